@@ -1,0 +1,55 @@
+project(
+  'sonde',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+clang = find_program(get_option('clang'), native: true)
+python = find_program('python3', native: true)
+libbpf = dependency('libbpf', version: '>= 1.1')
+libm = cc.find_library('m')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  # Table rows leave out the members that are zero, and callbacks the parameters they do not need.
+  '-Wno-missing-field-initializers',
+  '-Wno-unused-parameter',
+  language: 'c',
+)
+
+subdir('src')
+
+sonde = executable('sonde', 'src/cmd/main.c', dependencies: libsonde, install: true)
+
+# These come from the option tables, so making them takes a sonde that can run here.
+if meson.can_run_host_binaries()
+  datadir = get_option('datadir')
+  man1 = get_option('mandir') / 'man1'
+  documents = {
+    'sonde.1': [['man'], man1],
+    'sonde-help.1': [['man', 'help'], man1],
+    'sonde-trace.1': [['man', 'trace'], man1],
+    'sonde.bash': [['bash'], datadir / 'bash-completion/completions'],
+    '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
+  }
+  foreach name, document : documents
+    custom_target(
+      output: name,
+      command: [sonde, 'help', '--format', document[0]],
+      capture: true,
+      install: true,
+      install_dir: document[1],
+    )
+  endforeach
+endif
+
+subdir('tests')

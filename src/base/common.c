@@ -1,0 +1,48 @@
+#include "base/common.h"
+
+#include <stdio.h>
+#include <time.h>
+
+static void *memory_check(void *memory)
+{
+	if (!memory) {
+		fputs("sonde: out of memory\n", stderr);
+		abort();
+	}
+	return memory;
+}
+
+void *memory_new(size_t count, size_t size)
+{
+	return memory_check(calloc(count ?: 1, size));
+}
+
+void *memory_resize(void *memory, size_t count, size_t size)
+{
+	return memory_check(reallocarray(memory, count ?: 1, size));
+}
+
+char *string_vformat(const char *format, va_list arguments)
+{
+	char *text;
+
+	return memory_check(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *string_format(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = string_vformat(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+uint64_t clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
+}

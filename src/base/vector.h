@@ -1,0 +1,42 @@
+/* A typed array that grows. All zeroes is an empty vector; adding an item may move the others. */
+#pragma once
+
+#include "base/common.h"
+
+#define VECTOR(type)             \
+	struct {                 \
+		type *items;     \
+		size_t count;    \
+		size_t capacity; \
+	}
+
+/* The address of a new, uninitialised last item. */
+#define VECTOR_ADD(vector)                                                                \
+	({                                                                                \
+		__auto_type vector_ = (vector);                                           \
+		if (vector_->count == vector_->capacity) {                                \
+			vector_->capacity = vector_->capacity * 2 + 8;                    \
+			vector_->items = memory_resize(vector_->items, vector_->capacity, \
+						       sizeof(typeof(*vector_->items)));  \
+		}                                                                         \
+		&vector_->items[vector_->count++];                                        \
+	})
+
+#define VECTOR_EACH(item, vector)                                                                  \
+	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
+
+typedef VECTOR(uint32_t) id_list;
+
+static inline void id_list_cleanup(id_list *list)
+{
+	free(list->items);
+}
+
+static inline bool id_list_has(const id_list *list, uint32_t id)
+{
+	VECTOR_EACH(item, list)
+		if (*item == id)
+			return true;
+	return false;
+}

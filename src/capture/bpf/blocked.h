@@ -1,0 +1,84 @@
+/* Announces calls that have not returned, from outside their threads. */
+#pragma once
+
+#include "capture/bpf/calls.h"
+
+/* Describes the call that a task has slept in since before the trace. */
+static __always_inline bool sleeper_describe(struct call_record *call, struct task_struct *task,
+					     struct task_state *state)
+{
+	if (!(task->__state & TASK_SLEEPING) ||
+	    task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
+		return false;
+
+	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
+	uint32_t cpu = task->thread_info.cpu;
+	int32_t number = registers_number(regs);
+	if (number < 0 || !call_plan(call_is_compat(task), number)->selected ||
+	    !task_is_selected(task, cpu))
+		return false;
+	call_describe(call, task, state, regs, cpu);
+	call->head.flags = CALL_UNTIMED | CALL_FAULTED;
+	call->head.time = shared.since;
+	return true;
+}
+
+/*
+ * The thread may wake at any moment. It changes its phase before it takes a place in the ring, so
+ * if the phase is unchanged after we have taken ours, this record is whole and comes first.
+ */
+static __always_inline bool announcement_send(struct workspace *workspace, struct task_state *state,
+					      enum call_phase phase)
+{
+	struct record *head = &workspace->call.head;
+	uint64_t size = workspace_size(workspace);
+	struct bpf_dynptr place;
+
+	head->kind = RECORD_BLOCKED;
+	head->lost = shared.lost_calls;
+	state->announced = head->time;
+	if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, &place) ||
+	    bpf_dynptr_write(&place, 0, head, size, 0) || ONCE(state->phase) != phase ||
+	    (phase == PHASE_STAGED && ONCE(state->call.head.time) != head->time)) {
+		bpf_ringbuf_discard_dynptr(&place, BPF_RB_NO_WAKEUP);
+		state->announced = 0;
+		return false;
+	}
+	bpf_ringbuf_submit_dynptr(&place, BPF_RB_NO_WAKEUP);
+	return true;
+}
+
+/* Returns false if the task needs another look later. */
+static __always_inline bool call_announce(struct task_struct *task, struct task_state *state)
+{
+	enum call_phase phase = ONCE(state->phase);
+	uint64_t start = phase == PHASE_STAGED ? ONCE(state->call.head.time) : shared.since;
+
+	if ((phase != PHASE_STAGED && phase != PHASE_UNKNOWN) || state->announced == start)
+		return true;
+	if (bpf_ktime_get_ns() - start < shared.patience ||
+	    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > config.full_level)
+		return false;
+
+	struct copier copier = { .task = task, .index = WORKSPACE_SWEEP };
+	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	if (!workspace)
+		return true;
+	struct call_record *call = &workspace->call;
+	if (phase == PHASE_STAGED) {
+		stage_load(workspace, state);
+		if (call->head.time != start)
+			return false;
+	} else if (!sleeper_describe(call, task, state)) {
+		return false;
+	}
+
+	plan_t *plan = call_plan(call->head.abi == ABI_COMPAT, call->number);
+	copy_begin(&copier);
+	workspace->name_files = phase == PHASE_UNKNOWN;
+	/* An execve may be about to change the memory that its arguments point to. */
+	if (call->head.flags & CALL_FAULTED && !plan->executes)
+		copy_request(&copier, plan->on_entry, MOMENT_RETRY);
+	copy_run(&copier, true);
+	return announcement_send(workspace, state, phase);
+}

@@ -1,0 +1,233 @@
+/*
+ * The life of a call. At entry its record is staged in the thread's state; at its end the record
+ * is filtered, completed and sent. So a call costs one record, or none.
+ */
+#pragma once
+
+#include "capture/bpf/copy.h"
+#include "capture/bpf/registers.h"
+#include "capture/bpf/tally.h"
+#include "capture/bpf/tasks.h"
+
+#define STAGE_SIZE (sizeof(struct call_record) + STAGE_BYTES)
+
+typedef const volatile struct call_plan plan_t;
+
+static __always_inline plan_t *call_plan(bool compat, uint32_t number)
+{
+	uint64_t index = size_limit(number, PLAN_CALLS);
+
+	return compat ? &config.plan.calls[1][index] : &config.plan.calls[0][index];
+}
+
+static __always_inline void call_describe(struct call_record *call, struct task_struct *task,
+					  const struct task_state *state, struct pt_regs *regs,
+					  uint32_t cpu)
+{
+	bool compat = call_is_compat(task);
+
+	call->head.size = sizeof *call;
+	call->head.kind = RECORD_CALL;
+	call->head.abi = compat ? ABI_COMPAT : ABI_NATIVE;
+	call->head.flags = 0;
+	call->head.cpu = cpu;
+	call->number = registers_number(regs);
+	if (config.tally)
+		return;
+	record_sign(&call->head, task, state);
+	registers_arguments(regs, compat, call);
+}
+
+/* Loads the staged record into a workspace. */
+static __always_inline void stage_load(struct workspace *workspace, struct task_state *state)
+{
+	bpf_probe_read_kernel(&workspace->call, size_limit(state->call.head.size, STAGE_SIZE),
+			      &state->call);
+}
+
+/* Copies what the call is given. Returns false if that did not fit anywhere. */
+static __always_inline bool inputs_stage(struct task_struct *task, struct task_state *state,
+					 uint16_t chain)
+{
+	struct copier copier = { .task = task,
+				 .index = WORKSPACE_HOOKS + state->call.head.cpu * 2 };
+	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	if (!workspace)
+		return false;
+
+	workspace->call = state->call;
+	copy_begin(&copier);
+	copy_request(&copier, chain, MOMENT_ENTRY);
+	copy_run(&copier, false);
+
+	uint64_t size = workspace_size(workspace);
+	if (size <= STAGE_SIZE)
+		return !bpf_probe_read_kernel(&state->call, size, &workspace->call);
+	workspace->call.head.kind = RECORD_INPUTS;
+	state->call.head.flags = workspace->call.head.flags | CALL_SPLIT;
+	return record_send(&workspace->call.head, size, false);
+}
+
+static __always_inline bool call_is_wanted(const struct call_record *call)
+{
+	if (call->head.flags & CALL_NO_RETURN)
+		return !config.only_failures && !config.least_duration;
+	return call->duration >= config.least_duration &&
+	       (!config.only_failures || result_is_error(call->result));
+}
+
+/* A call that was announced as blocked must be seen to end. */
+static __always_inline bool call_is_awaited(const struct task_state *state)
+{
+	return call_is_wanted(&state->call) || state->announced == state->call.head.time;
+}
+
+static __always_inline void stage_send(struct task_state *state)
+{
+	if (state->inputs_lost ||
+	    !record_send(&state->call.head, size_limit(state->call.head.size, STAGE_SIZE), false))
+		calls_lose(1);
+}
+
+/* Adds what the kernel wrote, and the inputs that it has brought into memory since entry. */
+static __always_inline void call_send(struct task_struct *task, struct task_state *state,
+				      bool name_files)
+{
+	plan_t *plan = call_plan(state->call.head.abi == ABI_COMPAT, state->call.number);
+	uint16_t flags = state->call.head.flags;
+
+	if (state->inputs_lost || (!plan->on_return && !(flags & CALL_FAULTED))) {
+		stage_send(state);
+		return;
+	}
+
+	struct copier copier = { .task = task,
+				 .index = WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1 };
+	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	if (!workspace)
+		return;
+	stage_load(workspace, state);
+	copy_begin(&copier);
+	workspace->name_files = name_files;
+	if (flags & CALL_EXECED)
+		copy_exec_strings(&copier);
+	else if (flags & CALL_FAULTED)
+		copy_request(&copier, plan->on_entry, MOMENT_RETRY);
+	copy_request(&copier, plan->on_return, MOMENT_RETURN);
+	copy_run(&copier, false);
+	if (!record_send(&workspace->call.head, workspace_size(workspace), false))
+		calls_lose(1);
+}
+
+/* The kernel issues an interrupted call again from the same place, as itself or restart_syscall. */
+static __always_inline bool call_is_restart(struct task_state *state, struct pt_regs *regs)
+{
+	if (!state->restart.sp || state->restart.sp != regs->sp)
+		return false;
+	state->restart.sp = 0;
+	return state->restart.ip == registers_ip(regs);
+}
+
+static __always_inline void call_enter(struct task_struct *task, struct task_state *state,
+				       struct pt_regs *regs)
+{
+	if (state->phase == PHASE_STAGED) /* the kernel skipped the hook at that call's return */
+		calls_lose(1);
+	state->phase = shared.since ? PHASE_SKIPPED : PHASE_UNKNOWN;
+
+	plan_t *plan = call_plan(call_is_compat(task), registers_number(regs));
+	bool restarted = call_is_restart(state, regs);
+	if (!plan->selected && !restarted)
+		return;
+	uint32_t cpu = bpf_get_smp_processor_id();
+	if (!task_is_selected(task, cpu))
+		return;
+
+	call_describe(&state->call, task, state, regs, cpu);
+	state->call.head.time = event_time();
+	if (restarted) {
+		state->call.head.flags = CALL_RESTARTED;
+		state->call.resumes = state->restart.number;
+	}
+	state->inputs_lost =
+		!config.tally && plan->on_entry && !inputs_stage(task, state, plan->on_entry);
+	barrier();
+	state->phase = PHASE_STAGED;
+	if (!config.tally && !shared.unswept)
+		shared.unswept = true;
+}
+
+/*
+ * Stages a call whose entry was not seen: it began before the trace, or seccomp refused it, which
+ * happens ahead of the entry hook. The registers still hold its arguments.
+ */
+static __always_inline bool call_reconstruct(struct task_struct *task, struct task_state *state,
+					     struct pt_regs *regs, enum call_phase phase)
+{
+	int32_t number = registers_number(regs);
+	uint32_t cpu = bpf_get_smp_processor_id();
+
+	if (number == -1 || !call_plan(call_is_compat(task), number)->selected ||
+	    !task_is_selected(task, cpu))
+		return false;
+	call_describe(&state->call, task, state, regs, cpu);
+	state->inputs_lost = false;
+	state->call.head.flags =
+		phase == PHASE_UNKNOWN ? CALL_FAULTED | CALL_UNTIMED : CALL_FAULTED;
+	state->call.head.time = phase == PHASE_UNKNOWN ? shared.since : event_time();
+	return true;
+}
+
+static __always_inline void call_note_interruption(struct task_struct *task,
+						   struct task_state *state, struct pt_regs *regs)
+{
+	struct call_record *call = &state->call;
+
+	if (task->pending.signal.sig[0] & 1 << (SIGKILL - 1)) {
+		call->head.flags |= CALL_NO_RETURN;
+	} else if (result_is_restart(call->result)) {
+		state->restart.ip = registers_ip(regs);
+		state->restart.sp = regs->sp;
+		state->restart.result = (int32_t)call->result;
+		state->restart.number =
+			call->head.flags & CALL_RESTARTED ? call->resumes : call->number;
+	}
+}
+
+static __always_inline void call_return(struct task_struct *task, struct task_state *state,
+					struct pt_regs *regs, int64_t result)
+{
+	struct call_record *call = &state->call;
+	enum call_phase phase = state->phase;
+
+	state->phase = PHASE_IDLE;
+	barrier();
+	if (phase == PHASE_SKIPPED || !shared.since ||
+	    (phase != PHASE_STAGED && !call_reconstruct(task, state, regs, phase)))
+		return;
+
+	call->duration = bpf_ktime_get_ns() - call->head.time;
+	call->result = call->head.abi == ABI_COMPAT ? (int32_t)result : result;
+	if (result_is_restart(call->result) || call->result == -EINTR)
+		call_note_interruption(task, state, regs);
+
+	if (config.tally) {
+		if (call_is_wanted(call) && !(call->head.flags & (CALL_UNTIMED | CALL_NO_RETURN)))
+			tally_add(task, state);
+	} else if (call_is_awaited(state)) {
+		call_send(task, state, phase == PHASE_IDLE);
+	}
+}
+
+/* For a thread that ends inside a call, as exit_group() does. */
+static __always_inline void call_abandon(struct task_state *state)
+{
+	bool staged = state->phase == PHASE_STAGED;
+
+	state->phase = PHASE_SKIPPED;
+	barrier();
+	state->call.head.flags |= CALL_NO_RETURN;
+	state->call.duration = bpf_ktime_get_ns() - state->call.head.time;
+	if (staged && !config.tally && shared.since && call_is_awaited(state))
+		stage_send(state);
+}

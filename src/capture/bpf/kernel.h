@@ -1,0 +1,205 @@
+/*
+ * The few kernel structures that the tracer reads, in place of a vmlinux.h. libbpf finds each
+ * member's true offset in the running kernel's BTF, so only names and sizes matter here.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#include "capture/bpf/shared.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+#ifdef __TARGET_ARCH_x86
+struct pt_regs {
+	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax, ip, sp;
+};
+
+struct thread_info {
+	uint32_t status, cpu;
+};
+#else
+struct pt_regs {
+	uint64_t regs[31], sp, pc, orig_x0;
+	int32_t syscallno;
+};
+
+struct thread_info {
+	unsigned long flags;
+	uint32_t cpu;
+};
+#endif
+
+struct qstr {
+	uint32_t len;
+	const unsigned char *name;
+};
+
+struct hlist_bl_node {
+	struct hlist_bl_node **pprev;
+};
+
+struct dentry_operations {
+	void *d_dname;
+};
+
+struct super_block {
+	unsigned long s_magic;
+};
+
+struct inode {
+	unsigned long i_ino;
+	struct super_block *i_sb;
+	void *i_private;
+};
+
+struct dentry {
+	struct hlist_bl_node d_hash;
+	struct dentry *d_parent;
+	struct qstr d_name;
+	struct inode *d_inode;
+	const struct dentry_operations *d_op;
+};
+
+struct vfsmount {
+	struct dentry *mnt_root;
+};
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+};
+
+struct path {
+	struct vfsmount *mnt;
+	struct dentry *dentry;
+};
+
+struct file {
+	struct path f_path;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct fs_struct {
+	struct path root;
+};
+
+struct proc_ns_operations {
+	const char *name;
+};
+
+struct ns_common {
+	const struct proc_ns_operations *ops;
+};
+
+struct upid {
+	int nr;
+	void *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+typedef struct {
+	uint32_t val;
+} kuid_t;
+
+struct cred {
+	kuid_t uid, euid;
+};
+
+struct mm_struct {
+	unsigned long arg_start, arg_end, env_end;
+};
+
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
+struct sigpending {
+	sigset_t signal;
+};
+
+struct sigaction {
+	void *sa_handler;
+	unsigned long sa_flags;
+};
+
+struct k_sigaction {
+	struct sigaction sa;
+};
+
+struct signal_struct {
+	struct task_struct *group_exec_task;
+};
+
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	unsigned int flags;
+	int exit_code;
+	int tgid;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	const struct cred *cred;
+	char comm[COMM_SIZE];
+	struct mm_struct *mm;
+	struct fs_struct *fs;
+	struct files_struct *files;
+	struct signal_struct *signal;
+	struct sigpending pending;
+};
+
+struct linux_binprm {
+	const char *filename, *interp, *fdpath;
+};
+
+struct bpf_iter__task {
+	struct task_struct *task;
+};
+
+#pragma clang attribute pop
+
+enum {
+	TASK_SLEEPING = 0x3, /* interruptibly or not */
+	PF_EXITING = 0x4,
+	PF_IO_WORKER = 0x10,
+	PF_KTHREAD = 0x200000,
+	SA_RESTART = 0x10000000,
+	SIGKILL = 9,
+	EINTR = 4,
+	PAGE_BYTES = 4096, /* the least there is */
+};
+
+#define ONCE(place) (*(volatile typeof(place) *)&(place))
+/* Keeps the compiler from reasoning away a bounds check that the verifier needs. */
+#define OPAQUE(variable) asm volatile("" : "+r"(variable))
+
+extern void *bpf_rdonly_cast(const void *object, uint32_t type) __ksym __weak;
+
+/* A member of the `struct type` at any kernel address: a plain load from Linux 6.2 on. */
+#define KERNEL(type, address, member)                                              \
+	({                                                                         \
+		struct type *object_ = (void *)(uint64_t)(address);                \
+		config.direct_reads ? (uint64_t)KERNEL_CAST(type, object_)->member \
+				    : (uint64_t)BPF_CORE_READ(object_, member);    \
+	})
+#define KERNEL_CAST(type, object) \
+	((struct type *)bpf_rdonly_cast(object, bpf_core_type_id_kernel(struct type)))

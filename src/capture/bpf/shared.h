@@ -1,0 +1,86 @@
+/* What the BPF program and its loader both see. */
+#pragma once
+
+#include "abi/copy_plan.h"
+#include "abi/trace_record.h"
+
+enum {
+	CPU_LIMIT = 8192,
+	STAGE_BYTES = 1600, /* keeps a thread's state within a 2 KB allocation */
+	TALLY_SLOTS = 32,
+	COPY_QUEUE = 64,
+};
+
+/* Why an id is in the `wanted` map. */
+enum wish {
+	WISH_PROCESS = 1 << 0,
+	WISH_THREAD = 1 << 1,
+	WISH_COMMAND = 1 << 2, /* a child of sonde's, to trace from its execve */
+	WISH_IGNORE = 1 << 3,
+	WISH_MET_SHIFT = 8, /* a wish is repeated up here when its task is found */
+};
+
+/* Fixed before loading, so that the verifier drops the code of options that are off. */
+struct tracer_config {
+	uint8_t everyone; /* tasks are traced unless they are left out */
+	uint8_t follow_children;
+	uint8_t by_user, by_cpu;
+	uint8_t only_failures;
+	uint8_t notices;      /* send signals and exits */
+	uint8_t tally;	      /* count calls, and send none */
+	uint8_t direct_reads; /* the kernel has bpf_rdonly_cast() */
+	uint32_t uid;
+	uint32_t record_limit; /* no piece starts past this many bytes */
+	uint64_t least_duration;
+	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
+	uint64_t full_level; /* past this, the ring is kept for signals and exits */
+	uint64_t cpus[CPU_LIMIT / 64];
+	struct copy_plan plan;
+};
+
+/* Mapped into the loader. */
+struct tracer_shared {
+	/* sonde's own view of the system, which ids and paths are given in */
+	uint64_t pid_namespace, pid_level;
+	uint64_t root_mount, root_dentry;
+
+	uint64_t since;	     /* when tracing began; 0 while it is off */
+	uint64_t first_time; /* of the first event */
+	uint64_t patience;   /* a call older than this is announced as blocked */
+	uint64_t lost_calls, lost_others;
+	uint64_t lost_tasks; /* for want of memory to follow them */
+	uint64_t live;	     /* tasks being followed, unless `everyone` is set */
+	uint64_t seeded;
+	uint64_t unswept; /* a pass over the tasks has work to do */
+	uint64_t reader_asleep;
+};
+
+/* Something copied whose elements lead to more. */
+struct copy_parent {
+	uint32_t at, end; /* within the record */
+	uint16_t stride;
+	uint16_t chain;
+	uint32_t moment;
+};
+
+/*
+ * Where a record is put together. Recent kernels can preempt a hook, though never to run the same
+ * hook, so each CPU has one for each. The interpreter's variables are here and not on its stack
+ * because the verifier does not track map values: it sees one loop iteration, not thousands.
+ */
+struct workspace {
+	uint64_t task;
+	uint32_t step;
+	uint32_t first, last; /* of the queue */
+	uint32_t name_files;  /* even when retrying */
+	struct copy_parent queue[COPY_QUEUE];
+	uint64_t dentry, mount, mount_root; /* of a walk up a path */
+	uint32_t walk_at, walk_end;
+	struct call_record call;
+	/* record_limit and the longest piece decide how much follows */
+};
+
+enum workspace_index {
+	WORKSPACE_SWEEP,
+	WORKSPACE_HOOKS, /* two for each CPU */
+};

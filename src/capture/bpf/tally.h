@@ -1,0 +1,70 @@
+/*
+ * Summaries in the kernel. Each thread counts in a small cache of its own, so there are no atomics
+ * and no table that can fill up. The reader adds up whatever is evicted.
+ */
+#pragma once
+
+#include "capture/bpf/send.h"
+
+static __always_inline void tally_evict(struct task_struct *task, struct task_state *state,
+					const struct tally *tally)
+{
+	struct {
+		struct tally_record record;
+		struct tally tally;
+	} message = { .record.head.kind = RECORD_TALLIES, .tally = *tally };
+
+	record_sign(&message.record.head, task, state);
+	if (!record_send(&message.record.head, sizeof message, false))
+		calls_lose(tally->count);
+}
+
+static __always_inline void tally_add(struct task_struct *task, struct task_state *state)
+{
+	const struct call_record *call = &state->call;
+	uint32_t error = result_is_error(call->result) ? -call->result : 0;
+	uint32_t hash = (call->number + (error << 9)) * 0x9e3779b1U >> 27;
+	struct tally *tally = &state->tallies.slots[hash % TALLY_SLOTS];
+	uint64_t duration = call->duration;
+
+	/* Anything that could overflow the sum of squares gets a tally to itself. */
+	if (tally->count && (tally->number != call->number || tally->error != error ||
+			     tally->abi != call->head.abi || (duration | tally->most) >> 31 ||
+			     tally->squares >> 63)) {
+		tally_evict(task, state, tally);
+		tally->count = 0;
+	}
+	if (!tally->count)
+		*tally = (struct tally){ call->number, call->head.abi, error, .least = duration };
+	tally->count++;
+	tally->total += duration;
+	tally->squares += duration * duration;
+	if (duration < tally->least)
+		tally->least = duration;
+	if (duration > tally->most)
+		tally->most = duration;
+}
+
+/* Returns false if the ring is full. `last_chance` then gives the calls up as lost. */
+static __always_inline bool tallies_flush(struct task_struct *task, struct task_state *state,
+					  bool last_chance)
+{
+	struct record *head = &state->tallies.record.head;
+	uint64_t count = 0;
+
+	for (int i = 0; i < TALLY_SLOTS; i++)
+		count += state->tallies.slots[i].count;
+	if (!count)
+		return true;
+
+	head->kind = RECORD_TALLIES;
+	record_sign(head, task, state);
+	bool sent = record_send(head, sizeof state->tallies, false);
+	if (!sent && !last_chance)
+		return false;
+	if (!sent)
+		calls_lose(count);
+	for (int i = 0; i < TALLY_SLOTS; i++)
+		state->tallies.slots[i].count = 0;
+	return sent;
+}

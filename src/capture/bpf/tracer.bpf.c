@@ -1,0 +1,220 @@
+/* The tracer's programs: hooks that the kernel runs, then passes that the loader runs. */
+#include "capture/bpf/blocked.h"
+
+/* The kernel lends its tracing helpers only to programs under a GPL-compatible licence. */
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_enter, struct pt_regs *regs)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = task_traced(task);
+
+	if (!state)
+		return 0;
+	if (state->mode == MODE_ARMED &&
+	    !call_plan(call_is_compat(task), registers_number(regs))->executes) {
+		state->phase = PHASE_SKIPPED;
+		return 0;
+	}
+	call_enter(task, state, regs);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_return, struct pt_regs *regs, long result)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = task_traced(task);
+
+	if (state && (state->mode == MODE_TRACED || state->phase == PHASE_STAGED))
+		call_return(task, state, regs, result);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	struct task_state *state = task_state(parent);
+
+	if (!state || state->alone)
+		return 0;
+	/* The child comes to life returning from a call that was its parent's. */
+	if (config.everyone || config.follow_children || child->tgid == parent->tgid)
+		task_adopt(child, MODE_TRACED, PHASE_SKIPPED);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm *program)
+{
+	struct task_state *state = task_state(task);
+
+	if (!state || state->mode == MODE_IGNORED)
+		return 0;
+	state->mode = MODE_TRACED;
+	state->tid = state->pid; /* a thread that executes takes its leader's id */
+	state->restart.sp = 0;
+	if (state->phase != PHASE_STAGED) {
+		state->phase = PHASE_SKIPPED;
+		return 0;
+	}
+	record_name(&state->call.head, task);
+	state->call.head.flags |= CALL_EXECED;
+	if (KERNEL(linux_binprm, program, interp) != KERNEL(linux_binprm, program, filename))
+		state->call.head.flags |= CALL_EXEC_SCRIPT;
+	if (KERNEL(linux_binprm, program, fdpath))
+		state->call.head.flags |= CALL_EXEC_BY_FD;
+	return 0;
+}
+
+/* Whether running a handler with these flags turns the interrupted call into EINTR. */
+static __always_inline bool handler_cancels_restart(int result, uint64_t flags)
+{
+	return result != -ERESTARTNOINTR && (result != -ERESTARTSYS || !(flags & SA_RESTART));
+}
+
+SEC("tp_btf/signal_deliver")
+int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = task_traced(task);
+
+	/* The kernel ends every thread of a dying process with SIGKILL, whatever the cause. */
+	if (!state || state->mode != MODE_TRACED || number == SIGKILL)
+		return 0;
+
+	bool has_handler = KERNEL(k_sigaction, action, sa.sa_handler) > 1;
+	if (has_handler) {
+		if (handler_cancels_restart(state->restart.result, action->sa.sa_flags))
+			state->restart.sp = 0;
+		state->restart.result = -ERESTARTNOINTR; /* only the first handler has a say */
+	}
+
+	struct signal_record signal = { .head = { .kind = RECORD_SIGNAL, .abi = ABI_NATIVE } };
+	signal.head.cpu = bpf_get_smp_processor_id();
+	if (!config.notices || !task_is_selected(task, signal.head.cpu))
+		return 0;
+	signal.head.time = event_time();
+	record_sign(&signal.head, task, state);
+	bpf_probe_read_kernel(signal.info, sizeof signal.info, info);
+	notice_send(&signal.head, sizeof signal);
+	return 0;
+}
+
+static __always_inline void exit_send(struct task_struct *task, struct task_state *state)
+{
+	struct exit_record exit = { .head = { .kind = RECORD_EXIT, .abi = ABI_NATIVE },
+				    .status = task->exit_code };
+
+	exit.head.cpu = bpf_get_smp_processor_id();
+	record_sign(&exit.head, task, state);
+	if (state->tid == state->pid &&
+	    KERNEL(signal_struct, KERNEL(task_struct, task, signal), group_exec_task))
+		exit.head.flags = EXIT_SUPERSEDED;
+	if (config.notices && task_is_selected(task, exit.head.cpu)) {
+		exit.head.time = event_time();
+		notice_send(&exit.head, sizeof exit);
+	} else {
+		exit.head.flags = EXIT_UNSELECTED;
+		record_send(&exit.head, sizeof exit, true);
+	}
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	struct task_state *state = task_state(task);
+
+	if (!state)
+		return 0;
+	if (state->mode == MODE_TRACED) {
+		call_abandon(state);
+		if (config.tally)
+			tallies_flush(task, state, true);
+		exit_send(task, state);
+	}
+	state->mode = MODE_IGNORED;
+	if (task_release(state))
+		reader_wake();
+	return 0;
+}
+
+/* Run by sonde on itself, to learn which pid namespace and root the user sees. */
+SEC("raw_tp")
+int identify(void *context)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+
+	shared.pid_level = BPF_CORE_READ(pid, level);
+	struct upid *upid = pid_at_level(pid, shared.pid_level);
+	shared.pid_namespace = (uint64_t)BPF_CORE_READ(upid, ns);
+	shared.root_mount = mount_of((uint64_t)BPF_CORE_READ(task, fs, root.mnt));
+	shared.root_dentry = (uint64_t)BPF_CORE_READ(task, fs, root.dentry);
+	return 0;
+}
+
+/* In the kernel's own time, which a time namespace would keep from the loader. */
+SEC("raw_tp")
+int begin(void *context)
+{
+	shared.since = bpf_ktime_get_ns();
+	return 0;
+}
+
+static __always_inline uint32_t wishes_meet(uint32_t id, uint32_t kinds)
+{
+	uint32_t *wishes = bpf_map_lookup_elem(&wanted, &id);
+
+	if (!wishes)
+		return 0;
+	*wishes |= (*wishes & kinds) << WISH_MET_SHIFT;
+	return *wishes & kinds;
+}
+
+SEC("iter/task")
+int seed(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (!task || task->flags & PF_EXITING)
+		return 0;
+	uint32_t wishes = wishes_meet(task_process_id(task), WISH_PROCESS | WISH_COMMAND) |
+			  wishes_meet(task_id(task), WISH_THREAD);
+	if (!wishes || task_state(task))
+		return 0;
+
+	bool command = wishes & WISH_COMMAND;
+	struct task_state *state = task_adopt(task, command ? MODE_ARMED : MODE_TRACED,
+					      command ? PHASE_SKIPPED : PHASE_UNKNOWN);
+	if (!state)
+		return 0;
+	state->alone = wishes == WISH_THREAD;
+	shared.seeded++;
+	if (ONCE(task->flags) & PF_EXITING) /* its exit hook may have come too early */
+		task_release(state);
+	return 0;
+}
+
+SEC("iter.s/task")
+int announce(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct task_state *state = task ? task_state(task) : NULL;
+
+	if (state && state->mode != MODE_IGNORED && !call_announce(task, state))
+		shared.unswept = true;
+	return 0;
+}
+
+SEC("iter/task")
+int flush(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct task_state *state = task ? task_state(task) : NULL;
+
+	if (state && !tallies_flush(task, state, false))
+		shared.unswept = true;
+	return 0;
+}

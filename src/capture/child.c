@@ -1,0 +1,122 @@
+#include "capture/child.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+static struct error *launch_error(const char *name, int cause)
+{
+	errno = cause;
+	return error_status(error_errno("cannot run %s", name),
+			    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+/* Done ahead, so that the trace starts with one execve and not with one for each folder. */
+static struct error *program_find(const char *name, char **ret)
+{
+	int cause = ENOENT;
+
+	if (strchr(name, '/')) {
+		*ret = string_format("%s", name);
+		return NULL;
+	}
+
+	AUTO_FREE char *folders =
+		string_format("%s", getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin");
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = string_format("%s/%s", *folder ? folder : ".", name);
+		struct stat file;
+		if (stat(path, &file) || S_ISDIR(file.st_mode))
+			continue;
+		if (!eaccess(path, X_OK)) {
+			*ret = TAKE(path);
+			return NULL;
+		}
+		cause = EACCES;
+	}
+	if (cause == ENOENT)
+		return error_status(error_new("cannot run %s: command not found", name),
+				    STATUS_NOT_FOUND);
+	return launch_error(name, cause);
+}
+
+static _Noreturn void child_run(int channel, const char *path, char **argv)
+{
+	char go;
+
+	prctl(PR_SET_NAME, basename(path));
+	if (read(channel, &go, 1) == 1) {
+		execvp(path, argv); /* which gives a script without #! to the shell */
+		int cause = errno;
+		send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+	}
+	_exit(STATUS_NOT_FOUND);
+}
+
+struct error *child_spawn(struct child *child, char **argv)
+{
+	AUTO_FREE char *path = NULL;
+	int ends[2];
+
+	TRY(program_find(argv[0], &path));
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return error_errno("cannot start %s", argv[0]);
+
+	AUTO_CLOSE int theirs = ends[1];
+	pid_t pid = fork();
+	if (pid <= 0)
+		close(ends[0]);
+	if (pid < 0)
+		return error_errno("cannot start %s", argv[0]);
+	if (!pid)
+		child_run(theirs, path, argv);
+	*child = (struct child){ .pid = pid, .channel = ends[0], .name = argv[0] };
+	child->pidfd = (int)syscall(SYS_pidfd_open, pid, 0); /* poll() only sleeps if this failed */
+	return NULL;
+}
+
+void child_release(struct child *child)
+{
+	child->released = true;
+	send(child->channel, "", 1, MSG_NOSIGNAL); /* if it has died, reaping will tell */
+}
+
+bool child_reap(struct child *child, int milliseconds)
+{
+	if (!child->reaped && milliseconds)
+		poll(&(struct pollfd){ .fd = child->pidfd, .events = POLLIN }, 1, milliseconds);
+	if (!child->reaped)
+		child->reaped = waitpid(child->pid, &child->status, WNOHANG) > 0;
+	return child->reaped;
+}
+
+struct error *child_outcome(const struct child *child, int *ret)
+{
+	int cause;
+
+	if (recv(child->channel, &cause, sizeof cause, MSG_DONTWAIT) == sizeof cause) {
+		struct error *error = launch_error(child->name, cause);
+		if (cause == ENOENT && !access(child->name, F_OK))
+			return error_hint(
+				error, "the file is there, but its interpreter or loader is not");
+		return error;
+	}
+	*ret = WIFEXITED(child->status) ? WEXITSTATUS(child->status)
+					: STATUS_SIGNALED + WTERMSIG(child->status);
+	return NULL;
+}
+
+void child_cleanup(struct child *child)
+{
+	if (!child->pid)
+		return;
+	close(child->channel);
+	fd_cleanup(&child->pidfd);
+	if (!child->released)
+		waitpid(child->pid, NULL, 0);
+}

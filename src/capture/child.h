@@ -1,0 +1,32 @@
+/*
+ * The command that sonde runs. It is forked early and held, so that observers can be set on it
+ * before it executes, and so that it inherits none of their fds, mappings or signal handlers.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct child {
+	pid_t pid; /* 0 if there is no command */
+	bool released;
+	bool reaped;
+	int status;  /* as from wait(), once reaped */
+	int channel; /* to release it, and to hear why it could not execute */
+	int pidfd;
+	const char *name;
+};
+
+/* Fails with the shell's status, 126 or 127, if the program cannot be found in PATH. */
+struct error *child_spawn(struct child *child, char **argv) MUST_CHECK;
+void child_release(struct child *child);
+
+/* Whether it has ended. Waits up to that long for it to, or until a signal comes. */
+bool child_reap(struct child *child, int milliseconds);
+
+/* For one that has ended: its status as a shell would give it, or why it never ran. */
+struct error *child_outcome(const struct child *child, int *ret) MUST_CHECK;
+
+/* A child that was never released ends. One that was is left alone. */
+void child_cleanup(struct child *child);

@@ -1,0 +1,301 @@
+#include "capture/tracer.h"
+
+#include <bpf/bpf.h>
+#include <sched.h>
+#include <signal.h>
+
+#include "capture/program.h"
+#include "capture/ring.h"
+#include "host/system.h"
+#include "syscalls/plan.h"
+
+/* Together these keep the promise that a blocked call appears within 100 ms. */
+#define PATIENCE (40 * MILLISECOND)
+#define SWEEP_PERIOD (20 * MILLISECOND)
+
+enum {
+	RECORD_LIMIT = 32 << 10,
+	WAKE_LEVEL = 256 << 10, /* about what stays in the reader's cache */
+};
+
+struct tracer {
+	struct source source;
+	struct program program;
+	struct ring ring;
+	struct tracer_config config;
+	bool announces;
+	bool ended;
+	uint64_t next_sweep;
+
+	bool in_batch;
+	const struct record *held; /* while the loss before it is handed out */
+	struct loss_record loss;
+	uint64_t told_calls, told_others;   /* losses that have been handed out */
+	uint64_t batch_calls, batch_others; /* losses that came before the batch's end */
+};
+
+static const struct record *loss_tell(struct tracer *tracer, uint64_t calls, uint64_t others)
+{
+	tracer->told_calls += calls;
+	tracer->told_others += others;
+	tracer->loss = (struct loss_record){
+		.head = { .size = sizeof tracer->loss, .kind = RECORD_LOSS },
+		.calls = calls,
+		.others = others,
+	};
+	return &tracer->loss.head;
+}
+
+/* Each record tells how many calls were lost before it. Later losses follow the batch. */
+static const struct record *batch_next(struct tracer *tracer)
+{
+	if (!tracer->in_batch) {
+		tracer->batch_calls = tracer->program.shared->lost_calls;
+		tracer->batch_others =
+			__atomic_load_n(&tracer->program.shared->lost_others, __ATOMIC_ACQUIRE);
+		ring_start_batch(&tracer->ring);
+		tracer->in_batch = true;
+	}
+
+	const struct record *record = TAKE(tracer->held) ?: ring_next(&tracer->ring);
+	if (record) {
+		int32_t lost = (int32_t)(record->lost - (uint32_t)tracer->told_calls);
+		if (lost <= 0)
+			return record;
+		tracer->held = record;
+		return loss_tell(tracer, lost, 0);
+	}
+
+	uint64_t calls = MAX(tracer->batch_calls, tracer->told_calls) - tracer->told_calls;
+	uint64_t others = tracer->batch_others - tracer->told_others;
+	if ((calls || others) && tracer->ring.position == tracer->ring.batch_end)
+		return loss_tell(tracer, calls, others);
+	tracer->in_batch = false;
+	return NULL;
+}
+
+static struct error *sweep(struct tracer *tracer, enum pass pass)
+{
+	tracer->program.shared->unswept = false;
+	return program_pass(&tracer->program, pass);
+}
+
+static bool tracer_is_drained(const struct tracer *tracer)
+{
+	const volatile struct tracer_shared *shared = tracer->program.shared;
+
+	return !ring_level(&tracer->ring) && !shared->unswept &&
+	       shared->lost_calls <= tracer->told_calls &&
+	       shared->lost_others <= tracer->told_others;
+}
+
+static struct error *tracer_next(struct source *source, const struct record **ret)
+{
+	struct tracer *tracer = (struct tracer *)source;
+
+	while (!(*ret = batch_next(tracer)) && tracer->ended && !tracer_is_drained(tracer)) {
+		if (!tracer->config.tally)
+			tracer->program.shared->unswept = false;
+		else if (tracer->program.shared->unswept)
+			TRY(sweep(tracer, PASS_FLUSH));
+		sched_yield(); /* to a hook that is still writing its record */
+	}
+	return NULL;
+}
+
+static struct error *config_fill(struct tracer_config *config, const struct target *target,
+				 const struct tracer_options *options, enum tracer_detail detail)
+{
+	const enum syscall_abi *abis = system_abis();
+
+	if (selection_is_empty(&options->selection, abis[0]) &&
+	    selection_is_empty(&options->selection, abis[1]))
+		return error_status(error_new("none of the selected syscalls exists on %s",
+					      syscall_tables[abis[0]].abi),
+				    STATUS_USAGE);
+
+	config->everyone = target->everyone;
+	config->follow_children = !target->no_inherit;
+	config->by_user = target->by_user;
+	config->uid = target->uid;
+	config->by_cpu = target->cpus.count > 0;
+	VECTOR_EACH(cpu, &target->cpus)
+		config->cpus[*cpu % CPU_LIMIT / 64] |= UINT64_C(1) << *cpu % 64;
+	config->only_failures = options->only_failures;
+	config->least_duration = options->least_duration;
+	config->tally = detail == DETAIL_TALLIES;
+	config->notices =
+		detail == DETAIL_ALL && !options->only_failures && !options->least_duration;
+	config->direct_reads = system_kernel_is_at_least(6, 2);
+	config->record_limit = RECORD_LIMIT + roundup(options->string_limit, 8);
+	config->wake_level = MIN(WAKE_LEVEL, options->buffer_size / 4);
+	config->full_level = options->buffer_size - options->buffer_size / 16;
+	return plan_build(&options->selection, abis, options->string_limit, &config->plan);
+}
+
+static uint32_t wishes_read(const struct tracer *tracer, uint32_t id)
+{
+	uint32_t wishes = 0;
+
+	bpf_map_lookup_elem(tracer->program.wanted_fd, &id, &wishes);
+	return wishes;
+}
+
+static struct error *wish_add(struct tracer *tracer, uint32_t id, enum wish wish)
+{
+	uint32_t wishes = wishes_read(tracer, id) | wish;
+
+	if (bpf_map_update_elem(tracer->program.wanted_fd, &id, &wishes, BPF_ANY))
+		return error_errno("cannot tell the BPF tracer about task %u", id);
+	return NULL;
+}
+
+static struct error *wishes_add(struct tracer *tracer, const struct target *target)
+{
+	TRY(wish_add(tracer, getpid(), WISH_IGNORE));
+	if (target->command)
+		TRY(wish_add(tracer, target->command, WISH_COMMAND));
+	VECTOR_EACH(id, &target->ignored_pids)
+		TRY(wish_add(tracer, *id, WISH_IGNORE));
+	VECTOR_EACH(id, &target->pids)
+		TRY(wish_add(tracer, *id, WISH_PROCESS));
+	VECTOR_EACH(id, &target->tids)
+		TRY(wish_add(tracer, *id, WISH_THREAD));
+	return NULL;
+}
+
+static struct error *wishes_check(const struct tracer *tracer, const id_list *ids, enum wish wish)
+{
+	VECTOR_EACH(id, ids) {
+		if (wishes_read(tracer, *id) & wish << WISH_MET_SHIFT)
+			continue;
+		struct error *error = error_new("there is no running %s %u",
+						wish == WISH_PROCESS ? "process" : "thread", *id);
+		if (wish == WISH_PROCESS && !kill((pid_t)*id, 0))
+			return error_hint(
+				error, "it has ended, or it is a thread: give a thread's id to -t");
+		return error;
+	}
+	return NULL;
+}
+
+/*
+ * The fork hook follows whatever a seeded thread starts. One that has not been reached yet may
+ * start another behind the pass, so passes are repeated until one finds nothing new.
+ */
+static struct error *tasks_seed(struct tracer *tracer, const struct target *target)
+{
+	uint64_t before;
+
+	do {
+		before = tracer->program.shared->seeded;
+		TRY(program_pass(&tracer->program, PASS_SEED));
+	} while (target->pids.count && tracer->program.shared->seeded != before);
+	TRY(wishes_check(tracer, &target->pids, WISH_PROCESS));
+	return wishes_check(tracer, &target->tids, WISH_THREAD);
+}
+
+struct error *tracer_open(const struct target *target, const struct tracer_options *options,
+			  enum tracer_detail detail, struct tracer **ret)
+{
+	AUTO(tracer) struct tracer *tracer = NEW(struct tracer);
+	struct program *program = &tracer->program;
+	size_t seeds = !!target->command + target->pids.count + target->tids.count;
+
+	tracer->source.next = tracer_next;
+	tracer->announces = detail == DETAIL_ALL && !options->only_failures;
+	TRY(config_fill(&tracer->config, target, options, detail));
+
+	struct program_setup setup = {
+		.config = &tracer->config,
+		.ring_size = options->buffer_size,
+		.wish_count = 1 + seeds + target->ignored_pids.count,
+		.passes = { [PASS_SEED] = seeds > 0,
+			    [PASS_ANNOUNCE] = tracer->announces,
+			    [PASS_FLUSH] = detail == DETAIL_TALLIES },
+		.verbose = options->verbose,
+	};
+	TRY(program_load(program, &setup));
+	TRY(ring_open(&tracer->ring, program->ring_fd, setup.ring_size,
+		      config_longest_record(&tracer->config)));
+	TRY(program_run(program, "identify"));
+	TRY(wishes_add(tracer, target));
+	TRY(program_attach(program));
+	if (seeds)
+		TRY(tasks_seed(tracer, target));
+	*ret = TAKE(tracer);
+	return NULL;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	ring_cleanup(&tracer->ring);
+	program_cleanup(&tracer->program);
+	free(tracer);
+}
+
+struct source *tracer_source(struct tracer *tracer)
+{
+	return &tracer->source;
+}
+
+struct error *tracer_begin(struct tracer *tracer)
+{
+	tracer->program.shared->patience = MAX(PATIENCE, tracer->config.least_duration);
+	tracer->program.shared->unswept = tracer->announces; /* some may be blocked already */
+	tracer->next_sweep = clock_now() + PATIENCE;
+	return program_run(&tracer->program, "begin");
+}
+
+struct error *tracer_wait(struct tracer *tracer, uint64_t deadline)
+{
+	volatile struct tracer_shared *shared = tracer->program.shared;
+	uint64_t now = clock_now();
+
+	if (now >= tracer->next_sweep) {
+		tracer->next_sweep = now + SWEEP_PERIOD;
+		if (tracer->announces && shared->unswept)
+			return sweep(tracer, PASS_ANNOUNCE);
+	}
+
+	uint64_t until = MIN(deadline, MIN(tracer->next_sweep, now + SWEEP_PERIOD));
+	if (until > now && tracer_task_count(tracer) &&
+	    ring_level(&tracer->ring) <= tracer->config.wake_level) {
+		shared->reader_asleep = true;
+		ring_wait(&tracer->ring, (int)howmany(until - now, MILLISECOND));
+		shared->reader_asleep = false;
+	}
+	return NULL;
+}
+
+struct error *tracer_end(struct tracer *tracer)
+{
+	volatile struct tracer_shared *shared = tracer->program.shared;
+
+	/* Calls in progress will not be seen to end, so this is their last chance to appear. */
+	if (tracer->announces && shared->since && tracer_task_count(tracer)) {
+		shared->patience = tracer->config.least_duration;
+		TRY(sweep(tracer, PASS_ANNOUNCE));
+	}
+	shared->since = 0;
+	program_detach(&tracer->program);
+	shared->unswept = tracer->config.tally;
+	tracer->ended = true;
+	return NULL;
+}
+
+uint64_t tracer_task_count(const struct tracer *tracer)
+{
+	return tracer->program.shared->live + tracer->config.everyone;
+}
+
+uint64_t tracer_first_time(const struct tracer *tracer)
+{
+	return tracer->program.shared->first_time;
+}
+
+struct tracer_doubts tracer_doubts(const struct tracer *tracer)
+{
+	return (struct tracer_doubts){ program_skipped_runs(&tracer->program),
+				       tracer->program.shared->lost_tasks };
+}

@@ -1,0 +1,65 @@
+/* A command, as one table that parsing, help, the man page and the completions all read. */
+#pragma once
+
+#include "base/error.h"
+
+enum option_argument {
+	ARGUMENT_REQUIRED, /* for an option with a `value`; one without takes none */
+	ARGUMENT_ATTACHED, /* optional, and only in the same word: -z3, --itrace=i */
+	ARGUMENT_OPTIONAL, /* the next word, unless it starts with a dash */
+};
+
+enum option_completion {
+	COMPLETE_NOTHING,
+	COMPLETE_FILE,
+	COMPLETE_PID,
+	COMPLETE_USER,
+	COMPLETE_CHOICES,
+};
+
+struct option {
+	char letter;	   /* or 0 */
+	const char *name;  /* NULL in a row that is only a heading */
+	const char *value; /* what help calls the argument; NULL for a flag */
+	const char *help;  /* NULL for an option of perf's that is not built, and so is refused */
+
+	/* A flag is the bool at `offset` in the settings. `set` is given that place for the rest.
+	 */
+	size_t offset;
+	struct error *(*set)(void *place, const char *text);
+
+	const char *alias;
+	enum option_argument argument;
+	enum option_completion completion;
+	const char *choices; /* separated by spaces */
+	bool on_by_default;  /* so --no-NAME is worth showing */
+	bool ours;	     /* perf lacks it, so it must not take over an abbreviation of perf's */
+};
+
+struct manual_section {
+	const char *title;
+	const char *text; /* paragraphs; one that starts with a space is laid out as it is */
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *usage; /* what follows the name */
+	bool runs_command; /* its operands are a command line */
+	const struct option *options;
+	size_t option_count;
+	const struct manual_section *manual; /* ends with an empty one */
+
+	/* `argv` starts after the name. *status is 0 unless it is set. */
+	struct error *(*run)(const struct command *self, char **argv, int *status);
+};
+
+#define OPTIONS(table) .options = (table), .option_count = COUNT_OF(table)
+#define OPTION_EACH(option, command)                           \
+	for (const struct option *option = (command)->options; \
+	     option < (command)->options + (command)->option_count; option++)
+
+static inline bool option_is_offered(const struct option *option)
+{
+	return option->name && option->help;
+}

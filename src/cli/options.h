@@ -1,0 +1,22 @@
+/*
+ * Parses a command line by perf's rules.
+ *
+ * Short options bundle and take attached values. --no-NAME turns a flag off. A long name may be
+ * cut to any prefix that is unique. Options are applied in order, and end at "--" or at the first
+ * word that is not one.
+ */
+#pragma once
+
+#include "cli/command.h"
+
+struct parsed {
+	char **operands; /* the rest of argv, which ends with NULL */
+	bool wants_help; /* -h or --help came up, and parsing stopped there */
+};
+
+/* Every error has STATUS_USAGE. */
+struct error *options_parse(const struct command *command, char **argv, void *settings,
+			    struct parsed *ret) MUST_CHECK;
+
+/* A `set` for a `const char *`. */
+struct error *option_set_text(void *place, const char *text);

@@ -1,0 +1,33 @@
+#include "cli/report.h"
+
+#include "base/escape.h"
+
+static void report(const char *message, const char *hint)
+{
+	AUTO(buffer) struct buffer out = { 0 };
+
+	buffer_add_string(&out, "sonde: ");
+	escape_message(&out, bytes_of(message));
+	if (hint) {
+		buffer_add_string(&out, "\n  ");
+		escape_message(&out, bytes_of(hint));
+	}
+	buffer_add_char(&out, '\n');
+	/* There is nowhere left to report a failure to. */
+	error_free(buffer_write(&out, STDERR_FILENO, "standard error"));
+}
+
+void report_error(const struct error *error)
+{
+	report(error->message, error->hint);
+}
+
+void report_note(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *message = string_vformat(format, arguments);
+	va_end(arguments);
+	report(message, NULL);
+}

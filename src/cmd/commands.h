@@ -1,0 +1,11 @@
+/* sonde's commands. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command trace_command, help_command;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+struct error *command_find(const char *name, const struct command **ret) MUST_CHECK;

@@ -1,0 +1,73 @@
+#include "cli/documents.h"
+#include "cli/options.h"
+#include "cmd/commands.h"
+
+struct help_settings {
+	const char *format;
+};
+
+static const struct option help_options[] = {
+	{ .help = "Output" },
+	{ 0, "format", "FORMAT",
+	  "What to write: text (the default), man for a man page, or bash or zsh for that shell's "
+	  "completions.",
+	  offsetof(struct help_settings, format), option_set_text, .completion = COMPLETE_CHOICES,
+	  .choices = "text man bash zsh", .ours = true },
+};
+
+static const struct manual_section help_manual[] = {
+	{ "DESCRIPTION",
+	  "Lists the commands, or the options of one. To have completions in a shell "
+	  "without installing them:\n\n"
+	  "    source <(sonde help --format bash)" },
+	{ 0 },
+};
+
+static struct error *document_write(struct buffer *out, const char *format,
+				    const struct command *topic)
+{
+	bool is_bash = !strcmp(format, "bash");
+
+	if (!strcmp(format, "text"))
+		help_write(out, commands, topic);
+	else if (!strcmp(format, "man"))
+		man_write(out, commands, topic);
+	else if (!is_bash && strcmp(format, "zsh") != 0)
+		return error_new("--format: '%s' is not text, man, bash or zsh", format);
+	else if (topic)
+		return error_new("completions cover every command, so name none");
+	else
+		(is_bash ? bash_completion_write : zsh_completion_write)(out, commands);
+	return NULL;
+}
+
+static struct error *help_run(const struct command *self, char **argv, int *status)
+{
+	struct help_settings settings = { .format = "text" };
+	AUTO(buffer) struct buffer out = { 0 };
+	const struct command *topic = NULL;
+	struct parsed parsed;
+
+	*status = 0;
+	TRY(options_parse(self, argv, &settings, &parsed));
+	if (parsed.wants_help)
+		return help_print(self);
+	if (parsed.operands[0])
+		TRY(command_find(parsed.operands[0], &topic));
+
+	struct error *error = topic && parsed.operands[1]
+				      ? error_new("help takes one command, after its options")
+				      : document_write(&out, settings.format, topic);
+	if (error)
+		return error_status(error, STATUS_USAGE);
+	return buffer_write(&out, STDOUT_FILENO, "standard output");
+}
+
+const struct command help_command = {
+	.name = "help",
+	.summary = "list the commands, or a command's options",
+	.usage = "[--format FORMAT] [COMMAND]",
+	OPTIONS(help_options),
+	.manual = help_manual,
+	.run = help_run,
+};

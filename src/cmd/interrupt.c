@@ -1,0 +1,57 @@
+#include "cmd/interrupt.h"
+
+#include <signal.h>
+
+#include "base/error.h"
+
+/* The program's only mutable globals: a handler has nowhere else to write. */
+static volatile sig_atomic_t arrived, to_forward;
+static _Atomic uint64_t arrival_time;
+
+static void on_interrupt(int number, siginfo_t *info, void *context)
+{
+	/* timeout(1) sends each signal twice, so a quick second one means nothing new. */
+	if (arrived && clock_now() - arrival_time >= 1000 * MILLISECOND)
+		_exit(STATUS_SIGNALED + number);
+	if (arrived)
+		return;
+	arrival_time = clock_now();
+	to_forward = info->si_code == SI_KERNEL ? 0 : number;
+	arrived = true;
+}
+
+static void on_child(int number)
+{
+}
+
+void interrupt_catch(void)
+{
+	struct sigaction action = { .sa_sigaction = on_interrupt, .sa_flags = SA_SIGINFO };
+	struct sigaction hangup;
+
+	sigfillset(&action.sa_mask);
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN) /* as under nohup */
+		sigaction(SIGHUP, &action, NULL);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = on_child, .sa_flags = SA_NOCLDSTOP },
+		  NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+bool interrupt_arrived(void)
+{
+	return arrived;
+}
+
+void interrupt_forward(pid_t pid)
+{
+	int number = to_forward;
+
+	if (number) {
+		to_forward = 0;
+		kill(pid, number);
+	}
+}

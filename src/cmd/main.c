@@ -1,0 +1,86 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#include "base/buffer.h"
+#include "base/suggest.h"
+#include "cli/report.h"
+#include "cmd/commands.h"
+
+const struct command *const commands[] = { &trace_command, &help_command, NULL };
+
+static const char *const unbuilt_commands[] = {
+	"annotate", "archive",	"bench", "buildid-cache", "buildid-list", "c2c",
+	"config",   "daemon",	"data",	 "diff",	  "evlist",	  "ftrace",
+	"inject",   "kallsyms", "kmem",	 "kvm",		  "kwork",	  "list",
+	"lock",	    "mem",	"probe", "record",	  "report",	  "sched",
+	"script",   "stat",	"test",	 "timechart",	  "top",
+};
+
+struct error *command_find(const char *name, const struct command **ret)
+{
+	struct suggestion suggestion = { .typed = name };
+	struct error *error = NULL;
+
+	for (const struct command *const *command = commands; *command; command++) {
+		*ret = *command;
+		if (!strcmp(name, (*command)->name))
+			return NULL;
+		suggestion_consider(&suggestion, (*command)->name);
+	}
+	suggestion_consider(&suggestion, "--version");
+	suggestion_consider(&suggestion, "--help");
+	for (size_t i = 0; i < COUNT_OF(unbuilt_commands) && !error; i++)
+		if (!strcmp(name, unbuilt_commands[i]))
+			error = error_new("perf's '%s' command is not in sonde yet", name);
+
+	if (!error && suggestion.best)
+		error = error_hint(error_new("there is no command '%s'", name),
+				   "did you mean '%s'?", suggestion.best);
+	else
+		error = error_hint(error ?: error_new("there is no command '%s'", name),
+				   "'sonde help' lists the commands");
+	return error_status(error, STATUS_USAGE);
+}
+
+static struct error *version_print(void)
+{
+	AUTO(buffer) struct buffer out = { 0 };
+
+	buffer_add_string(&out, "sonde version " SONDE_VERSION "\n");
+	return buffer_write(&out, STDOUT_FILENO, "standard output");
+}
+
+static struct error *dispatch(char **argv, int *status)
+{
+	const struct command *command = &help_command;
+	const char *word = *argv;
+
+	if (!word) {
+		*status = STATUS_USAGE;
+		return command->run(command, argv, &(int){ 0 });
+	}
+	if (!strcmp(word, "--version") || !strcmp(word, "-v") || !strcmp(word, "version"))
+		return version_print();
+	if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0)
+		TRY(command_find(word, &command));
+	return command->run(command, argv + 1, status);
+}
+
+int main(int argc, char **argv)
+{
+	int status = 0;
+
+	/* Else the next file opened would be taken for a closed stream. Writes to these fail. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+
+	AUTO(error) struct error *error = dispatch(argv + (argc > 0), &status);
+	if (!error)
+		return status;
+	if (error->cause == EPIPE) /* the reader has seen enough */
+		return STATUS_SIGNALED + SIGPIPE;
+	report_error(error);
+	return error->status;
+}

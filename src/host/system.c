@@ -1,0 +1,81 @@
+#include "host/system.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/parse.h"
+
+const enum syscall_abi *system_abis(void)
+{
+#if defined(__x86_64__)
+	static const enum syscall_abi abis[] = { ABI_X86_64, ABI_I386 };
+#elif defined(__aarch64__)
+	static const enum syscall_abi abis[] = { ABI_ARM64, ABI_ARM };
+#endif
+	return abis;
+}
+
+bool system_kernel_is_at_least(unsigned major, unsigned minor)
+{
+	AUTO_FREE char *wanted = string_format("%u.%u", major, minor);
+	struct utsname system;
+
+	return !uname(&system) && strverscmp(system.release, wanted) >= 0;
+}
+
+struct error *system_parse_cpus(const char *text, id_list *cpus)
+{
+	long count = sysconf(_SC_NPROCESSORS_CONF);
+	struct error *error = parse_id_list(text, 0, count - 1, true, cpus);
+
+	if (error)
+		return error_hint(error,
+				  "give a list such as 0,2-3; this machine's last CPU is %ld",
+				  count - 1);
+	return NULL;
+}
+
+struct error *system_parse_user(const char *text, uid_t *ret)
+{
+	uint64_t number;
+	AUTO(error) struct error *not_a_number = parse_integer(text, 0, (uid_t)-2, &number);
+	const struct passwd *user = not_a_number ? getpwnam(text) : NULL;
+
+	if (not_a_number && !user)
+		return error_new("there is no user '%s'", text);
+	*ret = user ? user->pw_uid : number;
+	return NULL;
+}
+
+char *system_read(const char *format, ...)
+{
+	enum {
+		MOST = 8192
+	};
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(path, sizeof path, format, arguments);
+	va_end(arguments);
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *text = memory_new(MOST + 1, 1);
+	return fd >= 0 && read(fd, text, MOST) >= 0 ? TAKE(text) : NULL;
+}
+
+const char *system_field(const char *text, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (!strncmp(line, key, length) && line[length] == ':')
+			return line + length + 1;
+	}
+	return "";
+}

@@ -1,0 +1,25 @@
+/* Plain facts about this machine. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "abi/trace_record.h"
+#include "base/buffer.h"
+#include "base/vector.h"
+
+/* The ABIs that its kernel takes calls in: the native one, then the 32-bit one. */
+const enum syscall_abi *system_abis(void);
+
+bool system_kernel_is_at_least(unsigned major, unsigned minor);
+
+/* Adds a list such as "0,2-3", of CPUs that the machine has. */
+struct error *system_parse_cpus(const char *text, id_list *cpus) MUST_CHECK;
+
+/* A user's name or number. */
+struct error *system_parse_user(const char *text, uid_t *ret) MUST_CHECK;
+
+/* The start of a small file in /proc or /sys, or NULL. The caller frees it. */
+char *system_read(const char *format, ...) PRINTF_LIKE(1);
+
+/* The text after "key:" at the start of a line, as /proc lays things out; or "". */
+const char *system_field(const char *text, const char *key);

@@ -1,0 +1,106 @@
+fs = import('fs')
+
+header_arguments = []
+foreach abi : ['x86_64', 'i386', 'arm64']
+  headers = get_option('headers_' + abi)
+  if not fs.exists(headers / 'asm/unistd.h')
+    error(f'the kernel headers of @abi@ are not in @headers@: install them, or set -Dheaders_@abi@')
+  endif
+  header_arguments += ['--' + abi, headers]
+endforeach
+
+spec = []
+foreach subject : [
+  'common', 'event', 'file', 'io', 'ioctl', 'ipc', 'memory', 'mount', 'net', 'process', 'schedule',
+  'security', 'signal', 'system', 'time',
+]
+  spec += files(f'syscalls/spec/@subject@.spec')
+endforeach
+
+syscall_tables = custom_target(
+  input: spec,
+  output: 'syscall_tables.c',
+  command: [
+    python, '-B', files('../tools/specgen/specgen.py'),
+    '--clang', clang, '--uapi', files('syscalls/spec/uapi.h'), header_arguments,
+    '--output', '@OUTPUT@', '@INPUT@',
+  ],
+  depend_files: files(
+    '../tools/specgen/headers.py', '../tools/specgen/syntax.py', '../tools/specgen/tables.py',
+  ),
+)
+
+bpf_hosts = {'x86_64': ['x86', 'x86_64'], 'aarch64': ['arm64', 'arm64']}
+if host_machine.cpu_family() not in bpf_hosts
+  error('sonde runs on x86-64 and arm64')
+endif
+bpf_host = bpf_hosts[host_machine.cpu_family()]
+
+tracer_object = custom_target(
+  input: 'capture/bpf/tracer.bpf.c',
+  output: 'tracer.bpf.o',
+  depfile: 'tracer.bpf.d',
+  command: [
+    clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
+    '-Wall', get_option('werror') ? ['-Werror'] : [],
+    '-D__TARGET_ARCH_' + bpf_host[0],
+    '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
+    '-I', meson.current_source_dir(),
+    '-isystem', get_option('headers_' + bpf_host[1]),
+    '-idirafter', libbpf.get_variable('includedir'),
+    '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+  ],
+)
+
+embedded_tracer = custom_target(
+  input: tracer_object,
+  output: 'tracer_object.c',
+  command: [python, files('../tools/embed.py'), 'tracer_object', '@INPUT@', '@OUTPUT@'],
+)
+
+sources = files(
+  'analysis/call_summary.c',
+  'base/buffer.c',
+  'base/common.c',
+  'base/error.c',
+  'base/escape.c',
+  'base/map.c',
+  'base/parse.c',
+  'base/suggest.c',
+  'capture/child.c',
+  'capture/program.c',
+  'capture/ring.c',
+  'capture/tracer.c',
+  'cli/completion.c',
+  'cli/help.c',
+  'cli/man.c',
+  'cli/options.c',
+  'cli/report.c',
+  'cmd/help.c',
+  'cmd/interrupt.c',
+  'cmd/trace.c',
+  'cmd/trace_live.c',
+  'host/bpf_support.c',
+  'host/readers.c',
+  'host/system.c',
+  'stream/stream.c',
+  'syscalls/decode.c',
+  'syscalls/names.c',
+  'syscalls/plan.c',
+  'syscalls/scalar.c',
+  'syscalls/selection.c',
+  'syscalls/snapshot.c',
+  'view/output.c',
+  'view/trace_json.c',
+  'view/trace_text.c',
+  'view/value_json.c',
+  'view/value_text.c',
+)
+
+libsonde = declare_dependency(
+  link_with: static_library(
+    'sonde', sources, syscall_tables, embedded_tracer, dependencies: [libbpf, libm],
+  ),
+  include_directories: '.',
+  dependencies: [libbpf, libm],
+)

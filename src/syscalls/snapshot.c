@@ -1,0 +1,174 @@
+#include "syscalls/snapshot.h"
+
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PIDFS_MAGIC 0x50494446
+
+struct piece_cursor {
+	struct bytes rest, later;
+};
+
+static struct piece_cursor pieces_of(const struct snapshot *snapshot)
+{
+	return (struct piece_cursor){ snapshot->inputs, call_pieces(snapshot->call) };
+}
+
+static const struct piece *piece_next(struct piece_cursor *cursor)
+{
+	if (cursor->rest.size < sizeof(struct piece))
+		*cursor = (struct piece_cursor){ .rest = cursor->later };
+
+	const struct piece *piece = (const struct piece *)cursor->rest.data;
+	if (cursor->rest.size < sizeof *piece ||
+	    cursor->rest.size < PIECE_SPAN((size_t)piece->size))
+		return NULL;
+	cursor->rest.data += PIECE_SPAN(piece->size);
+	cursor->rest.size -= PIECE_SPAN(piece->size);
+	return piece;
+}
+
+static struct bytes piece_bytes(const struct piece *piece)
+{
+	return (struct bytes){ (const uint8_t *)(piece + 1), piece->size };
+}
+
+struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address, bool returned)
+{
+	struct piece_cursor cursor = pieces_of(snapshot);
+	struct memory best = { 0 };
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		if (piece->key == address && piece->kind == PIECE_MEMORY &&
+		    (piece->moment == MOMENT_RETURN) == returned && piece->size > best.bytes.size)
+			best = (struct memory){ piece_bytes(piece), piece->moment != MOMENT_ENTRY };
+	return best;
+}
+
+/* "c/b/a/" is "/a/b/c". */
+static size_t path_assemble(struct bytes names, bool deleted, char *path)
+{
+	static const char suffix[] = " (deleted)";
+	size_t at = names.size;
+
+	if (names.size > PATH_BYTES || (names.size && names.data[names.size - 1] != '/'))
+		return 0;
+	path[0] = '/';
+	for (const uint8_t *name = names.data; at;) {
+		size_t length = (const uint8_t *)memchr(name, '/', at) - name;
+		at -= length + 1;
+		path[at] = '/';
+		memcpy(path + at + 1, name, length);
+		name += length + 1;
+	}
+	if (deleted)
+		memcpy(path + names.size, suffix, sizeof suffix);
+	return (names.size ?: 1) + (deleted ? strlen(suffix) : 0);
+}
+
+static size_t pseudo_file_name(struct bytes bytes, char *name)
+{
+	const struct pseudo_file *file = (const struct pseudo_file *)bytes.data;
+
+	if (bytes.size < sizeof *file || bytes.size > PATH_BYTES)
+		return 0;
+
+	const char *own = (const char *)(file + 1);
+	int length = (int)(bytes.size - sizeof *file);
+	switch (file->magic) {
+	case PIPEFS_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "pipe:[%" PRIu64 "]", file->inode);
+	case SOCKFS_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "socket:[%" PRIu64 "]", file->inode);
+	case NSFS_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "%.*s:[%" PRIu64 "]", length, own,
+				file->inode);
+	case ANON_INODE_FS_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "anon_inode:%.*s", length, own);
+	case PIDFS_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "anon_inode:[pidfd]");
+	case TMPFS_MAGIC:
+	case HUGETLBFS_MAGIC:
+	case SECRETMEM_MAGIC:
+		return snprintf(name, FILE_NAME_MAX, "/%.*s (deleted)", length, own);
+	default: /* its filesystem makes up a name in a way that we do not know */
+		return 0;
+	}
+}
+
+size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool returned,
+			  char name[FILE_NAME_MAX])
+{
+	struct piece_cursor cursor = pieces_of(snapshot);
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));) {
+		if (piece->key != (uint32_t)fd || (piece->moment == MOMENT_RETURN) != returned)
+			continue;
+		if (piece->kind == PIECE_PSEUDO_FILE)
+			return pseudo_file_name(piece_bytes(piece), name);
+		if (piece->kind == PIECE_PATH || piece->kind == PIECE_DELETED_PATH)
+			return path_assemble(piece_bytes(piece), piece->kind != PIECE_PATH, name);
+	}
+	return 0;
+}
+
+static struct bytes piece_of_kind(const struct snapshot *snapshot, enum piece_kind kind)
+{
+	struct piece_cursor cursor = pieces_of(snapshot);
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		if (piece->kind == kind)
+			return piece_bytes(piece);
+	return (struct bytes){ 0 };
+}
+
+/* Takes everything up to and including `end`, or all that is left. */
+static struct bytes bytes_take(struct bytes *rest, uint8_t end)
+{
+	if (!rest->size)
+		return (struct bytes){ 0 };
+
+	const uint8_t *found = memchr(rest->data, end, rest->size);
+	struct bytes taken = { rest->data, found ? (size_t)(found - rest->data) + 1 : rest->size };
+	rest->data += taken.size;
+	rest->size -= taken.size;
+	return taken;
+}
+
+struct bytes snapshot_exec_path(const struct snapshot *snapshot)
+{
+	struct bytes name = piece_of_kind(snapshot, PIECE_EXEC_NAME);
+
+	if (!name.size || !(snapshot->call->head.flags & CALL_EXEC_BY_FD))
+		return name;
+	/* "/dev/fd/N/PATH", or "/dev/fd/N" for an empty path. */
+	for (int i = 0; i < 4; i++)
+		bytes_take(&name, '/');
+	return name.size ? name : (struct bytes){ (const uint8_t *)"", 1 };
+}
+
+struct bytes snapshot_exec_argument(const struct snapshot *snapshot, size_t index)
+{
+	struct bytes rest = piece_of_kind(snapshot, PIECE_EXEC_ARGV);
+	struct bytes argument = bytes_take(&rest, '\0');
+
+	/* An interpreter is given its own name and options, then the script's for argv[0]. */
+	if (snapshot->call->head.flags & CALL_EXEC_SCRIPT) {
+		struct bytes script = piece_of_kind(snapshot, PIECE_EXEC_NAME);
+		do
+			argument = bytes_take(&rest, '\0');
+		while (argument.size && (argument.size != script.size ||
+					 memcmp(argument.data, script.data, script.size) != 0));
+		argument = (struct bytes){ 0 };
+	}
+	while (index--)
+		argument = bytes_take(&rest, '\0');
+	return argument;
+}
+
+bool snapshot_exec_is_whole(const struct snapshot *snapshot)
+{
+	return piece_of_kind(snapshot, PIECE_EXEC_ARGV).size < LEAST_PIECE_LIMIT;
+}

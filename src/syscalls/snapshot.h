@@ -1,0 +1,45 @@
+/*
+ * What was copied from a task around one call: some of its memory, and the names of some fds.
+ *
+ * Everything is borrowed from the records, and their contents are not trusted.
+ */
+#pragma once
+
+#include "abi/copy_plan.h"
+#include "abi/trace_record.h"
+#include "base/common.h"
+
+struct snapshot {
+	const struct call_record *call;
+	struct bytes inputs; /* the pieces that came ahead, for CALL_SPLIT */
+};
+
+struct memory {
+	struct bytes bytes; /* `data` is NULL if nothing was copied */
+	bool late;	    /* it was not to be had at entry */
+};
+
+enum {
+	FILE_NAME_MAX = PATH_BYTES + 64
+};
+
+static inline struct bytes call_pieces(const struct call_record *call)
+{
+	return (struct bytes){ (const uint8_t *)(call + 1), call->head.size - sizeof *call };
+}
+
+/* The longest copy that starts at `address`: as the call was given it, or as it left it. */
+struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address, bool returned);
+
+/* What /proc/PID/fd/N would have said. Returns its length, or 0 if that is not known. */
+size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool returned,
+			  char name[FILE_NAME_MAX]);
+
+/*
+ * The strings given to a successful execve whose memory could not be read, worked out from the
+ * new program's stack. Each includes its NUL, unless it was cut.
+ */
+struct bytes snapshot_exec_path(const struct snapshot *snapshot);
+struct bytes snapshot_exec_argument(const struct snapshot *snapshot, size_t index);
+/* Whether no argument lies past the last that snapshot_exec_argument() gives. */
+bool snapshot_exec_is_whole(const struct snapshot *snapshot);

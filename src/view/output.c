@@ -1,0 +1,45 @@
+#include "view/output.h"
+
+#include <fcntl.h>
+
+static bool terminal_takes_colour(int fd)
+{
+	const char *refusal = getenv("NO_COLOR");
+
+	return isatty(fd) && !(refusal && *refusal) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
+struct error *output_open(struct output *output, const char *path)
+{
+	int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666)
+		      : STDERR_FILENO;
+	if (fd < 0)
+		return error_errno("cannot write to %s", path);
+
+	*output = (struct output){ .fd = fd,
+				   .name = path ?: "standard error",
+				   .owns_fd = path != NULL,
+				   .colour = terminal_takes_colour(fd) };
+	return NULL;
+}
+
+struct error *output_flush(struct output *output)
+{
+	return buffer_write(&output->buffer, output->fd, output->name);
+}
+
+struct error *output_close(struct output *output)
+{
+	TRY(output_flush(output));
+
+	bool owned = output->owns_fd;
+	output->owns_fd = false;
+	return owned && close(output->fd) ? error_errno("cannot write to %s", output->name) : NULL;
+}
+
+void output_cleanup(struct output *output)
+{
+	if (output->owns_fd)
+		close(output->fd);
+	buffer_cleanup(&output->buffer);
+}

@@ -1,0 +1,25 @@
+/* Where a view's text goes: a buffer in front of a file, written in whole lines. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct output {
+	struct buffer buffer;
+	int fd;
+	const char *name; /* NULL until it is open */
+	bool owns_fd;
+	bool colour;
+};
+
+/* Without a path, standard error. */
+struct error *output_open(struct output *output, const char *path) MUST_CHECK;
+struct error *output_flush(struct output *output) MUST_CHECK;
+/* Some filesystems only report a failed write here. */
+struct error *output_close(struct output *output) MUST_CHECK;
+void output_cleanup(struct output *output);
+
+/* To be called between lines. */
+static inline MUST_CHECK struct error *output_relieve(struct output *output)
+{
+	return output->buffer.size >= 128 << 10 ? output_flush(output) : NULL;
+}
