@@ -36,27 +36,29 @@ if host_machine.cpu_family() not in bpf_hosts
 endif
 bpf_host = bpf_hosts[host_machine.cpu_family()]
 
-tracer_object = custom_target(
-  input: 'capture/bpf/tracer.bpf.c',
-  output: 'tracer.bpf.o',
-  depfile: 'tracer.bpf.d',
-  command: [
-    clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
-    '-Wall', get_option('werror') ? ['-Werror'] : [],
-    '-D__TARGET_ARCH_' + bpf_host[0],
-    '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
-    '-I', meson.current_source_dir(),
-    '-isystem', get_option('headers_' + bpf_host[1]),
-    '-idirafter', libbpf.get_variable('includedir'),
-    '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
-  ],
-)
-
-embedded_tracer = custom_target(
-  input: tracer_object,
-  output: 'tracer_object.c',
-  command: [python, files('../tools/embed.py'), 'tracer_object', '@INPUT@', '@OUTPUT@'],
-)
+tracer_objects = []
+foreach name, direct_reads : {'tracer_direct': '1', 'tracer_helpers': '0'}
+  object = custom_target(
+    input: 'capture/bpf/tracer.bpf.c',
+    output: name + '.bpf.o',
+    depfile: name + '.d',
+    command: [
+      clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
+      '-Wall', get_option('werror') ? ['-Werror'] : [],
+      '-D__TARGET_ARCH_' + bpf_host[0], '-DDIRECT_READS=' + direct_reads,
+      '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
+      '-I', meson.current_source_dir(),
+      '-isystem', get_option('headers_' + bpf_host[1]),
+      '-idirafter', libbpf.get_variable('includedir'),
+      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+    ],
+  )
+  tracer_objects += custom_target(
+    input: object,
+    output: name + '.c',
+    command: [python, files('../tools/embed.py'), name, '@INPUT@', '@OUTPUT@'],
+  )
+endforeach
 
 sources = files(
   'analysis/call_summary.c',
@@ -68,6 +70,7 @@ sources = files(
   'base/parse.c',
   'base/suggest.c',
   'capture/child.c',
+  'capture/kernel_types.c',
   'capture/program.c',
   'capture/ring.c',
   'capture/tracer.c',
@@ -99,7 +102,7 @@ sources = files(
 
 libsonde = declare_dependency(
   link_with: static_library(
-    'sonde', sources, syscall_tables, embedded_tracer, dependencies: [libbpf, libm],
+    'sonde', sources, syscall_tables, tracer_objects, dependencies: [libbpf, libm],
   ),
   include_directories: '.',
   dependencies: [libbpf, libm],

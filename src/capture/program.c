@@ -3,13 +3,15 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
+#include "capture/kernel_types.h"
 #include "host/bpf_support.h"
 
-/* bpf/tracer.bpf.c, compiled. */
-extern const unsigned char tracer_object[];
-extern const unsigned long tracer_object_size;
+/* bpf/tracer.bpf.c, compiled in the two ways that bpf/peek.h describes. */
+extern const unsigned char tracer_direct[], tracer_helpers[];
+extern const unsigned long tracer_direct_size, tracer_helpers_size;
 
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
 static const char *const hook_names[HOOK_COUNT] = {
@@ -32,50 +34,93 @@ static struct bpf_program *program_named(const struct program *program, const ch
 	return bpf_object__find_program_by_name(program->object, name);
 }
 
+static struct error *program_open(struct program *program, struct tracer_config *config, int extract)
+{
+	AUTO_FREE char *extract_path = string_format("/proc/self/fd/%d", extract);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sonde",
+		    .btf_custom_path = access(extract_path, R_OK) ? NULL : extract_path);
+	AUTO(btf) struct btf *kernel = btf__load_vmlinux_btf();
+
+	if (!kernel)
+		return bpf_support_explain("", errno);
+	if (btf__find_by_name_kind(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0)
+		program->object = bpf_object__open_mem(tracer_direct, tracer_direct_size, &options);
+	else
+		program->object = bpf_object__open_mem(tracer_helpers, tracer_helpers_size, &options);
+	if (!program->object || !kernel_types_extract(kernel, bpf_object__btf(program->object), extract))
+		return error_errno("cannot prepare the BPF tracer");
+
+	config->type_ids.file = btf__find_by_name_kind(kernel, "file", BTF_KIND_STRUCT);
+	config->type_ids.dentry = btf__find_by_name_kind(kernel, "dentry", BTF_KIND_STRUCT);
+	config->type_ids.mount = btf__find_by_name_kind(kernel, "mount", BTF_KIND_STRUCT);
+	config->type_ids.__kernel_timespec = btf__find_by_name_kind(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
+	return NULL;
+}
+
 static struct error *program_configure(struct program *program, const struct program_setup *setup)
 {
+	const struct tracer_config *config = setup->config;
 	struct bpf_map *workspaces = map_named(program, "workspaces");
-	size_t workspace_size =
-		offsetof(struct workspace, call) + config_longest_record(setup->config);
+	size_t longest_record = config->record_limit + PIECE_SPAN(config->plan.longest_piece);
 	int cpus = libbpf_num_possible_cpus();
 
 	if (cpus < 0)
 		return error_hint(error_errno("cannot count the CPUs"), "mount sysfs on /sys");
+	program->ring_bytes = config->ring_size + ring_span(longest_record);
 	for (int pass = 0; pass < PASS_COUNT; pass++)
-		bpf_program__set_autoload(program_named(program, pass_names[pass]),
-					  setup->passes[pass]);
-	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), setup->config,
-				       sizeof *setup->config) ||
-	    bpf_map__set_max_entries(map_named(program, "ring"), setup->ring_size) ||
+		bpf_program__set_autoload(program_named(program, pass_names[pass]), setup->passes[pass]);
+	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), config, sizeof *config) ||
+	    bpf_map__set_value_size(map_named(program, "ring"), program->ring_bytes) ||
+	    bpf_map__set_max_entries(map_named(program, "doorbell"), getpagesize()) ||
 	    bpf_map__set_max_entries(map_named(program, "wanted"), setup->wish_count) ||
 	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + 2 * cpus) ||
-	    bpf_map__set_value_size(workspaces, roundup(workspace_size, 64)))
+	    bpf_map__set_value_size(workspaces, roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
 		return error_errno("cannot configure the BPF tracer");
 	return NULL;
 }
 
+static void *map_share(const struct program *program, const char *name, size_t size, int protection)
+{
+	void *memory = mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map_named(program, name)), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int doorbell_answer(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
+	/* The kernel's BTF is read twice. The second time is far quicker in the same pages. */
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
 	if (!setup->verbose)
 		libbpf_set_print(NULL);
-	program->object = bpf_object__open_mem(
-		tracer_object, tracer_object_size,
-		&(struct bpf_object_open_opts){ .sz = sizeof(struct bpf_object_open_opts),
-						.object_name = "sonde" });
-	if (!program->object)
-		return error_errno("cannot open the BPF tracer");
+
+	AUTO_CLOSE int extract = memfd_create("kernel types", MFD_CLOEXEC);
+	if (extract < 0)
+		return error_errno("cannot prepare the BPF tracer");
+	TRY(program_open(program, setup->config, extract));
 	TRY(program_configure(program, setup));
 	if (bpf_object__load(program->object))
 		return bpf_support_explain("", errno);
 
-	void *shared = mmap(NULL, sizeof *program->shared, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    bpf_map__fd(map_named(program, ".bss")), 0);
-	if (shared == MAP_FAILED)
-		return error_errno("cannot map the BPF tracer's variables");
-	program->shared = shared;
-	program->ring_fd = bpf_map__fd(map_named(program, "ring"));
 	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
+	program->shared = map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
+	program->ring = map_share(program, "ring", program->ring_bytes, PROT_READ);
+	program->doorbell = ring_buffer__new(bpf_map__fd(map_named(program, "doorbell")), doorbell_answer, NULL, NULL);
+	if (!program->shared || !program->ring || !program->doorbell)
+		return error_errno("cannot map the BPF tracer's memory");
 	return NULL;
+}
+
+void program_wait(struct program *program, int milliseconds)
+{
+	program->shared->reader_asleep = true;
+	ring_buffer__poll(program->doorbell, milliseconds);
+	program->shared->reader_asleep = false;
 }
 
 static struct error *link_make(struct program *program, const char *name, struct bpf_link **ret)
@@ -104,6 +149,9 @@ void program_cleanup(struct program *program)
 		bpf_link__destroy(program->passes[pass]);
 	if (program->shared)
 		munmap((void *)program->shared, sizeof *program->shared);
+	if (program->ring)
+		munmap(program->ring, program->ring_bytes);
+	ring_buffer__free(program->doorbell);
 	bpf_object__close(program->object);
 }
 

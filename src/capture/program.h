@@ -17,8 +17,7 @@ enum {
 };
 
 struct program_setup {
-	const struct tracer_config *config;
-	size_t ring_size;
+	struct tracer_config *config; /* loading adds what depends on the kernel */
 	size_t wish_count;
 	bool passes[PASS_COUNT]; /* each costs time to verify, so only these are loaded */
 	bool verbose;		 /* libbpf may tell standard error what goes wrong */
@@ -29,20 +28,20 @@ struct program {
 	struct bpf_link *hooks[HOOK_COUNT];
 	struct bpf_link *passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;
-	int ring_fd, wanted_fd; /* borrowed from the object */
+	void *ring;
+	size_t ring_bytes; /* with the spare room at its end */
+	struct ring_buffer *doorbell;
+	int wanted_fd; /* borrowed from the object */
 };
-
-/* The most that a record can be. */
-static inline size_t config_longest_record(const struct tracer_config *config)
-{
-	return config->record_limit + PIECE_SPAN(config->plan.longest_piece);
-}
 
 struct error *program_load(struct program *program, const struct program_setup *setup) MUST_CHECK;
 void program_cleanup(struct program *program);
 
 struct error *program_attach(struct program *program) MUST_CHECK;
 void program_detach(struct program *program);
+
+/* Returns when a hook rings the doorbell, a signal arrives, or the time is up. */
+void program_wait(struct program *program, int milliseconds);
 
 /* Runs "identify" or "begin" on this thread. */
 struct error *program_run(struct program *program, const char *name) MUST_CHECK;

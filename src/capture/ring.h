@@ -1,34 +1,28 @@
 /*
- * The reading end of a BPF ring buffer.
+ * The reading end of the BPF tracer's ring: many writers, one reader, and no lock.
  *
- * libbpf's reader calls back, and writes a cache line that producers share after every record.
- * This one is pulled from, and works in batches, to stay out of the producers' way.
+ * Positions count bytes for ever, and an entry lies at its position modulo the size; one that
+ * starts near the end runs on into spare room. A writer seals an entry last, with its position
+ * mixed with a secret, so that nothing left from an earlier lap can pass for a seal, even if the
+ * traced program chose those bytes. The reader works in batches, to leave shared cache lines alone.
  */
 #pragma once
 
 #include "base/error.h"
+#include "capture/bpf/shared.h"
 
 struct ring {
-	unsigned long *consumer; /* NULL until it is open */
-	const unsigned long *producer;
+	volatile struct ring_positions *positions;
 	const uint8_t *data;
-	size_t size, mapped;
-	unsigned long position, published, batch_end;
-	int waiter;
+	uint64_t size, secret;
+	uint64_t position, published, batch_end;
 };
 
-/* No record may be longer than `longest_record`. */
-struct error *ring_open(struct ring *ring, int fd, size_t size, size_t longest_record) MUST_CHECK;
-void ring_cleanup(struct ring *ring);
-
-/* Bytes that producers have claimed and that have not been read. */
-size_t ring_level(const struct ring *ring);
+/* Bytes that writers have claimed and that have not been read. */
+uint64_t ring_level(const struct ring *ring);
 
 /* Makes all that the ring now holds the batch. */
 void ring_start_batch(struct ring *ring);
 
 /* The batch's next record, valid until the next call; NULL if it has none that is complete. */
-const void *ring_next(struct ring *ring);
-
-/* Returns when a producer forces a wakeup, a signal arrives, or the time is up. */
-void ring_wait(struct ring *ring, int milliseconds);
+const struct record *ring_next(struct ring *ring);

@@ -126,8 +126,9 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->tally = detail == DETAIL_TALLIES;
 	config->notices =
 		detail == DETAIL_ALL && !options->only_failures && !options->least_duration;
-	config->direct_reads = system_kernel_is_at_least(6, 2);
 	config->record_limit = RECORD_LIMIT + roundup(options->string_limit, 8);
+	config->ring_size = options->buffer_size;
+	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
 	config->wake_level = MIN(WAKE_LEVEL, options->buffer_size / 4);
 	config->full_level = options->buffer_size - options->buffer_size / 16;
 	return plan_build(&options->selection, abis, options->string_limit, &config->plan);
@@ -208,7 +209,6 @@ struct error *tracer_open(const struct target *target, const struct tracer_optio
 
 	struct program_setup setup = {
 		.config = &tracer->config,
-		.ring_size = options->buffer_size,
 		.wish_count = 1 + seeds + target->ignored_pids.count,
 		.passes = { [PASS_SEED] = seeds > 0,
 			    [PASS_ANNOUNCE] = tracer->announces,
@@ -216,8 +216,8 @@ struct error *tracer_open(const struct target *target, const struct tracer_optio
 		.verbose = options->verbose,
 	};
 	TRY(program_load(program, &setup));
-	TRY(ring_open(&tracer->ring, program->ring_fd, setup.ring_size,
-		      config_longest_record(&tracer->config)));
+	tracer->ring = (struct ring){ .positions = &program->shared->ring, .data = program->ring,
+				      .size = tracer->config.ring_size, .secret = tracer->config.ring_secret };
 	TRY(program_run(program, "identify"));
 	TRY(wishes_add(tracer, target));
 	TRY(program_attach(program));
@@ -229,7 +229,6 @@ struct error *tracer_open(const struct target *target, const struct tracer_optio
 
 void tracer_free(struct tracer *tracer)
 {
-	ring_cleanup(&tracer->ring);
 	program_cleanup(&tracer->program);
 	free(tracer);
 }
@@ -260,11 +259,8 @@ struct error *tracer_wait(struct tracer *tracer, uint64_t deadline)
 
 	uint64_t until = MIN(deadline, MIN(tracer->next_sweep, now + SWEEP_PERIOD));
 	if (until > now && tracer_task_count(tracer) &&
-	    ring_level(&tracer->ring) <= tracer->config.wake_level) {
-		shared->reader_asleep = true;
-		ring_wait(&tracer->ring, (int)howmany(until - now, MILLISECOND));
-		shared->reader_asleep = false;
-	}
+	    ring_level(&tracer->ring) <= tracer->config.wake_level)
+		program_wait(&tracer->program, (int)howmany(until - now, MILLISECOND));
 	return NULL;
 }
 

@@ -11,7 +11,7 @@
 #include "syscalls/selection.h"
 
 #define TRACER_BUFFER_DEFAULT (UINT64_C(16) << 20)
-#define TRACER_BUFFER_MAX (UINT64_C(1) << 30)
+#define TRACER_BUFFER_MAX (UINT64_C(256) << 20) /* the verifier allows no offset of twice this */
 
 struct tracer_options {
 	struct selection selection;

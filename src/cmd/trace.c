@@ -53,7 +53,7 @@ static struct error *set_buffer_size(void *place, const char *text)
 
 	TRY(parse_size(text, size, &wanted));
 	if (!wanted || wanted > TRACER_BUFFER_MAX)
-		return error_hint(error_new("'%s' is not between one page and 1G", text),
+		return error_hint(error_new("'%s' is not between one page and 256M", text),
 				  "a number without B, K, M or G counts pages");
 	while (size < wanted)
 		size *= 2;

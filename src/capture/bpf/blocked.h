@@ -32,20 +32,20 @@ static __always_inline bool announcement_send(struct workspace *workspace, struc
 {
 	struct record *head = &workspace->call.head;
 	uint64_t size = workspace_size(workspace);
-	struct bpf_dynptr place;
+	uint64_t position;
 
 	head->kind = RECORD_BLOCKED;
-	head->lost = shared.lost_calls;
 	state->announced = head->time;
-	if (bpf_ringbuf_reserve_dynptr(&ring, size, 0, &place) ||
-	    bpf_dynptr_write(&place, 0, head, size, 0) || ONCE(state->phase) != phase ||
-	    (phase == PHASE_STAGED && ONCE(state->call.head.time) != head->time)) {
-		bpf_ringbuf_discard_dynptr(&place, BPF_RB_NO_WAKEUP);
-		state->announced = 0;
-		return false;
+	struct ring_entry *entry = ring_claim(size, false, &position);
+	bool current = entry && ONCE(state->phase) == phase &&
+		       (phase != PHASE_STAGED || ONCE(state->call.head.time) == head->time);
+	if (entry) {
+		record_copy(&entry->record, head, size);
+		ring_commit(entry, position, !current);
 	}
-	bpf_ringbuf_submit_dynptr(&place, BPF_RB_NO_WAKEUP);
-	return true;
+	if (!current)
+		state->announced = 0;
+	return current;
 }
 
 /* Returns false if the task needs another look later. */
@@ -56,8 +56,7 @@ static __always_inline bool call_announce(struct task_struct *task, struct task_
 
 	if ((phase != PHASE_STAGED && phase != PHASE_UNKNOWN) || state->announced == start)
 		return true;
-	if (bpf_ktime_get_ns() - start < shared.patience ||
-	    bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > config.full_level)
+	if (bpf_ktime_get_ns() - start < shared.patience)
 		return false;
 
 	struct copier copier = { .task = task, .index = WORKSPACE_SWEEP };

@@ -41,8 +41,7 @@ static __always_inline void call_describe(struct call_record *call, struct task_
 /* Loads the staged record into a workspace. */
 static __always_inline void stage_load(struct workspace *workspace, struct task_state *state)
 {
-	bpf_probe_read_kernel(&workspace->call, size_limit(state->call.head.size, STAGE_SIZE),
-			      &state->call);
+	record_copy(&workspace->call.head, &state->call.head, size_limit(state->call.head.size, STAGE_SIZE));
 }
 
 /* Copies what the call is given. Returns false if that did not fit anywhere. */
@@ -61,8 +60,10 @@ static __always_inline bool inputs_stage(struct task_struct *task, struct task_s
 	copy_run(&copier, false);
 
 	uint64_t size = workspace_size(workspace);
-	if (size <= STAGE_SIZE)
-		return !bpf_probe_read_kernel(&state->call, size, &workspace->call);
+	if (size <= STAGE_SIZE) {
+		record_copy(&state->call.head, &workspace->call.head, size);
+		return true;
+	}
 	workspace->call.head.kind = RECORD_INPUTS;
 	state->call.head.flags = workspace->call.head.flags | CALL_SPLIT;
 	return record_send(&workspace->call.head, size, false);

@@ -17,9 +17,10 @@ typedef const volatile struct copy_step step_t;
 static __always_inline uint64_t field_read(struct workspace *workspace, uint32_t parent,
 					   const volatile struct copy_field *field)
 {
-	uint64_t *word = (uint64_t *)workspace_at(workspace, parent + field->offset);
+	uint64_t offset = size_limit(parent + field->offset, longest_record() - sizeof(uint64_t));
+	uint64_t word = *(uint64_t *)((uint8_t *)&workspace->call + offset);
 
-	return word ? *word & ~0UL >> ((64 - field->width * 8) & 63) : 0;
+	return word & ~0UL >> ((64 - field->width * 8) & 63);
 }
 
 static __always_inline void parent_queue(struct workspace *workspace, struct copy_parent parent)
@@ -89,54 +90,68 @@ static __always_inline bool step_applies(struct workspace *workspace, step_t *st
 				      step->guard_mask) == step->guard_value;
 }
 
-static __always_inline void step_run(const struct copier *copier, step_t *step,
-				     struct copy_parent *parent, bool remote)
+/* Returns true if the step has to be run again. */
+static __always_inline bool file_step_run(const struct copier *copier, struct piece *piece,
+					  uint32_t fd, enum piece_moment moment)
+{
+	uint64_t file = 0;
+
+	if (!copier->workspace->walk_dentry) {
+		/* By the time of a retry, the number may stand for another file. */
+		if (moment == MOMENT_RETRY && !copier->workspace->name_files)
+			return false;
+		file = file_of(copier->task, fd);
+		if (!file)
+			return false;
+		*piece = (struct piece){ .key = fd, .kind = PIECE_PATH, .moment = moment };
+	}
+	return file_name(copier->index, file);
+}
+
+static __always_inline void memory_step_run(const struct copier *copier, step_t *step, struct piece *piece,
+					    uint64_t address, struct copy_parent *parent, bool remote)
 {
 	struct workspace *workspace = copier->workspace;
-	uint64_t value = field_read(workspace, parent->at, &step->value);
+	long size = (long)step_count(copier, step, parent->at, remote) * step->element_size;
 
-	if (step->action == COPY_FILE) {
-		/* By the time of a retry, the number may stand for another file. */
-		if ((int32_t)value >= 0 &&
-		    (parent->moment != MOMENT_RETRY || workspace->name_files))
-			file_name(copier->index, value, parent->moment);
+	if (!size)
 		return;
-	}
-	if (!value) {
-		if (step->flags & COPY_NULL_ENDS)
-			parent->end = 0;
-		return;
-	}
-
-	struct piece *piece = piece_begin(workspace);
-	long size;
-	if (!piece) {
-		workspace->call.head.flags |= CALL_FULL;
-		return;
-	}
-	if (step->action == COPY_ARRAY) {
-		size = (long)step_count(copier, step, parent->at, remote) * step->element_size;
-		if (!size)
-			return;
-		size = memory_read(copier, piece + 1, size, value, remote);
-	} else if (step->action == COPY_STRING && !remote) {
-		size = bpf_probe_read_user_str(piece + 1,
-					       size_limit(step->most, config.plan.longest_piece),
-					       (void *)value);
-	} else {
-		size = memory_read_some(copier, piece + 1,
-					(uint64_t)step->most * step->element_size, value, remote);
-	}
+	if (step->action == COPY_ARRAY)
+		size = memory_read(copier, piece + 1, size, address, remote);
+	else if (step->action == COPY_STRING && !remote)
+		size = bpf_probe_read_user_str(piece + 1, size_limit(size, config.plan.longest_piece), (void *)address);
+	else
+		size = memory_read_some(copier, piece + 1, size, address, remote);
 	if (size < 0) {
 		workspace->call.head.flags |= CALL_FAULTED;
 		return;
 	}
 
 	uint32_t start = workspace->call.head.size + sizeof *piece;
-	piece_end(workspace, piece,
-		  (struct piece){ .key = value, .size = size, .moment = parent->moment });
-	parent_queue(workspace, (struct copy_parent){ start, start + size, step->element_size,
-						      step->children, parent->moment });
+	*piece = (struct piece){ .key = address, .size = size, .moment = parent->moment };
+	piece_end(workspace, piece);
+	if (step->children)
+		parent_queue(workspace, (struct copy_parent){ start, start + size, step->element_size,
+							      step->children, parent->moment });
+}
+
+/* Returns true if the step has to be run again. */
+static __always_inline bool step_run(const struct copier *copier, step_t *step,
+				     struct copy_parent *parent, bool remote)
+{
+	struct workspace *workspace = copier->workspace;
+	uint64_t value = field_read(workspace, parent->at, &step->value);
+	struct piece *piece = piece_begin(workspace);
+
+	if (!piece)
+		workspace->call.head.flags |= CALL_FULL;
+	else if (step->action == COPY_FILE)
+		return file_step_run(copier, piece, value, parent->moment);
+	else if (value)
+		memory_step_run(copier, step, piece, value, parent, remote);
+	else if (step->flags & COPY_NULL_ENDS)
+		parent->end = 0;
+	return false;
 }
 
 static __always_inline long copy_iterate(const struct copier *copier, bool remote)
@@ -145,8 +160,8 @@ static __always_inline long copy_iterate(const struct copier *copier, bool remot
 	struct copy_parent *parent = &workspace->queue[workspace->first % COPY_QUEUE];
 	step_t *step = &config.plan.steps[(workspace->step ?: parent->chain) % PLAN_STEPS];
 
-	if (step_applies(workspace, step, parent->at))
-		step_run(copier, step, parent, remote);
+	if (step_applies(workspace, step, parent->at) && step_run(copier, step, parent, remote))
+		return 0;
 
 	workspace->step = step->next;
 	if (step->next)
@@ -171,7 +186,7 @@ static __always_inline void copy_begin(const struct copier *copier)
 {
 	struct workspace *workspace = copier->workspace;
 
-	workspace->task = (uint64_t)copier->task;
+	workspace->walk_dentry = 0;
 	workspace->step = workspace->first = workspace->last = workspace->name_files = 0;
 }
 
@@ -206,25 +221,22 @@ static __always_inline void copy_run(struct copier *copier, bool remote)
 static __always_inline void copy_exec_strings(const struct copier *copier)
 {
 	struct workspace *workspace = copier->workspace;
-	uint64_t mm = KERNEL(task_struct, copier->task, mm);
-	uint64_t start = KERNEL(mm_struct, mm, arg_start);
-	struct piece header = { .kind = PIECE_EXEC_NAME, .moment = MOMENT_RETRY };
+	struct mm_struct *mm = copier->task->mm;
+	uint64_t start = mm->arg_start;
 
 	struct piece *piece = piece_begin(workspace);
 	if (!piece)
 		return;
-	long size = bpf_probe_read_user_str(piece + 1, config.plan.longest_piece,
-					    (void *)KERNEL(mm_struct, mm, env_end));
-	header.size = size;
+	long size = bpf_probe_read_user_str(piece + 1, config.plan.longest_piece, (void *)mm->env_end);
+	*piece = (struct piece){ .size = size, .kind = PIECE_EXEC_NAME, .moment = MOMENT_RETRY };
 	if (size > 0)
-		piece_end(workspace, piece, header);
+		piece_end(workspace, piece);
 
 	piece = piece_begin(workspace);
 	if (!piece)
 		return;
-	size = memory_read(copier, piece + 1, KERNEL(mm_struct, mm, arg_end) - start, start, false);
-	header.kind = PIECE_EXEC_ARGV;
-	header.size = size;
+	size = memory_read(copier, piece + 1, mm->arg_end - start, start, false);
+	*piece = (struct piece){ .size = size, .kind = PIECE_EXEC_ARGV, .moment = MOMENT_RETRY };
 	if (size > 0)
-		piece_end(workspace, piece, header);
+		piece_end(workspace, piece);
 }

@@ -8,134 +8,137 @@
 
 #include <linux/magic.h>
 
+#include "capture/bpf/peek.h"
 #include "capture/bpf/pieces.h"
 
 enum {
 	NAME_BYTES = 255,
-	WALK_DONE = 0, /* values of workspace.dentry that end a walk */
-	WALK_FAILED = 1,
+	WALK_STRIDE = 4, /* steps in one call: a call costs more to run, and a step more to verify */
 };
 
-static __always_inline uint64_t mount_of(uint64_t vfsmount)
+static __always_inline void *mount_of(const struct vfsmount *inner)
 {
-	return vfsmount - bpf_core_field_offset(struct mount, mnt);
+	return (char *)inner - bpf_core_field_offset(struct mount, mnt);
 }
 
-static __always_inline long walk_end(struct workspace *workspace, uint64_t outcome)
+static __always_inline bool place_is_root(const struct dentry *dentry, const struct mount *mount)
 {
-	workspace->dentry = outcome;
-	return 1;
+	return (uint64_t)dentry == shared.root_dentry && (uint64_t)mount == shared.root_mount;
 }
 
-static __always_inline bool walk_is_at_root(struct workspace *workspace, uint64_t dentry)
+static __always_inline void name_copy(uint8_t *to, const unsigned char *name, uint64_t length)
 {
-	return dentry == shared.root_dentry && workspace->mount == shared.root_mount;
-}
-
-/* One step up: from the top of a mount to where it is mounted, then from a name to its parent. */
-static long walk_step(uint32_t iteration, struct workspace **context)
-{
-	struct workspace *workspace = *context;
-	uint64_t dentry = workspace->dentry;
-
-	if (dentry == workspace->mount_root) {
-		uint64_t mount = workspace->mount;
-		uint64_t parent = KERNEL(mount, mount, mnt_parent);
-		if (parent == mount || walk_is_at_root(workspace, dentry))
-			return walk_end(workspace, WALK_DONE);
-		dentry = KERNEL(mount, mount, mnt_mountpoint);
-		workspace->dentry = dentry;
-		workspace->mount = parent;
-		workspace->mount_root = KERNEL(mount, parent, mnt.mnt_root);
-		if (dentry == workspace->mount_root)
-			return 0;
+	if (!DIRECT_READS || length > 16) {
+		bpf_probe_read_kernel(to, length, name);
+		return;
 	}
-	if (walk_is_at_root(workspace, dentry))
-		return walk_end(workspace, WALK_DONE);
-
-	uint64_t parent = KERNEL(dentry, dentry, d_parent);
-	uint64_t length = KERNEL(dentry, dentry, d_name.len);
-	uint8_t *to = workspace_at(workspace, workspace->walk_at);
-	OPAQUE(length);
-	if (parent == dentry || !to || length > NAME_BYTES ||
-	    workspace->walk_at + length >= workspace->walk_end ||
-	    bpf_probe_read_kernel(to, length, (void *)KERNEL(dentry, dentry, d_name.name)))
-		return walk_end(workspace, WALK_FAILED);
-	to[length] = '/';
-	workspace->walk_at += length + 1;
-	workspace->dentry = parent;
-	return walk_is_at_root(workspace, parent) ? walk_end(workspace, WALK_DONE) : 0;
+	/* A name this short is kept in the dentry, so all 16 bytes are there. */
+	struct __kernel_timespec *words = CAST(__kernel_timespec, name);
+	((uint64_t *)to)[0] = words->tv_sec;
+	((uint64_t *)to)[1] = words->tv_nsec;
 }
 
-/* Returns the size of the path, or a negative number. */
-static __always_inline long path_copy(struct workspace *workspace, uint64_t dentry, uint64_t mount)
+/* Adds names to the piece, from `dentry` up. Returns true if it has to be called again. */
+static __always_inline bool path_walk(struct workspace *workspace, struct piece *piece,
+				      struct dentry *dentry, struct mount *mount)
 {
-	uint32_t start = workspace->call.head.size + sizeof(struct piece);
+#pragma nounroll
+	for (int i = 0; i < WALK_STRIDE; i++) {
+		if (place_is_root(dentry, mount))
+			goto whole;
+		if (dentry == PEEK(mount, mnt.mnt_root)) {
+			struct mount *parent = PEEK(mount, mnt_parent);
+			if (parent == mount)
+				goto whole;
+			dentry = PEEK(mount, mnt_mountpoint);
+			mount = parent;
+			continue;
+		}
 
-	workspace->dentry = dentry;
-	workspace->mount = mount;
-	workspace->walk_at = start;
-	workspace->walk_end = start + PATH_BYTES;
-	bpf_loop(PATH_BYTES, walk_step, &workspace, 0);
-	return workspace->dentry == WALK_DONE ? (long)(workspace->walk_at - start) : -1;
+		struct dentry *parent = PEEK(dentry, d_parent);
+		uint64_t length = PEEK(dentry, d_name.len);
+		uint64_t size = ONCE(piece->size);
+		OPAQUE(length);
+		if (parent == dentry || length > NAME_BYTES || size >= PATH_BYTES)
+			return false;
+		uint8_t *to = (uint8_t *)(piece + 1) + size;
+		name_copy(to, PEEK(dentry, d_name.name), length);
+		to[length] = '/';
+		piece->size = size + length + 1;
+		dentry = parent;
+	}
+	workspace->walk_dentry = (uint64_t)dentry;
+	workspace->walk_mount = (uint64_t)mount;
+	return true;
+whole:
+	piece_end(workspace, piece);
+	return false;
 }
 
-static __always_inline long pseudo_file_copy(struct pseudo_file *file, uint64_t dentry)
+static __always_inline void pseudo_file_name(struct workspace *workspace, struct piece *piece,
+					     struct dentry *dentry)
 {
-	uint64_t inode = KERNEL(dentry, dentry, d_inode);
-	uint64_t name = KERNEL(dentry, dentry, d_name.name);
+	struct pseudo_file *file = (struct pseudo_file *)(piece + 1);
+	struct inode *inode = PEEK(dentry, d_inode);
+	struct super_block *filesystem = PEEK(inode, i_sb);
+	const void *name = PEEK(dentry, d_name.name);
 
-	file->inode = KERNEL(inode, inode, i_ino);
-	file->magic = KERNEL(super_block, KERNEL(inode, inode, i_sb), s_magic);
+	file->inode = PEEK(inode, i_ino);
+	file->magic = PEEK(filesystem, s_magic);
 	if (file->magic == NSFS_MAGIC) {
-		struct ns_common *namespace = (void *)KERNEL(inode, inode, i_private);
-		name = (uint64_t)BPF_CORE_READ(namespace, ops, name);
+		struct ns_common *namespace = PEEK(inode, i_private);
+		name = BPF_CORE_READ(namespace, ops, name);
 	}
-	long length = bpf_probe_read_kernel_str(file + 1, NAME_BYTES + 1, (void *)name);
-	return length > 0 ? (long)sizeof *file + length - 1 : -1;
+
+	long length = bpf_probe_read_kernel_str(file + 1, NAME_BYTES + 1, name);
+	piece->kind = PIECE_PSEUDO_FILE;
+	piece->size = sizeof *file + length - 1;
+	if (length > 0)
+		piece_end(workspace, piece);
 }
 
-static __always_inline uint64_t file_of(uint64_t task, uint32_t fd)
+static __always_inline uint64_t file_of(struct task_struct *task, uint32_t fd)
 {
-	uint64_t table = KERNEL(files_struct, KERNEL(task_struct, task, files), fdt);
-	uint64_t file = 0;
+	struct fdtable *table = task->files->fdt;
 
-	if (fd < KERNEL(fdtable, table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof file,
-				      (uint64_t *)KERNEL(fdtable, table, fd) + fd);
-	return file;
+	return fd < table->max_fds ? peek_word(table->fd + fd) : 0;
 }
 
-/* Global, so that the verifier checks it once and not at each of its caller's states. */
-__noinline int file_name(uint32_t workspace_index, uint32_t fd, uint32_t moment)
+/* A file that is in no directory, and whose filesystem makes up a name for it. */
+static __always_inline bool dentry_is_pseudo(struct dentry *dentry, struct mount *mount)
+{
+	const struct dentry_operations *operations = PEEK(dentry, d_op);
+
+	return dentry != PEEK(mount, mnt.mnt_root) && operations && PEEK(operations, d_dname);
+}
+
+/*
+ * Completes the piece that the caller has begun, unless the file has no name that can be told.
+ * Returns true if it has to be called again, with no file. It is global so that the verifier
+ * checks it once, and not in each of its caller's states.
+ */
+__noinline int file_name(uint32_t workspace_index, uint64_t file_address)
 {
 	struct workspace *workspace = workspace_get(workspace_index);
-	if (!workspace)
-		return 0;
-	struct piece *piece = piece_begin(workspace);
-	uint64_t file = file_of(workspace->task, fd);
-	if (!piece || !file)
-		return 0;
+	struct piece *piece = workspace ? piece_begin(workspace) : NULL;
+	if (!piece)
+		return false;
 
-	uint64_t dentry = KERNEL(file, file, f_path.dentry);
-	uint64_t mount = mount_of(KERNEL(file, file, f_path.mnt));
-	uint64_t operations = KERNEL(dentry, dentry, d_op);
-	bool orphan = KERNEL(dentry, dentry, d_parent) == dentry;
-	enum piece_kind kind = PIECE_PSEUDO_FILE;
-	long size;
-
-	workspace->mount_root = KERNEL(mount, mount, mnt.mnt_root);
-	if (orphan && dentry != workspace->mount_root && operations &&
-	    KERNEL(dentry_operations, operations, d_dname)) {
-		size = pseudo_file_copy((struct pseudo_file *)(piece + 1), dentry);
-	} else {
-		kind = orphan || KERNEL(dentry, dentry, d_hash.pprev) ? PIECE_PATH
-								      : PIECE_DELETED_PATH;
-		size = path_copy(workspace, dentry, mount);
+	uint64_t dentry_address = workspace->walk_dentry, mount_address = workspace->walk_mount;
+	workspace->walk_dentry = 0;
+	if (file_address) {
+		struct file *file = CAST(file, file_address);
+		dentry_address = (uint64_t)PEEK(file, f_path.dentry);
+		mount_address = (uint64_t)mount_of(PEEK(file, f_path.mnt));
 	}
-	if (size >= 0)
-		piece_end(
-			workspace, piece,
-			(struct piece){ .key = fd, .size = size, .kind = kind, .moment = moment });
-	return 0;
+	struct dentry *dentry = CAST(dentry, dentry_address);
+	struct mount *mount = CAST(mount, mount_address);
+
+	if (file_address && PEEK(dentry, d_parent) != dentry) {
+		piece->kind = PEEK(dentry, d_hash.pprev) ? PIECE_PATH : PIECE_DELETED_PATH;
+	} else if (file_address && dentry_is_pseudo(dentry, mount)) {
+		pseudo_file_name(workspace, piece, dentry);
+		return false;
+	}
+	return path_walk(workspace, piece, dentry, mount);
 }

@@ -177,6 +177,11 @@ struct bpf_iter__task {
 
 #pragma clang attribute pop
 
+/* Part of the ABI, so every kernel has it. It stands for any two words. */
+struct __kernel_timespec {
+	uint64_t tv_sec, tv_nsec;
+};
+
 enum {
 	TASK_SLEEPING = 0x3, /* interruptibly or not */
 	PF_EXITING = 0x4,
@@ -191,15 +196,3 @@ enum {
 #define ONCE(place) (*(volatile typeof(place) *)&(place))
 /* Keeps the compiler from reasoning away a bounds check that the verifier needs. */
 #define OPAQUE(variable) asm volatile("" : "+r"(variable))
-
-extern void *bpf_rdonly_cast(const void *object, uint32_t type) __ksym __weak;
-
-/* A member of the `struct type` at any kernel address: a plain load from Linux 6.2 on. */
-#define KERNEL(type, address, member)                                              \
-	({                                                                         \
-		struct type *object_ = (void *)(uint64_t)(address);                \
-		config.direct_reads ? (uint64_t)KERNEL_CAST(type, object_)->member \
-				    : (uint64_t)BPF_CORE_READ(object_, member);    \
-	})
-#define KERNEL_CAST(type, object) \
-	((struct type *)bpf_rdonly_cast(object, bpf_core_type_id_kernel(struct type)))

@@ -63,5 +63,13 @@ struct {
 } workspaces SEC(".maps");
 
 struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(uint32_t));
 } ring SEC(".maps");
+
+/* Only wakes the reader. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} doorbell SEC(".maps");

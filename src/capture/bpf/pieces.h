@@ -8,27 +8,6 @@ static __always_inline struct workspace *workspace_get(uint32_t index)
 	return bpf_map_lookup_elem(&workspaces, &index);
 }
 
-static __always_inline uint8_t *workspace_at(struct workspace *workspace, uint64_t offset)
-{
-	OPAQUE(offset);
-	if (offset > config.record_limit)
-		return NULL;
-	return (uint8_t *)&workspace->call + offset;
-}
-
-/* A place for the next piece, with room for the longest; NULL if the record is full. */
-static __always_inline struct piece *piece_begin(struct workspace *workspace)
-{
-	return (struct piece *)workspace_at(workspace, ONCE(workspace->call.head.size));
-}
-
-static __always_inline void piece_end(struct workspace *workspace, struct piece *piece,
-				      struct piece header)
-{
-	*piece = header;
-	workspace->call.head.size += PIECE_SPAN(header.size);
-}
-
 static __always_inline uint64_t size_limit(uint64_t size, uint64_t most)
 {
 	OPAQUE(size);
@@ -38,8 +17,35 @@ static __always_inline uint64_t size_limit(uint64_t size, uint64_t most)
 	return size;
 }
 
+/* A place for the next piece, with room for the longest; NULL if the record is full. */
+static __always_inline struct piece *piece_begin(struct workspace *workspace)
+{
+	uint64_t offset = ONCE(workspace->call.head.size);
+
+	OPAQUE(offset);
+	return offset <= config.record_limit ? (void *)((uint8_t *)&workspace->call + offset) : NULL;
+}
+
+static __always_inline void piece_end(struct workspace *workspace, const struct piece *piece)
+{
+	workspace->call.head.size += PIECE_SPAN(piece->size);
+}
+
+static __always_inline uint64_t longest_record(void)
+{
+	return config.record_limit + PIECE_SPAN(config.plan.longest_piece);
+}
+
 static __always_inline uint64_t workspace_size(struct workspace *workspace)
 {
-	return size_limit(ONCE(workspace->call.head.size),
-			  config.record_limit + PIECE_SPAN(config.plan.longest_piece));
+	return size_limit(ONCE(workspace->call.head.size), longest_record());
+}
+
+/* Unless `size` is a constant, both places have SHORT_RECORD bytes even if it is less. */
+static __always_inline void record_copy(struct record *to, const struct record *from, uint64_t size)
+{
+	if (size > SHORT_RECORD)
+		bpf_probe_read_kernel(to, size, from);
+	else
+		__builtin_memcpy(to, from, __builtin_constant_p(size) ? size : SHORT_RECORD);
 }

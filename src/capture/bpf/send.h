@@ -1,7 +1,12 @@
-/* Records on their way to the reader. What does not fit in the ring is counted. */
+/*
+ * Records on their way to the reader. What does not fit in the ring is counted.
+ *
+ * The ring is a plain array that the reader maps; capture/ring.h has the protocol. Sending through
+ * the kernel's own ring buffer takes a lock and five calls, and cost four times as much.
+ */
 #pragma once
 
-#include "capture/bpf/maps.h"
+#include "capture/bpf/pieces.h"
 
 static __always_inline void record_name(struct record *record, struct task_struct *task)
 {
@@ -25,41 +30,76 @@ static __always_inline uint64_t event_time(void)
 	return now;
 }
 
-/*
- * A wakeup costs more than all the rest of tracing a call, so the reader is woken only for a
- * batch; it also looks by itself, on a timer. `urgent` records may use the last of the ring.
- */
-static __always_inline bool record_send(struct record *record, uint64_t size, bool urgent)
+static __always_inline void reader_wake(void)
 {
-	uint64_t level = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-	uint64_t wakeup = BPF_RB_NO_WAKEUP;
+	uint64_t nothing = 0;
 
+	bpf_ringbuf_output(&doorbell, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
+}
+
+/*
+ * Takes a place in the ring, which must then be committed. Only `urgent` records may use the last
+ * of it. Nobody waits or retries: room is asked for first, and only then is a position drawn.
+ */
+static __always_inline struct ring_entry *ring_claim(uint64_t size, bool urgent, uint64_t *position)
+{
+	uint32_t only = 0;
+	uint8_t *data = bpf_map_lookup_elem(&ring, &only);
+	if (!data)
+		return NULL;
+
+	uint64_t span = ring_span(size);
+	uint64_t consumed = ONCE(shared.ring.consumed);
+	uint64_t level = __sync_fetch_and_add(&shared.ring.admitted, span) + span - consumed;
+	/* A wakeup costs more than tracing ten calls, so it waits for a batch, or for a timer. */
 	if (level > config.wake_level && shared.reader_asleep) {
 		shared.reader_asleep = false;
-		wakeup = BPF_RB_FORCE_WAKEUP;
+		reader_wake();
 	}
-	if (level > config.full_level && !urgent)
-		return false;
-	record->size = size;
-	record->lost = ONCE(shared.lost_calls);
-	return !bpf_ringbuf_output(&ring, record, size, wakeup);
+	if (level > (urgent ? config.ring_size : config.full_level)) {
+		__sync_fetch_and_add(&shared.ring.admitted, -span);
+		return NULL;
+	}
+	*position = __sync_fetch_and_add(&shared.ring.claimed, span);
+	return (struct ring_entry *)(data + (*position & (config.ring_size - 1)));
 }
+
+static __always_inline void ring_commit(struct ring_entry *entry, uint64_t position, bool discard)
+{
+	uint64_t seal = (config.ring_secret ^ position) + discard;
+
+	entry->record.lost = ONCE(shared.lost_calls);
+#ifdef __TARGET_ARCH_x86 /* where stores are seen in order */
+	barrier();
+	ONCE(entry->seal) = seal;
+#else
+	__sync_lock_test_and_set(&entry->seal, seal);
+#endif
+}
+
+/* `record` has its size set, and has at least SHORT_RECORD bytes that can be read. */
+static __always_inline bool record_send(struct record *record, uint64_t size, bool urgent)
+{
+	uint64_t position;
+	struct ring_entry *entry = ring_claim(size, urgent, &position);
+
+	if (!entry)
+		return false;
+	record_copy(&entry->record, record, size);
+	ring_commit(entry, position, false);
+	return true;
+}
+
+/* For a small record on the stack. */
+#define MESSAGE_SEND(message, urgent) \
+	((message)->head.size = sizeof *(message), record_send(&(message)->head, sizeof *(message), urgent))
 
 static __always_inline void calls_lose(uint64_t count)
 {
 	__sync_fetch_and_add(&shared.lost_calls, count);
 }
 
-static __always_inline void notice_send(struct record *record, uint64_t size)
+static __always_inline void notice_lose(void)
 {
-	if (!record_send(record, size, true))
-		__sync_fetch_and_add(&shared.lost_others, 1);
-}
-
-static __always_inline void reader_wake(void)
-{
-	void *nothing = bpf_ringbuf_reserve(&ring, 8, 0);
-
-	if (nothing)
-		bpf_ringbuf_discard(nothing, BPF_RB_FORCE_WAKEUP);
+	__sync_fetch_and_add(&shared.lost_others, 1);
 }

@@ -20,20 +20,45 @@ enum wish {
 	WISH_MET_SHIFT = 8, /* a wish is repeated up here when its task is found */
 };
 
+/* An entry in the ring. The record runs on for its own size. */
+struct ring_entry {
+	uint64_t seal;
+	struct record record;
+};
+
+/* Records up to this size are copied whole, without a helper. */
+enum { CACHE_LINE = 64, SHORT_RECORD = 3 * CACHE_LINE - sizeof(uint64_t) };
+
+static inline uint64_t ring_span(uint64_t record_size)
+{
+	if (record_size <= SHORT_RECORD)
+		return sizeof(uint64_t) + SHORT_RECORD;
+	return (sizeof(uint64_t) + record_size + CACHE_LINE - 1) & -CACHE_LINE;
+}
+
+struct ring_positions {
+	_Alignas(CACHE_LINE) uint64_t admitted; /* runs ahead of `claimed` while a writer asks for room */
+	uint64_t claimed;
+	_Alignas(CACHE_LINE) uint64_t consumed;
+};
+
 /* Fixed before loading, so that the verifier drops the code of options that are off. */
 struct tracer_config {
 	uint8_t everyone; /* tasks are traced unless they are left out */
 	uint8_t follow_children;
 	uint8_t by_user, by_cpu;
 	uint8_t only_failures;
-	uint8_t notices;      /* send signals and exits */
-	uint8_t tally;	      /* count calls, and send none */
-	uint8_t direct_reads; /* the kernel has bpf_rdonly_cast() */
+	uint8_t notices; /* send signals and exits */
+	uint8_t tally;	 /* count calls, and send none */
 	uint32_t uid;
 	uint32_t record_limit; /* no piece starts past this many bytes */
 	uint64_t least_duration;
+	uint64_t ring_size, ring_secret;
 	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
+	struct { /* in the kernel's BTF */
+		uint32_t file, dentry, mount, __kernel_timespec;
+	} type_ids;
 	uint64_t cpus[CPU_LIMIT / 64];
 	struct copy_plan plan;
 };
@@ -47,12 +72,14 @@ struct tracer_shared {
 	uint64_t since;	     /* when tracing began; 0 while it is off */
 	uint64_t first_time; /* of the first event */
 	uint64_t patience;   /* a call older than this is announced as blocked */
+	uint64_t unswept;    /* a pass over the tasks has work to do */
+
 	uint64_t lost_calls, lost_others;
 	uint64_t lost_tasks; /* for want of memory to follow them */
 	uint64_t live;	     /* tasks being followed, unless `everyone` is set */
 	uint64_t seeded;
-	uint64_t unswept; /* a pass over the tasks has work to do */
 	uint64_t reader_asleep;
+	struct ring_positions ring;
 };
 
 /* Something copied whose elements lead to more. */
@@ -69,13 +96,11 @@ struct copy_parent {
  * because the verifier does not track map values: it sees one loop iteration, not thousands.
  */
 struct workspace {
-	uint64_t task;
 	uint32_t step;
 	uint32_t first, last; /* of the queue */
 	uint32_t name_files;  /* even when retrying */
 	struct copy_parent queue[COPY_QUEUE];
-	uint64_t dentry, mount, mount_root; /* of a walk up a path */
-	uint32_t walk_at, walk_end;
+	uint64_t walk_dentry, walk_mount; /* where an unfinished walk up a path goes on */
 	struct call_record call;
 	/* record_limit and the longest piece decide how much follows */
 };

@@ -10,12 +10,12 @@ static __always_inline void tally_evict(struct task_struct *task, struct task_st
 					const struct tally *tally)
 {
 	struct {
-		struct tally_record record;
+		struct record head;
 		struct tally tally;
-	} message = { .record.head.kind = RECORD_TALLIES, .tally = *tally };
+	} message = { .head.kind = RECORD_TALLIES, .tally = *tally };
 
-	record_sign(&message.record.head, task, state);
-	if (!record_send(&message.record.head, sizeof message, false))
+	record_sign(&message.head, task, state);
+	if (!MESSAGE_SEND(&message, false))
 		calls_lose(tally->count);
 }
 
@@ -57,6 +57,7 @@ static __always_inline bool tallies_flush(struct task_struct *task, struct task_
 	if (!count)
 		return true;
 
+	head->size = sizeof state->tallies;
 	head->kind = RECORD_TALLIES;
 	record_sign(head, task, state);
 	bool sent = record_send(head, sizeof state->tallies, false);

@@ -38,9 +38,8 @@ static __always_inline bool task_is_of_user(struct task_struct *task)
 	if (!config.by_user)
 		return true;
 
-	uint64_t cred = KERNEL(task_struct, task, cred);
-	return KERNEL(cred, cred, uid.val) == config.uid ||
-	       KERNEL(cred, cred, euid.val) == config.uid;
+	const struct cred *cred = task->cred;
+	return cred->uid.val == config.uid || cred->euid.val == config.uid;
 }
 
 static __always_inline bool cpu_is_selected(uint32_t cpu)

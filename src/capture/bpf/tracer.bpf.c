@@ -61,9 +61,9 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm
 	}
 	record_name(&state->call.head, task);
 	state->call.head.flags |= CALL_EXECED;
-	if (KERNEL(linux_binprm, program, interp) != KERNEL(linux_binprm, program, filename))
+	if (program->interp != program->filename)
 		state->call.head.flags |= CALL_EXEC_SCRIPT;
-	if (KERNEL(linux_binprm, program, fdpath))
+	if (program->fdpath)
 		state->call.head.flags |= CALL_EXEC_BY_FD;
 	return 0;
 }
@@ -84,7 +84,7 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 	if (!state || state->mode != MODE_TRACED || number == SIGKILL)
 		return 0;
 
-	bool has_handler = KERNEL(k_sigaction, action, sa.sa_handler) > 1;
+	bool has_handler = (uint64_t)action->sa.sa_handler > 1;
 	if (has_handler) {
 		if (handler_cancels_restart(state->restart.result, action->sa.sa_flags))
 			state->restart.sp = 0;
@@ -98,7 +98,8 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 	signal.head.time = event_time();
 	record_sign(&signal.head, task, state);
 	bpf_probe_read_kernel(signal.info, sizeof signal.info, info);
-	notice_send(&signal.head, sizeof signal);
+	if (!MESSAGE_SEND(&signal, true))
+		notice_lose();
 	return 0;
 }
 
@@ -110,15 +111,15 @@ static __always_inline void exit_send(struct task_struct *task, struct task_stat
 	exit.head.cpu = bpf_get_smp_processor_id();
 	record_sign(&exit.head, task, state);
 	if (state->tid == state->pid &&
-	    KERNEL(signal_struct, KERNEL(task_struct, task, signal), group_exec_task))
+	    task->signal->group_exec_task)
 		exit.head.flags = EXIT_SUPERSEDED;
-	if (config.notices && task_is_selected(task, exit.head.cpu)) {
+	bool selected = config.notices && task_is_selected(task, exit.head.cpu);
+	if (selected)
 		exit.head.time = event_time();
-		notice_send(&exit.head, sizeof exit);
-	} else {
+	else
 		exit.head.flags = EXIT_UNSELECTED;
-		record_send(&exit.head, sizeof exit, true);
-	}
+	if (!MESSAGE_SEND(&exit, true) && selected)
+		notice_lose();
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -150,7 +151,7 @@ int identify(void *context)
 	shared.pid_level = BPF_CORE_READ(pid, level);
 	struct upid *upid = pid_at_level(pid, shared.pid_level);
 	shared.pid_namespace = (uint64_t)BPF_CORE_READ(upid, ns);
-	shared.root_mount = mount_of((uint64_t)BPF_CORE_READ(task, fs, root.mnt));
+	shared.root_mount = (uint64_t)mount_of(BPF_CORE_READ(task, fs, root.mnt));
 	shared.root_dentry = (uint64_t)BPF_CORE_READ(task, fs, root.dentry);
 	return 0;
 }
