@@ -4,7 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { CALLS = 300000 };
+enum {
+	CALLS = 300000
+};
 
 static double now(void)
 {

@@ -26,10 +26,11 @@ enum copy_action {
 enum copy_flag {
 	COPY_IF_SUCCEEDED = 1 << 0,
 	COPY_IF_INTERRUPTED = 1 << 1,
-	COPY_COUNT_INDIRECT = 1 << 2, /* `count` holds the address of a 32-bit count */
-	COPY_COUNT_BITS = 1 << 3,     /* `count` is in bits */
-	COPY_UP_TO_RESULT = 1 << 4,   /* the call's result bounds the count */
-	COPY_NULL_ENDS = 1 << 5,      /* a NULL `value` is the end of the parent's elements */
+	COPY_IF_GUARD = 1 << 2,	      /* (guard & guard_mask) == guard_value */
+	COPY_COUNT_INDIRECT = 1 << 3, /* `count` holds the address of a 32-bit count */
+	COPY_COUNT_BITS = 1 << 4,     /* `count` is in bits */
+	COPY_UP_TO_RESULT = 1 << 5,   /* the call's result bounds the count */
+	COPY_NULL_ENDS = 1 << 6,      /* a NULL `value` is the end of the parent's elements */
 };
 
 /* A number within the parent. A width of 0 means that there is none. */
@@ -46,8 +47,7 @@ struct copy_step {
 	uint16_t element_size;
 	struct copy_field value;
 	struct copy_field count; /* without one, the count is `most` */
-	struct copy_field
-		guard; /* the step is skipped unless (guard & guard_mask) == guard_value */
+	struct copy_field guard;
 	uint32_t guard_mask, guard_value;
 	uint32_t most; /* elements */
 };

@@ -24,18 +24,22 @@ static int composite_copy(const struct extractor *extractor, const struct btf_ty
 		if (name_is_used(extractor, members[i].name_off))
 			copies[i] = type_copy(extractor, members[i].type);
 
-	int id = (btf_is_union(type) ? btf__add_union : btf__add_struct)(extractor->extract, name, type->size);
+	int id = (btf_is_union(type) ? btf__add_union : btf__add_struct)(extractor->extract, name,
+									 type->size);
 	for (int i = 0; i < btf_vlen(type); i++)
 		if (copies[i] > 0)
-			btf__add_field(extractor->extract, btf__name_by_offset(extractor->kernel, members[i].name_off),
-				       copies[i], btf_member_bit_offset(type, i), btf_member_bitfield_size(type, i));
+			btf__add_field(extractor->extract,
+				       btf__name_by_offset(extractor->kernel, members[i].name_off),
+				       copies[i], btf_member_bit_offset(type, i),
+				       btf_member_bitfield_size(type, i));
 	return id;
 }
 
 /* What fails to be copied is missed later, when libbpf refuses the relocation that needs it. */
 static int type_copy(const struct extractor *extractor, uint32_t id)
 {
-	const struct btf_type *type = btf__type_by_id(extractor->kernel, btf__resolve_type(extractor->kernel, id));
+	const struct btf_type *type =
+		btf__type_by_id(extractor->kernel, btf__resolve_type(extractor->kernel, id));
 
 	if (!type)
 		return -1;
@@ -64,7 +68,8 @@ bool kernel_types_extract(const struct btf *kernel, const struct btf *object, in
 	btf__set_pointer_size(extract, sizeof(void *));
 	for (uint32_t id = 1, count = btf__type_cnt(kernel); id < count; id++) {
 		const struct btf_type *type = btf__type_by_id(kernel, id);
-		if (btf_is_struct(type) && type->name_off && name_is_used(&extractor, type->name_off))
+		if (btf_is_struct(type) && type->name_off &&
+		    name_is_used(&extractor, type->name_off))
 			composite_copy(&extractor, type);
 	}
 	bytes = btf__raw_data(extract, &size);

@@ -14,8 +14,9 @@ extern const unsigned char tracer_direct[], tracer_helpers[];
 extern const unsigned long tracer_direct_size, tracer_helpers_size;
 
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
-static const char *const hook_names[HOOK_COUNT] = {
-	"on_exit", "on_fork", "on_exec", "on_signal", "on_return", "on_enter",
+static const char *const hook_names[2][HOOK_COUNT] = {
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_return", "on_enter" },
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "tally_return", "tally_enter" },
 };
 
 static const char *const pass_names[PASS_COUNT] = {
@@ -34,7 +35,8 @@ static struct bpf_program *program_named(const struct program *program, const ch
 	return bpf_object__find_program_by_name(program->object, name);
 }
 
-static struct error *program_open(struct program *program, struct tracer_config *config, int extract)
+static struct error *program_open(struct program *program, struct tracer_config *config,
+				  int extract)
 {
 	AUTO_FREE char *extract_path = string_format("/proc/self/fd/%d", extract);
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sonde",
@@ -46,14 +48,17 @@ static struct error *program_open(struct program *program, struct tracer_config 
 	if (btf__find_by_name_kind(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0)
 		program->object = bpf_object__open_mem(tracer_direct, tracer_direct_size, &options);
 	else
-		program->object = bpf_object__open_mem(tracer_helpers, tracer_helpers_size, &options);
-	if (!program->object || !kernel_types_extract(kernel, bpf_object__btf(program->object), extract))
+		program->object =
+			bpf_object__open_mem(tracer_helpers, tracer_helpers_size, &options);
+	if (!program->object ||
+	    !kernel_types_extract(kernel, bpf_object__btf(program->object), extract))
 		return error_errno("cannot prepare the BPF tracer");
 
 	config->type_ids.file = btf__find_by_name_kind(kernel, "file", BTF_KIND_STRUCT);
 	config->type_ids.dentry = btf__find_by_name_kind(kernel, "dentry", BTF_KIND_STRUCT);
 	config->type_ids.mount = btf__find_by_name_kind(kernel, "mount", BTF_KIND_STRUCT);
-	config->type_ids.__kernel_timespec = btf__find_by_name_kind(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
+	config->type_ids.__kernel_timespec =
+		btf__find_by_name_kind(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
 	return NULL;
 }
 
@@ -67,21 +72,32 @@ static struct error *program_configure(struct program *program, const struct pro
 	if (cpus < 0)
 		return error_hint(error_errno("cannot count the CPUs"), "mount sysfs on /sys");
 	program->ring_bytes = config->ring_size + ring_span(longest_record);
+	program->hook_names = hook_names[config->tally];
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		bpf_program__set_autoload(program_named(program, hook_names[!config->tally][i]),
+					  false);
+		bpf_program__set_autoload(program_named(program, program->hook_names[i]), true);
+	}
 	for (int pass = 0; pass < PASS_COUNT; pass++)
-		bpf_program__set_autoload(program_named(program, pass_names[pass]), setup->passes[pass]);
-	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), config, sizeof *config) ||
+		bpf_program__set_autoload(program_named(program, pass_names[pass]),
+					  setup->passes[pass]);
+	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), config,
+				       sizeof *config) ||
 	    bpf_map__set_value_size(map_named(program, "ring"), program->ring_bytes) ||
 	    bpf_map__set_max_entries(map_named(program, "doorbell"), getpagesize()) ||
 	    bpf_map__set_max_entries(map_named(program, "wanted"), setup->wish_count) ||
 	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + 2 * cpus) ||
-	    bpf_map__set_value_size(workspaces, roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
+	    bpf_map__set_value_size(
+		    workspaces,
+		    roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
 		return error_errno("cannot configure the BPF tracer");
 	return NULL;
 }
 
 static void *map_share(const struct program *program, const char *name, size_t size, int protection)
 {
-	void *memory = mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map_named(program, name)), 0);
+	void *memory =
+		mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map_named(program, name)), 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }
@@ -108,9 +124,11 @@ struct error *program_load(struct program *program, const struct program_setup *
 		return bpf_support_explain("", errno);
 
 	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
-	program->shared = map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
+	program->shared =
+		map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
 	program->ring = map_share(program, "ring", program->ring_bytes, PROT_READ);
-	program->doorbell = ring_buffer__new(bpf_map__fd(map_named(program, "doorbell")), doorbell_answer, NULL, NULL);
+	program->doorbell = ring_buffer__new(bpf_map__fd(map_named(program, "doorbell")),
+					     doorbell_answer, NULL, NULL);
 	if (!program->shared || !program->ring || !program->doorbell)
 		return error_errno("cannot map the BPF tracer's memory");
 	return NULL;
@@ -132,7 +150,7 @@ static struct error *link_make(struct program *program, const char *name, struct
 struct error *program_attach(struct program *program)
 {
 	for (int i = 0; i < HOOK_COUNT; i++)
-		TRY(link_make(program, hook_names[i], &program->hooks[i]));
+		TRY(link_make(program, program->hook_names[i], &program->hooks[i]));
 	return NULL;
 }
 
@@ -185,8 +203,9 @@ uint64_t program_skipped_runs(const struct program *program)
 	for (int i = 0; i < HOOK_COUNT; i++) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof info;
-		if (!bpf_obj_get_info_by_fd(bpf_program__fd(program_named(program, hook_names[i])),
-					    &info, &size))
+		if (!bpf_obj_get_info_by_fd(
+			    bpf_program__fd(program_named(program, program->hook_names[i])), &info,
+			    &size))
 			count += info.recursion_misses;
 	}
 	return count;

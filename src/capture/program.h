@@ -25,6 +25,7 @@ struct program_setup {
 
 struct program {
 	struct bpf_object *object;
+	const char *const *hook_names;
 	struct bpf_link *hooks[HOOK_COUNT];
 	struct bpf_link *passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;

@@ -22,7 +22,8 @@ const struct record *ring_next(struct ring *ring)
 		ring_publish(ring);
 
 	while (ring->position != ring->batch_end) {
-		const struct ring_entry *entry = (const void *)(ring->data + (ring->position & (ring->size - 1)));
+		const struct ring_entry *entry =
+			(const void *)(ring->data + (ring->position & (ring->size - 1)));
 		uint64_t seal = __atomic_load_n(&entry->seal, __ATOMIC_ACQUIRE);
 		uint64_t discarded = seal - (ring->secret ^ ring->position);
 		if (discarded > 1)

@@ -6,17 +6,18 @@
 
 #include "capture/program.h"
 #include "capture/ring.h"
-#include "host/system.h"
 #include "syscalls/plan.h"
 
 /* Together these keep the promise that a blocked call appears within 100 ms. */
 #define PATIENCE (40 * MILLISECOND)
 #define SWEEP_PERIOD (20 * MILLISECOND)
 
-enum {
-	RECORD_LIMIT = 32 << 10,
-	WAKE_LEVEL = 256 << 10, /* about what stays in the reader's cache */
-};
+/* What this kernel takes calls in: the native ABI, then the 32-bit one. */
+#ifdef __x86_64__
+static const enum syscall_abi abis[] = { ABI_X86_64, ABI_I386 };
+#else
+static const enum syscall_abi abis[] = { ABI_ARM64, ABI_ARM };
+#endif
 
 struct tracer {
 	struct source source;
@@ -106,8 +107,6 @@ static struct error *tracer_next(struct source *source, const struct record **re
 static struct error *config_fill(struct tracer_config *config, const struct target *target,
 				 const struct tracer_options *options, enum tracer_detail detail)
 {
-	const enum syscall_abi *abis = system_abis();
-
 	if (selection_is_empty(&options->selection, abis[0]) &&
 	    selection_is_empty(&options->selection, abis[1]))
 		return error_status(error_new("none of the selected syscalls exists on %s",
@@ -126,10 +125,10 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->tally = detail == DETAIL_TALLIES;
 	config->notices =
 		detail == DETAIL_ALL && !options->only_failures && !options->least_duration;
-	config->record_limit = RECORD_LIMIT + roundup(options->string_limit, 8);
+	config->record_limit = PARENT_LIMIT + roundup(options->string_limit, 8);
 	config->ring_size = options->buffer_size;
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
-	config->wake_level = MIN(WAKE_LEVEL, options->buffer_size / 4);
+	config->wake_level = options->buffer_size / 8;
 	config->full_level = options->buffer_size - options->buffer_size / 16;
 	return plan_build(&options->selection, abis, options->string_limit, &config->plan);
 }
@@ -216,8 +215,10 @@ struct error *tracer_open(const struct target *target, const struct tracer_optio
 		.verbose = options->verbose,
 	};
 	TRY(program_load(program, &setup));
-	tracer->ring = (struct ring){ .positions = &program->shared->ring, .data = program->ring,
-				      .size = tracer->config.ring_size, .secret = tracer->config.ring_secret };
+	tracer->ring = (struct ring){ .positions = &program->shared->ring,
+				      .data = program->ring,
+				      .size = tracer->config.ring_size,
+				      .secret = tracer->config.ring_secret };
 	TRY(program_run(program, "identify"));
 	TRY(wishes_add(tracer, target));
 	TRY(program_attach(program));

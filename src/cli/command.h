@@ -23,8 +23,7 @@ struct option {
 	const char *value; /* what help calls the argument; NULL for a flag */
 	const char *help;  /* NULL for an option of perf's that is not built, and so is refused */
 
-	/* A flag is the bool at `offset` in the settings. `set` is given that place for the rest.
-	 */
+	/* A place in the settings: a flag's bool, or what `set` is given. */
 	size_t offset;
 	struct error *(*set)(void *place, const char *text);
 

@@ -9,16 +9,6 @@
 
 #include "base/parse.h"
 
-const enum syscall_abi *system_abis(void)
-{
-#if defined(__x86_64__)
-	static const enum syscall_abi abis[] = { ABI_X86_64, ABI_I386 };
-#elif defined(__aarch64__)
-	static const enum syscall_abi abis[] = { ABI_ARM64, ABI_ARM };
-#endif
-	return abis;
-}
-
 bool system_kernel_is_at_least(unsigned major, unsigned minor)
 {
 	AUTO_FREE char *wanted = string_format("%u.%u", major, minor);

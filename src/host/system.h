@@ -3,12 +3,8 @@
 
 #include <sys/types.h>
 
-#include "abi/trace_record.h"
 #include "base/buffer.h"
 #include "base/vector.h"
-
-/* The ABIs that its kernel takes calls in: the native one, then the 32-bit one. */
-const enum syscall_abi *system_abis(void);
 
 bool system_kernel_is_at_least(unsigned major, unsigned minor);
 

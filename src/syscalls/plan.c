@@ -14,8 +14,8 @@ struct builder {
 /* A place within a parent, and what holds there. */
 struct place {
 	size_t base; /* of the enclosing struct */
-	struct copy_step guard;
-	bool guarded;
+	struct copy_field guard;
+	uint32_t guard_mask, guard_value;
 	bool written;	  /* only by the kernel, so it means nothing at entry */
 	bool per_message; /* the call's result counts messages, not bytes */
 };
@@ -57,9 +57,10 @@ static void step_prepend(struct builder *builder, uint16_t *chain, const struct 
 		builder->fault = "more steps than PLAN_STEPS";
 		return;
 	}
-	step.guard = place->guard.guard;
-	step.guard_mask = place->guard.guard_mask;
-	step.guard_value = place->guard.guard_value;
+	step.flags |= place->guard.width ? COPY_IF_GUARD : 0;
+	step.guard = place->guard;
+	step.guard_mask = place->guard_mask;
+	step.guard_value = place->guard_value;
 	step.next = *chain;
 	*chain = builder->used;
 	builder->plan->steps[builder->used++] = step;
@@ -134,14 +135,13 @@ static void switch_plan(struct builder *builder, uint16_t *chain, const struct t
 		builder->fault = "a pointer or an fd after `else`";
 
 	struct place chosen = place;
-	chosen.guarded = true;
-	chosen.guard.guard = field_at(builder, place.base + type->slot.offset, type->slot.size);
-	chosen.guard.guard_mask = type->mask;
+	chosen.guard = field_at(builder, place.base + type->slot.offset, type->slot.size);
+	chosen.guard_mask = type->mask;
 	for (size_t i = 0; i < type->count; i++) {
-		chosen.guard.guard_value = type->choices[i].value;
+		chosen.guard_value = type->choices[i].value;
 		type_plan(builder, chain, type->choices[i].type, offset, chosen);
 	}
-	if (place.guarded && *chain != before)
+	if (place.guard.width && *chain != before)
 		builder->fault = "a pointer or an fd under two switches";
 }
 

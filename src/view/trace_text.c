@@ -6,9 +6,7 @@
 #include "view/trace_view.h"
 #include "view/value_text.h"
 
-enum {
-	RESULT_COLUMN = 70
-}; /* counted from the call's name */
+#define RESULT_COLUMN 70 /* counted from the call's name */
 
 struct line {
 	struct buffer *out;

@@ -3,12 +3,16 @@
 
 #include "capture/bpf/calls.h"
 
-/* Describes the call that a task has slept in since before the trace. */
+static __always_inline bool task_is_asleep(struct task_struct *task)
+{
+	return task->__state & TASK_SLEEPING;
+}
+
+/* Describes the call that a task has slept in since before the trace, if it is a selected one. */
 static __always_inline bool sleeper_describe(struct call_record *call, struct task_struct *task,
 					     struct task_state *state)
 {
-	if (!(task->__state & TASK_SLEEPING) ||
-	    task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
 		return false;
 
 	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
@@ -59,8 +63,8 @@ static __always_inline bool call_announce(struct task_struct *task, struct task_
 	if (bpf_ktime_get_ns() - start < shared.patience)
 		return false;
 
-	struct copier copier = { .task = task, .index = WORKSPACE_SWEEP };
-	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	struct copier copier;
+	struct workspace *workspace = copy_begin(&copier, task, WORKSPACE_SWEEP);
 	if (!workspace)
 		return true;
 	struct call_record *call = &workspace->call;
@@ -68,12 +72,13 @@ static __always_inline bool call_announce(struct task_struct *task, struct task_
 		stage_load(workspace, state);
 		if (call->head.time != start)
 			return false;
-	} else if (!sleeper_describe(call, task, state)) {
+	} else if (!task_is_asleep(task)) {
 		return false;
+	} else if (!sleeper_describe(call, task, state)) {
+		return true;
 	}
 
-	plan_t *plan = call_plan(call->head.abi == ABI_COMPAT, call->number);
-	copy_begin(&copier);
+	plan_t *plan = record_plan(call);
 	workspace->name_files = phase == PHASE_UNKNOWN;
 	/* An execve may be about to change the memory that its arguments point to. */
 	if (call->head.flags & CALL_FAULTED && !plan->executes)

@@ -6,7 +6,7 @@
 
 #include "capture/bpf/copy.h"
 #include "capture/bpf/registers.h"
-#include "capture/bpf/tally.h"
+#include "capture/bpf/send.h"
 #include "capture/bpf/tasks.h"
 
 #define STAGE_SIZE (sizeof(struct call_record) + STAGE_BYTES)
@@ -18,6 +18,11 @@ static __always_inline plan_t *call_plan(bool compat, uint32_t number)
 	uint64_t index = size_limit(number, PLAN_CALLS);
 
 	return compat ? &config.plan.calls[1][index] : &config.plan.calls[0][index];
+}
+
+static __always_inline plan_t *record_plan(const struct call_record *call)
+{
+	return call_plan(call->head.abi == ABI_COMPAT, call->number);
 }
 
 static __always_inline void call_describe(struct call_record *call, struct task_struct *task,
@@ -32,8 +37,6 @@ static __always_inline void call_describe(struct call_record *call, struct task_
 	call->head.flags = 0;
 	call->head.cpu = cpu;
 	call->number = registers_number(regs);
-	if (config.tally)
-		return;
 	record_sign(&call->head, task, state);
 	registers_arguments(regs, compat, call);
 }
@@ -41,21 +44,21 @@ static __always_inline void call_describe(struct call_record *call, struct task_
 /* Loads the staged record into a workspace. */
 static __always_inline void stage_load(struct workspace *workspace, struct task_state *state)
 {
-	record_copy(&workspace->call.head, &state->call.head, size_limit(state->call.head.size, STAGE_SIZE));
+	record_copy(&workspace->call.head, &state->call.head,
+		    size_limit(state->call.head.size, STAGE_SIZE));
 }
 
 /* Copies what the call is given. Returns false if that did not fit anywhere. */
 static __always_inline bool inputs_stage(struct task_struct *task, struct task_state *state,
 					 uint16_t chain)
 {
-	struct copier copier = { .task = task,
-				 .index = WORKSPACE_HOOKS + state->call.head.cpu * 2 };
-	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	struct copier copier;
+	struct workspace *workspace =
+		copy_begin(&copier, task, WORKSPACE_HOOKS + state->call.head.cpu * 2);
 	if (!workspace)
 		return false;
 
 	workspace->call = state->call;
-	copy_begin(&copier);
 	copy_request(&copier, chain, MOMENT_ENTRY);
 	copy_run(&copier, false);
 
@@ -94,7 +97,7 @@ static __always_inline void stage_send(struct task_state *state)
 static __always_inline void call_send(struct task_struct *task, struct task_state *state,
 				      bool name_files)
 {
-	plan_t *plan = call_plan(state->call.head.abi == ABI_COMPAT, state->call.number);
+	plan_t *plan = record_plan(&state->call);
 	uint16_t flags = state->call.head.flags;
 
 	if (state->inputs_lost || (!plan->on_return && !(flags & CALL_FAULTED))) {
@@ -102,13 +105,12 @@ static __always_inline void call_send(struct task_struct *task, struct task_stat
 		return;
 	}
 
-	struct copier copier = { .task = task,
-				 .index = WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1 };
-	struct workspace *workspace = copier.workspace = workspace_get(copier.index);
+	struct copier copier;
+	struct workspace *workspace =
+		copy_begin(&copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
 	if (!workspace)
 		return;
 	stage_load(workspace, state);
-	copy_begin(&copier);
 	workspace->name_files = name_files;
 	if (flags & CALL_EXECED)
 		copy_exec_strings(&copier);
@@ -129,20 +131,22 @@ static __always_inline bool call_is_restart(struct task_state *state, struct pt_
 	return state->restart.ip == registers_ip(regs);
 }
 
-static __always_inline void call_enter(struct task_struct *task, struct task_state *state,
+/* Returns whether the call is selected. The caller then adds its inputs, and commits it. */
+static __always_inline bool call_begin(struct task_struct *task, struct task_state *state,
 				       struct pt_regs *regs)
 {
+	plan_t *plan = call_plan(call_is_compat(task), registers_number(regs));
+
 	if (state->phase == PHASE_STAGED) /* the kernel skipped the hook at that call's return */
 		calls_lose(1);
 	state->phase = shared.since ? PHASE_SKIPPED : PHASE_UNKNOWN;
+	if (state->mode == MODE_ARMED && !plan->executes)
+		return false;
 
-	plan_t *plan = call_plan(call_is_compat(task), registers_number(regs));
 	bool restarted = call_is_restart(state, regs);
-	if (!plan->selected && !restarted)
-		return;
 	uint32_t cpu = bpf_get_smp_processor_id();
-	if (!task_is_selected(task, cpu))
-		return;
+	if (!(plan->selected || restarted) || !task_is_selected(task, cpu))
+		return false;
 
 	call_describe(&state->call, task, state, regs, cpu);
 	state->call.head.time = event_time();
@@ -150,12 +154,13 @@ static __always_inline void call_enter(struct task_struct *task, struct task_sta
 		state->call.head.flags = CALL_RESTARTED;
 		state->call.resumes = state->restart.number;
 	}
-	state->inputs_lost =
-		!config.tally && plan->on_entry && !inputs_stage(task, state, plan->on_entry);
+	return true;
+}
+
+static __always_inline void call_commit(struct task_state *state)
+{
 	barrier();
 	state->phase = PHASE_STAGED;
-	if (!config.tally && !shared.unswept)
-		shared.unswept = true;
 }
 
 /*
@@ -195,29 +200,26 @@ static __always_inline void call_note_interruption(struct task_struct *task,
 	}
 }
 
-static __always_inline void call_return(struct task_struct *task, struct task_state *state,
-					struct pt_regs *regs, int64_t result)
+/* Returns whether the state now holds a whole, selected call. */
+static __always_inline bool call_end(struct task_struct *task, struct task_state *state,
+				     struct pt_regs *regs, int64_t result)
 {
 	struct call_record *call = &state->call;
 	enum call_phase phase = state->phase;
 
 	state->phase = PHASE_IDLE;
 	barrier();
-	if (phase == PHASE_SKIPPED || !shared.since ||
-	    (phase != PHASE_STAGED && !call_reconstruct(task, state, regs, phase)))
-		return;
+	if (phase == PHASE_SKIPPED || !shared.since)
+		return false;
+	if (phase != PHASE_STAGED &&
+	    (state->mode == MODE_ARMED || !call_reconstruct(task, state, regs, phase)))
+		return false;
 
 	call->duration = bpf_ktime_get_ns() - call->head.time;
 	call->result = call->head.abi == ABI_COMPAT ? (int32_t)result : result;
 	if (result_is_restart(call->result) || call->result == -EINTR)
 		call_note_interruption(task, state, regs);
-
-	if (config.tally) {
-		if (call_is_wanted(call) && !(call->head.flags & (CALL_UNTIMED | CALL_NO_RETURN)))
-			tally_add(task, state);
-	} else if (call_is_awaited(state)) {
-		call_send(task, state, phase == PHASE_IDLE);
-	}
+	return true;
 }
 
 /* For a thread that ends inside a call, as exit_group() does. */

@@ -12,12 +12,15 @@ struct copier {
 	uint32_t index; /* of the workspace */
 };
 
+#define SHORT_READ 32
+#define MOST_STEPS (1 << 16)
+
 typedef const volatile struct copy_step step_t;
 
 static __always_inline uint64_t field_read(struct workspace *workspace, uint32_t parent,
 					   const volatile struct copy_field *field)
 {
-	uint64_t offset = size_limit(parent + field->offset, longest_record() - sizeof(uint64_t));
+	uint64_t offset = (parent + field->offset) % PARENT_LIMIT;
 	uint64_t word = *(uint64_t *)((uint8_t *)&workspace->call + offset);
 
 	return word & ~0UL >> ((64 - field->width * 8) & 63);
@@ -25,8 +28,10 @@ static __always_inline uint64_t field_read(struct workspace *workspace, uint32_t
 
 static __always_inline void parent_queue(struct workspace *workspace, struct copy_parent parent)
 {
-	if (!parent.chain || workspace->last >= COPY_QUEUE)
+	if (workspace->last >= COPY_QUEUE || parent.end > PARENT_LIMIT) {
+		workspace->call.head.flags |= CALL_FULL;
 		return;
+	}
 	workspace->queue[ONCE(workspace->last) % COPY_QUEUE] = parent;
 	workspace->last++;
 }
@@ -45,6 +50,24 @@ static __always_inline long memory_read(const struct copier *copier, void *to, u
 	return (long)size;
 }
 
+/* Hardened kernels check a copy to the stack in fewer calls than one to a map. */
+static __always_inline long memory_read_short(void *to, uint64_t size, uint64_t address)
+{
+	uint64_t words[SHORT_READ / sizeof(uint64_t)] = { 0 };
+
+	if (bpf_probe_read_user(words, size_limit(size, sizeof words), (void *)address))
+		return -1;
+	__builtin_memcpy(__builtin_assume_aligned(to, 8), words, sizeof words);
+	return (long)size;
+}
+
+/* Returns the size with the NUL, which older kernels leave out for the empty string alone. */
+static __always_inline long memory_read_string(void *to, uint64_t size, uint64_t address)
+{
+	size = size_limit(size, config.plan.longest_piece);
+	return bpf_probe_read_user_str(to, size, (void *)address) ?: 1;
+}
+
 /* For data that ends with a zero: the page after the one it starts in may not be there. */
 static __always_inline long memory_read_some(const struct copier *copier, void *to, uint64_t size,
 					     uint64_t address, bool remote)
@@ -57,22 +80,23 @@ static __always_inline long memory_read_some(const struct copier *copier, void *
 	return done;
 }
 
-static __always_inline uint64_t step_count(const struct copier *copier, step_t *step,
+static __always_inline uint64_t step_count(struct workspace *workspace, step_t *step,
 					   uint32_t parent, bool remote)
 {
-	struct workspace *workspace = copier->workspace;
-	uint64_t count =
-		step->count.width ? field_read(workspace, parent, &step->count) : step->most;
+	if (!step->count.width)
+		return step->flags & COPY_UP_TO_RESULT && !workspace->call.result ? 0 : step->most;
 
-	if (step->flags & COPY_COUNT_INDIRECT) {
+	uint64_t count = field_read(workspace, parent, &step->count);
+	uint8_t flags = step->flags;
+	if (flags & COPY_COUNT_INDIRECT) {
 		uint32_t stored = 0;
 		if (!remote)
 			bpf_probe_read_user(&stored, sizeof stored, (void *)count);
 		count = stored;
 	}
-	if (step->flags & COPY_COUNT_BITS)
+	if (flags & COPY_COUNT_BITS)
 		count = (count + 7) / 8;
-	if (step->flags & COPY_UP_TO_RESULT)
+	if (flags & COPY_UP_TO_RESULT)
 		count = size_limit(count, workspace->call.result);
 	return size_limit(count, step->most);
 }
@@ -80,46 +104,33 @@ static __always_inline uint64_t step_count(const struct copier *copier, step_t *
 static __always_inline bool step_applies(struct workspace *workspace, step_t *step, uint32_t parent)
 {
 	int64_t result = workspace->call.result;
+	uint8_t flags = step->flags;
 
-	if (step->flags & COPY_IF_SUCCEEDED && result_is_error(result))
+	if (!(flags & (COPY_IF_SUCCEEDED | COPY_IF_INTERRUPTED | COPY_IF_GUARD)))
+		return true;
+	if (flags & COPY_IF_SUCCEEDED && result_is_error(result))
 		return false;
-	if (step->flags & COPY_IF_INTERRUPTED && result != -EINTR &&
-	    result != -ERESTART_RESTARTBLOCK)
+	if (flags & COPY_IF_INTERRUPTED && result != -EINTR && result != -ERESTART_RESTARTBLOCK)
 		return false;
-	return !step->guard.width || (field_read(workspace, parent, &step->guard) &
-				      step->guard_mask) == step->guard_value;
+	return !(flags & COPY_IF_GUARD) || (field_read(workspace, parent, &step->guard) &
+					    step->guard_mask) == step->guard_value;
 }
 
-/* Returns true if the step has to be run again. */
-static __always_inline bool file_step_run(const struct copier *copier, struct piece *piece,
-					  uint32_t fd, enum piece_moment moment)
-{
-	uint64_t file = 0;
-
-	if (!copier->workspace->walk_dentry) {
-		/* By the time of a retry, the number may stand for another file. */
-		if (moment == MOMENT_RETRY && !copier->workspace->name_files)
-			return false;
-		file = file_of(copier->task, fd);
-		if (!file)
-			return false;
-		*piece = (struct piece){ .key = fd, .kind = PIECE_PATH, .moment = moment };
-	}
-	return file_name(copier->index, file);
-}
-
-static __always_inline void memory_step_run(const struct copier *copier, step_t *step, struct piece *piece,
-					    uint64_t address, struct copy_parent *parent, bool remote)
+static __always_inline void memory_step_run(const struct copier *copier, step_t *step,
+					    struct piece *piece, uint64_t address,
+					    struct copy_parent *parent, bool remote)
 {
 	struct workspace *workspace = copier->workspace;
-	long size = (long)step_count(copier, step, parent->at, remote) * step->element_size;
+	long size = (long)step_count(workspace, step, parent->at, remote) * step->element_size;
 
 	if (!size)
 		return;
-	if (step->action == COPY_ARRAY)
+	if (step->action == COPY_ARRAY && size <= SHORT_READ && !remote)
+		size = memory_read_short(piece + 1, size, address);
+	else if (step->action == COPY_ARRAY)
 		size = memory_read(copier, piece + 1, size, address, remote);
 	else if (step->action == COPY_STRING && !remote)
-		size = bpf_probe_read_user_str(piece + 1, size_limit(size, config.plan.longest_piece), (void *)address);
+		size = memory_read_string(piece + 1, size, address);
 	else
 		size = memory_read_some(copier, piece + 1, size, address, remote);
 	if (size < 0) {
@@ -131,27 +142,30 @@ static __always_inline void memory_step_run(const struct copier *copier, step_t 
 	*piece = (struct piece){ .key = address, .size = size, .moment = parent->moment };
 	piece_end(workspace, piece);
 	if (step->children)
-		parent_queue(workspace, (struct copy_parent){ start, start + size, step->element_size,
-							      step->children, parent->moment });
+		parent_queue(workspace,
+			     (struct copy_parent){ start, start + size, step->element_size,
+						   step->children, parent->moment });
 }
 
-/* Returns true if the step has to be run again. */
-static __always_inline bool step_run(const struct copier *copier, step_t *step,
+static __always_inline void step_run(const struct copier *copier, step_t *step,
 				     struct copy_parent *parent, bool remote)
 {
 	struct workspace *workspace = copier->workspace;
 	uint64_t value = field_read(workspace, parent->at, &step->value);
 	struct piece *piece = piece_begin(workspace);
 
-	if (!piece)
+	if (!piece) {
 		workspace->call.head.flags |= CALL_FULL;
-	else if (step->action == COPY_FILE)
-		return file_step_run(copier, piece, value, parent->moment);
-	else if (value)
+	} else if (step->action == COPY_FILE) {
+		/* By the time of a retry, the number may stand for another file. */
+		uint64_t file = file_of(copier->task, value);
+		if (file && (parent->moment != MOMENT_RETRY || workspace->name_files))
+			file_name(copier->index, file, value, parent->moment);
+	} else if (value) {
 		memory_step_run(copier, step, piece, value, parent, remote);
-	else if (step->flags & COPY_NULL_ENDS)
+	} else if (step->flags & COPY_NULL_ENDS) {
 		parent->end = 0;
-	return false;
+	}
 }
 
 static __always_inline long copy_iterate(const struct copier *copier, bool remote)
@@ -160,8 +174,8 @@ static __always_inline long copy_iterate(const struct copier *copier, bool remot
 	struct copy_parent *parent = &workspace->queue[workspace->first % COPY_QUEUE];
 	step_t *step = &config.plan.steps[(workspace->step ?: parent->chain) % PLAN_STEPS];
 
-	if (step_applies(workspace, step, parent->at) && step_run(copier, step, parent, remote))
-		return 0;
+	if (step_applies(workspace, step, parent->at))
+		step_run(copier, step, parent, remote);
 
 	workspace->step = step->next;
 	if (step->next)
@@ -182,36 +196,38 @@ static long copy_iterate_remote(uint32_t iteration, const struct copier *copier)
 	return copy_iterate(copier, true);
 }
 
-static __always_inline void copy_begin(const struct copier *copier)
+/* Returns NULL only to please the verifier. */
+static __always_inline struct workspace *copy_begin(struct copier *copier, struct task_struct *task,
+						    uint32_t index)
 {
-	struct workspace *workspace = copier->workspace;
+	struct workspace *workspace = workspace_get(index);
 
-	workspace->walk_dentry = 0;
-	workspace->step = workspace->first = workspace->last = workspace->name_files = 0;
+	*copier = (struct copier){ workspace, task, index };
+	if (workspace)
+		workspace->step = workspace->first = workspace->last = workspace->name_files = 0;
+	return workspace;
 }
 
 /* Asks for a chain of steps to be run on the call's arguments. */
 static __always_inline void copy_request(const struct copier *copier, uint16_t chain,
 					 enum piece_moment moment)
 {
-	parent_queue(copier->workspace,
-		     (struct copy_parent){
-			     offsetof(struct call_record, arguments), sizeof(struct call_record),
-			     sizeof copier->workspace->call.arguments, chain, moment });
+	if (chain)
+		parent_queue(copier->workspace,
+			     (struct copy_parent){ offsetof(struct call_record, arguments),
+						   sizeof(struct call_record),
+						   sizeof copier->workspace->call.arguments, chain,
+						   moment });
 }
 
 static __always_inline void copy_run(struct copier *copier, bool remote)
 {
-	enum {
-		ITERATIONS = 1 << 16
-	};
-
 	if (!copier->workspace->last)
 		return;
 	if (remote)
-		bpf_loop(ITERATIONS, copy_iterate_remote, copier, 0);
+		bpf_loop(MOST_STEPS, copy_iterate_remote, copier, 0);
 	else
-		bpf_loop(ITERATIONS, copy_iterate_local, copier, 0);
+		bpf_loop(MOST_STEPS, copy_iterate_local, copier, 0);
 }
 
 /*
@@ -227,7 +243,7 @@ static __always_inline void copy_exec_strings(const struct copier *copier)
 	struct piece *piece = piece_begin(workspace);
 	if (!piece)
 		return;
-	long size = bpf_probe_read_user_str(piece + 1, config.plan.longest_piece, (void *)mm->env_end);
+	long size = memory_read_string(piece + 1, config.plan.longest_piece, mm->env_end);
 	*piece = (struct piece){ .size = size, .kind = PIECE_EXEC_NAME, .moment = MOMENT_RETRY };
 	if (size > 0)
 		piece_end(workspace, piece);

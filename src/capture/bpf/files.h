@@ -11,19 +11,20 @@
 #include "capture/bpf/peek.h"
 #include "capture/bpf/pieces.h"
 
-enum {
-	NAME_BYTES = 255,
-	WALK_STRIDE = 4, /* steps in one call: a call costs more to run, and a step more to verify */
+#define NAME_BYTES 255
+#define INLINE_STEPS 4 /* each is a call less to run, and more to verify */
+
+/* Up a path, from its leaf. */
+struct walk {
+	struct workspace *workspace;
+	struct piece *piece;
+	struct dentry *dentry;
+	struct mount *mount;
 };
 
 static __always_inline void *mount_of(const struct vfsmount *inner)
 {
 	return (char *)inner - bpf_core_field_offset(struct mount, mnt);
-}
-
-static __always_inline bool place_is_root(const struct dentry *dentry, const struct mount *mount)
-{
-	return (uint64_t)dentry == shared.root_dentry && (uint64_t)mount == shared.root_mount;
 }
 
 static __always_inline void name_copy(uint8_t *to, const unsigned char *name, uint64_t length)
@@ -38,41 +39,36 @@ static __always_inline void name_copy(uint8_t *to, const unsigned char *name, ui
 	((uint64_t *)to)[1] = words->tv_nsec;
 }
 
-/* Adds names to the piece, from `dentry` up. Returns true if it has to be called again. */
-static __always_inline bool path_walk(struct workspace *workspace, struct piece *piece,
-				      struct dentry *dentry, struct mount *mount)
+/* The piece is ended only if the walk reaches the root. */
+static __always_inline long walk_step(uint32_t iteration, struct walk *walk)
 {
-#pragma nounroll
-	for (int i = 0; i < WALK_STRIDE; i++) {
-		if (place_is_root(dentry, mount))
-			goto whole;
-		if (dentry == PEEK(mount, mnt.mnt_root)) {
-			struct mount *parent = PEEK(mount, mnt_parent);
-			if (parent == mount)
-				goto whole;
-			dentry = PEEK(mount, mnt_mountpoint);
-			mount = parent;
-			continue;
-		}
+	struct dentry *dentry = walk->dentry;
+	struct mount *mount = walk->mount;
+	struct piece *piece = walk->piece;
+	bool at_root =
+		(uint64_t)dentry == shared.root_dentry && (uint64_t)mount == shared.root_mount;
 
-		struct dentry *parent = PEEK(dentry, d_parent);
-		uint64_t length = PEEK(dentry, d_name.len);
-		uint64_t size = ONCE(piece->size);
-		OPAQUE(length);
-		if (parent == dentry || length > NAME_BYTES || size >= PATH_BYTES)
-			return false;
-		uint8_t *to = (uint8_t *)(piece + 1) + size;
-		name_copy(to, PEEK(dentry, d_name.name), length);
-		to[length] = '/';
-		piece->size = size + length + 1;
-		dentry = parent;
+	if (at_root || dentry == PEEK(mount, mnt.mnt_root)) {
+		if (at_root || (walk->mount = PEEK(mount, mnt_parent)) == mount) {
+			piece_end(walk->workspace, piece);
+			return 1;
+		}
+		walk->dentry = PEEK(mount, mnt_mountpoint);
+		return 0;
 	}
-	workspace->walk_dentry = (uint64_t)dentry;
-	workspace->walk_mount = (uint64_t)mount;
-	return true;
-whole:
-	piece_end(workspace, piece);
-	return false;
+
+	uint64_t length = PEEK(dentry, d_name.len);
+	uint64_t size = ONCE(piece->size);
+	walk->dentry = PEEK(dentry, d_parent);
+	OPAQUE(length);
+	if (walk->dentry == dentry || length > NAME_BYTES || size >= PATH_BYTES)
+		return 1;
+
+	uint8_t *to = (uint8_t *)(piece + 1) + size;
+	name_copy(to, PEEK(dentry, d_name.name), length);
+	to[length] = '/';
+	piece->size = size + length + 1;
+	return 0;
 }
 
 static __always_inline void pseudo_file_name(struct workspace *workspace, struct piece *piece,
@@ -113,32 +109,35 @@ static __always_inline bool dentry_is_pseudo(struct dentry *dentry, struct mount
 }
 
 /*
- * Completes the piece that the caller has begun, unless the file has no name that can be told.
- * Returns true if it has to be called again, with no file. It is global so that the verifier
+ * Adds a piece, unless the file has no name that can be told. It is global so that the verifier
  * checks it once, and not in each of its caller's states.
  */
-__noinline int file_name(uint32_t workspace_index, uint64_t file_address)
+__noinline int file_name(uint32_t workspace_index, uint64_t address, uint32_t fd, uint32_t moment)
 {
 	struct workspace *workspace = workspace_get(workspace_index);
 	struct piece *piece = workspace ? piece_begin(workspace) : NULL;
 	if (!piece)
-		return false;
+		return 0;
 
-	uint64_t dentry_address = workspace->walk_dentry, mount_address = workspace->walk_mount;
-	workspace->walk_dentry = 0;
-	if (file_address) {
-		struct file *file = CAST(file, file_address);
-		dentry_address = (uint64_t)PEEK(file, f_path.dentry);
-		mount_address = (uint64_t)mount_of(PEEK(file, f_path.mnt));
-	}
-	struct dentry *dentry = CAST(dentry, dentry_address);
-	struct mount *mount = CAST(mount, mount_address);
+	struct file *file = CAST(file, address);
+	struct dentry *dentry = PEEK(file, f_path.dentry);
+	struct mount *mount = CAST(mount, mount_of(PEEK(file, f_path.mnt)));
+	bool orphan = PEEK(dentry, d_parent) == dentry;
 
-	if (file_address && PEEK(dentry, d_parent) != dentry) {
-		piece->kind = PEEK(dentry, d_hash.pprev) ? PIECE_PATH : PIECE_DELETED_PATH;
-	} else if (file_address && dentry_is_pseudo(dentry, mount)) {
+	*piece = (struct piece){ .key = fd, .kind = PIECE_PATH, .moment = moment };
+	if (orphan && dentry_is_pseudo(dentry, mount)) {
 		pseudo_file_name(workspace, piece, dentry);
-		return false;
+		return 0;
 	}
-	return path_walk(workspace, piece, dentry, mount);
+	if (!orphan && !PEEK(dentry, d_hash.pprev))
+		piece->kind = PIECE_DELETED_PATH;
+
+	struct walk walk = { workspace, piece, dentry, mount };
+#pragma nounroll
+	for (int i = 0; i < INLINE_STEPS; i++)
+		if (walk_step(i, &walk))
+			return 0;
+	struct walk rest = walk; /* whose address may be taken, while `walk` stays in registers */
+	bpf_loop(PATH_BYTES, walk_step, &rest, 0);
+	return 0;
 }

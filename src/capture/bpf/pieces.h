@@ -23,7 +23,8 @@ static __always_inline struct piece *piece_begin(struct workspace *workspace)
 	uint64_t offset = ONCE(workspace->call.head.size);
 
 	OPAQUE(offset);
-	return offset <= config.record_limit ? (void *)((uint8_t *)&workspace->call + offset) : NULL;
+	return offset <= config.record_limit ? (void *)((uint8_t *)&workspace->call + offset)
+					     : NULL;
 }
 
 static __always_inline void piece_end(struct workspace *workspace, const struct piece *piece)

@@ -8,6 +8,8 @@
 
 #include "capture/bpf/pieces.h"
 
+#define READ_AHEAD 1024
+
 static __always_inline void record_name(struct record *record, struct task_struct *task)
 {
 	__builtin_memcpy(record->comm, __builtin_assume_aligned(task->comm, 8), COMM_SIZE);
@@ -61,6 +63,10 @@ static __always_inline struct ring_entry *ring_claim(uint64_t size, bool urgent,
 		return NULL;
 	}
 	*position = __sync_fetch_and_add(&shared.ring.claimed, span);
+	/* Nothing else would fetch these lines until a later record had to wait for them. */
+	for (int line = 0; line < 3; line++)
+		(void)ONCE(data[(*position + READ_AHEAD + line * CACHE_LINE) &
+				(config.ring_size - 1)]);
 	return (struct ring_entry *)(data + (*position & (config.ring_size - 1)));
 }
 
@@ -91,8 +97,9 @@ static __always_inline bool record_send(struct record *record, uint64_t size, bo
 }
 
 /* For a small record on the stack. */
-#define MESSAGE_SEND(message, urgent) \
-	((message)->head.size = sizeof *(message), record_send(&(message)->head, sizeof *(message), urgent))
+#define MESSAGE_SEND(message, urgent)              \
+	((message)->head.size = sizeof *(message), \
+	 record_send(&(message)->head, sizeof *(message), urgent))
 
 static __always_inline void calls_lose(uint64_t count)
 {

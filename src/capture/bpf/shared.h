@@ -9,6 +9,7 @@ enum {
 	STAGE_BYTES = 1600, /* keeps a thread's state within a 2 KB allocation */
 	TALLY_SLOTS = 32,
 	COPY_QUEUE = 64,
+	PARENT_LIMIT = 32 << 10, /* a record's room for all but its longest buffer */
 };
 
 /* Why an id is in the `wanted` map. */
@@ -27,7 +28,10 @@ struct ring_entry {
 };
 
 /* Records up to this size are copied whole, without a helper. */
-enum { CACHE_LINE = 64, SHORT_RECORD = 3 * CACHE_LINE - sizeof(uint64_t) };
+enum {
+	CACHE_LINE = 64,
+	SHORT_RECORD = 3 * CACHE_LINE - sizeof(uint64_t)
+};
 
 static inline uint64_t ring_span(uint64_t record_size)
 {
@@ -37,7 +41,8 @@ static inline uint64_t ring_span(uint64_t record_size)
 }
 
 struct ring_positions {
-	_Alignas(CACHE_LINE) uint64_t admitted; /* runs ahead of `claimed` while a writer asks for room */
+	/* Runs ahead of `claimed` while a writer asks for room. */
+	_Alignas(CACHE_LINE) uint64_t admitted;
 	uint64_t claimed;
 	_Alignas(CACHE_LINE) uint64_t consumed;
 };
@@ -56,7 +61,7 @@ struct tracer_config {
 	uint64_t ring_size, ring_secret;
 	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
-	struct { /* in the kernel's BTF */
+	struct {	     /* in the kernel's BTF */
 		uint32_t file, dentry, mount, __kernel_timespec;
 	} type_ids;
 	uint64_t cpus[CPU_LIMIT / 64];
@@ -100,7 +105,6 @@ struct workspace {
 	uint32_t first, last; /* of the queue */
 	uint32_t name_files;  /* even when retrying */
 	struct copy_parent queue[COPY_QUEUE];
-	uint64_t walk_dentry, walk_mount; /* where an unfinished walk up a path goes on */
 	struct call_record call;
 	/* record_limit and the longest piece decide how much follows */
 };

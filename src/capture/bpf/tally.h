@@ -52,6 +52,7 @@ static __always_inline bool tallies_flush(struct task_struct *task, struct task_
 	struct record *head = &state->tallies.record.head;
 	uint64_t count = 0;
 
+#pragma nounroll
 	for (int i = 0; i < TALLY_SLOTS; i++)
 		count += state->tallies.slots[i].count;
 	if (!count)
@@ -65,6 +66,7 @@ static __always_inline bool tallies_flush(struct task_struct *task, struct task_
 		return false;
 	if (!sent)
 		calls_lose(count);
+#pragma nounroll
 	for (int i = 0; i < TALLY_SLOTS; i++)
 		state->tallies.slots[i].count = 0;
 	return sent;

@@ -1,5 +1,6 @@
 /* The tracer's programs: hooks that the kernel runs, then passes that the loader runs. */
 #include "capture/bpf/blocked.h"
+#include "capture/bpf/tally.h"
 
 /* The kernel lends its tracing helpers only to programs under a GPL-compatible licence. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -10,14 +11,13 @@ int BPF_PROG(on_enter, struct pt_regs *regs)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
-	if (!state)
+	if (!state || !call_begin(task, state, regs))
 		return 0;
-	if (state->mode == MODE_ARMED &&
-	    !call_plan(call_is_compat(task), registers_number(regs))->executes) {
-		state->phase = PHASE_SKIPPED;
-		return 0;
-	}
-	call_enter(task, state, regs);
+	uint16_t chain = record_plan(&state->call)->on_entry;
+	state->inputs_lost = chain && !inputs_stage(task, state, chain);
+	call_commit(state);
+	if (!shared.unswept)
+		shared.unswept = true;
 	return 0;
 }
 
@@ -27,8 +27,36 @@ int BPF_PROG(on_return, struct pt_regs *regs, long result)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
-	if (state && (state->mode == MODE_TRACED || state->phase == PHASE_STAGED))
-		call_return(task, state, regs, result);
+	if (!state)
+		return 0;
+	/* A call that seccomp refused has changed nothing, so its fds can still be named. */
+	bool refused = state->phase == PHASE_IDLE;
+	if (call_end(task, state, regs, result) && call_is_awaited(state))
+		call_send(task, state, refused);
+	return 0;
+}
+
+/* For a summary alone, these two are loaded in place of the two above. */
+SEC("tp_btf/sys_enter")
+int BPF_PROG(tally_enter, struct pt_regs *regs)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = task_traced(task);
+
+	if (state && call_begin(task, state, regs))
+		call_commit(state);
+	return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(tally_return, struct pt_regs *regs, long result)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_state *state = task_traced(task);
+
+	if (state && call_end(task, state, regs, result) && call_is_wanted(&state->call) &&
+	    !(state->call.head.flags & (CALL_UNTIMED | CALL_NO_RETURN)))
+		tally_add(task, state);
 	return 0;
 }
 
@@ -110,8 +138,7 @@ static __always_inline void exit_send(struct task_struct *task, struct task_stat
 
 	exit.head.cpu = bpf_get_smp_processor_id();
 	record_sign(&exit.head, task, state);
-	if (state->tid == state->pid &&
-	    task->signal->group_exec_task)
+	if (state->tid == state->pid && task->signal->group_exec_task)
 		exit.head.flags = EXIT_SUPERSEDED;
 	bool selected = config.notices && task_is_selected(task, exit.head.cpu);
 	if (selected)
