@@ -36,7 +36,9 @@ def ask(spec: Spec, abi: Abi, clang: str, uapi: Path) -> dict[str, int]:
     source = [f'#include "{uapi.resolve()}"']
     for index, expression in enumerate(expressions):
         line = f"const long long answer_{index} = (long long)({expression});"
-        source.append(f"#ifdef {expression}\n{line}\n#endif" if expression in spec.optional else line)
+        source.append(
+            f"#ifdef {expression}\n{line}\n#endif" if expression in spec.optional else line
+        )
 
     command = [clang, "-target", abi.target, "-ffreestanding", "-nostdlibinc", "-w"]
     command += ["-isystem", str(abi.include_directory), "-S", "-emit-llvm", "-o-", "-xc", "-"]

@@ -11,7 +11,11 @@ import headers
 import syntax
 from tables import Output, Tables
 
-ABIS = (("x86_64", "x86_64-linux-gnu", 8), ("i386", "i686-linux-gnu", 4), ("arm64", "aarch64-linux-gnu", 8))
+ABIS = (
+    ("x86_64", "x86_64-linux-gnu", 8),
+    ("i386", "i686-linux-gnu", 4),
+    ("arm64", "aarch64-linux-gnu", 8),
+)
 
 
 def generate(options: argparse.Namespace) -> str:

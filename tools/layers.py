@@ -1,0 +1,36 @@
+#!/usr/bin/env python3
+"""Checks that each folder of the source includes only lower layers. Usage: layers.py SOURCE"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+LAYERS = {
+    "base": 0,
+    "abi": 1,
+    "cli": 1,
+    "host": 1,
+    "syscalls": 2,
+    "capture": 3,
+    "stream": 4,
+    "analysis": 7,
+    "view": 8,
+    "cmd": 9,
+}
+
+
+def faults(source: Path) -> Iterator[str]:
+    for path in sorted(source.rglob("*.[ch]")):
+        folder = path.relative_to(source).parts[0]
+        if folder not in LAYERS:
+            yield f"{path}: {folder} has no layer in {Path(__file__).name}"
+            continue
+        for header in re.findall(r'^\s*#\s*include\s*"(.*)"', path.read_text(), re.MULTILINE):
+            other = header.split("/")[0]
+            if other != folder and LAYERS.get(other, LAYERS[folder]) >= LAYERS[folder]:
+                yield f"{path}: {header} is not in a layer below {folder}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults(Path(sys.argv[1]))) or None)
