@@ -4,6 +4,19 @@ if not criterion.found()
 endif
 
 unit_sources = files(
+  'base/buffer.c',
+  'base/escape.c',
+  'base/map.c',
+  'base/parse.c',
+  'base/suggest.c',
+  'cli/options.c',
+  'host/bpf_support.c',
+  'support/check.c',
+  'support/json.c',
+  'support/sanitizer.c',
+  'support/script.c',
 )
+
+test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))
 
 subdir('workloads')
