@@ -4,17 +4,26 @@ if not criterion.found()
 endif
 
 unit_sources = files(
+  'analysis/call_summary.c',
   'base/buffer.c',
   'base/escape.c',
   'base/map.c',
   'base/parse.c',
   'base/suggest.c',
+  'capture/ring.c',
   'cli/options.c',
   'host/bpf_support.c',
+  'stream/stream.c',
   'support/check.c',
+  'support/invent.c',
   'support/json.c',
   'support/sanitizer.c',
   'support/script.c',
+  'syscalls/decode.c',
+  'syscalls/plan.c',
+  'syscalls/selection.c',
+  'syscalls/snapshot.c',
+  'view/trace_view.c',
 )
 
 test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))

@@ -12,7 +12,7 @@
 	}
 
 #define EACH(item, array) \
-	for (const typeof((array)[0]) *item = (array); (item) < (array) + COUNT_OF(array); (item)++)
+	for (__auto_type item = &(array)[0]; (item) < (array) + COUNT_OF(array); (item)++)
 
 /* Empties the buffer. The string is valid until something is added. */
 const char *text_take(struct buffer *buffer);

@@ -1,0 +1,227 @@
+#include "analysis/call_summary.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "support/check.h"
+#include "support/random.h"
+#include "support/script.h"
+
+enum {
+	CALLS = 3000,
+	THREADS = 3,
+};
+
+/* One name has two numbers, and one number has two names. */
+static const struct kind {
+	const char *name;
+	enum syscall_abi abi;
+	int32_t number;
+} kinds[] = {
+	{ "read", ABI_X86_64, 0 },
+	{ "read", ABI_I386, 3 },
+	{ "close", ABI_X86_64, 3 },
+	{ "syscall_999", ABI_X86_64, 999 },
+};
+
+static const int errors[] = { 0, ENOENT, EAGAIN, ERESTARTSYS };
+
+struct sample {
+	uint32_t tid;
+	const struct kind *kind;
+	int error;
+	uint64_t duration;
+};
+
+static void samples_invent(struct sample samples[CALLS])
+{
+	struct random random = { 0 };
+
+	for (struct sample *sample = samples; sample < samples + CALLS; sample++) {
+		sample->tid = 1 + random_below(&random, THREADS);
+		sample->kind = &RANDOM_PICK(&random, kinds);
+		sample->error = RANDOM_PICK(&random, errors);
+		sample->duration = 100 + (random_number(&random) >> 38);
+	}
+}
+
+static void row_check(const struct summary_row *row, uint32_t tid,
+		      const struct sample samples[CALLS])
+{
+	uint64_t durations[CALLS], counts[ERESTARTSYS + 1] = { 0 };
+	uint64_t calls = 0, total = 0, least = UINT64_MAX, most = 0;
+
+	for (const struct sample *sample = samples; sample < samples + CALLS; sample++) {
+		if (sample->tid != tid || strcmp(sample->kind->name, row->name) != 0)
+			continue;
+		total += durations[calls++] = sample->duration;
+		least = MIN(least, sample->duration);
+		most = MAX(most, sample->duration);
+		counts[sample->error]++;
+	}
+	cr_assert(row->calls == calls && row->errors == calls - counts[0] && row->total == total &&
+			  row->least == least && row->most == most,
+		  "%s of thread %u", row->name, tid);
+
+	cr_assert_eq(row->error_kinds, COUNT_OF(errors) - 1);
+	for (size_t i = 0; i < row->error_kinds; i++)
+		cr_assert(row->error_counts[i].error == errors[i + 1] &&
+				  row->error_counts[i].count == counts[errors[i + 1]],
+			  "errno %d of %s of thread %u", errors[i + 1], row->name, tid);
+
+	double mean = (double)total / (double)calls, variance = 0;
+	for (size_t i = 0; i < calls; i++)
+		variance += pow((double)durations[i] - mean, 2) / (double)(calls - 1);
+	cr_assert_float_eq(row->deviation, sqrt(variance / (double)calls) / mean, 1e-9,
+			   "%s of thread %u", row->name, tid);
+}
+
+static struct call_summary *summary_of(struct script *script)
+{
+	struct call_summary *summary = call_summary_new();
+
+	for (const struct event *event; (event = script_next(script));)
+		call_summary_add(summary, event);
+	return summary;
+}
+
+static void summary_check(struct script *script, const struct sample samples[CALLS])
+{
+	AUTO(call_summary) struct call_summary *summary = summary_of(script);
+	uint64_t calls = 0, previous = 0;
+
+	cr_assert_eq(call_summary_finish(summary).calls, CALLS);
+	for (size_t i = 0; i < THREADS; i++) {
+		const struct summary_table *table = call_summary_table(summary, i);
+		cr_assert(table && table->threads == 1 && table->row_count == 3);
+		cr_assert_geq(table->calls, previous, "the busiest thread comes last");
+		calls += previous = table->calls;
+		for (size_t j = 0; j < table->row_count; j++) {
+			row_check(&table->rows[j], table->tid, samples);
+			cr_assert(!j || table->rows[j].total <= table->rows[j - 1].total);
+		}
+	}
+	cr_assert_eq(calls, CALLS);
+	cr_assert_null(call_summary_table(summary, THREADS));
+}
+
+Test(call_summary, calls_match_a_naive_computation)
+{
+	AUTO(script) struct script script = { 0 };
+	struct sample samples[CALLS];
+
+	samples_invent(samples);
+	EACH(sample, samples)
+		SCRIPT_ADD(&script, call_record,
+			   .head = { .abi = sample->kind->abi, .tid = sample->tid },
+			   .number = sample->kind->number, .result = -sample->error,
+			   .duration = sample->duration);
+	summary_check(&script, samples);
+}
+
+static void tally_add(struct tally *tally, const struct sample *sample)
+{
+	if (!tally->count++)
+		tally->least = sample->duration;
+	tally->number = sample->kind->number;
+	tally->abi = sample->kind->abi;
+	tally->error = sample->error;
+	tally->total += sample->duration;
+	tally->least = MIN(tally->least, sample->duration);
+	tally->most = MAX(tally->most, sample->duration);
+	tally->squares += sample->duration * sample->duration;
+}
+
+/* Batches are short, so that some tallies are unused, some hold one call and some several. */
+Test(call_summary, tallies_match_the_same_computation)
+{
+	enum {
+		BATCH = 100
+	};
+	AUTO(script) struct script script = { 0 };
+	struct sample samples[CALLS];
+
+	samples_invent(samples);
+	for (const struct sample *batch = samples; batch < samples + CALLS; batch += BATCH) {
+		struct tally tallies[THREADS][COUNT_OF(kinds)][COUNT_OF(errors)] = { 0 };
+		for (const struct sample *sample = batch; sample < batch + BATCH; sample++)
+			EACH(error, errors)
+				if (*error == sample->error)
+					tally_add(&tallies[sample->tid - 1][sample->kind - kinds]
+							  [error - errors],
+						  sample);
+		for (uint32_t i = 0; i < THREADS; i++) {
+			SCRIPT_ADD(&script, tally_record,
+				   .head = { .kind = RECORD_TALLIES, .tid = i + 1 });
+			script_append(&script, tallies[i], sizeof tallies[i]);
+		}
+	}
+	summary_check(&script, samples);
+}
+
+Test(call_summary, counts_only_calls_that_were_seen_whole)
+{
+	AUTO(script) struct script script = { 0 };
+
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 1, .flags = CALL_UNTIMED });
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 2, .flags = CALL_NO_RETURN });
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 3, .kind = RECORD_BLOCKED });
+	SCRIPT_ADD(&script, loss_record, .head.kind = RECORD_LOSS, .calls = 5, .others = 1);
+	SCRIPT_ADD(&script, loss_record, .head.kind = RECORD_LOSS, .calls = 6);
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 4, .comm = "before exec" },
+		   .result = -4096);
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 4, .comm = "sixteen letters!" });
+	SCRIPT_ADD(&script, exit_record, .head = { .tid = 4, .kind = RECORD_EXIT });
+	SCRIPT_ADD(&script, call_record, .head = { .tid = 4, .comm = "same id" }, .duration = 9);
+
+	AUTO(call_summary) struct call_summary *summary = summary_of(&script);
+	AUTO(buffer) struct buffer out = { 0 };
+	struct summary_totals totals = call_summary_finish(summary);
+	const struct summary_table *table;
+
+	cr_assert(totals.calls == 3 && totals.lost_calls == 11);
+	for (size_t i = 0; (table = call_summary_table(summary, i)); i++)
+		buffer_printf(&out, "%s/%u: %" PRIu64 " calls, %" PRIu64 " errors, %g; ",
+			      table->comm, table->tid, table->calls, table->rows->errors,
+			      table->rows->deviation);
+	ASSERT_TEXT(&out,
+		    "same id/4: 1 calls, 0 errors, 0; sixteen letters!/4: 2 calls, 0 errors, 0; ",
+		    "the tables");
+}
+
+Test(call_summary, folds_threads_to_bound_its_memory)
+{
+	enum {
+		CALLS_EACH = 8,
+		KEPT = SUMMARY_TALLY_LIMIT / CALLS_EACH,
+		NAMES = 2 * SUMMARY_NAME_LIMIT,
+		FOLDED = 2 * NAMES,
+	};
+	AUTO(call_summary) struct call_summary *summary = call_summary_new();
+
+	for (uint32_t tid = 1; tid <= KEPT + FOLDED; tid++) {
+		struct call_record call = { .head.tid = tid, .duration = 1 };
+		struct exit_record exit = { .head = { .kind = RECORD_EXIT, .tid = tid } };
+
+		snprintf(call.head.comm, COMM_SIZE, "name%u", tid % NAMES);
+		for (; call.number < CALLS_EACH; call.number++)
+			call_summary_add(summary, &(struct event){ &call.head, { &call } });
+		call_summary_add(summary, &(struct event){ &exit.head });
+	}
+	cr_assert_eq(call_summary_finish(summary).calls, (KEPT + FOLDED) * CALLS_EACH);
+
+	/* The fewest calls come first: single threads, then the names, then the rest. */
+	size_t index = 0;
+	for (const struct summary_table *table; (table = call_summary_table(summary, index));
+	     index++) {
+		bool is_rest = index == KEPT + SUMMARY_NAME_LIMIT;
+		uint64_t threads = index < KEPT ? 1 : is_rest ? FOLDED / 2 : 2;
+		cr_assert(table->threads == threads && table->calls == threads * CALLS_EACH &&
+				  table->rows->total == threads && !table->tid == (threads > 1) &&
+				  !strcmp(table->comm, "(others)") == is_rest,
+			  "table %zu", index);
+	}
+	cr_assert_eq(index, KEPT + SUMMARY_NAME_LIMIT + 1);
+}
