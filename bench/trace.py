@@ -74,7 +74,7 @@ class Bench:
     def compare(self, work: Work) -> None:
         summary = ["-s"] if work.summary else []
         output = ["-o", str(self.trace)]
-        ways = {
+        ways: dict[str, list[str]] = {
             "untraced": [],
             "floor": self.floor,
             "sonde": self.sonde + summary,

@@ -42,6 +42,9 @@ struct call_summary {
 	struct error_count *error_counts;
 };
 
+static const char others[] = "(others)";
+
+#define ABI_OTHERS ABI_COUNT /* for unknown calls that are added together */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct call_summary *call_summary_new(void)
@@ -79,15 +82,21 @@ static void sum_merge(struct sum *sum, const struct sum *more)
 
 static void thread_add(struct thread *thread, const struct sum *more)
 {
+	struct sum key = *more;
+
 	thread->calls += more->count;
+	if (key.abi != ABI_OTHERS && thread->sums.count >= SUMMARY_KIND_LIMIT &&
+	    !syscall_find(key.abi, key.number)) {
+		key.abi = ABI_OTHERS;
+		key.number = 0;
+	}
 	VECTOR_EACH(sum, &thread->sums) {
-		if (sum->number == more->number && sum->abi == more->abi &&
-		    sum->error == more->error) {
+		if (sum->number == key.number && sum->abi == key.abi && sum->error == key.error) {
 			sum_merge(sum, more);
 			return;
 		}
 	}
-	*VECTOR_ADD(&thread->sums) = *more;
+	*VECTOR_ADD(&thread->sums) = key;
 }
 
 static struct thread *thread_of(struct call_summary *summary, const struct record *record)
@@ -118,8 +127,6 @@ static void tally_add(struct call_summary *summary, const struct record *record,
 
 static struct thread *group_of(struct call_summary *summary, const char *comm)
 {
-	static const char others[] = "(others)";
-
 	VECTOR_EACH(group, &summary->groups)
 		if (!strcmp((*group)->comm, comm))
 			return *group;
@@ -277,7 +284,9 @@ const struct summary_table *call_summary_table(struct call_summary *summary, siz
 	for (size_t i = 0; i < count; i++) {
 		struct named_sum *named = &summary->named[i];
 		named->sum = thread->sums.items[i];
-		struct label name = syscall_name(named->sum.abi, named->sum.number, &named->name);
+		struct label name = { others, strlen(others) };
+		if (named->sum.abi != ABI_OTHERS)
+			name = syscall_name(named->sum.abi, named->sum.number, &named->name);
 		memmove(named->name.text, name.text, name.length + 1);
 	}
 	qsort(summary->named, count, sizeof *summary->named, named_compare);

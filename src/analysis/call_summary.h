@@ -2,7 +2,8 @@
  * Counts and times of syscalls, for each thread.
  *
  * Memory is bounded. Once the threads that have ended hold SUMMARY_TALLY_LIMIT tallies, those that
- * end later are added together by name, and past SUMMARY_NAME_LIMIT names, all together.
+ * end later are added together by name, and past SUMMARY_NAME_LIMIT names, all together. Once a
+ * thread has SUMMARY_KIND_LIMIT tallies, its unknown calls are added together.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 enum {
 	SUMMARY_TALLY_LIMIT = 100000,
 	SUMMARY_NAME_LIMIT = 500,
+	SUMMARY_KIND_LIMIT = 2000,
 };
 
 struct error_count {

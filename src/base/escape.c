@@ -57,9 +57,16 @@ static size_t utf8_decode(const uint8_t *text, size_t size, uint32_t *ret)
 /* Control characters, and those that break, hide or reorder a line. */
 static bool code_is_active(uint32_t code)
 {
-	return code < ' ' || (code >= 0x7f && code <= 0xa0) || (code >= 0x200b && code <= 0x200f) ||
-	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
-	       code == 0xfeff;
+	static const uint32_t ranges[][2] = {
+		{ 0, 0x1f },	    { 0x7f, 0xa0 },	{ 0xad, 0xad },
+		{ 0x61c, 0x61c },   { 0x200b, 0x200f }, { 0x2028, 0x202e },
+		{ 0x2060, 0x206f }, { 0xfeff, 0xfeff }, { 0xe0000, 0xe007f },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(ranges) && code >= ranges[i][0]; i++)
+		if (code <= ranges[i][1])
+			return true;
+	return false;
 }
 
 void escape_message(struct buffer *out, struct bytes text)
@@ -73,6 +80,19 @@ void escape_message(struct buffer *out, struct bytes text)
 			escape_c(out, (struct bytes){ text.data + at, length ?: 1 }, 0);
 		at += length ?: 1;
 	}
+}
+
+static char *json_code_write(char *to, uint32_t code)
+{
+	if (code > 0xffff) {
+		to = json_code_write(to, 0xd800 + ((code - 0x10000) >> 10));
+		code = 0xdc00 + (code & 0x3ff);
+	}
+	*to++ = '\\';
+	*to++ = 'u';
+	for (int shift = 12; shift >= 0; shift -= 4)
+		*to++ = "0123456789abcdef"[code >> shift & 15];
+	return to;
 }
 
 bool escape_json(struct buffer *out, struct bytes text)
@@ -92,10 +112,7 @@ bool escape_json(struct buffer *out, struct bytes text)
 			*to++ = '\\';
 			*to++ = (char)(code == '\n' ? 'n' : code);
 		} else if (!length || code_is_active(code)) {
-			*to++ = '\\';
-			*to++ = 'u';
-			for (int shift = 12; shift >= 0; shift -= 4)
-				*to++ = "0123456789abcdef"[code >> shift & 15];
+			to = json_code_write(to, code);
 		} else {
 			for (size_t i = 0; i < length; i++)
 				*to++ = (char)text.data[at + i];

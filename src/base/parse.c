@@ -57,7 +57,8 @@ static struct error *parse_quantity(const char *text, const struct unit *units,
 struct error *parse_duration(const char *text, uint64_t *ret_nanoseconds)
 {
 	static const struct unit units[] = {
-		{ "ns", 1 }, { "us", 1e3 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 }, { "", 1e6 },
+		{ "ns", 1 },   { "us", 1e3 }, { "\u00b5s", 1e3 }, { "\u03bcs", 1e3 },
+		{ "ms", 1e6 }, { "s", 1e9 },  { "", 1e6 },
 	};
 
 	return parse_quantity(text, units, "a time such as 0.5 (in ms), 200us or 2s",

@@ -15,8 +15,8 @@ extern const unsigned long tracer_direct_size, tracer_helpers_size;
 
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
 static const char *const hook_names[2][HOOK_COUNT] = {
-	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_return", "on_enter" },
-	{ "on_exit", "on_fork", "on_exec", "on_signal", "tally_return", "tally_enter" },
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "on_return", "on_enter" },
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "tally_return", "tally_enter" },
 };
 
 static const char *const pass_names[PASS_COUNT] = {
@@ -57,7 +57,7 @@ static struct error *program_open(struct program *program, struct tracer_config 
 	config->type_ids.file = btf__find_by_name_kind(kernel, "file", BTF_KIND_STRUCT);
 	config->type_ids.dentry = btf__find_by_name_kind(kernel, "dentry", BTF_KIND_STRUCT);
 	config->type_ids.mount = btf__find_by_name_kind(kernel, "mount", BTF_KIND_STRUCT);
-	config->type_ids.__kernel_timespec =
+	config->type_ids.words =
 		btf__find_by_name_kind(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
 	return NULL;
 }

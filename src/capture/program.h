@@ -13,7 +13,7 @@ enum pass {
 };
 
 enum {
-	HOOK_COUNT = 6
+	HOOK_COUNT = 7
 };
 
 struct program_setup {

@@ -67,8 +67,9 @@ static bool option_matches(const struct option *option, const char *typed, bool 
 		return false;
 	*negated = true;
 	if (!strncmp(option->name, "no-", 3))
-		return whole && !strcmp(option->name + 3, typed);
-	return !strncmp(typed, "no-", 3) && name_matches(option->name, typed + 3, whole);
+		return name_matches(option->name + 3, typed, whole);
+	return !strncmp(typed, "no-", 3) && (name_matches(option->name, typed + 3, whole) ||
+					     name_matches(option->alias, typed + 3, whole));
 }
 
 static struct error *unknown_name(const struct command *command, const char *typed)
@@ -103,8 +104,10 @@ static struct error *name_resolve(const struct command *command, const char *typ
 			    !option_matches(option, typed, !round, &negated))
 				continue;
 			*ret = (struct match){ option, negated };
-			buffer_printf(&names, "%s--%s%s", count++ ? ", " : "", negated ? "no-" : "",
-				      option->name);
+			bool is_opposite = negated && !strncmp(option->name, "no-", 3);
+			buffer_printf(&names, "%s--%s%s", count++ ? ", " : "",
+				      negated && !is_opposite ? "no-" : "",
+				      option->name + (is_opposite ? 3 : 0));
 		}
 		if (count == 1)
 			return NULL;
@@ -146,9 +149,9 @@ static struct error *bundle_parse(struct parser *parser, const char *word)
 		if (parser->wants_help)
 			break;
 		if (!option)
-			return error_hint(
-				error_new("%s has no option %s", parser->command->name, spelling),
-				"'sonde %s -h' lists the options", parser->command->name);
+			return error_hint(error_new("%s has no option -%.*s", parser->command->name,
+						    *at & 0x80 ? (int)strlen(at) : 1, at),
+					  "'sonde %s -h' lists the options", parser->command->name);
 		TRY(option_apply(parser, (struct match){ option, false }, spelling,
 				 option->value && at[1] ? at + 1 : NULL));
 		if (option->value)

@@ -32,7 +32,10 @@ static struct error *privilege_explain(const char *root, int cause)
 	AUTO_FREE char *status = system_read("%s/proc/self/status", root);
 	AUTO_FREE char *lockdown = system_read("%s/sys/kernel/security/lockdown", root);
 	const char *missing = capabilities_missing(status);
+	bool filtered = strtol(system_field(status, "Seccomp"), NULL, 10);
 
+	if (cause == ENOSYS && !filtered)
+		return NULL;
 	if (in_user_namespace(root))
 		return error_hint(
 			error_new(CANNOT
@@ -47,8 +50,7 @@ static struct error *privilege_explain(const char *root, int cause)
 			error_new(CANNOT
 				  "the kernel is locked down, so BPF may not read its memory"),
 			"boot with lockdown=integrity");
-	if ((cause == EPERM || cause == ENOSYS) &&
-	    strtol(system_field(status, "Seccomp"), NULL, 10))
+	if ((cause == EPERM || cause == ENOSYS) && filtered)
 		return error_hint(
 			error_new(CANNOT "a seccomp policy seems to forbid the bpf() call"),
 			"allow bpf() in the policy; in a container, add --security-opt "

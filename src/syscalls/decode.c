@@ -394,4 +394,6 @@ void decode_signal(struct decoder *decoder, const struct signal_record *signal)
 	decoder->table = &syscall_tables[signal->head.abi];
 	if (decoder->table->siginfo)
 		value_decode(decoder, decoder->table->siginfo, unnamed, &scope, 0);
+	else
+		address_put(decoder, unnamed, 0);
 }

@@ -29,6 +29,8 @@ size_t pointer_limit(const struct type *pointer, size_t string_limit)
 {
 	const struct type *target = pointer->target;
 
+	if (pointer->extent == EXTENT_FIXED)
+		return pointer->count;
 	if (target->kind == TYPE_BYTE)
 		return string_limit;
 	if (target->kind == TYPE_CHAR)
@@ -39,7 +41,7 @@ size_t pointer_limit(const struct type *pointer, size_t string_limit)
 		return PATH_BYTES / 2;
 	if (pointer->extent == EXTENT_ELEMENTS)
 		return MAX(ARRAY_LIMIT, MIN(string_limit, ARRAY_LIMIT_MAX));
-	return pointer->extent == EXTENT_FIXED ? pointer->count : 1;
+	return 1;
 }
 
 static struct copy_field field_at(struct builder *builder, size_t offset, size_t width)

@@ -54,6 +54,10 @@ static struct error *item_apply(struct selection *selection, const char *item, b
 	unsigned class = class_find(item);
 	bool matched = false;
 
+	if (!strcmp(item, "*")) { /* calls without a name too */
+		memset(selection->left_out, leave_out, sizeof selection->left_out);
+		return NULL;
+	}
 	for (int abi = 0; abi < ABI_COUNT; abi++) {
 		for (int number = 0; number < PLAN_CALLS; number++) {
 			const struct syscall *call = syscall_find(abi, number);

@@ -63,9 +63,12 @@ static size_t path_assemble(struct bytes names, bool deleted, char *path)
 		memcpy(path + at + 1, name, length);
 		name += length + 1;
 	}
-	if (deleted)
-		memcpy(path + names.size, suffix, sizeof suffix);
-	return (names.size ?: 1) + (deleted ? strlen(suffix) : 0);
+
+	size_t length = names.size ?: 1;
+	if (!deleted)
+		return length;
+	memcpy(path + length, suffix, sizeof suffix);
+	return length + strlen(suffix);
 }
 
 static size_t pseudo_file_name(struct bytes bytes, char *name)

@@ -225,3 +225,17 @@ Test(call_summary, folds_threads_to_bound_its_memory)
 	}
 	cr_assert_eq(index, KEPT + SUMMARY_NAME_LIMIT + 1);
 }
+
+Test(call_summary, folds_unknown_calls_to_bound_its_memory)
+{
+	AUTO(call_summary) struct call_summary *summary = call_summary_new();
+	struct call_record call = { .head.tid = 1, .duration = 1 };
+
+	for (call.number = 1000; call.number < 1000 + SUMMARY_KIND_LIMIT + 77; call.number++)
+		call_summary_add(summary, &(struct event){ &call.head, { &call } });
+	call_summary_finish(summary);
+
+	const struct summary_table *table = call_summary_table(summary, 0);
+	cr_assert_eq(table->row_count, SUMMARY_KIND_LIMIT + 1);
+	cr_assert(!strcmp(table->rows->name, "(others)") && table->rows->calls == 77);
+}

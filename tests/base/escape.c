@@ -94,6 +94,8 @@ Test(escape, utf8_examples)
 		{ "line separator", "\u2028", "\\u2028", "\\342\\200\\250" },
 		{ "override", "\u202e\u202c", "\\u202e\\u202c", "\\342\\200\\256\\342\\200\\254" },
 		{ "isolate", "\u2066\u2069", "\\u2066\\u2069", "\\342\\201\\246\\342\\201\\251" },
+		{ "soft hyphen", "\u00ad", "\\u00ad", "\\302\\255" },
+		{ "tag", "\U000e0041", "\\udb40\\udc41", "\\363\\240\\201\\201" },
 		{ "byte order mark", "\ufeff", "\\ufeff", "\\357\\273\\277" },
 		{ "Latin-1", "caf\xe9!", "caf\\ufffd!", "caf\\351!" },
 		{ "stray continuation", "\x80é", "\\ufffdé", "\\200é" },

@@ -78,6 +78,8 @@ Test(plan, copies_what_the_kernel_reads_and_writes)
 		{ ABI_X86_64, "writev", "file@0, array@8 of 16x32 by 16 (array@0 of 1x20 by 8)",
 		  "" },
 		{ ABI_I386, "writev", "file@0, array@4 of 8x32 by 8 (array@0 of 1x20 by 4)", "" },
+		{ ABI_X86_64, "prctl", "string@8, string@32",
+		  "array@8 of 4x1, array@8 of 4x1, array@8 of 1x16" },
 		{ ABI_X86_64, "fstat", "file@0", "array@8 of 144x1" },
 	};
 	AUTO_FREE struct copy_plan *plan = NEW(struct copy_plan);

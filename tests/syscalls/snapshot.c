@@ -40,6 +40,7 @@ Test(snapshot, assembles_paths)
 	name_check(PIECE_PATH, bytes_of("libc.so.6/lib/usr/"), "/usr/lib/libc.so.6");
 	name_check(PIECE_PATH, bytes_of("leaf/unended"), "");
 	name_check(PIECE_PATH, bytes_of(too_long), "");
+	name_check(PIECE_DELETED_PATH, bytes_of(""), "/ (deleted)");
 	name_check(PIECE_DELETED_PATH, bytes_of("a b/tmp/"), "/tmp/a b (deleted)");
 	name_check(PIECE_DELETED_PATH, bytes_of(longest), longest_path);
 }

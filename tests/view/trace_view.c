@@ -68,8 +68,7 @@ static void abi_check(enum syscall_abi abi)
 		for (int round = 0; round < ROUNDS; round++, iteration++) {
 			AUTO(script) struct script script = { 0 };
 			size_t events = invent_call(&random, &script, abi, number);
-			/* Signals and exits come in the machine's own ABI. */
-			if (!round && table->word == 8) {
+			if (!round) {
 				invent_notice(&random, &script, abi);
 				events++;
 			}

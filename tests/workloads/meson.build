@@ -1,0 +1,21 @@
+# Programs to trace. A sanitizer would add calls of its own.
+variants = {'': []}
+if host_machine.cpu_family() == 'x86_64' and cc.links('int main(void){}', args: '-m32')
+  variants += {'-i386': ['-m32', '-static']}
+endif
+
+threads = dependency('threads')
+foreach name : [
+  'predict_fds', 'predict_files', 'predict_io', 'predict_net', 'predict_process', 'scenes', 'server',
+]
+  foreach suffix, arguments : variants
+    executable(
+      name + suffix,
+      name + '.c',
+      c_args: arguments,
+      link_args: arguments,
+      dependencies: threads,
+      override_options: ['b_sanitize=none', 'b_lto=false'],
+    )
+  endforeach
+endforeach

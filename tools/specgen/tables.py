@@ -269,4 +269,5 @@ class Tables:
         calls = self.out.define("syscall", [rows[number] for number in sorted(rows)])
         siginfo = self.type(syntax.Named("siginfo"), Scope())
         signal = self.type(syntax.Named("signal"), Scope())
-        return f'{{ "{self.abi.name}", {self.abi.word}, {calls}, {max(rows) + 1}, {siginfo}, {signal} }}'
+        count = max(rows) + 1
+        return f'{{ "{self.abi.name}", {self.abi.word}, {calls}, {count}, {siginfo}, {signal} }}'

@@ -34,9 +34,9 @@ static __always_inline void name_copy(uint8_t *to, const unsigned char *name, ui
 		return;
 	}
 	/* A name this short is kept in the dentry, so all 16 bytes are there. */
-	struct __kernel_timespec *words = CAST(__kernel_timespec, name);
-	((uint64_t *)to)[0] = words->tv_sec;
-	((uint64_t *)to)[1] = words->tv_nsec;
+	struct words *words = CAST(words, name);
+	((uint64_t *)to)[0] = words->first;
+	((uint64_t *)to)[1] = words->second;
 }
 
 /* The piece is ended only if the walk reaches the root. */

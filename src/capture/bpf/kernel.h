@@ -147,6 +147,7 @@ struct k_sigaction {
 };
 
 struct signal_struct {
+	int group_exit_code;
 	struct task_struct *group_exec_task;
 };
 
@@ -177,9 +178,9 @@ struct bpf_iter__task {
 
 #pragma clang attribute pop
 
-/* Part of the ABI, so every kernel has it. It stands for any two words. */
-struct __kernel_timespec {
-	uint64_t tv_sec, tv_nsec;
+/* Any two words. To the verifier it is __kernel_timespec, which every kernel has. */
+struct words {
+	uint64_t first, second;
 };
 
 enum {
@@ -189,6 +190,8 @@ enum {
 	PF_KTHREAD = 0x200000,
 	SA_RESTART = 0x10000000,
 	SIGKILL = 9,
+	SI_USER = 0,
+	SI_KERNEL = 0x80,
 	EINTR = 4,
 	PAGE_BYTES = 4096, /* the least there is */
 };

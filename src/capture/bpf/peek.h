@@ -29,7 +29,7 @@ static __always_inline uint64_t peek_word(const void *address)
 	uint64_t word;
 
 	if (DIRECT_READS)
-		return CAST(__kernel_timespec, address)->tv_sec;
+		return CAST(words, address)->first;
 	bpf_probe_read_kernel(&word, sizeof word, address);
 	return word;
 }

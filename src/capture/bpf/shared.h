@@ -62,7 +62,7 @@ struct tracer_config {
 	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
 	struct {	     /* in the kernel's BTF */
-		uint32_t file, dentry, mount, __kernel_timespec;
+		uint32_t file, dentry, mount, words;
 	} type_ids;
 	uint64_t cpus[CPU_LIMIT / 64];
 	struct copy_plan plan;

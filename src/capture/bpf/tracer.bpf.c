@@ -102,6 +102,32 @@ static __always_inline bool handler_cancels_restart(int result, uint64_t flags)
 	return result != -ERESTARTNOINTR && (result != -ERESTARTSYS || !(flags & SA_RESTART));
 }
 
+static __always_inline void signal_send(struct task_struct *task, struct task_state *state,
+					int number, const void *info)
+{
+	struct signal_record signal = { .head = { .kind = RECORD_SIGNAL, .abi = ABI_NATIVE } };
+
+	signal.head.cpu = task->thread_info.cpu;
+	if (!config.notices || !task_is_selected(task, signal.head.cpu))
+		return;
+	signal.head.time = event_time();
+	record_sign(&signal.head, task, state);
+	/* In place of a siginfo, 0 stands for the current task as the sender and 1 for the kernel.
+	 */
+	if (bpf_probe_read_kernel(signal.info, sizeof signal.info, info)) {
+		struct task_struct *sender = bpf_get_current_task_btf();
+		const uint32_t made[] = { number,
+					  0,
+					  info ? SI_KERNEL : SI_USER,
+					  0,
+					  task_process_id(sender),
+					  sender->cred->uid.val };
+		__builtin_memcpy(signal.info, made, sizeof made);
+	}
+	if (!MESSAGE_SEND(&signal, true))
+		notice_lose();
+}
+
 SEC("tp_btf/signal_deliver")
 int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 {
@@ -119,15 +145,20 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 		state->restart.result = -ERESTARTNOINTR; /* only the first handler has a say */
 	}
 
-	struct signal_record signal = { .head = { .kind = RECORD_SIGNAL, .abi = ABI_NATIVE } };
-	signal.head.cpu = bpf_get_smp_processor_id();
-	if (!config.notices || !task_is_selected(task, signal.head.cpu))
-		return 0;
-	signal.head.time = event_time();
-	record_sign(&signal.head, task, state);
-	bpf_probe_read_kernel(signal.info, sizeof signal.info, info);
-	if (!MESSAGE_SEND(&signal, true))
-		notice_lose();
+	signal_send(task, state, number, info);
+	return 0;
+}
+
+/* A signal that kills without a core dump is never delivered: it takes effect as it is sent. */
+SEC("tp_btf/signal_generate")
+int BPF_PROG(on_kill, int number, void *info, struct task_struct *task, int group, int dropped)
+{
+	struct task_state *state = task_state(task);
+
+	if (state && state->mode == MODE_TRACED && !dropped &&
+	    task->signal->group_exit_code == number &&
+	    task->pending.signal.sig[0] & 1 << (SIGKILL - 1))
+		signal_send(task, state, number, info);
 	return 0;
 }
 

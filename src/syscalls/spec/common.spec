@@ -28,7 +28,6 @@ flags cloexec_nonblock int: O_* CLOEXEC NONBLOCK
 # Numbers that are reserved, or whose call has been removed.
 %none:
 afs_syscall()
-break()
 create_module()
 epoll_ctl_old()
 epoll_wait_old()
@@ -47,6 +46,9 @@ stty()
 tuxcall()
 ulimit()
 vserver()
+
+%memory:
+break()
 
 %net:
 getpmsg()

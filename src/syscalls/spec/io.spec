@@ -69,10 +69,6 @@ fcntl64 = fcntl
 fdatasync(fd: fd)
 flock(fd: fd, cmd: flock_operation)
 fsync(fd: fd)
-io_uring_enter(fd: switch(flags & IORING_ENTER_REGISTERED_RING) { 0: fd, else: int },
-	to_submit: uint, min_complete: uint, flags: ring_enter_flags, argp: address, argsz: size)
-io_uring_register(fd: switch(opcode & 0x80000000) { 0: fd, else: int }, opcode: ring_operation,
-	arg: address, nr_args: uint)
 io_uring_setup(entries: uint, params: inout io_uring_params)
 lseek(fd: fd, offset: long, whence: whence)
 memfd_create(uname: text, flags: memfd_flags)
@@ -100,6 +96,14 @@ writev = readv with iovec_out=iovec
 %desc %net:
 sendfile(out_fd: fd, in_fd: fd, offset: inout long, count: size)
 sendfile64(out_fd: fd, in_fd: fd, offset: inout offset, count: size)
+
+%desc %signal:
+io_uring_enter(fd: switch(flags & IORING_ENTER_REGISTERED_RING) { 0: fd, else: int },
+	to_submit: uint, min_complete: uint, flags: ring_enter_flags, argp: address, argsz: size)
+
+%desc %memory:
+io_uring_register(fd: switch(opcode & 0x80000000) { 0: fd, else: int }, opcode: ring_operation,
+	arg: address, nr_args: uint)
 
 %memory:
 io_destroy(ctx: hex)

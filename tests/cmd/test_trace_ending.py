@@ -1,0 +1,183 @@
+"""Every way for a trace to end, or not to start."""
+
+import ctypes
+import errno
+import os
+import platform
+import re
+import resource
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+from harness import needs, wait_for
+
+
+@pytest.mark.parametrize(
+    "script, status", [("exit 0", 0), ("exit 7", 7), ("kill $$", 143), ("kill -9 $$", 137)]
+)
+@pytest.mark.parametrize("options", [[], ["-s"], ["--max-events", 1]])
+def test_status_is_the_commands(sonde, options, script, status):
+    assert sonde.trace(*options, "sh", "-c", script, status=status).stderr == ""
+
+
+@pytest.mark.parametrize(
+    "command, status, message",
+    [
+        ("no-such-program", 127, "command not found"),
+        ("./none", 127, "No such file or directory"),
+        ("./plain", 126, "Permission denied"),
+        ("/", 126, "Permission denied"),
+        ("./orphan", 127, "the file is there, but its interpreter or loader is not"),
+    ],
+)
+def test_command_that_cannot_run(sonde, command, status, message):
+    (sonde.folder / "plain").write_text("")
+    (sonde.folder / "orphan").write_text("#!/missing/interpreter\n")
+    (sonde.folder / "orphan").chmod(0o755)
+    said = sonde.trace(command, status=status).stderr
+    assert said.startswith(f"sonde: cannot run {command}: ") and message in said
+
+
+def test_command_keeps_its_streams_and_gets_nothing_of_ours(sonde):
+    script = "echo out; echo err >&2; ls /proc/self/fd; grep -E 'SigIgn|SigBlk' /proc/self/status"
+    trace = sonde.trace("sh", "-c", script)
+    assert (trace.stdout, trace.stderr) == sonde.spawn("sh", "-c", script).communicate()
+
+
+@pytest.mark.parametrize("options", ["-s", "-S"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_prints_the_summary_and_spares_the_target(sonde, scenes, options, number):
+    target = sonde.spawn(scenes, "bursts", 100)
+    trace = sonde.attach(options, "-e", "lseek", "-p", target.pid)
+    target.cue()
+    target.hear()
+    trace.finish(number)
+    assert re.search(r"^   lseek +100 +0 ", trace.text, re.MULTILINE)
+    assert len(trace.calls) == (100 if options == "-S" else 0)
+    target.cue()
+    assert target.hear() == 200
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once(sonde):
+    needs("setsid")
+    ours, theirs = os.openpty()
+    script = "trap 'echo caught' INT; echo 1; read x; exit 5"
+    trace = sonde.start("-S", "sh", "-c", script, under=["setsid", "--ctty"], stdin=theirs)
+    trace.wait_for("count: 1) ...\n")
+    os.write(ours, b"\x03")
+    assert trace.finish(status=5).stdout == "1\ncaught\n"
+    assert trace.text.count("--- SIGINT") == 1 and "Summary of events" in trace.text
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_signal_to_sonde_is_passed_to_the_command(sonde, scenes):
+    trace = sonde.start(scenes, "nap", 1000)
+    trace.process.hear()
+    assert trace.finish(signal.SIGTERM, status=143).lines[-1].text == "+++ killed by SIGTERM +++"
+
+
+def bpf_objects(pid):
+    """Each program, map and link that the process holds, with the command that reopens it."""
+    commands = {"prog": 13, "map": 14, "link": 30}
+    text = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
+    return {
+        (commands[kind], int(id)) for kind, id in re.findall(r"(prog|map|link)_id:\s(\d+)", text)
+    }
+
+
+def is_loaded(command, id):
+    number = {"x86_64": 321, "aarch64": 280}[platform.machine()]
+    fd = ctypes.CDLL(None, use_errno=True).syscall(number, command, struct.pack("3I", id, 0, 0), 12)
+    if fd < 0:
+        assert ctypes.get_errno() == errno.ENOENT
+        return False
+    os.close(fd)
+    return True
+
+
+@pytest.mark.every_kernel
+def test_nothing_stays_loaded_after_kill_9(sonde, scenes):
+    trace = sonde.attach(scenes, "bursts")
+    trace.wait_for(") ...\n")
+    trace.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, trace.process.pid, os.WSTOPPED)
+    objects = bpf_objects(trace.process.pid)
+    assert len(objects) > 15 and all(is_loaded(*each) for each in objects)
+    trace.process.kill()
+    wait_for(lambda: not any(is_loaded(*each) for each in objects))
+    trace.process.cue()
+    assert trace.process.hear() == 1
+
+
+@pytest.mark.parametrize("options", [[], ["-s"], ["--json"]])
+def test_full_disk_is_an_error(sonde, options):
+    trace = sonde.trace(*options, "-o", "/dev/full", "echo", "ran", status=1)
+    assert trace.stderr == "sonde: cannot write to /dev/full: No space left on device\n"
+    assert trace.stdout == "ran\n"
+
+
+def test_file_size_limit_is_an_error(sonde, scenes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+
+    trace = sonde.trace(scenes, "storm", 2000, preexec_fn=limit, status=1)
+    assert trace.stderr == f"sonde: cannot write to {trace.path}: File too large\n"
+
+
+def test_output_that_cannot_be_opened_runs_nothing(sonde):
+    trace = sonde.trace("-o", "none/trace", "echo", "ran", status=1)
+    assert trace.stderr == "sonde: cannot write to none/trace: No such file or directory\n"
+    assert trace.stdout == ""
+
+
+def test_closed_pipe_is_quiet(sonde):
+    sonde.require_privilege()
+    reading, writing = os.pipe()
+    os.close(reading)
+    ran = sonde.run("trace", "-o", "/dev/stdout", "true", stdout=writing)
+    os.close(writing)
+    assert (ran.returncode, ran.stderr) == (141, "")
+
+
+def test_run_that_cannot_start_keeps_the_earlier_trace(sonde):
+    (sonde.folder / "old").write_text("precious")
+    sonde.trace("-o", "old", "no-such-program", status=127)
+    sonde.trace("-o", "old", "-p", 2**31 - 1, status=1)
+    assert (sonde.folder / "old").read_text() == "precious"
+
+
+def holding(*capabilities):
+    needs("setpriv")
+    kept = ",".join(["-all", "+dac_override", *(f"+{name}" for name in capabilities)])
+    return ["setpriv", "--inh-caps=-all", f"--bounding-set={kept}"]
+
+
+@pytest.mark.every_kernel
+def test_two_capabilities_are_enough(sonde, scenes):
+    assert sonde.trace(scenes, "cold", under=holding("bpf", "perfmon")).missed == ["cold-page"]
+
+
+@pytest.mark.every_kernel
+@pytest.mark.parametrize(
+    "held, lacking",
+    [([], "CAP_BPF and CAP_PERFMON"), (["bpf"], "CAP_PERFMON"), (["perfmon"], "CAP_BPF")],
+)
+def test_missing_privilege_is_named(sonde, held, lacking):
+    trace = sonde.trace("echo", "ran", under=holding(*held), status=1)
+    assert f"this process lacks {lacking}\n  run it with sudo" in trace.stderr
+    assert trace.stdout == ""
+
+
+def test_user_namespace_is_named(sonde):
+    needs("unshare")
+    trace = sonde.trace("true", under=["unshare", "--map-root-user"], status=1)
+    assert "this is a user namespace\n  run sonde on the host" in trace.stderr
+
+
+@pytest.mark.whole_system
+def test_missing_btf_is_named(sonde):
+    hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && "$@"', "-"]
+    assert "CONFIG_DEBUG_INFO_BTF" in sonde.trace("true", under=hide, status=1).stderr

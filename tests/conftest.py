@@ -1,0 +1,63 @@
+"""Options, fixtures and the rules for skipping."""
+
+import os
+import platform
+import signal
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import PATIENCE, Sonde  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", type=Path, default=Path("build"), help="Meson's build folder")
+    parser.addoption("--in-guest", action="store_true", help="this system is a throwaway one")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A guest runs the tests that depend on the kernel. Nothing else may trace a whole system."""
+
+    def belongs(item):
+        marks = {mark.name for mark in item.iter_markers()}
+        if "x86" in marks and platform.machine() != "x86_64":
+            return False
+        if config.option.in_guest:
+            return bool(marks & {"whole_system", "every_kernel"})
+        return "whole_system" not in marks
+
+    items[:] = filter(belongs, items)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI allows no skip. {report.longrepr[-1]}"
+
+
+@pytest.fixture(autouse=True)
+def deadline(request):
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
+    signal.alarm(0 if request.node.get_closest_marker("guest") else PATIENCE)
+    yield
+    signal.alarm(0)
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return request.config.option.build.resolve()
+
+
+@pytest.fixture
+def sonde(build, tmp_path):
+    with Sonde(build, tmp_path) as sonde:
+        yield sonde
+
+
+@pytest.fixture
+def scenes(sonde):
+    return sonde.workload("scenes")

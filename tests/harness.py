@@ -1,0 +1,197 @@
+"""Runs sonde as a user does, and reads what it prints."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from subprocess import DEVNULL, PIPE
+
+import pytest
+
+PATIENCE = 120  # seconds: only a fault, never a slow machine, should use them up
+
+LINE = re.compile(
+    r" *(?P<time>\d+\.\d{3}|\?) (?:\[(?P<cpu>\d{3})\] )?"
+    r"(?:\((?: *(?P<duration>\d+\.\d{3}) ms| {9})\): )?"
+    r"(?:(?P<comm>.*?)/)??(?P<tid>\d+) (?P<text>[-+ a-z_].*)"
+)
+CONTINUED = re.compile(r" \.\.\. \[continued\]: \w+\(\)\) (= .*?)(?: => (.*))?")
+TOKEN = re.compile(r'"(?:\\.|[^"])*"|<[^>]*>|, |.')
+
+
+def needs(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def wait_for(condition):
+    while not condition():
+        time.sleep(0.005)
+
+
+def split_arguments(text):
+    parts, depth = [""], 0
+    for token in TOKEN.findall(text):
+        depth += (token in "[{") - (token in "]}")
+        if token == ", " and not depth:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+@dataclass
+class Line:
+    time: str
+    cpu: str
+    duration: str
+    comm: str
+    tid: int
+    text: str  # without the padding before the result
+
+
+def parse(text):
+    lines = []
+    for raw in text.splitlines():
+        if raw.startswith("LOST "):
+            lines.append(Line(None, None, None, None, 0, raw))
+            continue
+        assert (match := LINE.fullmatch(raw)), f"not a line of a trace: {raw!r}"
+        lines.append(Line(**match.groupdict()))
+        lines[-1].tid = int(lines[-1].tid)
+        lines[-1].text = re.sub(r"\) += (?!.*\) += )", ") = ", lines[-1].text)
+    return lines
+
+
+def whole_calls(lines):
+    """On a slow machine any call may appear as blocked. This joins its two lines into one."""
+    blocked, calls = {}, []
+    for line in lines:
+        if line.text.endswith(") ..."):
+            blocked[line.tid] = line.text.removesuffix(") ...").split("(", 1)
+            continue
+        if match := CONTINUED.fullmatch(line.text):
+            name, given = blocked.pop(line.tid)
+            both = split_arguments(given) + split_arguments(match[2] or "")
+            arguments = {part.split(":")[0]: part for part in both if part}
+            line = Line(
+                **vars(line) | {"text": f"{name}({', '.join(arguments.values())}) {match[1]}"}
+            )
+        if not line.text.startswith(("+++", "---")):
+            calls.append(line)
+    return calls
+
+
+class Trace:
+    """What a run of `sonde trace -o` has written so far."""
+
+    def __init__(self, path):
+        self.path = path
+        self.process = None
+        self.stdout = self.stderr = self.status = None
+
+    @property
+    def text(self):
+        written = self.path.read_text("ascii") if self.path.exists() else ""
+        return written[: written.rfind("\n") + 1]
+
+    @property
+    def lines(self):
+        return parse(self.text.split("\n Summary of events:")[0])
+
+    @property
+    def calls(self):
+        return whole_calls(self.lines)
+
+    @property
+    def texts(self):
+        return [call.text for call in self.calls]
+
+    @property
+    def events(self):
+        return [json.loads(line) for line in self.path.read_text("utf-8").splitlines()]
+
+    @property
+    def missed(self):
+        """The names under /missing that were asked for."""
+        return sorted(re.findall(r'filename: "/missing/([^"]*)"', "\n".join(self.texts)))
+
+    def wait_for(self, text, count=1):
+        wait_for(lambda: self.text.count(text) >= count)
+
+    def finish(self, signal=None, status=0):
+        if signal:
+            self.process.send_signal(signal)
+        self.stdout, self.stderr = self.process.communicate()
+        assert self.process.returncode == status, self.stderr
+        return self
+
+
+class Process(subprocess.Popen):
+    def cue(self):
+        self.stdin.write("x")
+        self.stdin.flush()
+
+    def hear(self):
+        return int(self.stdout.readline())
+
+
+class Sonde:
+    """Every process that it starts has ended when it is closed."""
+
+    def __init__(self, build, folder):
+        self.build, self.folder = build, folder
+        self.program = build / "sonde"
+        self.processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            with process:
+                process.kill()
+
+    def workload(self, name):
+        path = self.build / "tests/workloads" / name
+        if name.endswith("-i386") and not path.exists():
+            pytest.skip("the compiler cannot link 32-bit programs")
+        return path
+
+    def spawn(self, *command, **options):
+        options = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE, "cwd": self.folder} | options
+        self.processes.append(Process(list(map(str, command)), text=True, **options))
+        return self.processes[-1]
+
+    def run(self, *arguments, under=(), **options):
+        process = self.spawn(*under, self.program, *arguments, **{"stdin": DEVNULL} | options)
+        printed = process.communicate()
+        return subprocess.CompletedProcess(process.args, process.returncode, *printed)
+
+    def require_privilege(self):
+        if os.geteuid():
+            pytest.skip("tracing needs root")
+
+    def start(self, *arguments, under=(), **options):
+        self.require_privilege()
+        trace = Trace(self.folder / f"trace{len(self.processes)}")
+        command = [*under, self.program, "trace", "-o", trace.path, *arguments]
+        trace.process = self.spawn(*command, **options)
+        return trace
+
+    def attach(self, *arguments, **options):
+        """Returns once tracing has started."""
+        trace = self.start("-v", *arguments, **options)
+        said = ""
+        for line in trace.process.stderr:
+            if "tracing has started" in line:
+                return trace
+            said += line
+        pytest.fail(said)
+
+    def trace(self, *arguments, status=0, **options):
+        return self.start(*arguments, **options).finish(status=status)

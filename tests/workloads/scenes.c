@@ -1,0 +1,272 @@
+/* Short plays whose trace is known. Usage: scenes NAME [NUMBER] */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "predict.h"
+
+static long number = 1;
+
+static void in_threads(int count, void *(*work)(void *))
+{
+	pthread_t threads[2];
+
+	for (int i = 0; i < count; i++)
+		pthread_create(&threads[i], NULL, work, NULL);
+	for (int i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void say(long value)
+{
+	char text[32];
+
+	MUST(write(STDOUT_FILENO, text, snprintf(text, sizeof text, "%ld\n", value)));
+}
+
+/* Waits for a byte on standard input, and returns false at its end. */
+static int cue(void)
+{
+	char byte;
+
+	return read(STDIN_FILENO, &byte, 1) == 1;
+}
+
+static void *open_missing(void *unused)
+{
+	say(gettid());
+	open("/missing/from-thread", O_RDONLY);
+	return NULL;
+}
+
+static void *flood(void *unused)
+{
+	for (long i = 0; i < number; i++)
+		syscall(SYS_getppid);
+	return NULL;
+}
+
+static void thread(void)
+{
+	in_threads(1, open_missing);
+}
+
+static void storm(void)
+{
+	in_threads(2, flood);
+}
+
+static void cold_path(void)
+{
+	open(COLD("/missing/cold-page"), O_RDONLY);
+}
+
+static void reuse(void)
+{
+	char byte;
+
+	for (long i = 0; i < number; i++) {
+		int fd = MUST(open(i % 2 ? "/dev/null" : "/dev/zero", O_RDONLY));
+		MUST(read(fd, &byte, 1));
+		close(fd);
+	}
+}
+
+static void escape(void)
+{
+	prctl(PR_SET_NAME, "a\n\033[2J\"\xff");
+	open("/missing/a\nb\x1b[31m\"\xff", O_RDONLY);
+}
+
+static void new_calls(void)
+{
+	syscall(452, AT_FDCWD, "/missing/mode", 0644, 0);
+	syscall(999, 1L, 2L, 3L, 0L, 0xabcL, 6L);
+}
+
+static void compat(void)
+{
+#ifdef __x86_64__
+	long result;
+
+	__asm__ volatile("int $0x80" : "=a"(result) : "a"(20) : "memory");
+	say(result);
+#endif
+}
+
+/* Numbers its calls, and swaps fd 20 for another file between bursts, each of which waits. */
+static void bursts(void)
+{
+	for (long burst = 0, serial = 0; cue(); burst++) {
+		MUST(dup2(MUST(open(burst % 2 ? "/dev/null" : "/dev/zero", O_RDONLY)), 20));
+		for (long i = 0; i < number; i++)
+			lseek(20, serial++, SEEK_SET);
+		say(serial);
+	}
+}
+
+/* Each round makes 1 getppid, 2 failures with ENOENT, 1 with ENOTDIR and a sleep of 2 ms. */
+static void *count_rounds(void *unused)
+{
+	say(gettid());
+	for (long i = 0; i < number; i++) {
+		syscall(SYS_getppid);
+		for (int j = 0; j < 3; j++)
+			syscall(SYS_chdir, j ? "/missing" : "/dev/null");
+		syscall(SYS_nanosleep, &(struct timespec){ 0, 2000000 }, NULL);
+	}
+	return NULL;
+}
+
+static void counted(void)
+{
+	in_threads(2, count_rounds);
+}
+
+static void *answer_cues(void *pipe_end)
+{
+	char byte;
+
+	say(gettid());
+	while (read(*(int *)pipe_end, &byte, 1) == 1) {
+		open("/missing/worker", O_RDONLY);
+		say(0);
+	}
+	return NULL;
+}
+
+/* At each cue, the main thread, an old thread, a new one and a child each miss a file. */
+static void service(void)
+{
+	static int ends[2];
+	pthread_t worker;
+
+	MUST(pipe(ends));
+	pthread_create(&worker, NULL, answer_cues, ends);
+	while (cue()) {
+		open("/missing/main", O_RDONLY);
+		in_threads(1, open_missing);
+		if (!MUST(fork()))
+			_exit(open("/missing/child", O_RDONLY) >= 0);
+		MUST(wait(NULL));
+		MUST(write(ends[1], "", 1));
+	}
+}
+
+static void on_signal(int signal)
+{
+	say(signal);
+}
+
+/* Reads with a handler for SIGUSR1 whose flags are the number. */
+static void interruptible(void)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = (int)number };
+
+	sigaction(SIGUSR1, &action, NULL);
+	say(getpid());
+	while (!cue() && errno == EINTR)
+		errno = 0;
+}
+
+static void nap(void)
+{
+	struct timespec time = { number, 0 };
+
+	say(getpid());
+	syscall(SYS_nanosleep, &time, &time);
+}
+
+static void crash(void)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	*(volatile char *)number = 0; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void *execute(void *unused)
+{
+	execl("/bin/true", "true", NULL);
+	return NULL;
+}
+
+static void thread_executes(void)
+{
+	say(getpid());
+	in_threads(1, execute);
+}
+
+/* Makes `number` calls on each CPU that it may use, each with the CPU as its argument. */
+static void tour(void)
+{
+	cpu_set_t allowed, one;
+
+	sched_getaffinity(0, sizeof allowed, &allowed);
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		if (!CPU_ISSET(cpu, &allowed) || sched_setaffinity(0, sizeof one, &one))
+			continue;
+		for (long i = 0; i < number; i++)
+			syscall(SYS_getpgid, cpu);
+	}
+}
+
+/* Tries every number below `number`, under a filter that refuses whatever carries this mark. */
+static void every_number(void)
+{
+	const long mark = 0x5eca1100;
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[4])),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, mark, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EDOM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, code }));
+	for (long call = 0; call < number; call++)
+		if (sizeof(long) == 4 || (call != 335 && call != 336)) /* these bypass seccomp */
+			syscall(call, 0L, 0L, 0L, 0L, mark, 0L);
+}
+
+static const struct {
+	const char *name;
+	void (*play)(void);
+} scenes[] = {
+	{ "bursts", bursts },
+	{ "cold", cold_path },
+	{ "compat", compat },
+	{ "counted", counted },
+	{ "crash", crash },
+	{ "escape", escape },
+	{ "every-number", every_number },
+	{ "interruptible", interruptible },
+	{ "nap", nap },
+	{ "new", new_calls },
+	{ "reuse", reuse },
+	{ "service", service },
+	{ "storm", storm },
+	{ "thread", thread },
+	{ "thread-executes", thread_executes },
+	{ "tour", tour },
+};
+
+int main(int argc, char **argv)
+{
+	if (argc > 2)
+		number = strtol(argv[2], NULL, 0);
+	for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
+		if (!strcmp(argv[1], scenes[i].name)) {
+			scenes[i].play();
+			return 0;
+		}
+	}
+	errx(2, "usage: scenes NAME [NUMBER]");
+}
