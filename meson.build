@@ -12,6 +12,7 @@ clang = find_program(get_option('clang'), native: true)
 python = find_program('python3', native: true)
 libbpf = dependency('libbpf', version: '>= 1.1')
 libm = cc.find_library('m')
+threads = dependency('threads')
 
 add_project_arguments(
   '-D_GNU_SOURCE',

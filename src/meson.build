@@ -71,6 +71,7 @@ sources = files(
   'base/suggest.c',
   'capture/child.c',
   'capture/kernel_types.c',
+  'capture/loader.c',
   'capture/program.c',
   'capture/ring.c',
   'capture/tracer.c',
@@ -102,8 +103,8 @@ sources = files(
 
 libsonde = declare_dependency(
   link_with: static_library(
-    'sonde', sources, syscall_tables, tracer_objects, dependencies: [libbpf, libm],
+    'sonde', sources, syscall_tables, tracer_objects, dependencies: [libbpf, libm, threads],
   ),
   include_directories: '.',
-  dependencies: [libbpf, libm],
+  dependencies: [libbpf, libm, threads],
 )

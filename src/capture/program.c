@@ -1,12 +1,11 @@
 #include "capture/program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
-#include <malloc.h>
 #include <sys/mman.h>
 
-#include "capture/kernel_types.h"
+#include "capture/loader.h"
 #include "host/bpf_support.h"
 
 /* bpf/tracer.bpf.c, compiled in the two ways that bpf/peek.h describes. */
@@ -35,31 +34,20 @@ static struct bpf_program *program_named(const struct program *program, const ch
 	return bpf_object__find_program_by_name(program->object, name);
 }
 
-static struct error *program_open(struct program *program, struct tracer_config *config,
-				  int extract)
+static struct error *program_open(struct program *program, struct loader *loader,
+				  struct tracer_config *config)
 {
-	AUTO_FREE char *extract_path = string_format("/proc/self/fd/%d", extract);
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sonde",
-		    .btf_custom_path = access(extract_path, R_OK) ? NULL : extract_path);
-	AUTO(btf) struct btf *kernel = btf__load_vmlinux_btf();
+	struct bytes elf = { tracer_helpers, tracer_helpers_size };
 
-	if (!kernel)
-		return bpf_support_explain("", errno);
-	if (btf__find_by_name_kind(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0)
-		program->object = bpf_object__open_mem(tracer_direct, tracer_direct_size, &options);
-	else
-		program->object =
-			bpf_object__open_mem(tracer_helpers, tracer_helpers_size, &options);
-	if (!program->object ||
-	    !kernel_types_extract(kernel, bpf_object__btf(program->object), extract))
-		return error_errno("cannot prepare the BPF tracer");
-
-	config->type_ids.file = btf__find_by_name_kind(kernel, "file", BTF_KIND_STRUCT);
-	config->type_ids.dentry = btf__find_by_name_kind(kernel, "dentry", BTF_KIND_STRUCT);
-	config->type_ids.mount = btf__find_by_name_kind(kernel, "mount", BTF_KIND_STRUCT);
-	config->type_ids.words =
-		btf__find_by_name_kind(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
-	return NULL;
+	if (loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0) {
+		elf = (struct bytes){ tracer_direct, tracer_direct_size };
+		config->type_ids.file = loader_kernel_type(loader, "file", BTF_KIND_STRUCT);
+		config->type_ids.mount = loader_kernel_type(loader, "mount", BTF_KIND_STRUCT);
+		config->type_ids.words =
+			loader_kernel_type(loader, "__kernel_timespec", BTF_KIND_STRUCT);
+	}
+	program->object = loader_open(loader, elf);
+	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
 }
 
 static struct error *program_configure(struct program *program, const struct program_setup *setup)
@@ -109,20 +97,19 @@ static int doorbell_answer(void *context, void *data, size_t size)
 
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
-	/* The kernel's BTF is read twice. The second time is far quicker in the same pages. */
-	mallopt(M_MMAP_THRESHOLD, 16 << 20);
-	mallopt(M_TRIM_THRESHOLD, 32 << 20);
-	if (!setup->verbose)
-		libbpf_set_print(NULL);
+	AUTO(loader) struct loader *loader = loader_new(setup->verbose);
 
-	AUTO_CLOSE int extract = memfd_create("kernel types", MFD_CLOEXEC);
-	if (extract < 0)
-		return error_errno("cannot prepare the BPF tracer");
-	TRY(program_open(program, setup->config, extract));
+	if (!loader)
+		return bpf_support_explain("", errno);
+	TRY(program_open(program, loader, setup->config));
 	TRY(program_configure(program, setup));
-	if (bpf_object__load(program->object))
+	if (!loader_load(loader, program->object))
 		return bpf_support_explain("", errno);
 
+	for (int i = 0; i < HOOK_COUNT; i++)
+		program->hooks[i].fd = loader_take(loader, program->hook_names[i]);
+	for (int pass = 0; pass < PASS_COUNT; pass++)
+		program->passes[pass].fd = loader_take(loader, pass_names[pass]);
 	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
 	program->shared =
 		map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
@@ -141,30 +128,38 @@ void program_wait(struct program *program, int milliseconds)
 	program->shared->reader_asleep = false;
 }
 
-static struct error *link_make(struct program *program, const char *name, struct bpf_link **ret)
-{
-	*ret = bpf_program__attach(program_named(program, name));
-	return *ret ? NULL : error_errno("cannot attach the BPF program %s", name);
-}
-
 struct error *program_attach(struct program *program)
 {
-	for (int i = 0; i < HOOK_COUNT; i++)
-		TRY(link_make(program, program->hook_names[i], &program->hooks[i]));
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		program->hooks[i].link = bpf_raw_tracepoint_open(NULL, program->hooks[i].fd);
+		if (program->hooks[i].link < 0)
+			return error_errno("cannot attach the BPF hook %s", program->hook_names[i]);
+	}
 	return NULL;
+}
+
+/* 0 is never one of these fds, since the standard streams are kept open. */
+static void fd_release(int *fd)
+{
+	if (*fd > 0)
+		fd_cleanup(fd);
 }
 
 void program_detach(struct program *program)
 {
 	for (int i = HOOK_COUNT; i--;)
-		bpf_link__destroy(TAKE(program->hooks[i]));
+		fd_release(&program->hooks[i].link);
 }
 
 void program_cleanup(struct program *program)
 {
 	program_detach(program);
-	for (int pass = 0; pass < PASS_COUNT; pass++)
-		bpf_link__destroy(program->passes[pass]);
+	for (int i = 0; i < HOOK_COUNT; i++)
+		fd_release(&program->hooks[i].fd);
+	for (int pass = 0; pass < PASS_COUNT; pass++) {
+		fd_release(&program->passes[pass].link);
+		fd_release(&program->passes[pass].fd);
+	}
 	if (program->shared)
 		munmap((void *)program->shared, sizeof *program->shared);
 	if (program->ring)
@@ -184,12 +179,13 @@ struct error *program_run(struct program *program, const char *name)
 
 struct error *program_pass(struct program *program, enum pass pass)
 {
+	struct loaded *iterator = &program->passes[pass];
 	char nothing;
 	ssize_t count;
 
-	if (!program->passes[pass])
-		TRY(link_make(program, pass_names[pass], &program->passes[pass]));
-	AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(program->passes[pass]));
+	if (iterator->link <= 0)
+		iterator->link = bpf_link_create(iterator->fd, 0, BPF_TRACE_ITER, NULL);
+	AUTO_CLOSE int fd = iterator->link < 0 ? -1 : bpf_iter_create(iterator->link);
 	do /* the kernel stops with EAGAIN after each million tasks */
 		count = fd < 0 ? -1 : read(fd, &nothing, 1);
 	while (count < 0 && fd >= 0 && (errno == EAGAIN || errno == EINTR));
@@ -203,9 +199,7 @@ uint64_t program_skipped_runs(const struct program *program)
 	for (int i = 0; i < HOOK_COUNT; i++) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof info;
-		if (!bpf_obj_get_info_by_fd(
-			    bpf_program__fd(program_named(program, program->hook_names[i])), &info,
-			    &size))
+		if (!bpf_obj_get_info_by_fd(program->hooks[i].fd, &info, &size))
 			count += info.recursion_misses;
 	}
 	return count;

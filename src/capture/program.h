@@ -23,11 +23,14 @@ struct program_setup {
 	bool verbose;		 /* libbpf may tell standard error what goes wrong */
 };
 
+struct loaded {
+	int fd, link; /* positive while they are open */
+};
+
 struct program {
 	struct bpf_object *object;
 	const char *const *hook_names;
-	struct bpf_link *hooks[HOOK_COUNT];
-	struct bpf_link *passes[PASS_COUNT];
+	struct loaded hooks[HOOK_COUNT], passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;
 	void *ring;
 	size_t ring_bytes; /* with the spare room at its end */

@@ -4,7 +4,6 @@ if host_machine.cpu_family() == 'x86_64' and cc.links('int main(void){}', args: 
   variants += {'-i386': ['-m32', '-static']}
 endif
 
-threads = dependency('threads')
 foreach name : [
   'predict_fds', 'predict_files', 'predict_io', 'predict_net', 'predict_process', 'scenes', 'server',
 ]

@@ -11,7 +11,7 @@
 
 #if DIRECT_READS
 
-extern void *bpf_rdonly_cast(const void *object, uint32_t type) __ksym;
+static void *(*const bpf_rdonly_cast)(const void *object, uint32_t type) = (void *)CAST_HELPER;
 
 #define CAST(type, address) \
 	((struct type *)bpf_rdonly_cast((void *)(address), config.type_ids.type))

@@ -12,6 +12,9 @@ enum {
 	PARENT_LIMIT = 32 << 10, /* a record's room for all but its longest buffer */
 };
 
+/* No helper has this number. The loader turns a call to it into one to bpf_rdonly_cast(). */
+#define CAST_HELPER 0x7fff0001
+
 /* Why an id is in the `wanted` map. */
 enum wish {
 	WISH_PROCESS = 1 << 0,
@@ -62,7 +65,7 @@ struct tracer_config {
 	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
 	struct {	     /* in the kernel's BTF */
-		uint32_t file, dentry, mount, words;
+		uint32_t file, mount, words;
 	} type_ids;
 	uint64_t cpus[CPU_LIMIT / 64];
 	struct copy_plan plan;

@@ -1,0 +1,222 @@
+#include "capture/loader.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/buffer.h"
+#include "base/vector.h"
+#include "capture/bpf/shared.h"
+#include "capture/kernel_types.h"
+
+#define LOG_BYTES (16 << 20)
+
+static const struct section {
+	const char *prefix;
+	enum bpf_attach_type attach_type;
+	uint32_t flags;
+	const char *target_prefix; /* of its target's name in the kernel's BTF */
+	int target_kind;
+} sections[] = {
+	{ "tp_btf/", BPF_TRACE_RAW_TP, 0, "btf_trace_", BTF_KIND_TYPEDEF },
+	{ "iter/", BPF_TRACE_ITER, 0, "bpf_iter_", BTF_KIND_FUNC },
+	{ "iter.s/", BPF_TRACE_ITER, BPF_F_SLEEPABLE, "bpf_iter_", BTF_KIND_FUNC },
+};
+
+/* One program on its way into the kernel. */
+struct job {
+	const struct loader *loader;
+	const struct bpf_program *program;
+	struct bpf_prog_load_opts options;
+	struct buffer code, functions;
+	pthread_t thread;
+	bool threaded;
+	int fd; /* or a negative errno */
+};
+
+struct loader {
+	struct btf *kernel;
+	int extract;
+	int handlers[COUNT_OF(sections)];
+	bool verbose;
+	VECTOR(struct job) jobs;
+};
+
+/* Keeps the relocated code, and leaves libbpf a stand-in to load. */
+static int job_add(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
+{
+	struct bpf_insn stand_in[] = { { .code = BPF_ALU64 | BPF_MOV }, { .code = BPF_JMP | BPF_EXIT } };
+	struct loader *loader = (struct loader *)cookie; /* NOLINT(performance-no-int-to-ptr) */
+	struct job *job = VECTOR_ADD(&loader->jobs);
+
+	*job = (struct job){ loader, program, .fd = -EINVAL };
+	buffer_add(&job->code, bpf_program__insns(program),
+		   bpf_program__insn_cnt(program) * sizeof(struct bpf_insn));
+	buffer_add(&job->functions, options->func_info,
+		   options->func_info_cnt * options->func_info_rec_size);
+	job->options = (struct bpf_prog_load_opts){
+		.sz = sizeof job->options,
+		.prog_btf_fd = options->prog_btf_fd,
+		.func_info = job->functions.data,
+		.func_info_cnt = options->func_info_cnt,
+		.func_info_rec_size = options->func_info_rec_size,
+	};
+	options->func_info_cnt = options->line_info_cnt = 0;
+	return bpf_program__set_insns(program, stand_in, COUNT_OF(stand_in));
+}
+
+static void job_aim(struct job *job)
+{
+	const char *name = bpf_program__section_name(job->program);
+	const struct section *section = sections;
+
+	while (strncmp(name, section->prefix, strlen(section->prefix)) != 0)
+		section++;
+	AUTO_FREE char *target =
+		string_format("%s%s", section->target_prefix, name + strlen(section->prefix));
+	job->options.attach_btf_id = loader_kernel_type(job->loader, target, section->target_kind);
+	job->options.expected_attach_type = section->attach_type;
+	job->options.prog_flags = section->flags;
+}
+
+/* Declared as a kernel function, the cast would make libbpf read the kernel's BTF again. */
+static void casts_link(const struct loader *loader, struct bpf_insn *code, size_t count)
+{
+	int id = 0;
+
+	for (struct bpf_insn *at = code; at < code + count; at++) {
+		if (at->code != (BPF_JMP | BPF_CALL) || at->src_reg || at->imm != CAST_HELPER)
+			continue;
+		id = id ?: loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC);
+		at->src_reg = BPF_PSEUDO_KFUNC_CALL;
+		at->imm = id;
+	}
+}
+
+static void *job_run(void *context)
+{
+	struct job *job = context;
+	struct bpf_insn *code = (struct bpf_insn *)job->code.data;
+	size_t count = job->code.size / sizeof *code;
+
+	job_aim(job);
+	casts_link(job->loader, code, count);
+	job->fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(job->program),
+				"Dual MIT/GPL", code, count, &job->options);
+	return NULL;
+}
+
+/* The end of the verifier's log says what it objected to. */
+static void job_explain(struct job *job)
+{
+	AUTO_FREE char *log = memory_new(LOG_BYTES, 1);
+
+	job->options.log_buf = log;
+	job->options.log_size = LOG_BYTES;
+	job_run(job);
+
+	size_t length = strlen(log), shown = MIN(length, 2000);
+	(void)!write(STDERR_FILENO, log + length - shown, shown);
+}
+
+/* From Linux 6.16 it can be mapped, which is quicker than reading it a page at a time. */
+static struct btf *kernel_read(void)
+{
+	AUTO_CLOSE int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
+	off_t size = lseek(fd, 0, SEEK_END);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return btf__load_vmlinux_btf();
+	struct btf *kernel = btf__new(bytes, size);
+	munmap(bytes, size);
+	return kernel;
+}
+
+struct loader *loader_new(bool verbose)
+{
+	AUTO(loader) struct loader *loader = NEW(struct loader);
+	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .cookie = (long)loader,
+		    .prog_prepare_load_fn = job_add);
+
+	if (!verbose)
+		libbpf_set_print(NULL);
+	loader->verbose = verbose;
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		loader->handlers[i] = libbpf_register_prog_handler(
+			sections[i].prefix, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &handler);
+	loader->extract = memfd_create("kernel types", MFD_CLOEXEC);
+	loader->kernel = loader->extract < 0 ? NULL : kernel_read();
+	return loader->kernel ? TAKE(loader) : NULL;
+}
+
+void loader_free(struct loader *loader)
+{
+	VECTOR_EACH(job, &loader->jobs) {
+		buffer_cleanup(&job->code);
+		buffer_cleanup(&job->functions);
+		fd_cleanup(&job->fd);
+	}
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		libbpf_unregister_prog_handler(loader->handlers[i]);
+	free(loader->jobs.items);
+	fd_cleanup(&loader->extract);
+	btf__free(loader->kernel);
+	free(loader);
+}
+
+int loader_kernel_type(const struct loader *loader, const char *name, int kind)
+{
+	return btf__find_by_name_kind(loader->kernel, name, kind);
+}
+
+struct bpf_object *loader_open(struct loader *loader, struct bytes elf)
+{
+	AUTO_FREE char *extract = string_format("/proc/self/fd/%d", loader->extract);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sonde",
+		    .btf_custom_path = access(extract, R_OK) ? NULL : extract);
+
+	return bpf_object__open_mem(elf.data, elf.size, &options);
+}
+
+bool loader_load(struct loader *loader, struct bpf_object *object)
+{
+	if (!kernel_types_extract(loader->kernel, bpf_object__btf(object), loader->extract) ||
+	    bpf_object__load(object))
+		return false;
+
+	VECTOR_EACH(job, &loader->jobs)
+		job->threaded = !pthread_create(&job->thread, NULL, job_run, job);
+	VECTOR_EACH(job, &loader->jobs) {
+		if (job->threaded)
+			pthread_join(job->thread, NULL);
+		else
+			job_run(job);
+	}
+	VECTOR_EACH(job, &loader->jobs) {
+		int cause = -job->fd;
+		if (cause <= 0)
+			continue;
+		if (loader->verbose)
+			job_explain(job);
+		errno = cause;
+		return false;
+	}
+	return true;
+}
+
+int loader_take(struct loader *loader, const char *name)
+{
+	int fd = -1;
+
+	VECTOR_EACH(job, &loader->jobs) {
+		if (!strcmp(bpf_program__name(job->program), name)) {
+			fd = job->fd;
+			job->fd = -1;
+		}
+	}
+	return fd;
+}
