@@ -20,30 +20,30 @@ void buffer_grow(struct buffer *buffer, size_t more);
 void buffer_cleanup(struct buffer *buffer);
 
 /* Room for `more` bytes. The caller adds to `size` what it uses. */
-static inline char *buffer_reserve(struct buffer *buffer, size_t more)
+ALWAYS_INLINE char *buffer_reserve(struct buffer *buffer, size_t more)
 {
 	if (__builtin_expect(buffer->capacity - buffer->size <= more, 0))
 		buffer_grow(buffer, more);
 	return buffer->data + buffer->size;
 }
 
-static inline void buffer_add(struct buffer *buffer, const void *data, size_t size)
+ALWAYS_INLINE void buffer_add(struct buffer *buffer, const void *data, size_t size)
 {
 	memcpy(buffer_reserve(buffer, size), data, size);
 	buffer->size += size;
 }
 
-static inline void buffer_add_string(struct buffer *buffer, const char *text)
+ALWAYS_INLINE void buffer_add_string(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));
 }
 
-static inline void buffer_add_char(struct buffer *buffer, char character)
+ALWAYS_INLINE void buffer_add_char(struct buffer *buffer, char character)
 {
 	buffer_add(buffer, &character, 1);
 }
 
-static inline void buffer_add_spaces(struct buffer *buffer, size_t count)
+ALWAYS_INLINE void buffer_add_spaces(struct buffer *buffer, size_t count)
 {
 	memset(buffer_reserve(buffer, count), ' ', count);
 	buffer->size += count;

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* `AUTO(thing) struct thing *t` calls thing_cleanup(&t) when t goes out of scope. */

@@ -1,3 +1,4 @@
+#undef __clang_analyzer__ /* so that these names are not macros */
 #include "base/error.h"
 
 #include <errno.h>

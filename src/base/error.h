@@ -35,6 +35,15 @@ struct error *error_hint(struct error *error, const char *format, ...) PRINTF_LI
 struct error *error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2) MAKES_ERROR;
 struct error *error_status(struct error *error, int status) MAKES_ERROR;
 
+#ifdef __clang_analyzer__ /* which ignores returns_nonnull, and so sees failures succeed */
+#define ERROR_SURE(call) ((call) ?: (__builtin_unreachable(), NULL))
+#define error_new(...) ERROR_SURE(error_new(__VA_ARGS__))
+#define error_errno(...) ERROR_SURE(error_errno(__VA_ARGS__))
+#define error_hint(...) ERROR_SURE(error_hint(__VA_ARGS__))
+#define error_prefix(...) ERROR_SURE(error_prefix(__VA_ARGS__))
+#define error_status(...) ERROR_SURE(error_status(__VA_ARGS__))
+#endif
+
 void error_free(struct error *error);
 DEFINE_CLEANUP(error, struct error, error_free)
 

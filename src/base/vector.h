@@ -22,9 +22,9 @@
 		&vector_->items[vector_->count++];                                        \
 	})
 
-#define VECTOR_EACH(item, vector)                                                                  \
-	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
-	     item++)
+#define VECTOR_EACH(item, vector)                \
+	for (__auto_type item = (vector)->items; \
+	     (vector)->count && item < (vector)->items + (vector)->count; item++)
 
 typedef VECTOR(uint32_t) id_list;
 

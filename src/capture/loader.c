@@ -48,7 +48,8 @@ struct loader {
 /* Keeps the relocated code, and leaves libbpf a stand-in to load. */
 static int job_add(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
 {
-	struct bpf_insn stand_in[] = { { .code = BPF_ALU64 | BPF_MOV }, { .code = BPF_JMP | BPF_EXIT } };
+	struct bpf_insn stand_in[] = { { .code = BPF_ALU64 | BPF_MOV },
+				       { .code = BPF_JMP | BPF_EXIT } };
 	struct loader *loader = (struct loader *)cookie; /* NOLINT(performance-no-int-to-ptr) */
 	struct job *job = VECTOR_ADD(&loader->jobs);
 

@@ -7,7 +7,7 @@
 
 static inline struct bytes bytes_slice(struct bytes bytes, size_t offset, size_t size)
 {
-	if (offset >= bytes.size)
+	if (!bytes.data || offset >= bytes.size)
 		return (struct bytes){ bytes.data, 0 };
 	return (struct bytes){ bytes.data + offset, MIN(size, bytes.size - offset) };
 }

@@ -11,7 +11,7 @@ from harness import needs
 QUOTED = re.compile(r'"((?:\\.|[^"])*)"')
 STRACE_CALL = re.compile(r"(\w+)\((.*)\) += (-1 \w+|\? ?\w*|\w+)")
 PATH_ARGUMENTS = ("filename", "pathname", "path", "oldname", "newname")
-# Ids, addresses and the fds of racing threads differ from run to run, so only their success is compared.
+# Ids, addresses and racing threads' fds differ from run to run, so only their success is compared.
 VARYING = re.compile(
     r"clone3?|v?fork|wait4|get(p|t|pp)id|getpgrp|set_tid_address|brk|mremap|socket|accept4"
 )

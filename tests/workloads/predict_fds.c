@@ -26,7 +26,7 @@ static void slot_check(void)
 
 static void slot_fill(int fd)
 {
-	MUST(dup2(MUST(fd), SLOT));
+	MUST(dup2(fd, SLOT));
 	close(fd);
 	slot_check();
 }
@@ -64,7 +64,7 @@ static void names(void)
 
 static void *replace(void *path)
 {
-	MUST(dup2(MUST(open(path, O_RDONLY)), SLOT));
+	MUST(dup2(open(path, O_RDONLY), SLOT));
 	return NULL;
 }
 

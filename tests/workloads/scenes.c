@@ -105,7 +105,7 @@ static void compat(void)
 static void bursts(void)
 {
 	for (long burst = 0, serial = 0; cue(); burst++) {
-		MUST(dup2(MUST(open(burst % 2 ? "/dev/null" : "/dev/zero", O_RDONLY)), 20));
+		MUST(dup2(open(burst % 2 ? "/dev/null" : "/dev/zero", O_RDONLY), 20));
 		for (long i = 0; i < number; i++)
 			lseek(20, serial++, SEEK_SET);
 		say(serial);
