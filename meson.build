@@ -27,6 +27,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# One partition is as quick as several, and GCC says nothing about it.
+add_project_link_arguments(cc.get_supported_link_arguments('-flto-partition=one'), language: 'c')
+
 subdir('src')
 
 sonde = executable('sonde', 'src/cmd/main.c', dependencies: libsonde, install: true)

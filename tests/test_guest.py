@@ -10,19 +10,23 @@ import pytest
 from harness import needs
 
 PROJECT = Path(__file__).parents[1]
-KERNELS = {"6.1": ("linux-image-amd64", 2), "6.12": ("linux-image-6.12-amd64", 4)}
+
+
+def kernel_package(release):
+    needs("apt-cache")
+    for package in ("linux-image-amd64", f"linux-image-{release}-amd64"):
+        offer = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True)
+        if f"linux-image-{release}." in offer.stdout:
+            return package
+    pytest.skip(f"apt offers no Linux {release}; Debian 12's does")
 
 
 @pytest.mark.x86
 @pytest.mark.guest
-@pytest.mark.parametrize("release", KERNELS)
-def test_in_guest(build, release):
-    package, cpus = KERNELS[release]
-    needs("qemu-system-x86_64", "apt-cache")
-    offer = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True)
-    if f"linux-image-{release}." not in offer.stdout:
-        pytest.skip(f"apt offers no Linux {release} as {package}; Debian 12's does")
-
+@pytest.mark.parametrize("release, cpus", [("6.1", 2), ("6.12", 4)])
+def test_in_guest(build, release, cpus):
+    needs("qemu-system-x86_64")
+    package = kernel_package(release)
     guest = {"GUEST_KERNEL": package, "GUEST_CPUS": str(cpus), "GUEST_TIMEOUT": "600"}
     if PROJECT not in build.parents:
         guest["GUEST_RO"] = str(build)

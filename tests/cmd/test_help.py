@@ -126,8 +126,8 @@ def test_bash_completes_values(sonde, words, completion):
 def test_zsh_completes(sonde, typed, completed):
     needs("zsh")
     (sonde.folder / "some-file").touch()
-    script = """zmodload zsh/zpty; zpty shell zsh -f
-        zpty -w shell "fpath+=($0); autoload compinit; compinit -uD; sonde() { echo GOT: \\$@: }"
+    script = """zmodload zsh/zpty; zpty shell TERM=xterm zsh -f
+        zpty -w shell "fpath+=($0); autoload compinit; compinit -u -D; sonde() { echo GOT: \\$@: }"
         zpty -w shell "sonde $1"$'\\t'
         zpty -r shell line '*GOT: [a-z]*:*'; print -r -- ${line##*GOT: }"""
     printed, _ = sonde.spawn("zsh", "-fc", script, sonde.build, typed).communicate()

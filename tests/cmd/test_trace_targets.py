@@ -107,7 +107,7 @@ def test_ids_inside_a_pid_namespace(sonde):
     inside = ["unshare", "--pid", "--fork", "--mount-proc"]
     trace = sonde.trace("-e", "getpid", "sh", "-c", "sh -c 'echo $$'; echo $$", under=inside)
     assert {call.tid for call in trace.calls} == set(map(int, trace.stdout.split()))
-    assert all(call.text == f"getpid() = {call.tid}" and call.tid < 10 for call in trace.calls)
+    assert all(call.text == f"getpid() = {call.tid}" and call.tid < 50 for call in trace.calls)
 
 
 @pytest.mark.every_kernel

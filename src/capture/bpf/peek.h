@@ -11,10 +11,10 @@
 
 #if DIRECT_READS
 
-static void *(*const bpf_rdonly_cast)(const void *object, uint32_t type) = (void *)CAST_HELPER;
+static void *(*const kernel_cast)(const void *object, uint32_t type) = (void *)CAST_HELPER;
 
 #define CAST(type, address) \
-	((struct type *)bpf_rdonly_cast((void *)(address), config.type_ids.type))
+	((struct type *)kernel_cast((void *)(address), config.type_ids.type))
 #define PEEK(object, member) ((object)->member)
 
 #else
