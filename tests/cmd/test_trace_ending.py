@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import resource
+import shutil
 import signal
 import struct
 from pathlib import Path
@@ -173,6 +174,7 @@ def test_missing_privilege_is_named(sonde, held, lacking):
 
 def test_user_namespace_is_named(sonde):
     needs("unshare")
+    sonde.program = shutil.copy(sonde.program, sonde.folder)  # out of any other user's home
     trace = sonde.trace("true", under=["unshare", "--map-root-user"], status=1)
     assert "this is a user namespace\n  run sonde on the host" in trace.stderr
 

@@ -113,7 +113,7 @@ def test_fatal_signal_from_the_kernel(sonde, script, info):
     reading, writing = os.pipe()
     os.close(reading)
     number = signal.Signals["SIG" + info[:4]]
-    trace = sonde.trace("-e", "pause", "sh", "-c", script, stdin=writing, status=128 + number)
+    trace = sonde.trace("-e", "acct", "sh", "-c", script, stdin=writing, status=128 + number)
     os.close(writing)
     assert [line.text for line in trace.lines] == [
         f"--- {number.name} {{si_signo: {info.format(trace.lines[0].tid)}}} ---",

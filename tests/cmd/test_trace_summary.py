@@ -62,7 +62,8 @@ def test_kernel_counts_as_the_trace_does(sonde, scenes):
     """With far more kinds of call than a thread keeps tallies for."""
 
     def counts(option):
-        table = sonde.trace(option, "--errno-summary", "--json", scenes, "every-number", 300)
+        options = [option, "--errno-summary", "--json", "-e", "!munmap"]  # which ASLR varies
+        table = sonde.trace(*options, scenes, "every-number", 310)
         return {row["name"]: (row["calls"], row["errnos"]) for row in table.events[-1]["syscalls"]}
 
     in_kernel = counts("-s")

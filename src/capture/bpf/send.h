@@ -67,7 +67,8 @@ static __always_inline struct ring_entry *ring_claim(uint64_t size, bool urgent,
 	for (int line = 0; line < 3; line++)
 		(void)ONCE(data[(*position + READ_AHEAD + line * CACHE_LINE) &
 				(config.ring_size - 1)]);
-	return (struct ring_entry *)(data + (*position & (config.ring_size - 1)));
+	/* This mask also shows the verifier that the seal is aligned. */
+	return (struct ring_entry *)(data + (*position & (config.ring_size - CACHE_LINE)));
 }
 
 static __always_inline void ring_commit(struct ring_entry *entry, uint64_t position, bool discard)
