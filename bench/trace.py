@@ -16,6 +16,8 @@ from statistics import median
 
 DD = "dd if=/dev/zero of=/dev/null bs=1 count=500000"
 MEMORY_GOAL_MB = 64
+BLOCKED_GOAL_MS = 100
+ENDURANCE_THREADS = 200000
 # Hooking a tracepoint waits for an RCU grace period if its last hook has only just been removed.
 SETTLE_SECONDS = 0.25
 
@@ -49,6 +51,7 @@ class Bench:
         self.sonde = [str(build / "sonde"), "trace", "-o", str(scratch / "trace")]
         self.floor = [str(build / "bench/floor")]
         self.calls = [str(build / "bench/calls")]
+        self.threads = [str(build / "bench/threads"), str(ENDURANCE_THREADS)]
         self.trace = scratch / "trace"
         self.rounds = rounds
         self.peer_rounds = peer_rounds
@@ -135,13 +138,32 @@ class Bench:
         for way, samples in added.items():
             print(f"  {median(samples):5.0f} ns  {way}")
 
+    def blocked(self) -> None:
+        delays = []
+        command = [self.sonde[0], "trace", "-T", "-e", "clock_nanosleep", "sleep", "0.2"]
+        for _ in range(self.rounds):
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
+                assert tracer.stderr
+                began = float(tracer.stderr.readline().split()[0])
+                delays.append(time.monotonic() * 1000 - began)
+                tracer.communicate()
+        print(f"\nA blocked call appears after at most {max(delays):.0f} ms ({BLOCKED_GOAL_MS}).")
+        if max(delays) > BLOCKED_GOAL_MS:
+            self.misses.append(f"a blocked call took {max(delays):.0f} ms to appear")
+
+    def endurance(self) -> None:
+        run = self.run([*self.sonde, "-S", "-o", "/dev/null", *self.threads])
+        print(f"\n-S over {ENDURANCE_THREADS} threads peaks at {run.megabytes:.0f} MB.")
+        if run.megabytes > MEMORY_GOAL_MB:
+            self.misses.append(f"many threads: {run.megabytes:.0f} MB")
+
 
 def print_row(name: str, *cells: str) -> None:
     print(f"{name:6}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
 
 def main() -> int:
-    names = [work.name for work in WORKS] + ["calls"]
+    names = [work.name for work in WORKS] + ["calls", "blocked", "threads"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=11)
@@ -164,6 +186,10 @@ def main() -> int:
                 bench.compare(work)
         if "calls" in chosen:
             bench.per_call()
+        if "blocked" in chosen:
+            bench.blocked()
+        if "threads" in chosen:
+            bench.endurance()
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in bench.misses) or "Every goal is met.")

@@ -13,6 +13,7 @@ enum {
 	PLAN_CALLS = 512,  /* numbers from here up share the last entry of an ABI's row */
 	PLAN_STEPS = 2048, /* a power of two */
 	PATH_BYTES = 4096, /* the kernel's longest path, with its NUL */
+	SHORT_READ = 32,
 	LEAST_PIECE_LIMIT = 2 * PATH_BYTES,
 };
 
@@ -52,9 +53,18 @@ struct copy_step {
 	uint32_t most; /* elements */
 };
 
+/* Plans so common that the BPF program knows them by heart. The fd is the first argument. */
+enum copy_shortcut {
+	SHORTCUT_NONE,
+	SHORTCUT_FILE,	 /* the fd, and no other input */
+	SHORTCUT_WRITES, /* the fd, a buffer that is given, and its size */
+	SHORTCUT_READS,	 /* the fd, a buffer that is filled, and its size */
+};
+
 struct call_plan {
 	uint8_t selected;
 	uint8_t executes; /* execve or execveat */
+	uint8_t shortcut;
 	uint16_t on_entry;
 	uint16_t on_return;
 };
@@ -63,4 +73,5 @@ struct copy_plan {
 	struct call_plan calls[2][PLAN_CALLS + 1]; /* the native ABI, then the 32-bit one */
 	struct copy_step steps[PLAN_STEPS];
 	uint32_t longest_piece;
+	uint32_t shortcut_bytes; /* how much of its buffer a shortcut copies */
 };

@@ -187,6 +187,30 @@ static void type_plan(struct builder *builder, uint16_t *chain, const struct typ
 	}
 }
 
+/* Whether a chain is one step, which copies a short buffer from the second and third arguments. */
+static bool chain_is_buffer(const struct copy_plan *plan, uint16_t chain, uint8_t flags)
+{
+	const struct copy_step *step = &plan->steps[chain];
+
+	return chain && !step->next && step->action == COPY_ARRAY && step->flags == flags &&
+	       step->element_size == 1 && step->most == plan->shortcut_bytes &&
+	       step->value.offset == 8 && step->value.width == 8 && step->count.offset == 16 &&
+	       step->count.width == 8;
+}
+
+static enum copy_shortcut shortcut_find(const struct copy_plan *plan, const struct call_plan *call)
+{
+	const struct copy_step *first = &plan->steps[call->on_entry];
+
+	if (!call->on_entry || first->action != COPY_FILE || first->flags || first->value.offset)
+		return SHORTCUT_NONE;
+	if (first->next)
+		return chain_is_buffer(plan, first->next, 0) ? SHORTCUT_WRITES : SHORTCUT_NONE;
+	return chain_is_buffer(plan, call->on_return, COPY_IF_SUCCEEDED | COPY_UP_TO_RESULT)
+		       ? SHORTCUT_READS
+		       : SHORTCUT_FILE;
+}
+
 static struct error *call_plan(struct builder *builder, const struct syscall *call,
 			       struct call_plan *plan)
 {
@@ -195,6 +219,7 @@ static struct error *call_plan(struct builder *builder, const struct syscall *ca
 	type_plan(builder, &plan->on_entry, call->arguments, 0, (struct place){ 0 });
 	builder->on_return = true;
 	type_plan(builder, &plan->on_return, call->arguments, 0, (struct place){ 0 });
+	plan->shortcut = shortcut_find(builder->plan, plan);
 	if (builder->fault)
 		return error_new("the spec of %s has %s", call->name.text, builder->fault);
 	return NULL;
@@ -206,6 +231,7 @@ struct error *plan_build(const struct selection *selection, const enum syscall_a
 	struct builder builder = { .plan = plan, .used = 1, .string_limit = string_limit };
 
 	plan->longest_piece = LEAST_PIECE_LIMIT;
+	plan->shortcut_bytes = MIN(string_limit, SHORT_READ);
 	for (int row = 0; row < 2; row++) {
 		builder.word = syscall_tables[abis[row]].word;
 		for (int number = 0; number <= PLAN_CALLS; number++) {

@@ -99,3 +99,33 @@ Test(plan, copies_what_the_kernel_reads_and_writes)
 		cr_assert_eq(call->executes, !strcmp(row->name, "execve"), "%s", row->name);
 	}
 }
+
+Test(plan, takes_shortcuts_only_where_they_copy_the_same)
+{
+	static const struct {
+		enum syscall_abi abi;
+		const char *name;
+		size_t string_limit;
+		enum copy_shortcut shortcut;
+	} cases[] = {
+		{ ABI_X86_64, "read", 32, SHORTCUT_READS },
+		{ ABI_X86_64, "pwrite64", 5, SHORTCUT_WRITES },
+		{ ABI_X86_64, "fstat", 32, SHORTCUT_FILE },
+		{ ABI_X86_64, "read", 33, SHORTCUT_FILE },
+		{ ABI_X86_64, "write", 33, SHORTCUT_NONE },
+		{ ABI_X86_64, "dup2", 32, SHORTCUT_NONE },
+		{ ABI_X86_64, "mmap", 32, SHORTCUT_NONE },
+		{ ABI_X86_64, "sendto", 32, SHORTCUT_NONE },
+		{ ABI_I386, "read", 32, SHORTCUT_FILE },
+		{ ABI_I386, "write", 32, SHORTCUT_NONE },
+	};
+
+	EACH(row, cases) {
+		AUTO_FREE struct copy_plan *plan = NEW(struct copy_plan);
+		ASSERT_SUCCESS(plan_build(&(struct selection){ 0 }, abi_pairs[0], row->string_limit,
+					  plan));
+		cr_assert_eq(plan->calls[row->abi == ABI_I386][call_number(row->abi, row->name)]
+				     .shortcut,
+			     row->shortcut, "row %td", row - cases);
+	}
+}

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "capture/bpf/copy.h"
 #include "capture/bpf/registers.h"
 #include "capture/bpf/send.h"
+#include "capture/bpf/shortcut.h"
 #include "capture/bpf/tasks.h"
 
 #define STAGE_SIZE (sizeof(struct call_record) + STAGE_BYTES)
@@ -50,8 +50,11 @@ static __always_inline void stage_load(struct workspace *workspace, struct task_
 
 /* Copies what the call is given. Returns false if that did not fit anywhere. */
 static __always_inline bool inputs_stage(struct task_struct *task, struct task_state *state,
-					 uint16_t chain)
+					 plan_t *plan)
 {
+	if (!plan->on_entry || shortcut_enter(task, state, plan->shortcut))
+		return true;
+
 	struct copier copier;
 	struct workspace *workspace =
 		copy_begin(&copier, task, WORKSPACE_HOOKS + state->call.head.cpu * 2);
@@ -59,7 +62,7 @@ static __always_inline bool inputs_stage(struct task_struct *task, struct task_s
 		return false;
 
 	workspace->call = state->call;
-	copy_request(&copier, chain, MOMENT_ENTRY);
+	copy_request(&copier, plan->on_entry, MOMENT_ENTRY);
 	copy_run(&copier, false);
 
 	uint64_t size = workspace_size(workspace);
@@ -100,7 +103,8 @@ static __always_inline void call_send(struct task_struct *task, struct task_stat
 	plan_t *plan = record_plan(&state->call);
 	uint16_t flags = state->call.head.flags;
 
-	if (state->inputs_lost || (!plan->on_return && !(flags & CALL_FAULTED))) {
+	if (state->inputs_lost || (!(flags & CALL_FAULTED) &&
+				   (!plan->on_return || shortcut_return(state, plan->shortcut)))) {
 		stage_send(state);
 		return;
 	}

@@ -12,7 +12,6 @@ struct copier {
 	uint32_t index; /* of the workspace */
 };
 
-#define SHORT_READ 32
 #define MOST_STEPS (1 << 16)
 
 typedef const volatile struct copy_step step_t;
@@ -140,7 +139,7 @@ static __always_inline void memory_step_run(const struct copier *copier, step_t 
 
 	uint32_t start = workspace->call.head.size + sizeof *piece;
 	*piece = (struct piece){ .key = address, .size = size, .moment = parent->moment };
-	piece_end(workspace, piece);
+	piece_end(&workspace->call, piece);
 	if (step->children)
 		parent_queue(workspace,
 			     (struct copy_parent){ start, start + size, step->element_size,
@@ -246,7 +245,7 @@ static __always_inline void copy_exec_strings(const struct copier *copier)
 	long size = memory_read_string(piece + 1, config.plan.longest_piece, mm->env_end);
 	*piece = (struct piece){ .size = size, .kind = PIECE_EXEC_NAME, .moment = MOMENT_RETRY };
 	if (size > 0)
-		piece_end(workspace, piece);
+		piece_end(&workspace->call, piece);
 
 	piece = piece_begin(workspace);
 	if (!piece)
@@ -254,5 +253,5 @@ static __always_inline void copy_exec_strings(const struct copier *copier)
 	size = memory_read(copier, piece + 1, mm->arg_end - start, start, false);
 	*piece = (struct piece){ .size = size, .kind = PIECE_EXEC_ARGV, .moment = MOMENT_RETRY };
 	if (size > 0)
-		piece_end(workspace, piece);
+		piece_end(&workspace->call, piece);
 }

@@ -12,11 +12,10 @@
 #include "capture/bpf/pieces.h"
 
 #define NAME_BYTES 255
-#define INLINE_STEPS 4 /* each is a call less to run, and more to verify */
 
 /* Up a path, from its leaf. */
 struct walk {
-	struct workspace *workspace;
+	struct call_record *call;
 	struct piece *piece;
 	struct dentry *dentry;
 	struct mount *mount;
@@ -40,7 +39,7 @@ static __always_inline void name_copy(uint8_t *to, const unsigned char *name, ui
 }
 
 /* The piece is ended only if the walk reaches the root. */
-static __always_inline long walk_step(uint32_t iteration, struct walk *walk)
+static __always_inline bool walk_step_within(struct walk *walk, uint64_t room)
 {
 	struct dentry *dentry = walk->dentry;
 	struct mount *mount = walk->mount;
@@ -50,7 +49,7 @@ static __always_inline long walk_step(uint32_t iteration, struct walk *walk)
 
 	if (at_root || dentry == PEEK(mount, mnt.mnt_root)) {
 		if (at_root || (walk->mount = PEEK(mount, mnt_parent)) == mount) {
-			piece_end(walk->workspace, piece);
+			piece_end(walk->call, piece);
 			return 1;
 		}
 		walk->dentry = PEEK(mount, mnt_mountpoint);
@@ -61,7 +60,7 @@ static __always_inline long walk_step(uint32_t iteration, struct walk *walk)
 	uint64_t size = ONCE(piece->size);
 	walk->dentry = PEEK(dentry, d_parent);
 	OPAQUE(length);
-	if (walk->dentry == dentry || length > NAME_BYTES || size >= PATH_BYTES)
+	if (walk->dentry == dentry || length > NAME_BYTES || size >= room)
 		return 1;
 
 	uint8_t *to = (uint8_t *)(piece + 1) + size;
@@ -71,7 +70,12 @@ static __always_inline long walk_step(uint32_t iteration, struct walk *walk)
 	return 0;
 }
 
-static __always_inline void pseudo_file_name(struct workspace *workspace, struct piece *piece,
+static long walk_step(uint32_t iteration, struct walk *walk)
+{
+	return walk_step_within(walk, PATH_BYTES);
+}
+
+static __always_inline void pseudo_file_name(struct call_record *call, struct piece *piece,
 					     struct dentry *dentry)
 {
 	struct pseudo_file *file = (struct pseudo_file *)(piece + 1);
@@ -90,7 +94,7 @@ static __always_inline void pseudo_file_name(struct workspace *workspace, struct
 	piece->kind = PIECE_PSEUDO_FILE;
 	piece->size = sizeof *file + length - 1;
 	if (length > 0)
-		piece_end(workspace, piece);
+		piece_end(call, piece);
 }
 
 static __always_inline uint64_t file_of(struct task_struct *task, uint32_t fd)
@@ -108,6 +112,23 @@ static __always_inline bool dentry_is_pseudo(struct dentry *dentry, struct mount
 	return dentry != PEEK(mount, mnt.mnt_root) && operations && PEEK(operations, d_dname);
 }
 
+/* Returns false for a pseudo file, which has no path to walk. */
+static __always_inline bool walk_start(struct walk *walk, struct call_record *call,
+				       struct piece *piece, uint64_t address, uint32_t fd,
+				       enum piece_moment moment)
+{
+	struct file *file = CAST(file, address);
+	struct dentry *dentry = PEEK(file, f_path.dentry);
+	struct mount *mount = CAST(mount, mount_of(PEEK(file, f_path.mnt)));
+	bool orphan = PEEK(dentry, d_parent) == dentry;
+
+	*walk = (struct walk){ call, piece, dentry, mount };
+	*piece = (struct piece){ .key = fd, .kind = PIECE_PATH, .moment = moment };
+	if (!orphan && !PEEK(dentry, d_hash.pprev))
+		piece->kind = PIECE_DELETED_PATH;
+	return !orphan || !dentry_is_pseudo(dentry, mount);
+}
+
 /*
  * Adds a piece, unless the file has no name that can be told. It is global so that the verifier
  * checks it once, and not in each of its caller's states.
@@ -116,28 +137,13 @@ __noinline int file_name(uint32_t workspace_index, uint64_t address, uint32_t fd
 {
 	struct workspace *workspace = workspace_get(workspace_index);
 	struct piece *piece = workspace ? piece_begin(workspace) : NULL;
+	struct walk walk;
+
 	if (!piece)
 		return 0;
-
-	struct file *file = CAST(file, address);
-	struct dentry *dentry = PEEK(file, f_path.dentry);
-	struct mount *mount = CAST(mount, mount_of(PEEK(file, f_path.mnt)));
-	bool orphan = PEEK(dentry, d_parent) == dentry;
-
-	*piece = (struct piece){ .key = fd, .kind = PIECE_PATH, .moment = moment };
-	if (orphan && dentry_is_pseudo(dentry, mount)) {
-		pseudo_file_name(workspace, piece, dentry);
-		return 0;
-	}
-	if (!orphan && !PEEK(dentry, d_hash.pprev))
-		piece->kind = PIECE_DELETED_PATH;
-
-	struct walk walk = { workspace, piece, dentry, mount };
-#pragma nounroll
-	for (int i = 0; i < INLINE_STEPS; i++)
-		if (walk_step(i, &walk))
-			return 0;
-	struct walk rest = walk; /* whose address may be taken, while `walk` stays in registers */
-	bpf_loop(PATH_BYTES, walk_step, &rest, 0);
+	if (walk_start(&walk, &workspace->call, piece, address, fd, moment))
+		bpf_loop(PATH_BYTES, walk_step, &walk, 0);
+	else
+		pseudo_file_name(&workspace->call, piece, walk.dentry);
 	return 0;
 }

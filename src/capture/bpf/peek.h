@@ -13,8 +13,7 @@
 
 static void *(*const kernel_cast)(const void *object, uint32_t type) = (void *)CAST_HELPER;
 
-#define CAST(type, address) \
-	((struct type *)kernel_cast((void *)(address), config.type_ids.type))
+#define CAST(type, address) ((struct type *)kernel_cast((void *)(address), config.type_ids.type))
 #define PEEK(object, member) ((object)->member)
 
 #else

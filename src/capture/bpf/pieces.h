@@ -27,9 +27,9 @@ static __always_inline struct piece *piece_begin(struct workspace *workspace)
 					     : NULL;
 }
 
-static __always_inline void piece_end(struct workspace *workspace, const struct piece *piece)
+static __always_inline void piece_end(struct call_record *call, const struct piece *piece)
 {
-	workspace->call.head.size += PIECE_SPAN(piece->size);
+	call->head.size += PIECE_SPAN(piece->size);
 }
 
 static __always_inline uint64_t longest_record(void)

@@ -13,8 +13,7 @@ int BPF_PROG(on_enter, struct pt_regs *regs)
 
 	if (!state || !call_begin(task, state, regs))
 		return 0;
-	uint16_t chain = record_plan(&state->call)->on_entry;
-	state->inputs_lost = chain && !inputs_stage(task, state, chain);
+	state->inputs_lost = !inputs_stage(task, state, record_plan(&state->call));
 	call_commit(state);
 	if (!shared.unswept)
 		shared.unswept = true;
