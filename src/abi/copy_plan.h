@@ -63,7 +63,8 @@ enum copy_shortcut {
 
 struct call_plan {
 	uint8_t selected;
-	uint8_t executes; /* execve or execveat */
+	uint8_t executes;     /* execve or execveat */
+	uint8_t ends_handler; /* sigreturn or rt_sigreturn */
 	uint8_t shortcut;
 	uint16_t on_entry;
 	uint16_t on_return;

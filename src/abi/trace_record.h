@@ -39,6 +39,7 @@ enum record_flag {
 	CALL_FULL = 1 << 8,	   /* some pieces did not fit in the record */
 	EXIT_UNSELECTED = 1 << 9,  /* only tells that the thread is gone */
 	EXIT_SUPERSEDED = 1 << 10, /* another thread is executing a program, and takes this id */
+	CALL_UNMEASURED = 1 << 11, /* seccomp refused it, unseen, so `time` is when it ended */
 };
 
 enum {

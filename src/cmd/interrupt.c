@@ -1,11 +1,12 @@
 #include "cmd/interrupt.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 
 #include "base/error.h"
 
 /* The program's only mutable globals: a handler has nowhere else to write. */
-static volatile sig_atomic_t arrived, to_forward;
+static _Atomic uint32_t arrived, to_forward; /* a bit for each signal */
 static _Atomic uint64_t arrival_time;
 
 static void on_interrupt(int number, siginfo_t *info, void *context)
@@ -13,11 +14,14 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
 	/* timeout(1) sends each signal twice, so a quick second one means nothing new. */
 	if (arrived && clock_now() - arrival_time >= 1000 * MILLISECOND)
 		_exit(STATUS_SIGNALED + number);
-	if (arrived)
+	if (arrived >> number & 1)
 		return;
-	arrival_time = clock_now();
-	to_forward = info->si_code == SI_KERNEL ? 0 : number;
-	arrived = true;
+	if (!arrived)
+		arrival_time = clock_now();
+	/* A terminal signals its whole foreground group, but tells only the leader of a hangup. */
+	if (info->si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid()))
+		to_forward |= 1U << number;
+	arrived |= 1U << number;
 }
 
 static void on_child(int number)
@@ -48,10 +52,6 @@ bool interrupt_arrived(void)
 
 void interrupt_forward(pid_t pid)
 {
-	int number = to_forward;
-
-	if (number) {
-		to_forward = 0;
-		kill(pid, number);
-	}
+	for (uint32_t signals = atomic_exchange(&to_forward, 0); signals; signals &= signals - 1)
+		kill(pid, __builtin_ctz(signals));
 }

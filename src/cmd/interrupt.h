@@ -13,5 +13,5 @@ void interrupt_catch(void);
 
 bool interrupt_arrived(void);
 
-/* Passes the signal on, once, unless it came from the terminal and so reached `pid` anyway. */
+/* Passes each signal on, once, unless it came from the terminal and so reached `pid` anyway. */
 void interrupt_forward(pid_t pid);

@@ -90,7 +90,7 @@ static const struct option trace_options[] = {
 	{ 0, "failure", NULL, "Only calls that returned an error.", AT(tracer.only_failures) },
 	{ 0, "duration", "MS", "Only calls that took longer than this, such as 0.2 or 2s.",
 	  AT(tracer.least_duration), set_duration },
-	{ 0, "max-events", "N", "Stop tracing after N lines of syscalls.",
+	{ 0, "max-events", "N", "Stop tracing when N calls have returned.",
 	  AT(max_events), set_count },
 	{ 'D', "delay", "MS", "Start tracing this long after the command starts.",
 	  AT(delay), set_duration },

@@ -7,8 +7,10 @@
 #include "cmd/interrupt.h"
 #include "cmd/trace.h"
 #include "host/readers.h"
+#include "host/system.h"
 
 #define NEVER UINT64_MAX
+#define FILES_NEEDED 64
 /* How long an interrupted command is watched while it ends. */
 #define GRACE (500 * MILLISECOND)
 /* How long sonde waits for something unexpected before it says what. */
@@ -42,7 +44,7 @@ static void event_take(struct run *run, const struct event *event)
 	const struct record *record = event->record;
 	struct trace_style *style = &run->settings->style;
 
-	if (event->snapshot.call)
+	if (record->kind == RECORD_CALL)
 		run->events_left--;
 	else if (record->kind == RECORD_LOSS)
 		run->lost += ((const struct loss_record *)record)->calls;
@@ -90,6 +92,7 @@ static struct error *run_open(struct run *run)
 		detail = settings->max_events ? DETAIL_ENDS : DETAIL_TALLIES;
 	if (settings->command)
 		TRY(child_spawn(&run->child, settings->command));
+	TRY(system_allow_files(FILES_NEEDED)); /* after the fork, so not for the command */
 	if (settings->traces_command)
 		settings->target.command = run->child.pid;
 	if (settings->target.everyone && run->shows_lines)
@@ -120,11 +123,10 @@ static bool run_is_over(struct run *run)
 	bool command_runs = run->child.pid && !child_reap(&run->child, 0);
 	uint64_t now = clock_now();
 
-	if (interrupt_arrived() && run->stop_at == NEVER) {
-		if (command_runs)
-			interrupt_forward(run->child.pid);
+	if (command_runs)
+		interrupt_forward(run->child.pid);
+	if (interrupt_arrived() && run->stop_at == NEVER)
 		run->stop_at = command_runs ? now + GRACE : now;
-	}
 	if (!run->events_left || !tracer_task_count(run->tracer) || now >= run->stop_at)
 		return true;
 	if (command_runs || !run->child.pid)

@@ -66,7 +66,7 @@ struct error *bpf_support_explain(const char *root, int cause)
 	if (cause == ENOSYS)
 		return error_hint(error_new(CANNOT "this kernel has no BPF"),
 				  "use one built with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS");
-	if (!btf)
+	if (!btf && cause != EMFILE)
 		return error_hint(
 			error_new(CANNOT "/sys/kernel/btf/vmlinux, the kernel's BTF, is missing"),
 			"mount sysfs on /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF");

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include "base/parse.h"
@@ -15,6 +16,20 @@ bool system_kernel_is_at_least(unsigned major, unsigned minor)
 	struct utsname system;
 
 	return !uname(&system) && strverscmp(system.release, wanted) >= 0;
+}
+
+struct error *system_allow_files(size_t least)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_max >= least)
+		return NULL;
+	return error_hint(error_new("this needs %zu open files, and only %zu are allowed", least,
+				    (size_t)limit.rlim_max),
+			  "raise the hard limit: ulimit -Hn %zu", least);
 }
 
 struct error *system_parse_cpus(const char *text, id_list *cpus)

@@ -8,6 +8,9 @@
 
 bool system_kernel_is_at_least(unsigned major, unsigned minor);
 
+/* Raises the limit on open files as far as it goes, and fails if that is below `least`. */
+struct error *system_allow_files(size_t least) MUST_CHECK;
+
 /* Adds a list such as "0,2-3", of CPUs that the machine has. */
 struct error *system_parse_cpus(const char *text, id_list *cpus) MUST_CHECK;
 

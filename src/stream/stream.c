@@ -76,7 +76,7 @@ static void call_join(struct stream *stream, const struct call_record *call)
 	} else {
 		pending = map_get(&stream->pending, call->head.tid);
 		if (!pending_is_of(pending, call))
-			pending = pending_start(stream, call, (struct bytes){ 0 });
+			pending = pending_start(stream, call, call_pieces(call));
 	}
 
 	stream->event.snapshot.call = call;

@@ -125,13 +125,12 @@ static void argv_decode(struct decoder *decoder, struct label name, uint64_t add
 		return;
 	}
 	sink_open(decoder->sink, VALUE_ARRAY, name);
-	for (size_t i = 0; i < ARGV_LIMIT; i++) {
+	for (size_t i = 0; i <= ARGV_LIMIT; i++) {
 		struct bytes entry = bytes_slice(vector, i * word, word);
 		uint64_t pointer = bytes_number(entry);
-		if (entry.size == word && !pointer) {
-			ended = true;
+		ended = entry.size == word && !pointer;
+		if (ended || i == ARGV_LIMIT)
 			break;
-		}
 		struct bytes text = memory_read(decoder, pointer, false);
 		if (!text.data) {
 			text = snapshot_exec_argument(&decoder->snapshot, i);
@@ -206,11 +205,36 @@ static bool pointer_is_written(const struct decoder *decoder, const struct type 
 {
 	int64_t result = decoder->snapshot.call->result;
 
-	if (!decoder->returned || type->direction == DIRECTION_IN)
+	if (!decoder->returned || !direction_writes(type->direction))
 		return false;
 	if (type->direction == DIRECTION_LEFT)
 		return result == -EINTR || result == -ERESTART_RESTARTBLOCK;
 	return !result_is_error(result);
+}
+
+static bool type_points_on(const struct type *type)
+{
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->count; i++)
+		if (type->fields[i].type->kind == TYPE_POINTER)
+			return true;
+	return false;
+}
+
+/* An input that could only be read after the call may have been written over by then. */
+static bool input_is_intact(const struct decoder *decoder, const struct type *type,
+			    uint64_t address)
+{
+	const struct snapshot *snapshot = &decoder->snapshot;
+
+	if (!direction_reads(type->direction))
+		return false;
+	if (!decoder->returned || !(snapshot->call->head.flags & CALL_FAULTED) ||
+	    !snapshot_memory(snapshot, address, false).late)
+		return true;
+	/* One that points on is copied at the return only to find the outputs. */
+	return type->direction != DIRECTION_SPENT &&
+	       (!snapshot_memory(snapshot, address, true).bytes.data ||
+		type_points_on(type->target));
 }
 
 /* The kernel reports the length that it had to give, which may be more than there was room for. */
@@ -257,7 +281,7 @@ static void pointer_decode(struct decoder *decoder, const struct type *type, str
 			   const struct scope *scope, uint64_t address)
 {
 	bool written = pointer_is_written(decoder, type);
-	if (!address || !(written || direction_reads(type->direction))) {
+	if (!address || !(written || input_is_intact(decoder, type, address))) {
 		address_put(decoder, name, address);
 		return;
 	}

@@ -86,7 +86,7 @@ static void argv_plan(struct builder *builder, uint16_t *chain, struct copy_fiel
 	struct copy_step vector = { .action = COPY_VECTOR,
 				    .value = address,
 				    .element_size = builder->word,
-				    .most = ARGV_LIMIT };
+				    .most = ARGV_LIMIT + 1 };
 	struct copy_step string = string_step(field_at(builder, 0, builder->word));
 
 	string.flags = COPY_NULL_ENDS;
@@ -111,7 +111,7 @@ static void pointer_plan(struct builder *builder, uint16_t *chain, const struct 
 	if (step.children && type->extent == EXTENT_BYTES)
 		builder->fault = "a pointer or an fd in something of variable size";
 	/* An input is copied again only to find the outputs that it points to. */
-	if (builder->on_return && direction == DIRECTION_IN && !step.children)
+	if (builder->on_return && !direction_writes(direction) && !step.children)
 		return;
 
 	if (type->extent == EXTENT_ELEMENTS || type->extent == EXTENT_BYTES)
@@ -215,6 +215,7 @@ static struct error *call_plan(struct builder *builder, const struct syscall *ca
 			       struct call_plan *plan)
 {
 	plan->executes = !strncmp(call->name.text, "execve", strlen("execve"));
+	plan->ends_handler = strstr(call->name.text, "sigreturn") != NULL;
 	builder->on_return = false;
 	type_plan(builder, &plan->on_entry, call->arguments, 0, (struct place){ 0 });
 	builder->on_return = true;

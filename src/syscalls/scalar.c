@@ -136,6 +136,11 @@ void scalar_decode(struct value_sink *sink, const struct syscall_table *table,
 		value.number = (int64_t)(bits << spare) >> spare;
 
 	switch (type->kind) {
+	case TYPE_ID:
+		if (bits == UINT64_MAX >> spare)
+			value = (struct value){ .style = STYLE_SIGNED, .name = name, .number = -1 };
+		sink->put(sink, &value);
+		break;
 	case TYPE_BIG_ENDIAN:
 		value.number = __builtin_bswap64(bits) >> spare;
 		sink->put(sink, &value);

@@ -43,7 +43,8 @@ struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address,
 	for (const struct piece *piece; (piece = piece_next(&cursor));)
 		if (piece->key == address && piece->kind == PIECE_MEMORY &&
 		    (piece->moment == MOMENT_RETURN) == returned && piece->size > best.bytes.size)
-			best = (struct memory){ piece_bytes(piece), piece->moment != MOMENT_ENTRY };
+			best = (struct memory){ piece_bytes(piece), piece->moment != MOMENT_ENTRY &&
+									    !cursor.later.data };
 	return best;
 }
 

@@ -11,12 +11,12 @@
 
 struct snapshot {
 	const struct call_record *call;
-	struct bytes inputs; /* the pieces that came ahead, for CALL_SPLIT */
+	struct bytes inputs; /* the pieces that came ahead: for CALL_SPLIT, or while it blocked */
 };
 
 struct memory {
 	struct bytes bytes; /* `data` is NULL if nothing was copied */
-	bool late;	    /* it was not to be had at entry */
+	bool late;	    /* it was not to be had at entry, and did not come ahead */
 };
 
 enum {

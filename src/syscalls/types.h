@@ -17,6 +17,7 @@ struct label {
 enum type_kind {
 	TYPE_NONE, /* an argument that the kernel does not read */
 	TYPE_NUMBER,
+	TYPE_ID, /* unsigned, but all ones is -1 */
 	TYPE_BIG_ENDIAN,
 	TYPE_ENUM,  /* constants */
 	TYPE_FLAGS, /* constants */
@@ -49,6 +50,7 @@ enum number_style {
 /* What the kernel does with the memory behind a pointer. */
 enum direction {
 	DIRECTION_IN,
+	DIRECTION_SPENT, /* in, and then written over with what is of no interest */
 	DIRECTION_INOUT,
 	DIRECTION_REFILL, /* inout, and the result tells how many elements it wrote */
 	DIRECTION_OUT,
@@ -155,6 +157,11 @@ static inline const struct syscall *syscall_find(enum syscall_abi abi, int32_t n
 static inline bool direction_reads(enum direction direction)
 {
 	return direction <= DIRECTION_REFILL;
+}
+
+static inline bool direction_writes(enum direction direction)
+{
+	return direction >= DIRECTION_INOUT;
 }
 
 static inline bool direction_follows_result(enum direction direction)

@@ -63,7 +63,7 @@ static void outcome_add(struct value_json *json, struct decoder *decoder,
 	bool failed = decoder->returned && result_is_error(call->result);
 	struct name_space space;
 
-	if (decoder->returned && !(call->head.flags & CALL_UNTIMED))
+	if (decoder->returned && !(call->head.flags & (CALL_UNTIMED | CALL_UNMEASURED)))
 		number_add(out, "duration_ns", call->duration);
 	else
 		literal_add(out, "duration_ns", "null");

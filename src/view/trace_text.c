@@ -28,7 +28,7 @@ static void head_add(struct line *line, const struct record *record, const struc
 	buffer_add_char(out, ' ');
 	if (line->style->cpu)
 		buffer_printf(out, "[%03u] ", record->cpu);
-	if (call && timed && line->decoder.returned) {
+	if (call && timed && line->decoder.returned && !(record->flags & CALL_UNMEASURED)) {
 		buffer_add_char(out, '(');
 		buffer_add_milliseconds(out, call->duration, 6);
 		buffer_add_string(out, " ms): ");

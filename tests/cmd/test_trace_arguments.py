@@ -61,7 +61,7 @@ def test_string_limit_cuts_buffers_and_not_paths(sonde, limit):
     assert 'openat(dfd: CWD, filename: "input-file", flags: RDONLY) = 3' in texts
 
 
-@pytest.mark.parametrize("count, ending", [(510, '"509"]'), (2000, '"510", ...]')])
+@pytest.mark.parametrize("count, ending", [(511, '"510"]'), (512, '"510", ...]')])
 def test_long_argv_is_whole_or_marked(sonde, count, ending):
     call = sonde.trace("-e", "execve", "/bin/true", *range(count)).texts[0]
     assert call.startswith('execve(filename: "/bin/true", argv: ["/bin/true", "0", "1", ')

@@ -52,3 +52,9 @@ def test_calls_newer_than_the_headers(sonde, scenes):
 def test_32_bit_call_from_a_64_bit_program(sonde, scenes):
     trace = sonde.trace("-e", "getpid,writev", scenes, "compat")
     assert trace.texts == [f"getpid() = {int(trace.stdout)}"]
+
+
+@pytest.mark.x86
+def test_call_that_seccomp_refused_has_no_duration(sonde, scenes):
+    call = sonde.trace("-e", "read", scenes, "every-number", 1).calls[-1]
+    assert (call.duration, call.text.split(" = ")[1][:7]) == (None, "-1 EDOM")

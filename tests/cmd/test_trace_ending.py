@@ -80,6 +80,34 @@ def test_signal_to_sonde_is_passed_to_the_command(sonde, scenes):
     assert trace.finish(signal.SIGTERM, status=143).lines[-1].text == "+++ killed by SIGTERM +++"
 
 
+def test_each_different_signal_is_passed_on(sonde):
+    script = "trap 'echo 2' INT; trap 'exit 7' TERM; echo 1; while :; do read x; done"
+    trace = sonde.start("sh", "-c", script)
+    trace.process.hear()
+    trace.process.send_signal(signal.SIGINT)
+    trace.process.hear()
+    trace.process.terminate()
+    assert trace.process.wait() in (7, 143)  # the latter if a second has passed
+
+
+def test_hangup_reaches_the_command_of_a_session_leader(sonde, scenes):
+    needs("setsid")
+    ours, theirs = os.openpty()
+    trace = sonde.start(scenes, "nap", 1000, under=["setsid", "--ctty"], stdin=theirs)
+    os.close(theirs)
+    trace.process.hear()
+    os.close(ours)
+    assert trace.finish(status=129).lines[-1].text == "+++ killed by SIGHUP +++"
+
+
+def test_limit_on_open_files(sonde):
+    def within(soft, hard):
+        return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+    assert sonde.trace("sh", "-c", "ulimit -n", preexec_fn=within(12, 99)).stdout == "12\n"
+    assert "only 28 are allowed" in sonde.trace("true", preexec_fn=within(28, 28), status=1).stderr
+
+
 def bpf_objects(pid):
     """Each program, map and link that the process holds, with the command that reopens it."""
     commands = {"prog": 13, "map": 14, "link": 30}

@@ -48,6 +48,11 @@ def test_max_events_stops_the_trace_and_not_the_command(sonde, scenes):
     assert trace.stdout == "9\n"
 
 
+def test_max_events_waits_for_a_blocked_call(sonde):
+    trace = sonde.trace("--max-events", 1, "-e", "clock_nanosleep", "sleep", "0.2")
+    assert len(trace.texts) == 1 and trace.texts[0].endswith(") = 0")
+
+
 def test_max_events_bounds_a_summary(sonde, scenes):
     events = sonde.trace("--json", "-s", "--max-events", 7, scenes, "storm", 100).events
     assert events[0]["calls"] == 7

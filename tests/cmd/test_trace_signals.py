@@ -45,9 +45,12 @@ def test_blocked_call_appears_and_is_continued(sonde, scenes):
     assert float(continued.duration) >= 40
 
 
-@pytest.mark.parametrize("flags, mark", [(SA_RESTART, " [restarted]"), (0, "")])
-def test_only_the_kernels_restart_reads_as_one(sonde, scenes, flags, mark):
-    trace = sonde.start("-e", "read", scenes, "interruptible", flags)
+@pytest.mark.parametrize(
+    "scene, mark",
+    [(["interruptible", SA_RESTART], " [restarted]"), (["interruptible", 0], ""), (["jumpy"], "")],
+)
+def test_only_the_kernels_restart_reads_as_one(sonde, scenes, scene, mark):
+    trace = sonde.start("-e", "read", scenes, *scene)
     trace.wait_for("count: 1) ...\n")
     os.kill(trace.process.hear(), signal.SIGUSR1)
     trace.wait_for("count: 1) ...\n", 2)
@@ -152,3 +155,15 @@ def test_call_that_blocked_before_the_attach(sonde, scenes):
     reader.cue()
     assert story(trace.finish(), "read")[:2] == [READ, READ_GOES_ON + '1 => buf: "x"']
     assert [(line.time, line.duration) for line in trace.lines[:2]] == [("?", None)] * 2
+
+
+def test_input_of_such_a_call_is_shown_once(sonde, scenes):
+    sleeper = sonde.spawn(scenes, "nap", 1000)
+    sleeper.hear()
+    trace = sonde.start("-e", "nanosleep", "-p", sleeper.pid)
+    trace.wait_for("nanosleep(rqtp: {tv_sec: 1000, ")
+    sleeper.send_signal(signal.SIGSTOP)
+    trace.wait_for("SIGSTOP")
+    assert story(trace.finish(signal.SIGINT), "continued")[0].endswith(
+        "_RESTARTBLOCK => rmtp: {tv_sec: _, tv_nsec: _}"
+    )

@@ -82,3 +82,17 @@ def test_selection_applies(sonde, scenes):
     assert [[(row["name"], row["calls"]) for row in table["syscalls"]] for table in events[1:]] == [
         [("chdir", 12)]
     ] * 2
+
+
+def test_calls_that_take_turns_stay_in_the_kernel(sonde, scenes):
+    events = sonde.trace(
+        "-s", "--json", "-m1", "-e", "futex,sched_yield", scenes, "rivals", 50000
+    ).events
+    assert events[0] == {"type": "summary", "calls": 100000, "lost_calls": 0}
+
+
+@pytest.mark.parametrize("option", ["-s", "-S"])
+def test_thread_that_executes_keeps_its_earlier_calls(sonde, scenes, option):
+    trace = sonde.trace(option, "--json", "-e", "getppid", scenes, "thread-executes", 5)
+    table = trace.events[-1]
+    assert table["calls"] == 5 and table["tid"] != table["pid"] == int(trace.stdout)

@@ -65,7 +65,7 @@ static inline void *cold(const void *data, size_t size)
 	int fd = MUST(memfd_create("cold", MFD_CLOEXEC));
 
 	MUST(write(fd, data, size));
-	void *copy = MUST(mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0));
+	void *copy = MUST(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd, 0));
 	close(fd);
 	return copy;
 }

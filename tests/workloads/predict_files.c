@@ -21,6 +21,9 @@ static void flags_and_modes(void)
 	expect("faccessat(dfd: 99, filename: \"file\", mode: F) = " EBADF_TEXT);
 	CALL(mknodat, AT_FDCWD, "fifo", S_IFIFO | 0600, 0);
 	expect("mknodat(dfd: CWD, filename: \"fifo\", mode: IFIFO|0600, dev: 0) = 0");
+	CALL(fchownat, AT_FDCWD, "none", 4000000000U, -1);
+	expect("fchownat(dfd: CWD, filename: \"none\", user: 4000000000, group: -1, flag: 0) "
+	       "= " ENOENT_TEXT);
 	umask(027);
 	CALL(umask, 022);
 	expect("umask(mask: 022) = 027");

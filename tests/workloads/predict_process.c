@@ -35,6 +35,16 @@ static void signals(void)
 	CALL(rt_sigprocmask, SIG_BLOCK, &set, &set, 8);
 	expect("rt_sigprocmask(how: BLOCK, nset: ~[USR1, TERM], oset: [], sigsetsize: 8) = 0");
 
+	/* By the time that such an input can be read, it is gone. */
+	uint64_t *untouched = cold(&none, sizeof none);
+	CALL(rt_sigprocmask, SIG_BLOCK, untouched, untouched, 8);
+	expect("rt_sigprocmask(how: BLOCK, nset: %p, oset: ~[KILL, USR1, TERM, STOP], sigsetsize: "
+	       "8) = 0",
+	       (void *)untouched);
+	void *timeout = cold(&(struct timespec){ 0, 1000 }, sizeof(struct timespec));
+	CALL(ppoll, NULL, 0, timeout);
+	expect("ppoll(ufds: NULL, nfds: 0, tsp: %p, sigmask: NULL, sigsetsize: 0) = 0", timeout);
+
 	siginfo_t info;
 	set = BIT(SIGHUP);
 	CALL(kill, getpid(), SIGHUP);

@@ -1,10 +1,12 @@
 /* Short plays whose trace is known. Usage: scenes NAME [NUMBER] */
 #include <errno.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
 #include <sys/prctl.h>
@@ -176,6 +178,32 @@ static void interruptible(void)
 		errno = 0;
 }
 
+static sigjmp_buf way_out;
+
+static void jump_out(int signal)
+{
+	siglongjmp(way_out, 1);
+}
+
+/* The same, but the handler never returns, so the second read is the program's own doing. */
+static void jumpy(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_RESTART },
+		  NULL);
+	say(getpid());
+	sigsetjmp(way_out, 0);
+	cue();
+}
+
+/* These two share a slot among a thread's tallies on x86-64. */
+static void rivals(void)
+{
+	for (long i = 0; i < number; i++) {
+		syscall(SYS_sched_yield);
+		syscall(SYS_futex, &number, FUTEX_WAKE, 1, NULL, NULL, 0);
+	}
+}
+
 static void nap(void)
 {
 	struct timespec time = { number, 0 };
@@ -192,6 +220,7 @@ static void crash(void)
 
 static void *execute(void *unused)
 {
+	flood(NULL);
 	execl("/bin/true", "true", NULL);
 	return NULL;
 }
@@ -248,6 +277,8 @@ static const struct {
 	{ "escape", escape },
 	{ "every-number", every_number },
 	{ "interruptible", interruptible },
+	{ "jumpy", jumpy },
+	{ "rivals", rivals },
 	{ "nap", nap },
 	{ "new", new_calls },
 	{ "reuse", reuse },

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-DIRECTIONS = ("in", "out", "inout", "fill", "refill", "left")
+DIRECTIONS = ("in", "spent", "out", "inout", "fill", "refill", "left")
 TOKEN = re.compile(r"\.\.\.|->|[%@]?[\w*]+\??|\S")
 
 

@@ -26,6 +26,8 @@ SCALARS = {
     "address": ("NUMBER", "ADDRESS", WORD),
     "length": ("NUMBER", "UNSIGNED", WORD),
     "transferred": ("NUMBER", "UNSIGNED", 4),
+    "id": ("ID", "UNSIGNED", 4),
+    "id16": ("ID", "UNSIGNED", 2),
     "big_endian": ("BIG_ENDIAN", "UNSIGNED", 2),
     "fd": ("FD", "SIGNED", 4),
     "errno": ("ERRNO", "SIGNED", 4),

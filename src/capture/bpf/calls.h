@@ -127,12 +127,17 @@ static __always_inline void call_send(struct task_struct *task, struct task_stat
 }
 
 /* The kernel issues an interrupted call again from the same place, as itself or restart_syscall. */
-static __always_inline bool call_is_restart(struct task_state *state, struct pt_regs *regs)
+static __always_inline bool call_is_restart(struct task_state *state, struct pt_regs *regs,
+					    plan_t *plan)
 {
-	if (!state->restart.sp || state->restart.sp != regs->sp)
+	if (!state->restart.sp)
+		return false;
+	if (plan->ends_handler)
+		state->restart.in_handler = false;
+	if (state->restart.sp != regs->sp)
 		return false;
 	state->restart.sp = 0;
-	return state->restart.ip == registers_ip(regs);
+	return !state->restart.in_handler && state->restart.ip == registers_ip(regs);
 }
 
 /* Returns whether the call is selected. The caller then adds its inputs, and commits it. */
@@ -147,7 +152,7 @@ static __always_inline bool call_begin(struct task_struct *task, struct task_sta
 	if (state->mode == MODE_ARMED && !plan->executes)
 		return false;
 
-	bool restarted = call_is_restart(state, regs);
+	bool restarted = call_is_restart(state, regs, plan);
 	uint32_t cpu = bpf_get_smp_processor_id();
 	if (!(plan->selected || restarted) || !task_is_selected(task, cpu))
 		return false;
@@ -183,7 +188,7 @@ static __always_inline bool call_reconstruct(struct task_struct *task, struct ta
 	call_describe(&state->call, task, state, regs, cpu);
 	state->inputs_lost = false;
 	state->call.head.flags =
-		phase == PHASE_UNKNOWN ? CALL_FAULTED | CALL_UNTIMED : CALL_FAULTED;
+		CALL_FAULTED | (phase == PHASE_UNKNOWN ? CALL_UNTIMED : CALL_UNMEASURED);
 	state->call.head.time = phase == PHASE_UNKNOWN ? shared.since : event_time();
 	return true;
 }
@@ -198,7 +203,8 @@ static __always_inline void call_note_interruption(struct task_struct *task,
 	} else if (result_is_restart(call->result)) {
 		state->restart.ip = registers_ip(regs);
 		state->restart.sp = regs->sp;
-		state->restart.result = (int32_t)call->result;
+		state->restart.result = (int16_t)call->result;
+		state->restart.in_handler = false;
 		state->restart.number =
 			call->head.flags & CALL_RESTARTED ? call->resumes : call->number;
 	}

@@ -28,7 +28,8 @@ struct task_state {
 	struct {	    /* the interrupted call that the kernel will issue again */
 		uint64_t ip, sp;
 		int32_t number;
-		int32_t result;
+		int16_t result;
+		uint8_t in_handler; /* which may jump away, and never return */
 	} restart;
 	struct call_record call;
 	union {

@@ -19,17 +19,37 @@ static __always_inline void tally_evict(struct task_struct *task, struct task_st
 		calls_lose(tally->count);
 }
 
+static __always_inline bool tally_is_of(const struct tally *tally, const struct call_record *call,
+					uint32_t error)
+{
+	return tally->number == call->number && tally->error == error &&
+	       tally->abi == call->head.abi;
+}
+
+/* Of two slots, so that calls that collide can take turns without evicting each other. */
+static __always_inline struct tally *tally_choose(struct task_state *state, uint32_t error)
+{
+	const struct call_record *call = &state->call;
+	uint32_t hash = (call->number + (error << 9)) * 0x9e3779b1U;
+	uint64_t slot = hash >> 27, other = (slot + 1 + (hash >> 20 & 15)) % TALLY_SLOTS;
+	const struct tally *slots = state->tallies.slots;
+
+	if (!tally_is_of(&slots[slot], call, error) &&
+	    (tally_is_of(&slots[other], call, error) || slots[other].count < slots[slot].count))
+		slot = other;
+	OPAQUE(slot);
+	return &state->tallies.slots[slot % TALLY_SLOTS];
+}
+
 static __always_inline void tally_add(struct task_struct *task, struct task_state *state)
 {
 	const struct call_record *call = &state->call;
 	uint32_t error = result_is_error(call->result) ? -call->result : 0;
-	uint32_t hash = (call->number + (error << 9)) * 0x9e3779b1U >> 27;
-	struct tally *tally = &state->tallies.slots[hash % TALLY_SLOTS];
+	struct tally *tally = tally_choose(state, error);
 	uint64_t duration = call->duration;
 
 	/* Anything that could overflow the sum of squares gets a tally to itself. */
-	if (tally->count && (tally->number != call->number || tally->error != error ||
-			     tally->abi != call->head.abi || (duration | tally->most) >> 31 ||
+	if (tally->count && (!tally_is_of(tally, call, error) || (duration | tally->most) >> 31 ||
 			     tally->squares >> 63)) {
 		tally_evict(task, state, tally);
 		tally->count = 0;

@@ -80,6 +80,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm
 	if (!state || state->mode == MODE_IGNORED)
 		return 0;
 	state->mode = MODE_TRACED;
+	if (config.tally && state->tid != state->pid)
+		tallies_flush(task, state, true);
 	state->tid = state->pid; /* a thread that executes takes its leader's id */
 	state->restart.sp = 0;
 	if (state->phase != PHASE_STAGED) {
@@ -142,6 +144,7 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 		if (handler_cancels_restart(state->restart.result, action->sa.sa_flags))
 			state->restart.sp = 0;
 		state->restart.result = -ERESTARTNOINTR; /* only the first handler has a say */
+		state->restart.in_handler = true;
 	}
 
 	signal_send(task, state, number, info);

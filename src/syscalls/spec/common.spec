@@ -1,8 +1,8 @@
 # Types that every subject uses. The language is described in CONTRIBUTING.md.
 
 type pid = int
-type uid = int
-type uid16 = short
+type uid = id
+type uid16 = id16
 type size = ulong
 type offset = s64
 type mode = octal

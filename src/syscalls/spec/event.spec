@@ -39,12 +39,13 @@ inotify_init()
 inotify_init1(flags: cloexec_nonblock)
 inotify_rm_watch(fd: fd, wd: int)
 poll(ufds: inout pollfd[nfds], nfds: uint, timeout_msecs: int)
-ppoll(ufds: inout pollfd[nfds], nfds: uint, tsp: in timespec, sigmask: in sigset, sigsetsize: size)
+ppoll(ufds: inout pollfd[nfds], nfds: uint, tsp: spent timespec, sigmask: in sigset,
+	sigsetsize: size)
 ppoll_time64 = ppoll with timespec=timespec64
-pselect6(n: int, inp: inout bit[n], outp: inout bit[n], exp: inout bit[n], tsp: in timespec,
+pselect6(n: int, inp: inout bit[n], outp: inout bit[n], exp: inout bit[n], tsp: spent timespec,
 	sig: in sigset_argpack)
 pselect6_time64 = pselect6 with timespec=timespec64
-select(n: int, inp: inout bit[n], outp: inout bit[n], exp: inout bit[n], tvp: in timeval)
+select(n: int, inp: inout bit[n], outp: inout bit[n], exp: inout bit[n], tvp: spent timeval)
 select @i386 (arg: in arguments(select))
 
 %desc %file:

@@ -100,8 +100,8 @@ listen(fd: fd, backlog: int)
 recv(fd: fd, ubuf: fill byte[size], size: size, flags: message_flags)
 recvfrom(fd: fd, ubuf: fill byte[size], size: size, flags: message_flags,
 	addr: out sockaddr<*addr_len>, addr_len: inout int)
-recvmmsg(fd: fd, mmsg: refill mmsghdr[vlen], vlen: uint, flags: message_flags, timeout: in timespec)
-	with msghdr=msghdr_out
+recvmmsg(fd: fd, mmsg: refill mmsghdr[vlen], vlen: uint, flags: message_flags,
+	timeout: spent timespec) with msghdr=msghdr_out
 recvmmsg_time64 = recvmmsg with timespec=timespec64
 recvmsg(fd: fd, msg: inout msghdr_out, flags: message_flags)
 send(fd: fd, buff: in byte[len], len: size, flags: message_flags)
