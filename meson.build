@@ -11,8 +11,18 @@ cc = meson.get_compiler('c')
 clang = find_program(get_option('clang'), native: true)
 python = find_program('python3', native: true)
 libbpf = dependency('libbpf', version: '>= 1.1')
-libm = cc.find_library('m')
 threads = dependency('threads')
+libraries = [
+  libbpf,
+  threads,
+  cc.find_library('m'),
+  cc.find_library('iberty'),
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('liblzma'),
+  dependency('libtraceevent'),
+  dependency('libzstd'),
+]
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -40,11 +50,12 @@ if meson.can_run_host_binaries()
   man1 = get_option('mandir') / 'man1'
   documents = {
     'sonde.1': [['man'], man1],
-    'sonde-help.1': [['man', 'help'], man1],
-    'sonde-trace.1': [['man', 'trace'], man1],
     'sonde.bash': [['bash'], datadir / 'bash-completion/completions'],
     '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
   }
+  foreach command : ['trace', 'record', 'report', 'script', 'evlist', 'buildid-list', 'help']
+    documents += {f'sonde-@command@.1': [['man', command], man1]}
+  endforeach
   foreach name, document : documents
     custom_target(
       output: name,

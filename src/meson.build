@@ -60,51 +60,18 @@ foreach name, direct_reads : {'tracer_direct': '1', 'tracer_helpers': '0'}
   )
 endforeach
 
-sources = files(
-  'analysis/call_summary.c',
-  'base/buffer.c',
-  'base/common.c',
-  'base/error.c',
-  'base/escape.c',
-  'base/map.c',
-  'base/parse.c',
-  'base/suggest.c',
-  'capture/child.c',
-  'capture/kernel_types.c',
-  'capture/loader.c',
-  'capture/program.c',
-  'capture/ring.c',
-  'capture/tracer.c',
-  'cli/completion.c',
-  'cli/help.c',
-  'cli/man.c',
-  'cli/options.c',
-  'cli/report.c',
-  'cmd/help.c',
-  'cmd/interrupt.c',
-  'cmd/trace.c',
-  'cmd/trace_live.c',
-  'host/bpf_support.c',
-  'host/readers.c',
-  'host/system.c',
-  'stream/stream.c',
-  'syscalls/decode.c',
-  'syscalls/names.c',
-  'syscalls/plan.c',
-  'syscalls/scalar.c',
-  'syscalls/selection.c',
-  'syscalls/snapshot.c',
-  'view/output.c',
-  'view/trace_json.c',
-  'view/trace_text.c',
-  'view/value_json.c',
-  'view/value_text.c',
-)
+sources = []
+foreach folder : [
+  'abi', 'analysis', 'base', 'binary', 'capture', 'cli', 'cmd', 'datafile', 'events', 'host',
+  'machine', 'stack', 'stream', 'syscalls', 'view',
+]
+  subdir(folder)
+endforeach
 
 libsonde = declare_dependency(
   link_with: static_library(
-    'sonde', sources, syscall_tables, tracer_objects, dependencies: [libbpf, libm, threads],
+    'sonde', sources, syscall_tables, tracer_objects, dependencies: libraries,
   ),
   include_directories: '.',
-  dependencies: [libbpf, libm, threads],
+  dependencies: libraries,
 )

@@ -59,5 +59,19 @@ def sonde(build, tmp_path):
 
 
 @pytest.fixture
+def stacks(sonde):
+    return sonde.workload("stacks")
+
+
+@pytest.fixture(autouse=True)
+def own_build_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(
+        "XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+    )
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("PERF_BUILDID_DIR", raising=False)
+
+
+@pytest.fixture
 def scenes(sonde):
     return sonde.workload("scenes")

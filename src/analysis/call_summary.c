@@ -45,7 +45,6 @@ struct call_summary {
 static const char others[] = "(others)";
 
 #define ABI_OTHERS ABI_COUNT /* for unknown calls that are added together */
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct call_summary *call_summary_new(void)
 {

@@ -3,12 +3,16 @@
 #include <stdio.h>
 #include <time.h>
 
+void memory_exhausted(void)
+{
+	fputs("sonde: out of memory\n", stderr);
+	abort();
+}
+
 static void *memory_check(void *memory)
 {
-	if (!memory) {
-		fputs("sonde: out of memory\n", stderr);
-		abort();
-	}
+	if (!memory)
+		memory_exhausted();
 	return memory;
 }
 

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
@@ -57,6 +58,7 @@ struct bytes {
 	size_t size;
 };
 
+_Noreturn void memory_exhausted(void);
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *string_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));

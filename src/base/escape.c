@@ -71,7 +71,13 @@ static bool code_is_active(uint32_t code)
 
 void escape_message(struct buffer *out, struct bytes text)
 {
-	for (size_t at = 0; at < text.size;) {
+	size_t at = 0;
+
+	while (at < text.size && ascii_is_printable(text.data[at]))
+		at++;
+	if (at)
+		buffer_add(out, text.data, at);
+	while (at < text.size) {
 		uint32_t code;
 		size_t length = utf8_decode(text.data + at, text.size - at, &code);
 		if (length && !code_is_active(code))

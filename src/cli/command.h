@@ -17,6 +17,18 @@ enum option_completion {
 	COMPLETE_CHOICES,
 };
 
+/* For a flag whose default depends on something else. */
+enum choice {
+	CHOICE_UNMADE,
+	CHOICE_OFF,
+	CHOICE_ON,
+};
+
+static inline bool choice_or(enum choice choice, bool otherwise)
+{
+	return choice == CHOICE_UNMADE ? otherwise : choice == CHOICE_ON;
+}
+
 struct option {
 	char letter;	   /* or 0 */
 	const char *name;  /* NULL in a row that is only a heading */
@@ -31,6 +43,7 @@ struct option {
 	enum option_argument argument;
 	enum option_completion completion;
 	const char *choices; /* separated by spaces */
+	bool is_choice;	     /* the flag is an enum choice, and not a bool */
 	bool on_by_default;  /* so --no-NAME is worth showing */
 	bool ours;	     /* perf lacks it, so it must not take over an abbreviation of perf's */
 };

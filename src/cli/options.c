@@ -36,7 +36,10 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 	if (!option->value) {
 		if (attached)
 			return error_new("%s takes no value", spelling);
-		*(bool *)place = !match.negated;
+		if (option->is_choice)
+			*(enum choice *)place = match.negated ? CHOICE_OFF : CHOICE_ON;
+		else
+			*(bool *)place = !match.negated;
 		return NULL;
 	}
 

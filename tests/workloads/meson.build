@@ -18,3 +18,10 @@ foreach name : [
     )
   endforeach
 endforeach
+
+executable(
+  'stacks',
+  'stacks.c',
+  c_args: ['-O2', '-g', '-fomit-frame-pointer'],
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'perf_event.c',
+  'perf_record.c',
+)

@@ -1,0 +1,112 @@
+/* The records of perf_event_open(2) and of perf.data, decoded. Their contents are not trusted. */
+#pragma once
+
+#include "abi/perf_event.h"
+#include "base/build_id.h"
+#include "base/error.h"
+
+/* Those that tools make, and the kernel's that are newer than the oldest supported headers. */
+enum {
+	PERF_TYPE_CALLCHAIN_DEFERRED = 22,
+	PERF_TYPE_ATTR = 64,
+	PERF_TYPE_EVENT_TYPE,
+	PERF_TYPE_TRACING_DATA,
+	PERF_TYPE_BUILD_ID,
+	PERF_TYPE_FINISHED_ROUND,
+	PERF_TYPE_ID_INDEX,
+	PERF_TYPE_AUXTRACE_INFO,
+	PERF_TYPE_AUXTRACE,
+	PERF_TYPE_EVENT_UPDATE = 78,
+	PERF_TYPE_FEATURE = 80,
+	PERF_TYPE_COMPRESSED,
+	PERF_TYPE_FINISHED_INIT,
+	PERF_TYPE_COMPRESSED2,
+};
+
+/* Anything that yields such records, whole and aligned to 8 bytes. */
+struct perf_source {
+	/* Sets *ret to NULL if there is none. A record stays valid until the next call. */
+	struct error *(*next)(struct perf_source *source, const struct perf_event_header **ret);
+	/* A pipe's grow as it is read, but never after a record that needs them. */
+	const struct perf_events *events;
+};
+
+struct words {
+	const uint64_t *items;
+	size_t count;
+};
+
+struct sample_registers {
+	uint64_t abi; /* PERF_SAMPLE_REGS_ABI_NONE if there are none */
+	uint64_t mask;
+	struct words values; /* one for each bit of the mask */
+};
+
+/* What the event did not ask for is zero, but for the period, which is then the event's own. */
+struct sample {
+	uint64_t ip, address, period;
+	uint64_t weight, data_source, physical_address, cgroup;
+	struct words read; /* as read(2) gives it */
+	struct words callchain;
+	struct bytes raw;
+	struct words branches; /* three words each */
+	struct sample_registers user_registers, interrupt_registers;
+	struct bytes stack;   /* as much as the kernel could copy */
+	uint64_t stack_asked; /* and how much it tried to */
+};
+
+struct mapping_record {
+	uint64_t start, size, offset;
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	struct build_id build_id;
+	uint32_t protection, flags;
+	const char *path;
+};
+
+#define NO_ID UINT32_MAX
+
+/* Borrows from the raw record. */
+struct perf_record {
+	const struct perf_event_header *header;
+	const struct perf_event *event; /* NULL for a tool's record, or an unknown id */
+	uint64_t time;			/* 0 if it has none */
+	uint32_t pid, tid, cpu;		/* each NO_ID if it has none */
+	union {
+		struct sample sample;
+		struct mapping_record mapping; /* MMAP and MMAP2 */
+		const char *comm;
+		struct {
+			uint32_t pid, tid;
+		} parent;      /* FORK and EXIT */
+		uint64_t lost; /* LOST and LOST_SAMPLES */
+		struct {
+			uint32_t pid, tid;
+		} other; /* SWITCH_CPU_WIDE */
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+		struct {
+			uint64_t start;
+			uint32_t size;
+			uint16_t type, flags;
+			const char *name;
+		} ksymbol;
+	};
+};
+
+struct error *perf_record_decode(const struct perf_events *events,
+				 const struct perf_event_header *header,
+				 struct perf_record *ret) MUST_CHECK;
+
+/* The time alone, which is quicker. 0 if the record has none, or is damaged. */
+uint64_t perf_record_time(const struct perf_events *events, const struct perf_event_header *header);
+
+/* As perf has it, without PERF_RECORD_. NULL for an unknown type. */
+const char *perf_record_name(uint32_t type);
+
+static inline unsigned perf_record_mode(const struct perf_record *record)
+{
+	return record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}

@@ -1,0 +1,3 @@
+sources += files(
+  'call_summary.c',
+)

@@ -1,0 +1,10 @@
+sources += files(
+  'buffer.c',
+  'common.c',
+  'error.c',
+  'escape.c',
+  'intern.c',
+  'map.c',
+  'parse.c',
+  'suggest.c',
+)

@@ -1,0 +1,40 @@
+/*
+ * One ELF file, with whatever debug files belong to it. Each part is read when it is first asked
+ * for. Addresses are the file's own virtual ones. One thread uses an object.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "binary/symbols.h"
+
+struct object;
+
+/*
+ * Takes over `fd`, even on failure. `path` is for messages and for finding debug files, which are
+ * looked for under `root` ("" for /) and are used only if they are of this very build.
+ */
+struct error *object_open(int fd, const char *path, const char *root,
+			  struct object **ret) MUST_CHECK;
+void object_free(struct object *object);
+DEFINE_CLEANUP(object, struct object, object_free)
+
+const struct build_id *object_build_id(const struct object *object);
+
+/* Where a byte of the file is loaded. False if it is not. */
+bool object_address(const struct object *object, uint64_t file_offset, uint64_t *ret);
+
+/* From symtab, dynsym, the PLT, MiniDebugInfo and a debug file. Never NULL. */
+const struct symbols *object_symbols(struct object *object);
+
+struct source_frame {
+	const char *function; /* as the linker would have it, where that is known; or NULL */
+	const char *file;     /* or NULL */
+	unsigned line;
+};
+
+/*
+ * The functions inlined at an address, innermost first, and last the one that holds them all.
+ * Returns how many: none without debug information. The strings live as long as the object; the
+ * array, until the next call.
+ */
+size_t object_source(struct object *object, uint64_t address, const struct source_frame **ret);

@@ -1,0 +1,7 @@
+sources += files(
+  'completion.c',
+  'help.c',
+  'man.c',
+  'options.c',
+  'report.c',
+)

@@ -1,0 +1,321 @@
+#include "cmd/replay.h"
+
+#include <inttypes.h>
+
+#include "base/parse.h"
+#include "cli/report.h"
+#include "stream/order.h"
+
+#define FAULTS_SHOWN 5
+
+struct pass {
+	struct replay replay;
+	const struct replay_settings *settings;
+	struct reader *reader;
+	struct order *order;
+	struct walker *walker;
+	struct replayed current;
+	struct error *damage;
+
+	struct words members; /* of the sample that reads a group: those still to come */
+	size_t member_words;
+	struct map counts; /* by id: each counter's last value */
+
+	uint64_t lost_records, lost_samples, throttles;
+	uint64_t stacks, cuts[CUT_COUNT];
+};
+
+void replay_settings_cleanup(struct replay_settings *settings)
+{
+	id_list_cleanup(&settings->pids);
+	id_list_cleanup(&settings->tids);
+	id_list_cleanup(&settings->cpus);
+}
+
+struct error *replay_set_ids(void *list, const char *text)
+{
+	return parse_id_list(text, 0, INT32_MAX, false, list);
+}
+
+struct error *replay_set_cpus(void *list, const char *text)
+{
+	return parse_id_list(text, 0, 8191, true, list);
+}
+
+struct error *replay_set_depth(void *place, const char *text)
+{
+	return parse_integer(text, 1, UINT32_MAX, place);
+}
+
+/* In whole numbers, since a double cannot hold the nanoseconds of a long uptime. */
+static bool seconds_parse(const char **text, uint64_t *ret)
+{
+	const char *at = *text + strspn(*text, " ");
+	size_t digits = strspn(at, "0123456789");
+
+	*ret = digits ? strtoull(at, NULL, 10) * 1000 * MILLISECOND : 0;
+	at += digits;
+	if (*at == '.')
+		for (uint64_t unit = 100 * MILLISECOND; *++at >= '0' && *at <= '9'; unit /= 10)
+			*ret += (*at - '0') * unit;
+	*text = at + strspn(at, " :");
+	return digits <= 10;
+}
+
+struct error *replay_set_time(void *place, const char *text)
+{
+	struct time_range *range = place;
+	const char *at = text;
+
+	if (!seconds_parse(&at, &range->start) || *at++ != ',' ||
+	    !seconds_parse(&at, &range->end) || *at)
+		return error_hint(error_new("'%s' is not a range of seconds such as 12.5,13", text),
+				  "'sonde script' shows the times");
+	if (range->end && range->end < range->start)
+		return error_new("the range %s runs backwards", text);
+	return NULL;
+}
+
+struct error *replay_refuse_operands(char **operands)
+{
+	if (!*operands)
+		return NULL;
+	return error_status(error_hint(error_new("'%s' is not an option", *operands),
+				       "to read a recording, give -i FILE"),
+			    STATUS_USAGE);
+}
+
+static bool recording_is_unwound(const struct replay *replay)
+{
+	VECTOR_EACH(event, replay->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
+			return true;
+	return replay->facts->tool_version && !strncmp(replay->facts->tool_version, "sonde", 5);
+}
+
+struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
+{
+	struct pass *pass = NEW(struct pass);
+	AUTO(replay) struct replay *replay = &pass->replay;
+
+	pass->settings = settings;
+	TRY(reader_open(settings->input ?: "perf.data", settings->force, &pass->reader));
+	replay->events = reader_source(pass->reader)->events;
+	replay->facts = reader_facts(pass->reader);
+	replay->machine = machine_new(&settings->search, replay->facts);
+	replay->places = places_new();
+	replay->shows_inlines = recording_is_unwound(replay);
+	pass->order = order_new(reader_source(pass->reader));
+	pass->walker = walker_new(replay->machine, replay->places, replay->facts->arch);
+
+	const struct buffer *formats = &replay->facts->tracing_data;
+	AUTO(error)
+	struct error *error =
+		formats->size ? tracepoints_read(
+					(struct bytes){ (uint8_t *)formats->data, formats->size },
+					&replay->tracepoints)
+			      : NULL;
+	if (error)
+		report_error(error);
+	VECTOR_EACH(event, replay->events)
+		if (settings->cpus.count && !((*event)->attr.sample_type & PERF_SAMPLE_CPU))
+			return error_hint(
+				error_new("--cpu: the samples do not say which CPU they are from"),
+				"record with --sample-cpu");
+	*ret = TAKE(replay);
+	return NULL;
+}
+
+void replay_free(struct replay *replay)
+{
+	struct pass *pass = (struct pass *)replay;
+
+	MAP_EACH(entry, &pass->counts)
+		free(entry->value);
+	map_cleanup(&pass->counts);
+	error_free(pass->damage);
+	tracepoints_cleanup(&replay->tracepoints);
+	walker_cleanup(&pass->walker);
+	places_cleanup(&replay->places);
+	machine_cleanup(&replay->machine);
+	order_cleanup(&pass->order);
+	reader_cleanup(&pass->reader);
+	free(pass);
+}
+
+/* A name may hold commas itself, so it is looked for whole. */
+static bool list_has(const char *list, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = list; length && (at = strstr(at, name)); at++) {
+		const char *before = at;
+		while (before > list && before[-1] == ' ')
+			before--;
+		char after = at[length + strspn(at + length, " ")];
+		if ((before == list || before[-1] == ',') && (!after || after == ','))
+			return true;
+	}
+	return false;
+}
+
+static bool sample_is_selected(struct pass *pass)
+{
+	const struct replay_settings *settings = pass->settings;
+	const struct replayed *sample = &pass->current;
+	const struct module *module = sample->leaf.place->module;
+
+	if ((settings->pids.count && !id_list_has(&settings->pids, sample->record.pid)) ||
+	    (settings->tids.count && !id_list_has(&settings->tids, sample->record.tid)) ||
+	    (settings->comms && !list_has(settings->comms, sample->comm)))
+		return false;
+	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
+					      list_has(settings->modules, module->path))))
+		return false;
+	if (!settings->symbols)
+		return true;
+
+	struct function *function = place_function(pass->replay.places, sample->leaf.place);
+	return function &&
+	       list_has(settings->symbols, function_name(pass->replay.places, function));
+}
+
+static bool sample_is_in_range(const struct replay_settings *settings,
+			       const struct perf_record *record)
+{
+	return record->time >= settings->time.start &&
+	       (!settings->time.end || record->time <= settings->time.end) &&
+	       (!settings->cpus.count || id_list_has(&settings->cpus, record->cpu));
+}
+
+static void members_start(struct pass *pass)
+{
+	const struct perf_record *record = &pass->current.record;
+	uint64_t format = record->event->attr.read_format;
+	struct words read = record->sample.read;
+
+	pass->member_words = 2 + !!(format & PERF_FORMAT_LOST);
+	size_t size = read.items[0] * pass->member_words;
+	pass->members = (struct words){ read.items + read.count - size, size };
+}
+
+/* Turns the sample into that of the next member whose counter has moved. */
+static bool member_next(struct pass *pass)
+{
+	struct perf_record *record = &pass->current.record;
+
+	while (pass->members.count) {
+		uint64_t value = pass->members.items[0], id = pass->members.items[1];
+		const struct perf_event *event = map_get(&pass->replay.events->by_id, id);
+		pass->members.items += pass->member_words;
+		pass->members.count -= pass->member_words;
+		if (!event)
+			continue;
+
+		uint64_t *last = map_get(&pass->counts, id);
+		if (!last)
+			map_put(&pass->counts, id, last = NEW(uint64_t));
+		record->event = event;
+		record->sample.period = value - *last;
+		*last = value;
+		if (record->sample.period && sample_is_in_range(pass->settings, record))
+			return true;
+	}
+	return false;
+}
+
+static bool sample_take(struct pass *pass)
+{
+	const uint64_t group_with_ids = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
+	struct replayed *sample = &pass->current;
+	bool reads_group =
+		sample->record.sample.read.count &&
+		(sample->record.event->attr.read_format & group_with_ids) == group_with_ids;
+
+	if (reads_group)
+		members_start(pass);
+	if (reads_group ? !member_next(pass) : !sample_is_in_range(pass->settings, &sample->record))
+		return false;
+	sample->comm = machine_comm(pass->replay.machine, sample->record.tid);
+	sample->leaf = walker_leaf(pass->walker, &sample->record);
+	sample->selected = sample_is_selected(pass);
+	return true;
+}
+
+const struct replayed *replay_next(struct replay *replay)
+{
+	struct pass *pass = (struct pass *)replay;
+	struct perf_record *record = &pass->current.record;
+
+	if (member_next(pass))
+		return &pass->current;
+	for (;;) {
+		const struct perf_event_header *header = NULL;
+		struct error *error = order_next(pass->order, false, &header);
+		if (!error && !header)
+			return NULL;
+		/* One bad record spoils no other, so the first damage is kept and reading goes on.
+		 */
+		error = error ?: perf_record_decode(replay->events, header, record);
+		if (error) {
+			error_free(pass->damage ? error : NULL);
+			pass->damage = pass->damage ?: error;
+		} else if (header->type != PERF_RECORD_SAMPLE) {
+			break;
+		} else if (sample_take(pass)) {
+			return &pass->current;
+		}
+	}
+
+	machine_apply(replay->machine, record);
+	pass->lost_records += record->header->type == PERF_RECORD_LOST ? record->lost : 0;
+	pass->lost_samples += record->header->type == PERF_RECORD_LOST_SAMPLES ? record->lost : 0;
+	pass->throttles += record->header->type == PERF_RECORD_THROTTLE;
+	return &pass->current;
+}
+
+struct stack replay_stack(struct replay *replay)
+{
+	struct pass *pass = (struct pass *)replay;
+	struct stack stack = walker_stack(pass->walker, &pass->current.record);
+
+	pass->stacks++;
+	pass->cuts[stack.cut]++;
+	if (pass->settings->max_stack && stack.count >= pass->settings->max_stack)
+		stack = (struct stack){ stack.frames, pass->settings->max_stack };
+	return stack;
+}
+
+static void faults_report(const struct machine *machine)
+{
+	const struct module *module;
+	size_t count = 0;
+
+	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
+		if (!module->fault || !module->has_samples || count++ >= FAULTS_SHOWN)
+			continue;
+		AUTO_FREE char *message = string_format("names are missing for %s: %s",
+							module->path, module->fault->message);
+		report_error(&(struct error){ message, module->fault->hint });
+	}
+	if (count > FAULTS_SHOWN)
+		report_note("names are missing for %zu more binaries", count - FAULTS_SHOWN);
+}
+
+struct error *replay_finish(struct replay *replay)
+{
+	struct pass *pass = (struct pass *)replay;
+	/* perf repeats, as lost samples, what the kernel has reported as lost records. */
+	uint64_t lost = MAX(pass->lost_records, pass->lost_samples);
+
+	faults_report(replay->machine);
+	for (enum cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (pass->cuts[cut])
+			report_note("%" PRIu64 " of %" PRIu64 " stacks are cut, because %s",
+				    pass->cuts[cut], pass->stacks, cut_reason(cut));
+	if (lost)
+		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
+	if (pass->throttles)
+		report_note("the kernel throttled the sampling %" PRIu64 " times", pass->throttles);
+	return TAKE(pass->damage);
+}

@@ -1,0 +1,97 @@
+/* What the commands that read a recording share: their common options, and one pass over it. */
+#pragma once
+
+#include "cli/command.h"
+#include "datafile/reader.h"
+#include "events/tracepoint.h"
+#include "stack/walk.h"
+
+/* All zeroes selects everything, from perf.data. */
+struct replay_settings {
+	const char *input;
+	bool force;
+	struct module_search search;
+	const char *comms, *modules, *symbols; /* lists with commas, or NULL */
+	id_list pids, tids, cpus;
+	struct time_range {
+		uint64_t start, end; /* an end of 0 is none */
+	} time;
+	uint64_t max_stack; /* 0 for no limit */
+};
+
+void replay_settings_cleanup(struct replay_settings *settings);
+
+/* Setters for the rows below. */
+struct error *replay_set_ids(void *list, const char *text);
+struct error *replay_set_cpus(void *list, const char *text);
+struct error *replay_set_time(void *range, const char *text);
+struct error *replay_set_depth(void *place, const char *text);
+
+/* Rows for a table whose AT() names a place in settings that have a member `replay`. */
+/* clang-format off */
+#define REPLAY_OPTIONS                                                                             \
+	{ .help = "Input" },                                                                       \
+	{ 'i', "input", "FILE", "The recording (perf.data), or - for standard input.",             \
+	  AT(replay.input), option_set_text, .completion = COMPLETE_FILE },                        \
+	{ 'f', "force", NULL, "Read it whoever owns it.", AT(replay.force) },                      \
+	{ 0, "symfs", "FOLDER", "Look for binaries under this folder.",                            \
+	  AT(replay.search.symfs), option_set_text, .completion = COMPLETE_FILE },                 \
+	{ 0, "kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms.",      \
+	  AT(replay.search.kallsyms), option_set_text, .completion = COMPLETE_FILE },              \
+	{ 'k', "vmlinux", "FILE", "Take the kernel's names from this ELF file.",                   \
+	  AT(replay.search.vmlinux), option_set_text, .completion = COMPLETE_FILE },               \
+	{ .help = "Selection" },                                                                   \
+	{ 'c', "comms", "NAMES", "Only samples of threads with these names.",                      \
+	  AT(replay.comms), option_set_text },                                                     \
+	{ 'd', "dsos", "NAMES", "Only samples in these binaries.",                                 \
+	  AT(replay.modules), option_set_text },                                                   \
+	{ 'S', "symbols", "NAMES", "Only samples in these functions.",                             \
+	  AT(replay.symbols), option_set_text },                                                   \
+	{ 0, "pid", "PIDS", "Only samples of these processes.", AT(replay.pids), replay_set_ids }, \
+	{ 0, "tid", "TIDS", "Only samples of these threads.", AT(replay.tids), replay_set_ids },   \
+	{ 'C', "cpu", "CPUS", "Only samples on these CPUs.", AT(replay.cpus), replay_set_cpus },   \
+	{ 0, "time", "START,END", "Only samples between these seconds; either may be left out.",   \
+	  AT(replay.time), replay_set_time },                                                      \
+	{ 0, "max-stack", "N", "Use at most N frames of a stack.",                                 \
+	  AT(replay.max_stack), replay_set_depth }
+/* clang-format on */
+
+struct replay {
+	const struct perf_events *events;
+	const struct facts *facts;
+	struct machine *machine;
+	struct places *places;
+	struct tracepoints *tracepoints; /* or NULL */
+	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
+};
+
+/* A record that has been applied to the machine. */
+struct replayed {
+	struct perf_record record;
+	/* For a sample. One that reads a group comes once for each member, with its own period. */
+	const char *comm;
+	struct frame leaf;
+	bool selected; /* by --comms, --dsos, --symbols, --pid and --tid */
+};
+
+/* For a command that takes none. */
+struct error *replay_refuse_operands(char **operands) MUST_CHECK;
+
+struct error *replay_open(const struct replay_settings *settings, struct replay **ret) MUST_CHECK;
+void replay_free(struct replay *replay);
+DEFINE_CLEANUP(replay, struct replay, replay_free)
+
+/*
+ * The next record in time order, valid until the next call; NULL at the end, or at damage. Samples
+ * outside --time and --cpu never come.
+ */
+const struct replayed *replay_next(struct replay *replay);
+
+/* The stack of the sample that came last, within --max-stack. */
+struct stack replay_stack(struct replay *replay);
+
+/*
+ * To be called after the output. Says on standard error what makes it less than true: losses, cut
+ * stacks, and binaries without names. Returns the damage, if there was any.
+ */
+struct error *replay_finish(struct replay *replay) MUST_CHECK;

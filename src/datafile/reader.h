@@ -1,0 +1,27 @@
+/*
+ * Reads perf.data: a file, a pipe or a directory, compressed or not.
+ *
+ * Records come in the order in which they were written, with FINISHED_ROUND among them. Memory
+ * does not grow with the file. One thread uses a reader.
+ */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "datafile/facts.h"
+
+struct reader;
+
+/*
+ * "-" is standard input. Without `force`, the file must be the user's or root's. On return the
+ * events are known, with their names, and so are the facts that come before the first sample.
+ */
+struct error *reader_open(const char *path, bool force, struct reader **ret) MUST_CHECK;
+void reader_free(struct reader *reader);
+DEFINE_CLEANUP(reader, struct reader, reader_free)
+
+/*
+ * The source gives every whole record before any damage, and only then the error, which says what
+ * is missing. A file that was never finished ends with an error too.
+ */
+struct perf_source *reader_source(struct reader *reader);
+const struct facts *reader_facts(const struct reader *reader);

@@ -1,0 +1,29 @@
+/*
+ * Writes perf.data that perf 6.1 reads. After each flush the file is a true one, whatever happens
+ * to the writer, and on a full disk it keeps every whole record that fitted.
+ */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "datafile/facts.h"
+
+struct writer;
+
+/*
+ * "-" is standard output, in the form for pipes. An existing file is kept as PATH.old, and the new
+ * one is private to its owner. `compression` is zstd's level, or 0. The events must have their
+ * names and ids. They and the facts are borrowed, and the facts may grow until the end.
+ */
+struct error *writer_open(const char *path, const struct perf_events *events,
+			  const struct facts *facts, int compression,
+			  struct writer **ret) MUST_CHECK;
+void writer_free(struct writer *writer);
+DEFINE_CLEANUP(writer, struct writer, writer_free)
+
+struct error *writer_add(struct writer *writer, const struct perf_event_header *record) MUST_CHECK;
+struct error *writer_flush(struct writer *writer) MUST_CHECK;
+/* Flushes, and adds the facts. */
+struct error *writer_finish(struct writer *writer) MUST_CHECK;
+
+/* Bytes written or buffered so far. */
+uint64_t writer_size(const struct writer *writer);

@@ -1,0 +1,10 @@
+/* The running kernel as a binary. */
+#pragma once
+
+#include "base/build_id.h"
+
+/* Of size 0 if it does not say. */
+struct build_id kernel_build_id(void);
+
+/* A file that holds this process's vDSO, or -1. */
+int kernel_vdso_open(void);

@@ -1,0 +1,29 @@
+/*
+ * The recorded machine as it stood at each moment: its threads, their address spaces, and the
+ * kernel's. Feed it every record, in time order. One thread uses a machine.
+ */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "machine/space.h"
+
+struct machine;
+
+/* Both are borrowed. */
+struct machine *machine_new(const struct module_search *search, const struct facts *facts);
+void machine_free(struct machine *machine);
+DEFINE_CLEANUP(machine, struct machine, machine_free)
+
+void machine_apply(struct machine *machine, const struct perf_record *record);
+
+/* Interned, so equal names are equal pointers. A thread that was never named is ":TID". */
+const char *machine_comm(struct machine *machine, uint32_t tid);
+/* Interned too; NULL if the recording does not name it. */
+const char *machine_cgroup(const struct machine *machine, uint64_t id);
+
+/* Valid until the next record; NULL if nothing is mapped there. */
+const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, bool in_kernel,
+				      uint64_t address);
+
+/* Every module that has been mapped, in that order; NULL past the last. */
+struct module *machine_module(const struct machine *machine, size_t index);

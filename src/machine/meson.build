@@ -1,0 +1,6 @@
+sources += files(
+  'machine.c',
+  'module.c',
+  'modules.c',
+  'space.c',
+)

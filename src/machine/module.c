@@ -1,0 +1,265 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "host/build_cache.h"
+#include "host/kernel.h"
+#include "machine/modules.h"
+
+static const char *const cache_kinds[] = {
+	[MODULE_FILE] = "elf", [MODULE_VDSO] = "vdso", [MODULE_KERNEL] = "kallsyms"
+};
+
+/* The last resort, for what has no identity of its own. A recording may not say where it is from.
+ */
+static bool recorded_here(const struct modules *set)
+{
+	const struct facts *facts = set->facts;
+	struct utsname here;
+
+	return set->search->live ||
+	       (!uname(&here) && facts->hostname && !strcmp(facts->hostname, here.nodename) &&
+		facts->os_release && !strcmp(facts->os_release, here.release));
+}
+
+/* A path from a recording may lead to a device or a FIFO, which is never opened. */
+static struct error *regular_open(const char *path, int *ret)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		return error_errno("cannot open it");
+	if (!S_ISREG(file.st_mode))
+		return error_new("it is not a regular file");
+	*ret = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return *ret < 0 ? error_errno("cannot open it") : NULL;
+}
+
+/* The device is not compared: overlayfs and btrfs show stat() another one than they do perf. */
+static bool inode_is_recorded(const struct module *module, int fd)
+{
+	struct stat file;
+	long generation = 0;
+
+	if (fstat(fd, &file) || file.st_ino != module->origin.inode)
+		return false;
+	return !module->origin.generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (uint32_t)generation == (uint32_t)module->origin.generation;
+}
+
+/* Takes over `fd`. A `vouched` file needs no identity, though it must fit any that there is. */
+static struct error *object_adopt(struct module *module, int fd, bool vouched)
+{
+	const struct module_search *search = module->set->search;
+	AUTO_CLOSE int kept = search->live ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+	AUTO(object) struct object *object = NULL;
+	bool same_inode = !module->origin.inode || inode_is_recorded(module, fd);
+
+	TRY(object_open(fd, module->path, search->symfs ?: "", &object));
+	if (module->build_id.size ? !build_id_equal(&module->build_id, object_build_id(object))
+				  : !vouched && !same_inode)
+		return error_hint(error_new("the file there now is not the one that was recorded"),
+				  "point --symfs at the old build, or record again");
+	if (!module->build_id.size && !vouched && !recorded_here(module->set))
+		return error_hint(error_new("it was recorded elsewhere, and without a build-id"),
+				  "point --symfs at a copy of that machine's files");
+
+	if (search->live)
+		module->build_id = *object_build_id(object);
+	module->object = TAKE(object);
+	module->fd = kept;
+	kept = -1;
+	return NULL;
+}
+
+/* Frees `path`. */
+static struct error *path_try(struct module *module, char *path, bool vouched)
+{
+	AUTO_FREE char *owned = path;
+	int fd = -1;
+
+	TRY(regular_open(path, &fd));
+	return object_adopt(module, fd, vouched);
+}
+
+static struct error *first_choice_try(struct module *module)
+{
+	const char *symfs = module->set->search->symfs;
+
+	if (module->kind == MODULE_FILE)
+		return path_try(module, string_format("%s%s", symfs ?: "", module->path), symfs);
+	if (module->origin.end <= UINT32_MAX && !module->build_id.size)
+		return error_new("it is the vDSO of a 32-bit process");
+
+	int fd = kernel_vdso_open();
+	return fd < 0 ? error_new("this process has no vDSO") : object_adopt(module, fd, false);
+}
+
+/* What stands at its own path tells the user most, so that is the fault that is kept. */
+static struct error *file_seek(struct module *module)
+{
+	AUTO(error) struct error *error = first_choice_try(module);
+
+	if (error && module->build_id.size)
+		error_free(path_try(module,
+				    build_cache_path(&module->build_id, cache_kinds[module->kind]),
+				    false));
+	if (!module->object && module->set->search->live)
+		error_free(path_try(
+			module, string_format("/proc/%u/root%s", module->origin.pid, module->path),
+			false));
+	if (!module->object && module->set->search->live)
+		error_free(path_try(module,
+				    string_format("/proc/%u/map_files/%lx-%lx", module->origin.pid,
+						  module->origin.start, module->origin.end),
+				    false));
+	if (!module->object && module->set->search->live)
+		error_free(
+			path_try(module, string_format("/proc/%u/exe", module->origin.pid), false));
+	return module->object ? NULL : TAKE(error);
+}
+
+static struct error *kernel_table_read(struct module *kernel)
+{
+	const struct module_search *search = kernel->set->search;
+	struct build_id running = kernel_build_id();
+
+	if (search->vmlinux)
+		return path_try(kernel, string_format("%s", search->vmlinux), true);
+	if (search->kallsyms)
+		return symbols_read_kallsyms(search->kallsyms, &kernel->set->kallsyms);
+	if (kernel->build_id.size ? build_id_equal(&kernel->build_id, &running)
+				  : recorded_here(kernel->set))
+		return symbols_read_kallsyms("/proc/kallsyms", &kernel->set->kallsyms);
+
+	AUTO_FREE char *cached = build_cache_path(&kernel->build_id, cache_kinds[MODULE_KERNEL]);
+	if (kernel->build_id.size && !access(cached, R_OK))
+		return symbols_read_kallsyms(cached, &kernel->set->kallsyms);
+	return error_hint(error_new("it is not the kernel that runs here"),
+			  "give its --kallsyms or --vmlinux");
+}
+
+static const struct symbols *kernel_table(const struct modules *set)
+{
+	return set->kernel->object ? object_symbols(set->kernel->object) : set->kallsyms;
+}
+
+/* Each boot puts the kernel somewhere else, so one symbol's address is recorded to measure by. */
+static struct error *kernel_seek(struct module *kernel)
+{
+	struct modules *set = kernel->set;
+
+	TRY(kernel_table_read(kernel));
+	if (!set->anchor_address)
+		return error_hint(error_new("its addresses were hidden from the recorder"),
+				  "record as root, or with kernel.kptr_restrict at 0");
+
+	const struct symbol *anchor = symbols_named(kernel_table(set), set->anchor);
+	if (!anchor)
+		return error_new("its symbols lack '%s', which tells where it was loaded",
+				 set->anchor);
+	set->slide = anchor->start - set->anchor_address;
+	return NULL;
+}
+
+static void module_seek(struct module *module);
+
+static struct error *kernel_module_seek(const struct module *module)
+{
+	struct modules *set = module->set;
+
+	if (set->kernel)
+		module_seek(set->kernel);
+	if (!set->kernel || set->kernel->fault || !set->kallsyms || set->slide)
+		return error_hint(
+			error_new("no kallsyms of the boot that it was loaded in is at hand"),
+			"give one with --kallsyms");
+	return NULL;
+}
+
+static struct error *jit_seek(struct module *module)
+{
+	const char *symfs = module->set->search->symfs;
+	AUTO_FREE char *path = string_format("%s%s", symfs ?: "", module->path);
+	struct stat file;
+	bool reused = false;
+
+	if (lstat(path, &file) || (!symfs && !recorded_here(module->set)))
+		return error_hint(
+			error_new("its JIT left no such map here"),
+			"run node with --perf-basic-prof, or java with -XX:+DumpPerfMapAtExit");
+	if (!S_ISREG(file.st_mode))
+		return error_new("it is not a regular file");
+	TRY(symbols_read_jit_map(path, &module->jit_symbols, &reused));
+	if (reused)
+		return error_new(
+			"it names some addresses twice, and cannot tell which name held when");
+	return NULL;
+}
+
+static void module_seek(struct module *module)
+{
+	if (module->sought)
+		return;
+	module->sought = true;
+	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
+		module->fault = file_seek(module);
+	else if (module == module->set->kernel)
+		module->fault = kernel_seek(module);
+	else if (module->kind == MODULE_KERNEL)
+		module->fault = kernel_module_seek(module);
+	else if (module->kind == MODULE_JIT)
+		module->fault = jit_seek(module);
+}
+
+struct object *module_object(struct module *module)
+{
+	module_seek(module);
+	return module->fault ? NULL : module->object;
+}
+
+bool module_address(struct module *module, uint64_t offset, uint64_t *ret)
+{
+	module_seek(module);
+	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
+		return module->object && object_address(module->object, offset, ret);
+	*ret = offset + (module == module->set->kernel ? module->set->slide : 0);
+	return true;
+}
+
+const struct symbol *module_symbol(struct module *module, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!module_address(module, offset, &address))
+		return NULL;
+	if (module->only_symbol.name)
+		return &module->only_symbol;
+	if (module->kind == MODULE_KERNEL)
+		return module->fault ? NULL : symbols_find(kernel_table(module->set), address);
+	if (module->jit_symbols)
+		return symbols_find(module->jit_symbols, address);
+	return module->object ? symbols_find(object_symbols(module->object), address) : NULL;
+}
+
+void module_pin(struct module *module)
+{
+	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
+		module_seek(module);
+	else if (module == module->set->kernel)
+		module->build_id = kernel_build_id();
+}
+
+struct error *module_cache(struct module *module)
+{
+	bool is_kernel = module == module->set->kernel && module->set->anchor_address;
+	AUTO_CLOSE int kallsyms = is_kernel ? open("/proc/kallsyms", O_RDONLY | O_CLOEXEC) : -1;
+	int fd = is_kernel ? kallsyms : module->fd;
+
+	if (fd < 0 || !module->build_id.size)
+		return NULL;
+	return build_cache_add(&module->build_id, cache_kinds[module->kind], module->path, fd);
+}

@@ -1,0 +1,61 @@
+/*
+ * Something that is mapped: one build of a file, the kernel, or a JIT's code.
+ *
+ * Its contents are looked for when they are first needed, and are used only if they are what was
+ * recorded. Otherwise it has no names, and a fault that says why.
+ */
+#pragma once
+
+#include "binary/object.h"
+#include "datafile/facts.h"
+
+struct module_search {
+	const char *symfs;    /* or NULL */
+	const char *kallsyms; /* or NULL */
+	const char *vmlinux;  /* or NULL */
+	bool live;	      /* the processes are running, so their own files can be reached */
+};
+
+enum module_kind {
+	MODULE_FILE,
+	MODULE_VDSO,
+	MODULE_KERNEL, /* or one of its modules; an offset in it is an address */
+	MODULE_JIT,    /* likewise */
+	MODULE_OTHER,  /* has no names */
+};
+
+struct module {
+	enum module_kind kind;
+	const char *path; /* as perf's script shows it; interned */
+	const char *name; /* as perf's report does; interned */
+	struct build_id build_id;
+	struct error *fault; /* NULL until it has been looked for in vain */
+	bool has_samples;    /* some frame lies in it */
+
+	/* The rest is for this folder alone. */
+	struct modules *set;
+	struct {
+		uint32_t pid;
+		uint64_t start, end, inode, generation;
+	} origin; /* its first mapping */
+	bool sought;
+	int fd; /* of a live one, to be cached from; or -1 */
+	struct object *object;
+	struct symbols *jit_symbols;
+	struct symbol only_symbol; /* of a BPF program */
+};
+
+/* NULL for a module that is not an ELF file, or that has a fault. */
+struct object *module_object(struct module *module);
+
+/* The address that the module's symbols give to an offset in it. */
+bool module_address(struct module *module, uint64_t offset, uint64_t *ret);
+const struct symbol *module_symbol(struct module *module, uint64_t offset);
+
+/*
+ * Looks for it now, while its process may still be there, and takes its build-id if it had none.
+ * Whatever then becomes of the file, it keeps its names.
+ */
+void module_pin(struct module *module);
+/* Copies it into perf's build-id cache. */
+struct error *module_cache(struct module *module) MUST_CHECK;

@@ -1,0 +1,152 @@
+#include "machine/modules.h"
+
+#include <sys/mman.h>
+
+static const char *intern(struct modules *modules, const char *text)
+{
+	return strings_intern(modules->strings, text, strlen(text));
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool path_is_anonymous(const char *path)
+{
+	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+					      "[heap]", "[stack",    "[anon:" };
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (starts_with(path, starts[i]))
+			return true;
+	return false;
+}
+
+/* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is "[snd_pcm]". */
+static const char *kernel_module_name(struct modules *modules, const char *path)
+{
+	const char *file = basename(path), *suffix = strstr(file, ".ko");
+	if (!suffix)
+		return intern(modules, file);
+
+	AUTO_FREE char *name = string_format("[%.*s]", (int)(suffix - file), file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return intern(modules, name);
+}
+
+static void module_describe(struct modules *modules, const struct perf_record *record,
+			    struct module *module)
+{
+	const struct mapping_record *mapping = &record->mapping;
+	const char *path = mapping->path;
+
+	module->path = intern(modules, path);
+	module->name = intern(modules, basename(path));
+	if (perf_record_mode(record) == PERF_RECORD_MISC_KERNEL) {
+		module->kind = MODULE_KERNEL;
+		if (starts_with(path, KERNEL_NAME) || starts_with(path, "__entry_SYSCALL_64"))
+			module->path = module->name = intern(modules, KERNEL_NAME);
+		else
+			module->name = kernel_module_name(modules, path);
+	} else if (path_is_anonymous(path) && mapping->protection & PROT_EXEC) {
+		AUTO_FREE char *map = string_format("/tmp/perf-%u.map", record->pid);
+		AUTO_FREE char *name = string_format("[JIT] tid %u", record->pid);
+		module->kind = MODULE_JIT;
+		module->path = intern(modules, map);
+		module->name = intern(modules, name);
+	} else if (!strcmp(path, "[vdso]")) {
+		module->kind = MODULE_VDSO;
+	} else if (*path != '/' || path_is_anonymous(path)) {
+		module->kind = MODULE_OTHER;
+	} else {
+		module->origin.inode = mapping->inode;
+		module->origin.generation = mapping->generation;
+	}
+}
+
+/* A path that the recording gives two builds for tells nothing. */
+static struct build_id build_id_recorded(const struct facts *facts, const char *path)
+{
+	struct build_id id = { 0 };
+
+	VECTOR_EACH(build, &facts->builds) {
+		if (strcmp(build->path, path) != 0)
+			continue;
+		if (id.size && !build_id_equal(&id, &build->id))
+			return (struct build_id){ 0 };
+		id = build->id;
+	}
+	return id;
+}
+
+static struct module *modules_add(struct modules *modules, const struct module *like)
+{
+	struct module *module = *VECTOR_ADD(&modules->all) = NEW(struct module);
+
+	*module = *like;
+	module->set = modules;
+	module->fd = -1;
+	return module;
+}
+
+struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record)
+{
+	const struct mapping_record *mapping = &record->mapping;
+	struct module like = { .build_id = mapping->build_id,
+			       .origin = { record->pid, mapping->start,
+					   mapping->start + mapping->size } };
+
+	module_describe(modules, record, &like);
+	/* The vDSO of a 32-bit process is another file by the same name. */
+	bool narrow = like.kind == MODULE_VDSO && like.origin.end <= UINT32_MAX;
+	AUTO_FREE char *identity = string_format("%d %d %lx %lx %s %s", like.kind, narrow,
+						 like.origin.inode, like.origin.generation,
+						 build_id_text(&like.build_id).text, like.path);
+	uint64_t key = (uintptr_t)intern(modules, identity);
+	struct module *module = map_get(&modules->by_identity, key);
+	if (module) {
+		if (!module->sought) /* its latest process is the likeliest to be there still */
+			module->origin = like.origin;
+		return module;
+	}
+
+	if (!like.build_id.size && !narrow)
+		like.build_id = build_id_recorded(modules->facts, like.path);
+	module = modules_add(modules, &like);
+	map_put(&modules->by_identity, key, module);
+	if (like.kind == MODULE_KERNEL && starts_with(mapping->path, KERNEL_NAME)) {
+		modules->kernel = module;
+		modules->anchor = intern(modules, mapping->path + strlen(KERNEL_NAME));
+		modules->anchor_address = mapping->offset;
+	}
+	return module;
+}
+
+struct module *modules_for_ksymbol(struct modules *modules, const struct perf_record *record)
+{
+	const char *name = intern(modules, record->ksymbol.name);
+
+	return modules_add(modules,
+			   &(struct module){ MODULE_KERNEL, name, name, .sought = true,
+					     .only_symbol = { record->ksymbol.start,
+							      record->ksymbol.size, name } });
+}
+
+void modules_cleanup(struct modules *modules)
+{
+	VECTOR_EACH(each, &modules->all) {
+		struct module *module = *each;
+		object_cleanup(&module->object);
+		if (module->jit_symbols)
+			symbols_free(module->jit_symbols);
+		fd_cleanup(&module->fd);
+		error_free(module->fault);
+		free(module);
+	}
+	if (modules->kallsyms)
+		symbols_free(modules->kallsyms);
+	free(modules->all.items);
+	map_cleanup(&modules->by_identity);
+}

@@ -1,0 +1,27 @@
+/* Every module of a recording, each made once, and what finding their contents takes. */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "base/intern.h"
+#include "machine/module.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+struct modules {
+	const struct module_search *search;
+	const struct facts *facts;
+	struct strings *strings;
+	VECTOR(struct module *) all;
+	struct map by_identity;
+
+	/* The kernel's modules take their names from its table. */
+	struct module *kernel;
+	const char *anchor; /* a symbol, and where it was when recorded */
+	uint64_t anchor_address;
+	struct symbols *kallsyms;
+	uint64_t slide; /* from a recorded address to the table's */
+};
+
+struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record);
+struct module *modules_for_ksymbol(struct modules *modules, const struct perf_record *record);
+void modules_cleanup(struct modules *modules);

@@ -1,0 +1,100 @@
+#include "machine/space.h"
+
+#include <search.h>
+
+struct space {
+	void *tree;
+	size_t owners;
+	const struct mapping *last_found;
+};
+
+/* Mappings that overlap are equal. */
+static int mapping_compare(const void *left, const void *right)
+{
+	const struct mapping *a = left, *b = right;
+
+	return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static struct mapping *overlap_find(const struct space *space, uint64_t start, uint64_t end)
+{
+	struct mapping **found =
+		tfind(&(struct mapping){ start, end }, &space->tree, mapping_compare);
+
+	return found ? *found : NULL;
+}
+
+static void mapping_insert(struct space *space, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
+		return;
+
+	struct mapping *copy = NEW(struct mapping);
+	*copy = mapping;
+	if (!tsearch(copy, &space->tree, mapping_compare))
+		memory_exhausted();
+}
+
+static void node_copy(const void *node, VISIT visit, void *space)
+{
+	if (visit == postorder || visit == leaf)
+		mapping_insert(space, **(struct mapping *const *)node);
+}
+
+static struct space *space_own(struct space *shared)
+{
+	if (shared && shared->owners == 1)
+		return shared;
+
+	struct space *space = NEW(struct space);
+	space->owners = 1;
+	if (shared)
+		twalk_r(shared->tree, node_copy, space);
+	space_release(shared);
+	return space;
+}
+
+void space_map(struct space **place, struct mapping mapping)
+{
+	struct space *space = *place = space_own(*place);
+
+	space->last_found = NULL;
+	while (mapping.start < mapping.end) {
+		AUTO_FREE struct mapping *old = overlap_find(space, mapping.start, mapping.end);
+		if (!old)
+			break;
+		tdelete(old, &space->tree, mapping_compare);
+		mapping_insert(space, (struct mapping){ old->start, mapping.start, old->offset,
+							old->module });
+		mapping_insert(space, (struct mapping){ mapping.end, old->end,
+							old->offset + (mapping.end - old->start),
+							old->module });
+	}
+	mapping_insert(space, mapping);
+}
+
+struct space *space_share(struct space *space)
+{
+	if (space)
+		space->owners++;
+	return space;
+}
+
+void space_release(struct space *space)
+{
+	if (!space || --space->owners)
+		return;
+	tdestroy(space->tree, free);
+	free(space);
+}
+
+const struct mapping *space_find(struct space *space, uint64_t address)
+{
+	if (!space || address == UINT64_MAX)
+		return NULL;
+
+	const struct mapping *last = space->last_found;
+	if (!last || address < last->start || address >= last->end)
+		space->last_found = overlap_find(space, address, address + 1);
+	return space->last_found;
+}

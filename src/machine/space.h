@@ -1,0 +1,22 @@
+/*
+ * An address space. Its mappings never overlap: a new one cuts away what it covers. After a fork
+ * two spaces share their mappings until one changes. NULL is an empty space.
+ */
+#pragma once
+
+#include "machine/module.h"
+
+struct mapping {
+	uint64_t start, end;
+	uint64_t offset; /* of `start`, in the module */
+	struct module *module;
+};
+
+struct space;
+
+void space_map(struct space **space, struct mapping mapping);
+struct space *space_share(struct space *space);
+void space_release(struct space *space);
+
+/* Valid until the space changes; NULL if nothing is mapped there. */
+const struct mapping *space_find(struct space *space, uint64_t address);

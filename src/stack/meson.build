@@ -1,0 +1,5 @@
+sources += files(
+  'place.c',
+  'registers.c',
+  'walk.c',
+)

@@ -1,0 +1,125 @@
+#include "stack/place.h"
+
+#include "base/intern.h"
+
+/* A place, and what has been learned of it. */
+struct known_place {
+	struct place place;
+	bool has_function, has_source;
+	uint32_t source_count;
+	struct function *function;
+	struct inlined *source;
+};
+
+struct places {
+	struct map by_hash;
+	struct map functions; /* by symbol */
+	struct strings names;
+};
+
+struct places *places_new(void)
+{
+	return NEW(struct places);
+}
+
+void places_free(struct places *places)
+{
+	MAP_EACH(entry, &places->by_hash) {
+		free(((struct known_place *)entry->value)->source);
+		free(entry->value);
+	}
+	MAP_EACH(entry, &places->functions)
+		free(entry->value);
+	map_cleanup(&places->by_hash);
+	map_cleanup(&places->functions);
+	strings_cleanup(&places->names);
+	free(places);
+}
+
+const struct place *places_intern(struct places *places, struct place place)
+{
+	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4;
+	struct known_place *known;
+
+	for (; (known = map_get(&places->by_hash, key)); key++)
+		if (known->place.module == place.module && known->place.offset == place.offset &&
+		    known->place.is_return == place.is_return &&
+		    known->place.in_kernel == place.in_kernel)
+			return &known->place;
+
+	known = NEW(struct known_place);
+	known->place = place;
+	map_put(&places->by_hash, key, known);
+	if (place.module)
+		place.module->has_samples = true;
+	return &known->place;
+}
+
+struct function *place_function(struct places *places, const struct place *place)
+{
+	struct known_place *known = (struct known_place *)place;
+
+	if (known->has_function || !place->module)
+		return known->function;
+	known->has_function = true;
+
+	const struct symbol *symbol =
+		module_symbol(place->module, place->offset - place->is_return);
+	if (!symbol)
+		return NULL;
+	known->function = map_get(&places->functions, (uintptr_t)symbol);
+	if (!known->function) {
+		known->function = NEW(struct function);
+		*known->function = (struct function){ .symbol = symbol, .module = place->module };
+		map_put(&places->functions, (uintptr_t)symbol, known->function);
+	}
+	return known->function;
+}
+
+static const char *name_intern(struct places *places, const char *linked)
+{
+	AUTO_FREE char *demangled = symbol_demangle(linked);
+	const char *name = demangled ?: linked;
+
+	return strings_intern(&places->names, name, strlen(name));
+}
+
+const char *function_name(struct places *places, struct function *function)
+{
+	return function->name ?: (function->name = name_intern(places, function->symbol->name));
+}
+
+uint64_t place_displacement(const struct place *place)
+{
+	const struct function *function = ((const struct known_place *)place)->function;
+	uint64_t address;
+
+	if (!function || !module_address(place->module, place->offset - place->is_return, &address))
+		return 0;
+	return address + place->is_return - function->symbol->start;
+}
+
+size_t place_source(struct places *places, const struct place *place, const struct inlined **ret)
+{
+	struct known_place *known = (struct known_place *)place;
+	struct object *object =
+		place->module && !known->has_source ? module_object(place->module) : NULL;
+	const struct source_frame *frames = NULL;
+	uint64_t address;
+
+	if (object && module_address(place->module, place->offset - place->is_return, &address))
+		known->source_count = object_source(object, address, &frames);
+	if (frames && known->source_count)
+		known->source = memory_new(known->source_count, sizeof *known->source);
+	for (size_t i = 0; frames && i < known->source_count; i++) {
+		const char *name = frames[i].function, *file = frames[i].file;
+		known->source[i] =
+			(struct inlined){ name ? name_intern(places, name) : NULL,
+					  file ? strings_intern(&places->names, file, strlen(file))
+					       : NULL,
+					  frames[i].line };
+	}
+	known->has_source = true;
+	*ret = known->source;
+	return known->source_count;
+}

@@ -1,0 +1,44 @@
+/*
+ * Places in code. Each is made once, so equal places are equal pointers, and is named only when a
+ * name is asked for. Names are demangled and interned, but not escaped.
+ */
+#pragma once
+
+#include "machine/module.h"
+
+/* One for each symbol of each module. */
+struct function {
+	const char *name; /* NULL until function_name() is called */
+	const struct symbol *symbol;
+	struct module *module;
+};
+
+struct place {
+	struct module *module; /* NULL if nothing was mapped there */
+	uint64_t offset;       /* in the module, or else the address */
+	bool in_kernel;
+	bool is_return; /* a return address, which is named by the call before it */
+};
+
+struct inlined {
+	const char *name; /* or NULL */
+	const char *file; /* or NULL */
+	unsigned line;
+};
+
+struct places;
+
+struct places *places_new(void);
+void places_free(struct places *places);
+DEFINE_CLEANUP(places, struct places, places_free)
+
+const struct place *places_intern(struct places *places, struct place place);
+
+/* NULL if no symbol covers the place. */
+struct function *place_function(struct places *places, const struct place *place);
+const char *function_name(struct places *places, struct function *function);
+/* How far into its function the place is. */
+uint64_t place_displacement(const struct place *place);
+
+/* As object_source(), but kept: the array lives as long as the places. */
+size_t place_source(struct places *places, const struct place *place, const struct inlined **ret);

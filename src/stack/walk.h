@@ -1,0 +1,50 @@
+/* A sample's stack: from its callchain, and by unwinding its copy of the user's stack. */
+#pragma once
+
+#include "machine/machine.h"
+#include "stack/place.h"
+
+struct frame {
+	uint64_t address;
+	const struct place *place;
+	bool unwound; /* and not taken from a callchain */
+};
+
+/* Why a stack does not reach its root. */
+enum cut {
+	CUT_NONE,
+	CUT_TOO_DEEP,	    /* it is longer than the copy */
+	CUT_UNTOUCHED_PAGE, /* the kernel's copy stopped at a page that was not there */
+	CUT_NO_RULE,	    /* code without unwind information */
+	CUT_NO_BINARY,
+	CUT_BROKEN,
+	CUT_COUNT,
+};
+
+/* Leaf first. It always has the sample's own place. */
+struct stack {
+	const struct frame *frames;
+	size_t count;
+	enum cut cut;
+};
+
+/* A callchain that sonde stores ends with CUT_MARK + the cause, if it was cut. */
+#define CUT_MARK UINT64_C(0xdead0c00)
+
+/* To follow "because". */
+const char *cut_reason(enum cut cut);
+
+struct walker;
+
+/* `arch` is as uname(2) has it, or NULL. The machine and the places are borrowed. */
+struct walker *walker_new(struct machine *machine, struct places *places, const char *arch);
+void walker_free(struct walker *walker);
+DEFINE_CLEANUP(walker, struct walker, walker_free)
+
+/* The user registers that unwinding needs, as a mask for the attr; 0 if `arch` is not known. */
+uint64_t walker_register_mask(const char *arch);
+
+/* Where the sample was taken. Quicker than its whole stack. */
+struct frame walker_leaf(struct walker *walker, const struct perf_record *sample);
+/* Valid until the next call. */
+struct stack walker_stack(struct walker *walker, const struct perf_record *sample);

@@ -1,0 +1,4 @@
+sources += files(
+  'order.c',
+  'stream.c',
+)

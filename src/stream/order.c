@@ -1,0 +1,109 @@
+#include "stream/order.h"
+
+#include "base/buffer.h"
+
+struct held {
+	uint64_t time;
+	uint64_t round : 24, offset : 40;
+};
+
+struct order {
+	struct perf_source *source;
+	struct buffer rounds[2]; /* the records of this round and of the last */
+	uint32_t round;
+	VECTOR(struct held) held;
+	size_t next, ready; /* held[next] up to held[ready] may go out */
+	uint64_t latest, latest_before;
+	bool round_ends;
+	bool ended;
+	struct error *error;
+};
+
+static const struct perf_event_header round_end = { PERF_TYPE_FINISHED_ROUND, 0, sizeof round_end };
+
+struct order *order_new(struct perf_source *source)
+{
+	struct order *order = NEW(struct order);
+
+	order->source = source;
+	return order;
+}
+
+void order_free(struct order *order)
+{
+	buffer_cleanup(&order->rounds[0]);
+	buffer_cleanup(&order->rounds[1]);
+	free(order->held.items);
+	error_free(order->error);
+	free(order);
+}
+
+static int held_compare(const void *left, const void *right)
+{
+	const struct held *a = left, *b = right;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->round, b->round) ?: COMPARE(a->offset, b->offset);
+}
+
+static void order_release(struct order *order, uint64_t up_to)
+{
+	if (order->held.count)
+		qsort(order->held.items, order->held.count, sizeof(struct held), held_compare);
+	while (order->ready < order->held.count && order->held.items[order->ready].time <= up_to)
+		order->ready++;
+}
+
+/* All of the last round has gone out, so its room serves the next. */
+static void round_start(struct order *order)
+{
+	order->held.count -= order->ready;
+	if (order->held.count)
+		memmove(order->held.items, order->held.items + order->ready,
+			order->held.count * sizeof(struct held));
+	order->next = order->ready = 0;
+	order->rounds[++order->round % 2].size = 0;
+	order->latest_before = order->latest;
+	order->round_ends = false;
+}
+
+static void order_hold(struct order *order, const struct perf_event_header *record, uint64_t time)
+{
+	struct buffer *room = &order->rounds[order->round % 2];
+
+	*VECTOR_ADD(&order->held) = (struct held){ time, order->round, room->size };
+	buffer_add(room, record, record->size);
+	buffer_add_spaces(room, -room->size % 8);
+	order->latest = MAX(order->latest, time);
+}
+
+struct error *order_next(struct order *order, bool live, const struct perf_event_header **ret)
+{
+	while (order->next == order->ready) {
+		if (order->round_ends) {
+			round_start(order);
+			*ret = &round_end;
+			return NULL;
+		}
+		*ret = NULL;
+		if (order->ended)
+			return TAKE(order->error);
+
+		order->error = order->source->next(order->source, ret);
+		if (order->error || (!*ret && !live)) {
+			order->ended = true;
+			order_release(order, UINT64_MAX);
+		} else if (*ret && (*ret)->type == PERF_TYPE_FINISHED_ROUND) {
+			order->round_ends = true;
+			order_release(order, order->latest_before);
+		} else {
+			uint64_t time = *ret ? perf_record_time(order->source->events, *ret) : 0;
+			if (!time || time == UINT64_MAX)
+				return NULL;
+			order_hold(order, *ret, time);
+		}
+	}
+
+	const struct held *held = &order->held.items[order->next++];
+	*ret = (const void *)(order->rounds[held->round % 2].data + held->offset);
+	return NULL;
+}

@@ -1,0 +1,341 @@
+#include "view/script.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "base/escape.h"
+#include "stack/registers.h"
+
+#define BIT(field) (1U << FIELD_##field)
+#define PLACE_FIELDS (BIT(IP) | BIT(SYM) | BIT(SYMOFF) | BIT(DSO))
+
+const char *const script_field_names[FIELD_COUNT] = {
+	"comm", "pid", "tid", "cpu",	"time", "period",  "event", "trace",
+	"addr", "ip",  "sym", "symoff", "dso",	"srcline", "iregs", "uregs",
+};
+
+static const struct {
+	unsigned fields;
+	uint64_t sample_type;
+	const char *option; /* of record's, that gives it */
+} sources[] = {
+	{ BIT(CPU), PERF_SAMPLE_CPU, "--sample-cpu" },
+	{ BIT(TIME), PERF_SAMPLE_TIME, "-T" },
+	{ BIT(ADDR), PERF_SAMPLE_ADDR, "-d" },
+	{ BIT(IREGS), PERF_SAMPLE_REGS_INTR, "--intr-regs" },
+	{ BIT(UREGS), PERF_SAMPLE_REGS_USER, "--user-regs" },
+};
+
+static unsigned fields_of(const struct script_view *view, const struct perf_event_attr *attr)
+{
+	unsigned fields = BIT(COMM) | BIT(TID) | BIT(CPU) | BIT(TIME) | BIT(EVENT);
+
+	if (attr->type != PERF_TYPE_TRACEPOINT)
+		fields |= BIT(PERIOD) | PLACE_FIELDS;
+	else
+		fields |=
+			BIT(TRACE) | (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? PLACE_FIELDS : 0);
+	fields = (fields & ~view->style.removed) | view->style.added;
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		if (!(attr->sample_type & sources[i].sample_type))
+			fields &= ~sources[i].fields;
+	return fields;
+}
+
+struct error *script_view_start(struct script_view *view)
+{
+	unsigned had = 0;
+
+	VECTOR_EACH(event, view->events) {
+		view->event_width = MAX(view->event_width, strlen((*event)->name));
+		had |= fields_of(view, &(*event)->attr);
+	}
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		if (view->style.added & ~had & sources[i].fields)
+			return error_hint(
+				error_new("the samples have no %s field",
+					  script_field_names[__builtin_ctz(sources[i].fields)]),
+				"record with %s", sources[i].option);
+	return NULL;
+}
+
+void script_view_cleanup(struct script_view *view)
+{
+	buffer_cleanup(&view->scratch);
+}
+
+/* Moves what was added since `start` to the right, to fill `width`. */
+static void right_align(struct buffer *out, size_t start, size_t width, char fill)
+{
+	size_t length = out->size - start;
+
+	if (length >= width)
+		return;
+	buffer_reserve(out, width - length);
+	memmove(out->data + start + width - length, out->data + start, length);
+	memset(out->data + start, fill, width - length);
+	out->size = start + width;
+}
+
+static void number_add(struct buffer *out, int64_t number, size_t width, char fill)
+{
+	size_t start = out->size;
+
+	buffer_add_signed(out, number);
+	right_align(out, start, width, fill);
+}
+
+static void text_add(struct buffer *out, const char *text, size_t width)
+{
+	size_t start = out->size;
+
+	escape_message(out, bytes_of(text));
+	right_align(out, start, width, ' ');
+}
+
+static void address_add(struct buffer *out, uint64_t address)
+{
+	char *text = memset(buffer_reserve(out, 16), ' ', 16);
+	int at = 16;
+
+	do
+		text[--at] = "0123456789abcdef"[address & 15];
+	while (address >>= 4);
+	out->size += 16;
+}
+
+static void head_add(struct script_view *view, unsigned fields, const struct perf_record *record,
+		     const char *comm, size_t comm_width)
+{
+	struct buffer *out = view->out;
+
+	if (fields & BIT(COMM)) {
+		text_add(out, comm, comm_width);
+		buffer_add_char(out, ' ');
+	}
+	if (fields & BIT(PID) && fields & BIT(TID)) {
+		buffer_printf(out, "%5d/%-5d ", (int)record->pid, (int)record->tid);
+	} else if (fields & (BIT(PID) | BIT(TID))) {
+		number_add(out, (int)(fields & BIT(PID) ? record->pid : record->tid), 5, ' ');
+		buffer_add_char(out, ' ');
+	}
+	if (fields & BIT(CPU))
+		buffer_printf(out, "[%03d] ", (int)record->cpu);
+	if (fields & BIT(TIME)) {
+		int64_t fraction = (int64_t)(record->time % (1000 * MILLISECOND));
+		bool fine = view->style.nanoseconds;
+		number_add(out, (int64_t)(record->time / (1000 * MILLISECOND)), 5, ' ');
+		buffer_add_char(out, '.');
+		number_add(out, fine ? fraction : fraction / 1000, fine ? 9 : 6, '0');
+		buffer_add_string(out, ": ");
+	}
+}
+
+/* One line of a stack: a function that a place lies in, or is inlined in. */
+struct level {
+	const struct place *place;
+	const struct inlined *source; /* or NULL */
+	bool is_inlined;
+	bool steps_back; /* shown at the call, and not after it */
+};
+
+static void level_add(struct script_view *view, unsigned fields, struct level level)
+{
+	struct buffer *out = view->out;
+	const struct module *module = level.place->module;
+
+	if (fields & BIT(SYM)) {
+		struct function *function = place_function(view->places, level.place);
+		const char *name = function ? function_name(view->places, function) : NULL;
+		buffer_add_char(out, ' ');
+		text_add(out, (level.is_inlined ? level.source->name : name) ?: "[unknown]", 0);
+		if (function && fields & BIT(SYMOFF)) {
+			uint64_t displacement = place_displacement(level.place) - level.steps_back;
+			buffer_add_string(out, displacement ? "+" : "+0x");
+			buffer_add_hex(out, displacement);
+		}
+	}
+	if (fields & BIT(DSO) && !level.is_inlined) {
+		buffer_add_string(out, " (");
+		text_add(out, module ? module->path : "[unknown]", 0);
+		buffer_add_char(out, ')');
+	}
+	if (fields & BIT(SRCLINE) && module) {
+		bool known = level.source && level.source->file;
+		buffer_add_string(out, "\n  ");
+		text_add(out, known ? basename(level.source->file) : module->name, 0);
+		if (known)
+			buffer_printf(out, ":%u", level.source->line);
+		else
+			buffer_printf(out, "[%" PRIx64 "]", level.place->offset - level.steps_back);
+	}
+	if (level.is_inlined)
+		buffer_add_string(out, " (inlined)");
+}
+
+static void frame_add(struct script_view *view, unsigned fields, struct frame frame)
+{
+	struct level level = { frame.place, .steps_back = frame.unwound && frame.place->is_return };
+	const struct inlined *source = NULL;
+	size_t count = view->style.inlines || fields & BIT(SRCLINE)
+			       ? place_source(view->places, frame.place, &source)
+			       : 0;
+
+	count = view->style.inlines ? count : MIN(count, 1);
+	for (size_t i = 0; i < MAX(count, 1); i++) {
+		level.source = count ? &source[i] : NULL;
+		level.is_inlined = i + 1 < count;
+		buffer_add_char(view->out, '\t');
+		address_add(view->out, frame.place->offset - level.steps_back);
+		level_add(view, fields, level);
+		buffer_add_char(view->out, '\n');
+	}
+}
+
+/* The mark of a cut has the form of a frame, so that it becomes the root of a flame graph. */
+static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
+{
+	buffer_add_char(view->out, '\n');
+	for (size_t i = 0; i < stack.count; i++)
+		frame_add(view, fields, stack.frames[i]);
+	if (!stack.cut)
+		return;
+	buffer_add_char(view->out, '\t');
+	address_add(view->out, CUT_MARK + stack.cut);
+	buffer_printf(view->out, "%s%s\n", fields & BIT(SYM) ? " [cut]" : "",
+		      fields & BIT(DSO) ? " ([unknown])" : "");
+}
+
+static void leaf_add(struct script_view *view, unsigned fields, struct frame leaf)
+{
+	struct level level = { leaf.place };
+
+	if (fields & BIT(SRCLINE) && !place_source(view->places, leaf.place, &level.source))
+		level.source = NULL;
+	buffer_add_char(view->out, ' ');
+	address_add(view->out, leaf.address);
+	level_add(view, fields, level);
+}
+
+static void registers_add(struct script_view *view, const struct sample_registers *registers)
+{
+	uint64_t mask = registers->mask;
+	char space[8];
+
+	if (registers->abi)
+		buffer_printf(view->out, " ABI:%" PRIu64 " ", registers->abi);
+	for (size_t i = 0; i < registers->values.count; i++, mask &= mask - 1)
+		buffer_printf(view->out, "%5s:0x%" PRIx64 " ",
+			      register_name(view->arch, __builtin_ctzll(mask), space),
+			      registers->values.items[i]);
+}
+
+static void payload_add(struct script_view *view, const struct perf_record *record)
+{
+	if (!view->tracepoints || record->event->attr.type != PERF_TYPE_TRACEPOINT)
+		return;
+	view->scratch.size = 0;
+	tracepoint_print(view->tracepoints, record->event->attr.config, record->sample.raw,
+			 &view->scratch);
+	escape_message(view->out,
+		       (struct bytes){ (uint8_t *)view->scratch.data, view->scratch.size });
+}
+
+void script_sample(struct script_view *view, const struct perf_record *record, const char *comm,
+		   struct frame leaf, struct stack stack)
+{
+	unsigned fields = fields_of(view, &record->event->attr);
+	struct buffer *out = view->out;
+
+	head_add(view, fields, record, comm, stack.count && fields & BIT(IP) ? 0 : 16);
+	if (fields & BIT(PERIOD)) {
+		size_t start = out->size;
+		buffer_add_unsigned(out, record->sample.period);
+		right_align(out, start, 10, ' ');
+		buffer_add_char(out, ' ');
+	}
+	if (fields & BIT(EVENT)) {
+		text_add(out, record->event->name, view->event_width);
+		buffer_add_string(out, ": ");
+	}
+	if (fields & BIT(TRACE))
+		payload_add(view, record);
+	if (fields & BIT(ADDR))
+		address_add(out, record->sample.address);
+	if (fields & BIT(IP) && stack.count)
+		stack_add(view, fields, stack);
+	else if (fields & BIT(IP))
+		leaf_add(view, fields, leaf);
+	if (fields & BIT(IREGS))
+		registers_add(view, &record->sample.interrupt_registers);
+	if (fields & BIT(UREGS))
+		registers_add(view, &record->sample.user_registers);
+	buffer_add_char(out, '\n');
+}
+
+static void mapping_add(struct buffer *out, const struct perf_record *record)
+{
+	const struct mapping_record *mapping = &record->mapping;
+	uint32_t rights = mapping->protection;
+
+	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int)record->pid,
+		      (int)record->tid, mapping->start, mapping->size, mapping->offset);
+	if (record->header->type == PERF_RECORD_MMAP) {
+		buffer_printf(out, "]: %c ", rights & PROT_EXEC ? 'x' : 'r');
+	} else {
+		if (record->header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+			buffer_printf(out, " <%s>", build_id_text(&mapping->build_id).text);
+		else
+			buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mapping->major,
+				      mapping->minor, mapping->inode, mapping->generation);
+		buffer_printf(out, "]: %c%c%c%c ", rights & PROT_READ ? 'r' : '-',
+			      rights & PROT_WRITE ? 'w' : '-', rights & PROT_EXEC ? 'x' : '-',
+			      mapping->flags & MAP_SHARED ? 's' : 'p');
+	}
+	text_add(out, mapping->path, 0);
+}
+
+static void switch_add(struct buffer *out, const struct perf_record *record)
+{
+	bool leaves = record->header->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool preempted = leaves && record->header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+
+	buffer_printf(out, " %-11s", preempted ? "OUT preempt" : leaves ? "OUT" : "IN");
+	if (record->header->type == PERF_RECORD_SWITCH_CPU_WIDE)
+		buffer_printf(out, "  %s pid/tid: %5d/%-5d", leaves ? "next" : "prev",
+			      (int)record->other.pid, (int)record->other.tid);
+}
+
+void script_record(struct script_view *view, const struct perf_record *record, const char *comm)
+{
+	struct buffer *out = view->out;
+	const struct perf_event_attr *attr = &record->event->attr;
+	int pid = (int)record->pid, tid = (int)record->tid;
+
+	head_add(view, fields_of(view, attr), record, comm,
+		 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
+	buffer_printf(out, "PERF_RECORD_%s", perf_record_name(record->header->type));
+	switch (record->header->type) {
+	case PERF_RECORD_COMM:
+		buffer_add_string(out, record->header->misc & PERF_RECORD_MISC_COMM_EXEC ? " exec: "
+											 : ": ");
+		text_add(out, record->comm, 0);
+		buffer_printf(out, ":%d/%d", pid, tid);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		buffer_printf(out, "(%d:%d):(%d:%d)", pid, tid, (int)record->parent.pid,
+			      (int)record->parent.tid);
+		break;
+	case PERF_RECORD_LOST:
+		buffer_printf(out, " lost %" PRIu64, record->lost);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		mapping_add(out, record);
+		break;
+	default:
+		switch_add(out, record);
+	}
+	buffer_add_char(out, '\n');
+}
