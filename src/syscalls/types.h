@@ -93,7 +93,7 @@ struct field {
 	bool returned; /* holds nothing until the kernel has written it */
 };
 
-struct choice {
+struct alternative {
 	uint32_t value;
 	const struct type *type;
 };
@@ -113,7 +113,7 @@ struct type {
 	union {
 		const struct constant *constants;
 		const struct field *fields;
-		const struct choice *choices;
+		const struct alternative *choices;
 	};
 };
 

@@ -175,7 +175,7 @@ class Tables:
             size or 0,
             slot=scope.slot(node.selector),
             mask=hex(mask),
-            choices=self.out.define("choice", rows),
+            choices=self.out.define("alternative", rows),
             count=len(rows),
             target=default,
         )
