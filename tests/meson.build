@@ -4,6 +4,7 @@ if not criterion.found()
 endif
 
 unit_sources = files(
+  'abi/perf_record.c',
   'analysis/call_summary.c',
   'base/buffer.c',
   'base/escape.c',
@@ -13,6 +14,8 @@ unit_sources = files(
   'capture/ring.c',
   'cli/options.c',
   'host/bpf_support.c',
+  'machine/space.c',
+  'stream/order.c',
   'stream/stream.c',
   'support/check.c',
   'support/invent.c',

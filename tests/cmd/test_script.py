@@ -1,0 +1,150 @@
+"""`sonde script` on files that perf has recorded."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import needs
+
+CORPUS = Path(__file__).parents[2] / "../shared/corpus"
+
+
+def perf(sonde, *arguments):
+    needs("perf")
+    process = sonde.spawn("perf", *arguments)
+    printed, said = process.communicate()
+    assert process.returncode == 0, said
+    return printed
+
+
+def record(sonde, *arguments):
+    perf(sonde, "record", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, *arguments)
+
+
+def script(sonde, *arguments):
+    ran = sonde.run("script", *arguments)
+    assert ran.returncode == 0, ran.stderr
+    return ran
+
+
+def stacks_in(text, leaf="spin"):
+    """Root first, as flame graphs have them."""
+    samples = [re.findall(r"^\t +\w+ ([^+ ]+)", part, re.MULTILINE) for part in text.split("\n\n")]
+    found = {";".join(reversed(names)) for names in samples if names[:1] == [leaf]}
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    "recording, ways",
+    [
+        (
+            ["--sample-cpu", "-d", "--user-regs=sp"],
+            [
+                [],
+                ["--ns", "-F", "+pid"],
+                ["-F", "-period,-dso"],
+                ["-F", "comm,cpu,ip,sym"],
+                ["-F", "tid,addr,uregs"],
+                ["-S", "spin", "-F", "ip,sym,srcline"],
+                ["--show-task-events", "--show-mmap-events", "-c", "stacks"],
+            ],
+        ),
+        (["-g"], [[], ["-G"], ["--max-stack", 1]]),
+    ],
+)
+def test_text_is_perfs(sonde, stacks, recording, ways):
+    record(sonde, *recording, stacks, "callers")
+    for way in ways:
+        assert script(sonde, *way).stdout == perf(sonde, "script", *way)
+
+
+@pytest.mark.parametrize(
+    "case, ending",
+    [
+        ("callers", r"main;(parse|render);spin"),
+        ("deep", r"main;(recurse;){301}spin"),
+        ("big", r"main;big_frame;spin"),
+        ("signal", r"main;raiser;.*;on_signal;spin"),
+    ],
+)
+def test_dwarf_stacks_reach_the_root(sonde, stacks, case, ending):
+    record(sonde, "--call-graph", "dwarf,40000", stacks, case)
+    for stack in stacks_in(script(sonde).stdout):
+        assert re.fullmatch(f"_start;.*;{ending}", stack)
+
+
+@pytest.mark.parametrize(
+    "case, size, reason",
+    [("deep", 1024, "longer than its copy"), ("sparse", 40000, "never touched")],
+)
+def test_cut_stack_is_marked_and_explained(sonde, stacks, case, size, reason):
+    record(sonde, "--call-graph", f"dwarf,{size}", stacks, case)
+    ran = script(sonde)
+    assert all(stack.startswith("[cut];") for stack in stacks_in(ran.stdout))
+    assert re.search(rf"\d+ of \d+ stacks are cut, because .*{reason}", ran.stderr)
+
+
+def test_names_are_demangled_and_escaped(sonde, stacks):
+    record(sonde, "sh", "-c", f"{stacks} rust; {stacks} odd-name")
+    text = script(sonde).stdout
+    assert " mycrate::foo::bar+0x" in text
+    assert r"[a 7] <b>;\033[1m\n " in text and "\033" not in text
+
+
+@pytest.mark.parametrize("options", [["-N"], ["-B"], ["--buildid-mmap", "-N"]])
+def test_replaced_binary_never_lends_its_names(sonde, stacks, options):
+    program = Path(shutil.copy(stacks, sonde.folder))
+    record(sonde, *options, program, "big")
+    shutil.copy(sonde.workload("scenes"), sonde.folder / "other")
+    (sonde.folder / "other").replace(program)
+    ran = script(sonde, "-d", "stacks", "-F", "ip,sym")
+    assert {line.split()[1] for line in ran.stdout.splitlines()} == {"[unknown]"}
+    assert f"names are missing for {program}: the file there now is not the one" in ran.stderr
+
+    (sonde.folder / f"old{sonde.folder}").mkdir(parents=True)
+    shutil.copy(stacks, sonde.folder / f"old{program}")
+    assert " spin+0x" in script(sonde, "--symfs", "old").stdout
+
+
+def test_deleted_binary_is_named_from_perfs_cache(sonde, stacks):
+    program = Path(shutil.copy(stacks, sonde.folder))
+    record(sonde, program, "big")
+    program.unlink()
+    assert " spin+0x" in script(sonde).stdout
+
+
+def test_time_range(sonde, stacks):
+    record(sonde, stacks, "big")
+    times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
+    chosen = script(sonde, "--ns", "-F", "time", "--time", f"{times[2]},{times[6]}").stdout
+    assert chosen.replace(":", "").split() == times[2:7]
+
+
+@pytest.mark.parametrize(
+    "words, status, message",
+    [
+        (["-F", "smy"], 129, "did you mean 'sym'?"),
+        (["--time", "5"], 129, "'5' is not a range of seconds"),
+        (["perf.data"], 129, "to read a recording, give -i FILE"),
+        (["-F", "+cpu"], 1, "record with --sample-cpu"),
+        (["-C", "0"], 1, "record with --sample-cpu"),
+    ],
+)
+def test_mistake_is_explained(sonde, words, status, message):
+    if status == 1:
+        record(sonde, "true")
+    ran = sonde.run("script", *words)
+    assert ran.returncode == status and message in ran.stderr
+
+
+@pytest.mark.parametrize("name", ["callchain-systemwide", "group-desc", "i686-six-events"])
+def test_other_machines_samples_are_perfs_and_have_no_names_from_here(sonde, name):
+    path = CORPUS / f"{name}.data"
+    if not path.exists():
+        pytest.skip("the public recordings are not in ../shared/corpus")
+    options = ["-fi", path, "-G", "-F", "comm,tid,time,period,ip,dso"]
+    assert script(sonde, *options).stdout == perf(sonde, "script", *options)
+    names = script(sonde, "-fi", path, "-G", "-F", "ip,sym").stdout.split()[1::2]
+    assert set(names) == {"[unknown]"}
