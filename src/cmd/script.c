@@ -118,13 +118,14 @@ static bool record_is_shown(const struct script_settings *settings, uint32_t typ
 
 static struct error *script_print(const struct script_settings *settings, struct replay *replay)
 {
-	AUTO(output) struct output output = { .fd = STDOUT_FILENO, .name = "standard output" };
+	AUTO(output) struct output output = { 0 };
 	AUTO(script_view)
 	struct script_view view = { &output.buffer, settings->style,	 replay->events,
 				    replay->places, replay->tracepoints, replay->facts->arch };
 
 	view.style.inlines = choice_or(settings->inlines, replay->shows_inlines);
 	TRY(script_view_start(&view));
+	output_open_paged(&output);
 	for (const struct replayed *next; (next = replay_next(replay));) {
 		const struct perf_record *record = &next->record;
 		bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
@@ -138,7 +139,7 @@ static struct error *script_print(const struct script_settings *settings, struct
 			script_record(&view, record, machine_comm(replay->machine, record->tid));
 		TRY(output_relieve(&output));
 	}
-	return output_flush(&output);
+	return output_close(&output);
 }
 
 static void script_settings_cleanup(struct script_settings *settings)

@@ -1,6 +1,7 @@
 #include "view/output.h"
 
 #include <fcntl.h>
+#include <signal.h>
 
 static bool terminal_takes_colour(int fd)
 {
@@ -23,6 +24,22 @@ struct error *output_open(struct output *output, const char *path)
 	return NULL;
 }
 
+void output_open_paged(struct output *output)
+{
+	const char *pager = getenv("PERF_PAGER") ?: getenv("PAGER") ?: "less -FRSX 2>/dev/null || cat";
+
+	*output = (struct output){ .fd = STDOUT_FILENO, .name = "standard output" };
+	if (!*pager || !isatty(STDOUT_FILENO))
+		return;
+	output->pager = popen(pager, "we"); /* NOLINT(cert-env33-c): it is the user's own command */
+	if (!output->pager)
+		return;
+	output->fd = fileno(output->pager);
+	/* The pager has the terminal until it ends, so sonde must not end first. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+}
+
 struct error *output_flush(struct output *output)
 {
 	return buffer_write(&output->buffer, output->fd, output->name);
@@ -31,6 +48,8 @@ struct error *output_flush(struct output *output)
 struct error *output_close(struct output *output)
 {
 	TRY(output_flush(output));
+	if (output->pager)
+		pclose(TAKE(output->pager));
 
 	bool owned = output->owns_fd;
 	output->owns_fd = false;
@@ -39,6 +58,8 @@ struct error *output_close(struct output *output)
 
 void output_cleanup(struct output *output)
 {
+	if (output->pager)
+		pclose(output->pager);
 	if (output->owns_fd)
 		close(output->fd);
 	buffer_cleanup(&output->buffer);

@@ -1,6 +1,8 @@
 /* Where a view's text goes: a buffer in front of a file, written in whole lines. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/buffer.h"
 
 struct output {
@@ -9,10 +11,13 @@ struct output {
 	const char *name; /* NULL until it is open */
 	bool owns_fd;
 	bool colour;
+	FILE *pager; /* or NULL */
 };
 
 /* Without a path, standard error. */
 struct error *output_open(struct output *output, const char *path) MUST_CHECK;
+/* Standard output, through $PAGER or less if that is a terminal. Closing waits for the pager. */
+void output_open_paged(struct output *output);
 struct error *output_flush(struct output *output) MUST_CHECK;
 /* Some filesystems only report a failed write here. */
 struct error *output_close(struct output *output) MUST_CHECK;

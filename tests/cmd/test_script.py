@@ -1,5 +1,6 @@
 """`sonde script` on files that perf has recorded."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -113,6 +114,17 @@ def test_deleted_binary_is_named_from_perfs_cache(sonde, stacks):
     record(sonde, program, "big")
     program.unlink()
     assert " spin+0x" in script(sonde).stdout
+
+
+def test_pager_only_on_a_terminal(sonde, stacks, monkeypatch):
+    record(sonde, stacks, "big")
+    monkeypatch.setenv("PERF_PAGER", "cat >paged")
+    text = script(sonde).stdout
+    ours, theirs = os.openpty()
+    assert sonde.run("script", stdout=theirs).returncode == 0
+    os.close(ours)
+    os.close(theirs)
+    assert text and (sonde.folder / "paged").read_text() == text
 
 
 def test_time_range(sonde, stacks):
