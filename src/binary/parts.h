@@ -1,0 +1,22 @@
+/* For this folder alone: what the readers of an object's parts have of it, and it of them. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "binary/object.h"
+
+Elf *object_elf(const struct object *object);
+const char *object_path(const struct object *object);
+const char *object_root(const struct object *object);
+/* Its own or its debug file's, with any dwz file attached. NULL if there is none. */
+Dwarf *object_dwarf(struct object *object);
+
+/* Each reader keeps its state here, and is asked to free it. NULL until it makes some. */
+struct object_readers {
+	struct cfi *cfi;
+	struct sources *sources;
+};
+
+struct object_readers *object_readers(struct object *object);
+void cfi_free(struct cfi *cfi);
+void sources_free(struct sources *sources);
