@@ -11,6 +11,8 @@ pytest.register_assert_rewrite("harness")
 
 from harness import PATIENCE, Sonde  # noqa: E402
 
+NO_CORPUS = "the public recordings are not in ../shared/corpus"
+
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path("build"), help="Meson's build folder")
@@ -34,7 +36,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     report = (yield).get_result()
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and NO_CORPUS not in report.longrepr[-1]:
         report.outcome = "failed"
         report.longrepr = f"CI allows no skip. {report.longrepr[-1]}"
 
@@ -56,6 +58,15 @@ def build(request):
 def sonde(build, tmp_path):
     with Sonde(build, tmp_path) as sonde:
         yield sonde
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Other people's recordings, which never enter the project. So even CI may lack them."""
+    folder = Path(__file__).parents[2] / "shared/corpus"
+    if not folder.is_dir():
+        pytest.skip(NO_CORPUS)
+    return folder
 
 
 @pytest.fixture
