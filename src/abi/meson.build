@@ -1,4 +1,5 @@
 sources += files(
+  'event_names.c',
   'perf_event.c',
   'perf_record.c',
 )

@@ -24,6 +24,8 @@ void perf_events_cleanup(struct perf_events *events)
 		free((*event)->filter);
 		free((*event)->group);
 		free((*event)->ids.items);
+		free((*event)->terms.cpus.items);
+		free((*event)->terms.unit);
 		free(*event);
 	}
 	free(events->items);

@@ -6,6 +6,38 @@
 #include "base/map.h"
 #include "base/vector.h"
 
+enum event_call_graph {
+	EVENT_CALL_GRAPH_UNSAID,
+	EVENT_CALL_GRAPH_NONE,
+	EVENT_CALL_GRAPH_FP,
+	EVENT_CALL_GRAPH_DWARF,
+	EVENT_CALL_GRAPH_LBR,
+};
+
+/* What an event's text says beyond its attr. All zeroes for an event that a file gave. */
+struct event_terms {
+	/* The text settled these parts of the attr, even if as 0. A command's defaults yield. */
+	bool fixes_rate;      /* freq, and sample_period or sample_freq */
+	bool fixes_time;      /* PERF_SAMPLE_TIME */
+	bool fixes_inherit;   /* inherit */
+	bool fixes_overwrite; /* write_backward */
+	bool fixes_levels;    /* exclude_user, exclude_kernel and exclude_hv */
+	bool fixes_guest;     /* exclude_host and exclude_guest */
+
+	bool most_precise;  /* P: whoever opens it finds the highest precise_ip that works */
+	bool samples_group; /* S: its samples read its group, whose other events only count */
+	bool weak_group;    /* W: if its group cannot be opened, its events may go it alone */
+	enum event_call_graph call_graph;
+	uint32_t stack_size; /* bytes to copy for dwarf, a multiple of 8; or 0 */
+	uint64_t max_events; /* nr=N: it is disabled after so many samples; or 0 */
+	size_t source;	     /* the index of the first event that the same name gave */
+
+	id_list cpus;	/* the only ones that its PMU counts on; empty for all */
+	bool is_uncore; /* its PMU counts for whole CPUs, never for a task */
+	double scale;	/* a count times this is in `unit`; or 0 */
+	char *unit;	/* or NULL */
+};
+
 struct perf_event {
 	struct perf_event_attr attr; /* zero past what a file gave */
 	char *name;		     /* as perf shows it; NULL until it is known */
@@ -14,6 +46,7 @@ struct perf_event {
 	size_t leader;		     /* the index of its group's first event, which may be itself */
 	char *group;		     /* on the leader of several: the group's name, or "" */
 	VECTOR(uint64_t) ids;
+	struct event_terms terms;
 };
 
 /* Owns its events, which never move. All zeroes is an empty list. */
