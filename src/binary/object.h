@@ -1,6 +1,9 @@
 /*
  * One ELF file, with whatever debug files belong to it. Each part is read when it is first asked
  * for. Addresses are the file's own virtual ones. One thread uses an object.
+ *
+ * An object holds one descriptor. Files are read, never mapped, so one that is overwritten does no
+ * harm: the parts that were read stay true, and the others are missing.
  */
 #pragma once
 
@@ -11,7 +14,7 @@ struct object;
 
 /*
  * Takes over `fd`, even on failure. `path` is for messages and for finding debug files, which are
- * looked for under `root` ("" for /) and are used only if they are of this very build.
+ * looked for under `root` ("" for none), then under /, and are used only if they are of this build.
  */
 struct error *object_open(int fd, const char *path, const char *root,
 			  struct object **ret) MUST_CHECK;
@@ -19,6 +22,16 @@ void object_free(struct object *object);
 DEFINE_CLEANUP(object, struct object, object_free)
 
 const struct build_id *object_build_id(const struct object *object);
+/* It stays the object's. */
+int object_fd(const struct object *object);
+
+/* One more path at which its debug file may be. Call it before any part is read. */
+void object_suggest_debug_file(struct object *object, const char *path);
+/* Keeps it from asking debuginfod, for a caller that cannot wait. */
+void object_stay_offline(struct object *object);
+
+/* Why the parts read so far lack names or lines that they should have; or NULL. */
+const struct error *object_warning(const struct object *object);
 
 /* Where a byte of the file is loaded. False if it is not. */
 bool object_address(const struct object *object, uint64_t file_offset, uint64_t *ret);

@@ -11,20 +11,19 @@ struct symbol {
 /* Owns its symbols, which never move. */
 struct symbols;
 
-/* The symbol that covers the address, never merely the nearest; or NULL. */
+/*
+ * The symbol that covers the address, never merely the nearest; or NULL. Of nested symbols it is
+ * the innermost, and of aliases the one that perf shows.
+ */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* Finds any alias, by a search of them all. */
 const struct symbol *symbols_named(const struct symbols *symbols, const char *name);
 void symbols_free(struct symbols *symbols);
+DEFINE_CLEANUP(symbols, struct symbols, symbols_free)
 
 /* The code of the kernel, its modules and its BPF programs. Fails if the addresses are hidden. */
 struct error *symbols_read_kallsyms(const char *path, struct symbols **ret) MUST_CHECK;
 
-/*
- * A JIT's perf-PID.map. Where its lines give one address several names, the file cannot tell
- * which held when: such a range is named "[reused: first or second]", and *ret_reused is set.
- */
-struct error *symbols_read_jit_map(const char *path, struct symbols **ret,
-				   bool *ret_reused) MUST_CHECK;
-
 /* C++ without its parameters, as perf has it, or Rust without its hash; NULL for any other name. */
 char *symbol_demangle(const char *name);
+struct error *symbols_read_jit_map(const char *path, struct symbols **ret, bool *ret_reused);

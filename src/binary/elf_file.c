@@ -1,0 +1,240 @@
+#include "binary/elf_file.h"
+
+#include <fcntl.h>
+#include <lzma.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/buffer.h"
+
+enum {
+	COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 */
+	INFLATION_LIMIT = 1024, /* times; as much as zlib can reach */
+	EMBEDDED_LIMIT = 256 << 20,
+	NOTES_LIMIT = 1 << 20,
+};
+
+struct error *regular_file_open(const char *path, int *ret)
+{
+	struct stat file;
+
+	if (stat(path, &file))
+		return error_errno("cannot open %s", path);
+	if (!S_ISREG(file.st_mode))
+		return error_new("%s is not a regular file", path);
+	*ret = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return *ret < 0 ? error_errno("cannot open %s", path) : NULL;
+}
+
+static void sections_list(struct elf_file *file)
+{
+	size_t count = 0, names = 0;
+
+	elf_getshdrnum(file->elf, &count);
+	elf_getshdrstrndx(file->elf, &names);
+	for (size_t i = 0; i < count; i++) {
+		struct section section = { elf_getscn(file->elf, i) };
+		if (!gelf_getshdr(section.handle, &section.header))
+			return;
+		section.name = elf_strptr(file->elf, names, section.header.sh_name) ?: "";
+		*VECTOR_ADD(&file->sections) = section;
+	}
+}
+
+static struct bytes notes_build_id(Elf_Data *notes)
+{
+	size_t name, value;
+	GElf_Nhdr note;
+
+	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+		const uint8_t *bytes = notes->d_buf;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU))
+			return (struct bytes){ bytes + value, note.n_descsz };
+	}
+	return (struct bytes){ 0 };
+}
+
+/* Segments are the last resort: those of a debug file describe another file. */
+static struct bytes build_id_find(const struct elf_file *file)
+{
+	struct bytes id = { 0 };
+	GElf_Phdr segment;
+
+	VECTOR_EACH(section, &file->sections)
+		if (!id.size && section->header.sh_type == SHT_NOTE &&
+		    section->header.sh_size < NOTES_LIMIT)
+			id = notes_build_id(elf_getdata(section->handle, NULL));
+	for (int i = 0; !id.size && gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE && segment.p_filesz < NOTES_LIMIT)
+			id = notes_build_id(elf_getdata_rawchunk(
+				file->elf, (int64_t)segment.p_offset, segment.p_filesz,
+				segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
+	return id;
+}
+
+static struct error *headers_read(struct elf_file *file)
+{
+	if (!gelf_getehdr(file->elf, &file->header))
+		return error_new("%s is not an ELF file", file->path);
+	sections_list(file);
+	file->build_id = build_id_find(file);
+	return NULL;
+}
+
+struct error *elf_file_open(int fd, const char *path, struct elf_file **ret)
+{
+	AUTO(elf_file) struct elf_file *file = NEW(struct elf_file);
+
+	file->fd = fd;
+	file->path = string_format("%s", path);
+	if (fstat(fd, &file->opened))
+		return error_errno("cannot read %s", path);
+	elf_version(EV_CURRENT);
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	TRY(headers_read(file));
+	*ret = TAKE(file);
+	return NULL;
+}
+
+static bool xz_inflate(struct bytes packed, struct buffer *out)
+{
+	lzma_stream stream = { .next_in = packed.data, .avail_in = packed.size };
+	lzma_ret status = lzma_stream_decoder(&stream, EMBEDDED_LIMIT, 0);
+
+	while (status == LZMA_OK && out->size < EMBEDDED_LIMIT) {
+		stream.avail_out = 1 << 16;
+		stream.next_out = (uint8_t *)buffer_reserve(out, stream.avail_out);
+		status = lzma_code(&stream, LZMA_FINISH);
+		out->size = stream.total_out;
+	}
+	lzma_end(&stream);
+	return status == LZMA_STREAM_END;
+}
+
+struct error *elf_file_open_embedded(struct elf_file *outer, struct elf_file **ret)
+{
+	const struct section *section = elf_file_section(outer, ".gnu_debugdata");
+	if (!section)
+		return NULL;
+
+	AUTO(elf_file) struct elf_file *file = NEW(struct elf_file);
+	AUTO(buffer) struct buffer image = { 0 };
+	file->fd = -1;
+	file->path = string_format("the .gnu_debugdata of %s", outer->path);
+	if (!xz_inflate(section_bytes(section), &image))
+		return error_new("%s is damaged, or holds over %d MB", file->path,
+				 EMBEDDED_LIMIT >> 20);
+	file->elf = elf_memory(image.data, image.size);
+	*VECTOR_ADD(&file->inflated) = TAKE(image.data);
+	TRY(headers_read(file));
+	*ret = TAKE(file);
+	return NULL;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	elf_end(file->elf);
+	fd_cleanup(&file->fd);
+	VECTOR_EACH(memory, &file->inflated)
+		free(*memory);
+	free(file->inflated.items);
+	free(file->sections.items);
+	free(file->path);
+	free(file);
+}
+
+struct error *elf_file_check(const struct elf_file *file)
+{
+	struct stat now;
+
+	if (fstat(file->fd, &now) || (now.st_size == file->opened.st_size &&
+				      now.st_mtim.tv_sec == file->opened.st_mtim.tv_sec &&
+				      now.st_mtim.tv_nsec == file->opened.st_mtim.tv_nsec))
+		return NULL;
+	return error_new("%s was overwritten while it was in use", file->path);
+}
+
+void elf_file_finish(struct elf_file *file)
+{
+	elf_cntl(file->elf, ELF_C_FDDONE);
+	fd_cleanup(&file->fd);
+}
+
+static bool section_has_contents(const struct section *section)
+{
+	return section->header.sh_type != SHT_NOBITS && section->header.sh_type != SHT_NULL &&
+	       section->header.sh_size;
+}
+
+struct section *elf_file_section(const struct elf_file *file, const char *name)
+{
+	VECTOR_EACH(section, &file->sections)
+		if (!strcmp(section->name, name) && section_has_contents(section))
+			return section;
+	return NULL;
+}
+
+struct section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
+{
+	VECTOR_EACH(section, &file->sections)
+		if (section->header.sh_type == type && section_has_contents(section))
+			return section;
+	return NULL;
+}
+
+struct section *elf_file_section_at(const struct elf_file *file, size_t number)
+{
+	return number < file->sections.count && section_has_contents(&file->sections.items[number])
+		       ? &file->sections.items[number]
+		       : NULL;
+}
+
+struct bytes section_bytes(const struct section *section)
+{
+	const Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
+
+	return data && data->d_buf ? (struct bytes){ data->d_buf, data->d_size }
+				   : (struct bytes){ 0 };
+}
+
+void section_hide(struct section *section)
+{
+	section->header.sh_type = SHT_NOBITS;
+	gelf_update_shdr(section->handle, &section->header);
+}
+
+/* libelf knows zstd only from 0.189, so the section is made to look as if it had never been packed.
+ */
+static bool zstd_inflate(struct elf_file *file, struct section *section, size_t size)
+{
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	AUTO_FREE void *plain =
+		size && size / INFLATION_LIMIT <= data->d_size ? malloc(size) : NULL;
+
+	if (!plain || ZSTD_decompress(plain, size, (char *)data->d_buf + skipped,
+				      data->d_size - skipped) != size)
+		return false;
+	data->d_buf = *VECTOR_ADD(&file->inflated) = TAKE(plain);
+	data->d_size = section->header.sh_size = size;
+	data->d_type = ELF_T_BYTE;
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return gelf_update_shdr(section->handle, &section->header);
+}
+
+struct error *section_inflate(struct elf_file *file, struct section *section)
+{
+	GElf_Chdr packing;
+
+	if (!(section->header.sh_flags & SHF_COMPRESSED) || !section_has_contents(section))
+		return NULL;
+	if (gelf_getchdr(section->handle, &packing) &&
+	    (packing.ch_type == COMPRESSED_BY_ZSTD
+		     ? zstd_inflate(file, section, packing.ch_size)
+		     : elf_compress(section->handle, 0, 0) > 0 &&
+			       gelf_getshdr(section->handle, &section->header)))
+		return NULL;
+	section_hide(section);
+	return error_new("cannot inflate the %s of %s", section->name, file->path);
+}

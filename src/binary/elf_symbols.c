@@ -1,0 +1,155 @@
+#include "binary/elf_symbols.h"
+
+#include <dwarf.h>
+
+#include "base/cursor.h"
+
+/* The index in .eh_frame_hdr, which still tells where functions start when their names are gone. */
+struct function_starts {
+	uint64_t base;
+	struct bytes pairs; /* of 32-bit distances from the base: to the code, and to its CFI */
+};
+
+struct gathering {
+	struct symbols *symbols, *resolvers;
+	struct function_starts starts;
+};
+
+struct symbol_table symbol_table_read(const struct elf_file *file, const struct section *section)
+{
+	if (!section)
+		return (struct symbol_table){ 0 };
+
+	struct bytes names = section_bytes(elf_file_section_at(file, section->header.sh_link));
+	while (names.size && names.data[names.size - 1])
+		names.size--;
+	return (struct symbol_table){ elf_getdata(section->handle, NULL), names };
+}
+
+const char *symbol_table_get(const struct symbol_table *table, size_t number, GElf_Sym *ret)
+{
+	if (number > INT_MAX || !gelf_getsym(table->entries, (int)number, ret))
+		return NULL;
+	return ret->st_name < table->names.size ? (const char *)table->names.data + ret->st_name
+						: "";
+}
+
+/* Linkers make hidden functions local, and stripping may spare those; but not a file's own. */
+bool elf_symbols_are_whole(const struct elf_file *file)
+{
+	struct symbol_table table =
+		symbol_table_read(file, elf_file_section_of_type(file, SHT_SYMTAB));
+	GElf_Sym symbol;
+
+	for (size_t i = 0; symbol_table_get(&table, i, &symbol); i++)
+		if (symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC))
+			return true;
+	return false;
+}
+
+static struct function_starts function_starts_read(const struct elf_file *file)
+{
+	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const struct section *section = elf_file_section(file, ".eh_frame_hdr");
+	struct cursor cursor = { section_bytes(section) };
+	struct bytes encodings = cursor_bytes(&cursor, sizeof usual);
+
+	if (!section || !encodings.size || memcmp(encodings.data, usual, sizeof usual) != 0)
+		return (struct function_starts){ 0 };
+	cursor_u32(&cursor);
+	return (struct function_starts){ section->header.sh_addr,
+					 cursor_array(&cursor, cursor_u32(&cursor), 8) };
+}
+
+static uint64_t function_start_after(const struct function_starts *starts, uint64_t address)
+{
+	uint64_t after = UINT64_MAX;
+
+	for (size_t low = 0, high = starts->pairs.size / 8; low < high;) {
+		size_t middle = (low + high) / 2;
+		int32_t distance;
+		memcpy(&distance, starts->pairs.data + middle * 8, sizeof distance);
+		if (starts->base + distance > address) {
+			after = starts->base + distance;
+			high = middle;
+		} else {
+			low = middle + 1;
+		}
+	}
+	return after;
+}
+
+/* How far code that has no size can go: never out of its section, or into another function. */
+static uint64_t label_reach(const struct gathering *gathering, const GElf_Shdr *section,
+			    uint64_t address)
+{
+	if (address - section->sh_addr >= section->sh_size)
+		return 0;
+	return MIN(section->sh_addr + section->sh_size,
+		   function_start_after(&gathering->starts, address)) -
+	       address;
+}
+
+static enum symbol_rank symbol_rank(const GElf_Sym *symbol)
+{
+	if (!symbol->st_size)
+		return RANK_LABEL;
+	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+		return RANK_WEAK;
+	return GELF_ST_BIND(symbol->st_info) == STB_GLOBAL ? RANK_GLOBAL : RANK_LOCAL;
+}
+
+/* Arm's "$x" and annobin's ".annobin_file.c" mark places, and name nothing. */
+static bool symbol_is_wanted(const GElf_Sym *symbol, const char *name, const GElf_Shdr *section)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info);
+
+	if (!(section->sh_flags & SHF_ALLOC) ||
+	    (!symbol->st_size && !(section->sh_flags & SHF_EXECINSTR)))
+		return false;
+	if (type == STT_NOTYPE)
+		return *name && *name != '$' && *name != '.';
+	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT) && *name;
+}
+
+static void table_gather(struct gathering *gathering, const struct elf_file *file, uint32_t type)
+{
+	struct symbol_table table = symbol_table_read(file, elf_file_section_of_type(file, type));
+	const char *name;
+	GElf_Sym raw;
+
+	for (size_t i = 0; (name = symbol_table_get(&table, i, &raw)); i++) {
+		if (raw.st_shndx >= MIN(file->sections.count, SHN_LORESERVE))
+			continue;
+		const GElf_Shdr *section = &file->sections.items[raw.st_shndx].header;
+		if (!symbol_is_wanted(&raw, name, section))
+			continue;
+
+		struct symbol symbol = { raw.st_value, raw.st_size, name };
+		if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(raw.st_info) == STT_FUNC)
+			symbol.start &= ~UINT64_C(1); /* which marks Thumb code */
+		/* A dynsym leaves functions out, so what follows a label there may be anything. */
+		if (!symbol.size)
+			symbol.size = MIN(label_reach(gathering, section, symbol.start),
+					  type == SHT_DYNSYM ? 1 : UINT64_MAX);
+		symbols_add(gathering->symbols, symbol, symbol_rank(&raw));
+		if (GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC)
+			symbols_add(gathering->resolvers, symbol, symbol_rank(&raw));
+	}
+}
+
+struct symbols *elf_symbols_read(const struct elf_file *file, const struct elf_file *extra)
+{
+	AUTO(symbols) struct symbols *resolvers = symbols_new();
+	struct gathering gathering = { symbols_new(), resolvers, function_starts_read(file) };
+
+	if (extra)
+		table_gather(&gathering, extra, SHT_SYMTAB);
+	table_gather(&gathering, file, SHT_SYMTAB);
+	table_gather(&gathering, file, SHT_DYNSYM);
+	symbols_index(resolvers);
+	plt_symbols_add(gathering.symbols, file, resolvers);
+	symbols_index(gathering.symbols);
+	return gathering.symbols;
+}
