@@ -1,5 +1,6 @@
 sources += files(
   'event_names.c',
+  'jit_code.c',
   'perf_event.c',
   'perf_record.c',
 )

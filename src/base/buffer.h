@@ -19,6 +19,11 @@ struct buffer {
 void buffer_grow(struct buffer *buffer, size_t more);
 void buffer_cleanup(struct buffer *buffer);
 
+static inline struct bytes buffer_bytes(const struct buffer *buffer)
+{
+	return (struct bytes){ (const uint8_t *)buffer->data, buffer->size };
+}
+
 /* Room for `more` bytes. The caller adds to `size` what it uses. */
 ALWAYS_INLINE char *buffer_reserve(struct buffer *buffer, size_t more)
 {

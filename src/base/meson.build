@@ -3,6 +3,7 @@ sources += files(
   'common.c',
   'error.c',
   'escape.c',
+  'file.c',
   'intern.c',
   'map.c',
   'parse.c',

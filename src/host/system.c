@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
+#include <time.h>
 
 #include "base/parse.h"
 
@@ -83,4 +84,25 @@ const char *system_field(const char *text, const char *key)
 			return line + length + 1;
 	}
 	return "";
+}
+
+bool system_process_runs(uint32_t pid)
+{
+	AUTO_FREE char *status = system_read("/proc/%u/status", pid);
+
+	return status && (strncmp(system_field(status, "State"), "\tZ", 2) != 0 ||
+			  strtoul(system_field(status, "Threads"), NULL, 10) > 1);
+}
+
+void system_process_age(uint32_t pid, uint64_t *ret)
+{
+	AUTO_FREE char *line = system_read("/proc/%u/stat", pid);
+	const char *at = line ? strrchr(line, ')') : NULL;
+	struct timespec now;
+
+	for (int field = 2; at && field < 22; field++)
+		at = strchr(at + 1, ' ');
+	if (at && !clock_gettime(CLOCK_BOOTTIME, &now))
+		*ret = now.tv_sec * 1000 * MILLISECOND + now.tv_nsec -
+		       strtoull(at, NULL, 10) * (1000 * MILLISECOND / sysconf(_SC_CLK_TCK));
 }

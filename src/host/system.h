@@ -17,6 +17,11 @@ struct error *system_parse_cpus(const char *text, id_list *cpus) MUST_CHECK;
 /* A user's name or number. */
 struct error *system_parse_user(const char *text, uid_t *ret) MUST_CHECK;
 
+/* Whether any thread of the process has yet to exit. */
+bool system_process_runs(uint32_t pid);
+/* The nanoseconds since it started, to a clock tick. Leaves *ret alone if it has gone. */
+void system_process_age(uint32_t pid, uint64_t *ret);
+
 /* The start of a small file in /proc or /sys, or NULL. The caller frees it. */
 char *system_read(const char *format, ...) PRINTF_LIKE(1);
 

@@ -48,7 +48,7 @@ static void mapping_apply(struct machine *machine, const struct perf_record *rec
 	uint64_t start = record->mapping.start, end = start + record->mapping.size;
 	bool by_address = module->kind == MODULE_KERNEL || module->kind == MODULE_JIT;
 	struct mapping mapping = { start, end < start ? UINT64_MAX : end,
-				   by_address ? start : record->mapping.offset, module };
+				   by_address ? start : record->mapping.offset, .module = module };
 
 	if (module->kind == MODULE_VDSO)
 		mapping.offset = 0;
@@ -87,8 +87,9 @@ static void ksymbol_apply(struct machine *machine, const struct perf_record *rec
 
 	if (!(record->ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		space_map(&machine->kernel,
-			  (struct mapping){ start, start + record->ksymbol.size, start,
-					    modules_for_ksymbol(&machine->modules, record) });
+			  (struct mapping){
+				  start, start + record->ksymbol.size, start,
+				  .module = modules_for_ksymbol(&machine->modules, record) });
 }
 
 void machine_apply(struct machine *machine, const struct perf_record *record)

@@ -1,4 +1,6 @@
 sources += files(
+  'jit_names.c',
+  'jit_watch.c',
   'machine.c',
   'module.c',
   'modules.c',

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "abi/jit_code.h"
+#include "base/file.h"
 #include "host/build_cache.h"
 #include "host/kernel.h"
 #include "machine/modules.h"
@@ -23,19 +25,6 @@ static bool recorded_here(const struct modules *set)
 	return set->search->live ||
 	       (!uname(&here) && facts->hostname && !strcmp(facts->hostname, here.nodename) &&
 		facts->os_release && !strcmp(facts->os_release, here.release));
-}
-
-/* A path from a recording may lead to a device or a FIFO, which is never opened. */
-static struct error *regular_open(const char *path, int *ret)
-{
-	struct stat file;
-
-	if (stat(path, &file))
-		return error_errno("cannot open it");
-	if (!S_ISREG(file.st_mode))
-		return error_new("it is not a regular file");
-	*ret = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	return *ret < 0 ? error_errno("cannot open it") : NULL;
 }
 
 /* The device is not compared: overlayfs and btrfs show stat() another one than they do perf. */
@@ -81,7 +70,7 @@ static struct error *path_try(struct module *module, char *path, bool vouched)
 	AUTO_FREE char *owned = path;
 	int fd = -1;
 
-	TRY(regular_open(path, &fd));
+	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
 	return object_adopt(module, fd, vouched);
 }
 
@@ -180,24 +169,42 @@ static struct error *kernel_module_seek(const struct module *module)
 	return NULL;
 }
 
+/* For a recording that does not hold the names itself. */
+static struct error *jit_file_read(const struct module *module, struct buffer *codes)
+{
+	const struct modules *set = module->set;
+	const char *symfs = set->search->symfs;
+	const char *dump = map_get(&set->jit_dumps, module->origin.pid);
+	AUTO_FREE char *path = string_format("%s%s", symfs ?: "", dump ?: module->path);
+	AUTO(buffer) struct buffer file = { 0 };
+	AUTO_CLOSE int fd = -1;
+
+	if ((!symfs && !recorded_here(set)) || access(path, F_OK))
+		return error_hint(
+			error_new("its JIT left no %s here", dump ?: "such map"),
+			"run node with --perf-basic-prof, or java with -XX:+DumpPerfMapAtExit");
+	TRY(file_open_regular(AT_FDCWD, path, O_NOFOLLOW, &fd));
+	TRY(file_read_whole(fd, JIT_FILE_LIMIT, &file));
+	if (dump)
+		return jit_dump_parse(buffer_bytes(&file), set->monotonic, codes);
+
+	size_t strays = jit_map_parse(buffer_bytes(&file), JIT_ANY_MOMENT, codes);
+	return strays ? error_new("%zu of its lines are not START SIZE NAME", strays) : NULL;
+}
+
 static struct error *jit_seek(struct module *module)
 {
-	const char *symfs = module->set->search->symfs;
-	AUTO_FREE char *path = string_format("%s%s", symfs ?: "", module->path);
-	struct stat file;
-	bool reused = false;
+	struct bytes stored =
+		jit_logs_find(buffer_bytes(&module->set->facts->jit_logs), module->origin.pid);
+	AUTO(buffer) struct buffer codes = { 0 };
+	struct error *fault = stored.size ? NULL : jit_file_read(module, &codes);
 
-	if (lstat(path, &file) || (!symfs && !recorded_here(module->set)))
-		return error_hint(
-			error_new("its JIT left no such map here"),
-			"run node with --perf-basic-prof, or java with -XX:+DumpPerfMapAtExit");
-	if (!S_ISREG(file.st_mode))
-		return error_new("it is not a regular file");
-	TRY(symbols_read_jit_map(path, &module->jit_symbols, &reused));
-	if (reused)
-		return error_new(
-			"it names some addresses twice, and cannot tell which name held when");
-	return NULL;
+	module->jit_names = jit_names_new(module->set->strings);
+	jit_names_add(module->jit_names, stored.size ? stored : buffer_bytes(&codes));
+	module->jit_is_dated =
+		stored.size ||
+		(module->set->monotonic && map_get(&module->set->jit_dumps, module->origin.pid));
+	return fault;
 }
 
 static void module_seek(struct module *module)
@@ -240,9 +247,21 @@ const struct symbol *module_symbol(struct module *module, uint64_t offset)
 		return &module->only_symbol;
 	if (module->kind == MODULE_KERNEL)
 		return module->fault ? NULL : symbols_find(kernel_table(module->set), address);
-	if (module->jit_symbols)
-		return symbols_find(module->jit_symbols, address);
 	return module->object ? symbols_find(object_symbols(module->object), address) : NULL;
+}
+
+const struct symbol *module_jit_symbol(struct module *module, uint64_t address, uint64_t time)
+{
+	if (module->set->search->live)
+		return NULL;
+	module_seek(module);
+
+	const struct symbol *symbol = jit_names_find(module->jit_names, address, time);
+	if (symbol && !module->fault && !module->jit_is_dated && jit_name_is_doubtful(symbol))
+		module->fault = error_hint(error_new("it names some addresses twice, and cannot "
+						     "tell which name held when"),
+					   "'sonde record' dates the names as they appear");
+	return symbol;
 }
 
 void module_pin(struct module *module)

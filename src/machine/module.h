@@ -8,6 +8,7 @@
 
 #include "binary/object.h"
 #include "datafile/facts.h"
+#include "machine/jit_names.h"
 
 struct module_search {
 	const char *symfs;    /* or NULL */
@@ -41,7 +42,8 @@ struct module {
 	bool sought;
 	int fd; /* of a live one, to be cached from; or -1 */
 	struct object *object;
-	struct symbols *jit_symbols;
+	struct jit_names *jit_names;
+	bool jit_is_dated;
 	struct symbol only_symbol; /* of a BPF program */
 };
 
@@ -51,6 +53,8 @@ struct object *module_object(struct module *module);
 /* The address that the module's symbols give to an offset in it. */
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret);
 const struct symbol *module_symbol(struct module *module, uint64_t offset);
+/* A JIT's names change, so they must be asked for in the order of time. */
+const struct symbol *module_jit_symbol(struct module *module, uint64_t address, uint64_t time);
 
 /*
  * Looks for it now, while its process may still be there, and takes its build-id if it had none.

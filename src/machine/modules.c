@@ -1,6 +1,9 @@
 #include "machine/modules.h"
 
 #include <sys/mman.h>
+#include <time.h>
+
+#include "abi/jit_code.h"
 
 static const char *intern(struct modules *modules, const char *text)
 {
@@ -14,13 +17,20 @@ static bool starts_with(const char *text, const char *start)
 
 static bool path_is_anonymous(const char *path)
 {
-	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-					      "[heap]", "[stack",    "[anon:" };
+	static const char *const starts[] = { "//anon",		"/dev/zero",
+					      "/anon_hugepage", "/SYSV",
+					      "[heap]",		"[stack",
+					      "[anon:",		"/memfd:doublemapper" };
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
 		if (starts_with(path, starts[i]))
 			return true;
 	return false;
+}
+
+bool mapping_is_jit(const struct mapping_record *mapping)
+{
+	return path_is_anonymous(mapping->path) && mapping->protection & PROT_EXEC;
 }
 
 /* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is "[snd_pcm]". */
@@ -50,7 +60,7 @@ static void module_describe(struct modules *modules, const struct perf_record *r
 			module->path = module->name = intern(modules, KERNEL_NAME);
 		else
 			module->name = kernel_module_name(modules, path);
-	} else if (path_is_anonymous(path) && mapping->protection & PROT_EXEC) {
+	} else if (mapping_is_jit(mapping)) {
 		AUTO_FREE char *map = string_format("/tmp/perf-%u.map", record->pid);
 		AUTO_FREE char *name = string_format("[JIT] tid %u", record->pid);
 		module->kind = MODULE_JIT;
@@ -99,6 +109,10 @@ struct module *modules_for_mapping(struct modules *modules, const struct perf_re
 					   mapping->start + mapping->size } };
 
 	module_describe(modules, record, &like);
+	if (jit_dump_is_path(like.path))
+		map_put(&modules->jit_dumps, record->pid, (char *)like.path);
+	modules->monotonic |= record->event && record->event->attr.use_clockid &&
+			      record->event->attr.clockid == CLOCK_MONOTONIC;
 	/* The vDSO of a 32-bit process is another file by the same name. */
 	bool narrow = like.kind == MODULE_VDSO && like.origin.end <= UINT32_MAX;
 	AUTO_FREE char *identity = string_format("%d %d %lx %lx %s %s", like.kind, narrow,
@@ -139,8 +153,7 @@ void modules_cleanup(struct modules *modules)
 	VECTOR_EACH(each, &modules->all) {
 		struct module *module = *each;
 		object_cleanup(&module->object);
-		if (module->jit_symbols)
-			symbols_free(module->jit_symbols);
+		jit_names_cleanup(&module->jit_names);
 		fd_cleanup(&module->fd);
 		error_free(module->fault);
 		free(module);
@@ -149,4 +162,5 @@ void modules_cleanup(struct modules *modules)
 		symbols_free(modules->kallsyms);
 	free(modules->all.items);
 	map_cleanup(&modules->by_identity);
+	map_cleanup(&modules->jit_dumps);
 }

@@ -13,6 +13,8 @@ struct modules {
 	struct strings *strings;
 	VECTOR(struct module *) all;
 	struct map by_identity;
+	struct map jit_dumps; /* by pid: the path of its jitdump */
+	bool monotonic;	      /* the samples' clock is a jitdump's */
 
 	/* The kernel's modules take their names from its table. */
 	struct module *kernel;
@@ -21,6 +23,8 @@ struct modules {
 	struct symbols *kallsyms;
 	uint64_t slide; /* from a recorded address to the table's */
 };
+
+bool mapping_is_jit(const struct mapping_record *mapping);
 
 struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record);
 struct module *modules_for_ksymbol(struct modules *modules, const struct perf_record *record);

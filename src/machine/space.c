@@ -64,11 +64,12 @@ void space_map(struct space **place, struct mapping mapping)
 		if (!old)
 			break;
 		tdelete(old, &space->tree, mapping_compare);
-		mapping_insert(space, (struct mapping){ old->start, mapping.start, old->offset,
-							old->module });
-		mapping_insert(space, (struct mapping){ mapping.end, old->end,
-							old->offset + (mapping.end - old->start),
-							old->module });
+		struct mapping below = *old, above = *old;
+		below.end = mapping.start;
+		above.start = mapping.end;
+		above.offset += mapping.end - old->start;
+		mapping_insert(space, below);
+		mapping_insert(space, above);
 	}
 	mapping_insert(space, mapping);
 }
@@ -86,6 +87,19 @@ void space_release(struct space *space)
 		return;
 	tdestroy(space->tree, free);
 	free(space);
+}
+
+/* The highest in the tree is found first, so this goes no deeper than the tree does. */
+void space_visit(const struct space *space, uint64_t start, uint64_t end,
+		 void (*visit)(const struct mapping *mapping, void *context), void *context)
+{
+	const struct mapping *found = space && start < end ? overlap_find(space, start, end) : NULL;
+
+	if (!found)
+		return;
+	visit(found, context);
+	space_visit(space, start, found->start, visit, context);
+	space_visit(space, found->end, end, visit, context);
 }
 
 const struct mapping *space_find(struct space *space, uint64_t address)

@@ -9,7 +9,10 @@
 struct mapping {
 	uint64_t start, end;
 	uint64_t offset; /* of `start`, in the module */
-	struct module *module;
+	union {
+		struct module *module;
+		const struct symbol *symbol; /* in a space of a JIT's names */
+	};
 };
 
 struct space;
@@ -17,6 +20,10 @@ struct space;
 void space_map(struct space **space, struct mapping mapping);
 struct space *space_share(struct space *space);
 void space_release(struct space *space);
+
+/* Calls `visit` for each mapping that the range touches, in no useful order. */
+void space_visit(const struct space *space, uint64_t start, uint64_t end,
+		 void (*visit)(const struct mapping *mapping, void *context), void *context);
 
 /* Valid until the space changes; NULL if nothing is mapped there. */
 const struct mapping *space_find(struct space *space, uint64_t address);

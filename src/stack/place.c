@@ -38,13 +38,15 @@ void places_free(struct places *places)
 
 const struct place *places_intern(struct places *places, struct place place)
 {
-	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4;
+	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4 +
+		       (uintptr_t)place.jit_symbol;
 	struct known_place *known;
 
 	for (; (known = map_get(&places->by_hash, key)); key++)
 		if (known->place.module == place.module && known->place.offset == place.offset &&
 		    known->place.is_return == place.is_return &&
-		    known->place.in_kernel == place.in_kernel)
+		    known->place.in_kernel == place.in_kernel &&
+		    known->place.jit_symbol == place.jit_symbol)
 			return &known->place;
 
 	known = NEW(struct known_place);
@@ -64,7 +66,7 @@ struct function *place_function(struct places *places, const struct place *place
 	known->has_function = true;
 
 	const struct symbol *symbol =
-		module_symbol(place->module, place->offset - place->is_return);
+		place->jit_symbol ?: module_symbol(place->module, place->offset - place->is_return);
 	if (!symbol)
 		return NULL;
 	known->function = map_get(&places->functions, (uintptr_t)symbol);

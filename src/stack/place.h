@@ -18,6 +18,7 @@ struct place {
 	uint64_t offset;       /* in the module, or else the address */
 	bool in_kernel;
 	bool is_return; /* a return address, which is named by the call before it */
+	const struct symbol *jit_symbol; /* the name that generated code had at the time */
 };
 
 struct inlined {

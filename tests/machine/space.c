@@ -37,7 +37,7 @@ Test(space, matches_a_table_of_addresses_through_forks)
 		uint64_t start = random_below(&random, ADDRESSES);
 		struct mapping mapping = { start, start + random_below(&random, 12),
 					   random_below(&random, 1000),
-					   &RANDOM_PICK(&random, modules) };
+					   .module = &RANDOM_PICK(&random, modules) };
 
 		if (random_one_in(&random, 10)) {
 			space_release(spaces[which]);

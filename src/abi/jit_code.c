@@ -1,0 +1,158 @@
+#include "abi/jit_code.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/map.h"
+
+struct stored_code {
+	uint64_t start, size;
+	struct jit_moment moment;
+	uint64_t name_size;
+};
+
+void jit_code_add(struct buffer *codes, const struct jit_code *code)
+{
+	struct stored_code stored = { code->start, code->size, code->moment, code->name.size };
+
+	buffer_add(codes, &stored, sizeof stored);
+	buffer_add(codes, code->name.data, code->name.size);
+}
+
+bool jit_code_take(struct cursor *codes, struct jit_code *ret)
+{
+	struct stored_code stored = CURSOR_READ(codes, struct stored_code);
+
+	*ret = (struct jit_code){ stored.start, stored.size, stored.moment,
+				  cursor_bytes(codes, stored.name_size) };
+	return !codes->overrun;
+}
+
+static struct bytes trimmed(const uint8_t *start, const uint8_t *end)
+{
+	while (start < end && isspace(*start))
+		start++;
+	while (start < end && isspace(end[-1]))
+		end--;
+	return (struct bytes){ start, end - start };
+}
+
+/* A number with or without 0x, and the spaces that must follow it. */
+static bool hex_take(struct bytes *line, uint64_t *ret)
+{
+	const uint8_t *at = line->data, *end = at + line->size;
+
+	if (line->size > 2 && at[0] == '0' && tolower(at[1]) == 'x')
+		at += 2;
+	const uint8_t *digits = at;
+	for (*ret = 0; at < end && isxdigit(*at) && !(*ret >> 60); at++)
+		*ret = *ret << 4 | (isdigit(*at) ? *at - '0' : tolower(*at) - 'a' + 10);
+	*line = trimmed(at, end);
+	return at > digits && line->data > at;
+}
+
+size_t jit_map_parse(struct bytes text, struct jit_moment moment, struct buffer *codes)
+{
+	static const char byte_order_mark[3] = { '\xef', '\xbb', '\xbf' };
+	struct cursor lines = { text };
+	size_t strays = 0;
+
+	if (text.size >= 3 && !memcmp(text.data, byte_order_mark, 3))
+		cursor_bytes(&lines, 3);
+	while (lines.rest.size) {
+		const uint8_t *end = memchr(lines.rest.data, '\n', lines.rest.size);
+		struct bytes line = cursor_bytes(&lines, end ? (size_t)(end + 1 - lines.rest.data)
+							     : lines.rest.size);
+		struct jit_code code = { .moment = moment,
+					 .name = trimmed(line.data, line.data + line.size) };
+		if (!code.name.size)
+			continue;
+		if (hex_take(&code.name, &code.start) && hex_take(&code.name, &code.size))
+			jit_code_add(codes, &code);
+		else
+			strays++;
+	}
+	return strays;
+}
+
+enum {
+	DUMP_MAGIC = 0x4a695444,
+	DUMP_HAS_CYCLE_TIMES = 1,
+	DUMP_LOAD = 0,
+	DUMP_MOVE = 1,
+};
+
+struct dump_header {
+	uint32_t magic, version, size, machine, padding, pid;
+	uint64_t time, flags;
+};
+
+struct dump_record {
+	uint32_t kind, size;
+	uint64_t time;
+};
+
+/* `names` holds each loaded code's by its index, since a move does not repeat it. */
+static bool dump_code_take(struct cursor *body, uint32_t kind, struct map *names,
+			   struct jit_code *code)
+{
+	/* Past the pid, the tid, an address that nobody uses, and a move's old address. */
+	cursor_bytes(body, kind == DUMP_MOVE ? 24 : 16);
+	code->start = cursor_u64(body);
+	code->size = cursor_u64(body);
+
+	uint64_t index = cursor_u64(body);
+	const char *name = kind == DUMP_MOVE ? map_get(names, index) : cursor_string(body);
+	if (!name || body->overrun)
+		return false;
+	map_put(names, index, (char *)name);
+	code->name = (struct bytes){ (const uint8_t *)name, strnlen(name, 4096) };
+	return true;
+}
+
+struct error *jit_dump_parse(struct bytes dump, bool monotonic, struct buffer *codes)
+{
+	struct cursor cursor = { dump };
+	struct dump_header header = CURSOR_READ(&cursor, struct dump_header);
+	AUTO(map) struct map names = { 0 };
+	bool timed = monotonic && !(header.flags & DUMP_HAS_CYCLE_TIMES);
+
+	if (header.magic != DUMP_MAGIC || header.size < sizeof header)
+		return error_new("it is not a jitdump");
+	cursor_bytes(&cursor, header.size - sizeof header);
+	for (;;) {
+		struct dump_record record = CURSOR_READ(&cursor, struct dump_record);
+		struct cursor body = { cursor_bytes(&cursor, record.size - sizeof record) };
+		struct jit_code code = { .moment = { record.time, record.time } };
+		if (cursor.overrun)
+			return NULL;
+		if (!timed)
+			code.moment = JIT_ANY_MOMENT;
+		if (record.kind <= DUMP_MOVE && dump_code_take(&body, record.kind, &names, &code))
+			jit_code_add(codes, &code);
+	}
+}
+
+bool jit_dump_is_path(const char *path)
+{
+	return !fnmatch("jit-[0-9]*.dump", basename(path), 0);
+}
+
+void jit_logs_add(struct buffer *logs, uint32_t pid, struct bytes codes)
+{
+	if (!codes.size)
+		return;
+	buffer_add(logs, (uint64_t[]){ pid, codes.size }, 2 * sizeof(uint64_t));
+	buffer_add(logs, codes.data, codes.size);
+}
+
+struct bytes jit_logs_find(struct bytes logs, uint32_t pid)
+{
+	for (struct cursor cursor = { logs }; cursor.rest.size;) {
+		uint64_t owner = cursor_u64(&cursor);
+		struct bytes codes = cursor_bytes(&cursor, cursor_u64(&cursor));
+		if (owner == pid)
+			return codes;
+	}
+	return (struct bytes){ 0 };
+}

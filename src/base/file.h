@@ -1,0 +1,13 @@
+/* Files that someone else named. Errors call the file "it", for the caller to say which. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* For reading, as openat(2). A device or a FIFO is never opened. `flags` may be O_NOFOLLOW. */
+struct error *file_open_regular(int folder, const char *path, int flags, int *ret) MUST_CHECK;
+
+/* Adds `size` bytes, or as many as there are. */
+struct error *file_read(int fd, off_t from, size_t size, struct buffer *out) MUST_CHECK;
+struct error *file_read_whole(int fd, uint64_t limit, struct buffer *out) MUST_CHECK;

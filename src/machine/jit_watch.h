@@ -1,0 +1,27 @@
+/*
+ * Follows the perf maps and jitdumps of running processes.
+ *
+ * A map has no times, so each line is dated by when it appeared. That tells which name a reused
+ * address had, and the recording keeps the names when the files and their container have gone.
+ */
+#pragma once
+
+#include <time.h>
+
+#include "abi/perf_record.h"
+#include "base/buffer.h"
+
+struct jit_watch;
+
+/* `clock` is that of the samples. */
+struct jit_watch *jit_watch_new(clockid_t clock);
+void jit_watch_free(struct jit_watch *watch);
+DEFINE_CLEANUP(jit_watch, struct jit_watch, jit_watch_free)
+
+/* Learns from mappings which processes have a JIT, and from exits when they have done. */
+void jit_watch_apply(struct jit_watch *watch, const struct perf_record *record);
+/* The more often it is called, the more exact the times. */
+void jit_watch_poll(struct jit_watch *watch);
+
+/* Replaces `logs` with all that is known so far. */
+void jit_watch_export(struct jit_watch *watch, struct buffer *logs);
