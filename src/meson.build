@@ -36,16 +36,20 @@ if host_machine.cpu_family() not in bpf_hosts
 endif
 bpf_host = bpf_hosts[host_machine.cpu_family()]
 
-tracer_objects = []
-foreach name, direct_reads : {'tracer_direct': '1', 'tracer_helpers': '0'}
+bpf_objects = []
+foreach name, recipe : {
+  'tracer_direct': ['tracer', '-DDIRECT_READS=1'],
+  'tracer_helpers': ['tracer', '-DDIRECT_READS=0'],
+  'stack_pages_program': ['stack_pages', []],
+}
   object = custom_target(
-    input: 'capture/bpf/tracer.bpf.c',
+    input: 'capture/bpf' / recipe[0] + '.bpf.c',
     output: name + '.bpf.o',
     depfile: name + '.d',
     command: [
       clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
       '-Wall', get_option('werror') ? ['-Werror'] : [],
-      '-D__TARGET_ARCH_' + bpf_host[0], '-DDIRECT_READS=' + direct_reads,
+      '-D__TARGET_ARCH_' + bpf_host[0], recipe[1],
       '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
       '-I', meson.current_source_dir(),
       '-isystem', get_option('headers_' + bpf_host[1]),
@@ -53,7 +57,7 @@ foreach name, direct_reads : {'tracer_direct': '1', 'tracer_helpers': '0'}
       '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
     ],
   )
-  tracer_objects += custom_target(
+  bpf_objects += custom_target(
     input: object,
     output: name + '.c',
     command: [python, files('../tools/embed.py'), name, '@INPUT@', '@OUTPUT@'],
@@ -70,7 +74,7 @@ endforeach
 
 libsonde = declare_dependency(
   link_with: static_library(
-    'sonde', sources, syscall_tables, tracer_objects, dependencies: libraries,
+    'sonde', sources, syscall_tables, bpf_objects, dependencies: libraries,
   ),
   include_directories: '.',
   dependencies: libraries,

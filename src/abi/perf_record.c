@@ -240,6 +240,10 @@ static void body_decode(struct cursor *cursor, struct perf_record *record)
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		ids_take(cursor, &record->other.pid, &record->other.tid);
 		break;
+	case PERF_TYPE_CALLCHAIN_DEFERRED:
+		record->deferred.cookie = cursor_u64(cursor);
+		record->deferred.callchain = words_take(cursor, cursor_u64(cursor), 1);
+		break;
 	case PERF_RECORD_CGROUP:
 		record->cgroup.id = cursor_u64(cursor);
 		record->cgroup.path = cursor_string(cursor);

@@ -23,6 +23,9 @@ enum {
 	PERF_TYPE_COMPRESSED2,
 };
 
+/* In a callchain: the user's part comes later, in the record that has the cookie after this. */
+#define PERF_CONTEXT_DEFERRED ((uint64_t)-640)
+
 /* Anything that yields such records, whole and aligned to 8 bytes. */
 struct perf_source {
 	/* Sets *ret to NULL if there is none. A record stays valid until the next call. */
@@ -83,6 +86,10 @@ struct perf_record {
 		struct {
 			uint32_t pid, tid;
 		} other; /* SWITCH_CPU_WIDE */
+		struct {
+			uint64_t cookie;
+			struct words callchain;
+		} deferred;
 		struct {
 			uint64_t id;
 			const char *path;

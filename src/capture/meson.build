@@ -4,5 +4,6 @@ sources += files(
   'loader.c',
   'program.c',
   'ring.c',
+  'stack_copier.c',
   'tracer.c',
 )

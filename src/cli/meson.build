@@ -3,5 +3,6 @@ sources += files(
   'help.c',
   'man.c',
   'options.c',
+  'progress.c',
   'report.c',
 )

@@ -22,6 +22,7 @@ struct facts {
 	VECTOR(struct recorded_build) builds;
 	uint64_t first_sample_time, last_sample_time;
 	struct buffer tracing_data;
+	struct buffer jit_logs; /* as abi/jit_code.h has them */
 };
 
 void facts_cleanup(struct facts *facts);

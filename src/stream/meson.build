@@ -1,4 +1,5 @@
 sources += files(
+  'deferred.c',
   'order.c',
   'stream.c',
 )

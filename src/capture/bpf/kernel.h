@@ -24,6 +24,10 @@ struct pt_regs {
 struct thread_info {
 	uint32_t status, cpu;
 };
+
+struct thread_struct {
+	unsigned long fsbase;
+};
 #else
 struct pt_regs {
 	uint64_t regs[31], sp, pc, orig_x0;
@@ -33,6 +37,12 @@ struct pt_regs {
 struct thread_info {
 	unsigned long flags;
 	uint32_t cpu;
+};
+
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
 };
 #endif
 
@@ -126,7 +136,7 @@ struct cred {
 };
 
 struct mm_struct {
-	unsigned long arg_start, arg_end, env_end;
+	unsigned long start_stack, arg_start, arg_end, env_end;
 };
 
 typedef struct {
@@ -166,6 +176,7 @@ struct task_struct {
 	struct files_struct *files;
 	struct signal_struct *signal;
 	struct sigpending pending;
+	struct thread_struct thread;
 };
 
 struct linux_binprm {

@@ -1,4 +1,4 @@
-/* Where each architecture keeps a call's number and arguments. */
+/* Where each architecture keeps a call's number and arguments, and a thread's TLS. */
 #pragma once
 
 #include "capture/bpf/kernel.h"
@@ -22,6 +22,11 @@ static __always_inline int32_t registers_number(struct pt_regs *regs)
 static __always_inline uint64_t registers_ip(struct pt_regs *regs)
 {
 	return regs->ip;
+}
+
+static __always_inline uint64_t task_tls(struct task_struct *task)
+{
+	return task->thread.fsbase;
 }
 
 static __always_inline void registers_arguments(struct pt_regs *regs, bool compat,
@@ -61,6 +66,11 @@ static __always_inline int32_t registers_number(struct pt_regs *regs)
 static __always_inline uint64_t registers_ip(struct pt_regs *regs)
 {
 	return regs->pc;
+}
+
+static __always_inline uint64_t task_tls(struct task_struct *task)
+{
+	return task->thread.uw.tp_value;
 }
 
 static __always_inline void registers_arguments(struct pt_regs *regs, bool compat,

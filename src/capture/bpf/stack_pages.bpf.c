@@ -1,0 +1,74 @@
+/*
+ * Runs at each sample of the events that it is set on, and so for their targets alone. It sends
+ * the pages of the user's stack that the kernel's copy will miss: those beyond its size, and
+ * those beyond a page that was never touched.
+ */
+#include "capture/bpf/registers.h"
+
+#include "capture/bpf/stack_pages.h"
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+const volatile uint64_t copy_size SEC(".rodata.copy_size");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, STACK_RING_BYTES);
+} pages SEC(".maps");
+
+struct walk {
+	uint64_t time, sp, ip;
+	bool missed; /* the kernel's copy has stopped */
+};
+
+/* Frames end below a program's arguments, or below the TLS that tops a thread's stack. */
+static __always_inline uint64_t stack_extent(struct task_struct *task, uint64_t sp)
+{
+	uint64_t to_arguments = task->mm->start_stack - sp, to_tls = task_tls(task) - sp;
+
+	return to_arguments < to_tls ? to_arguments : to_tls;
+}
+
+static long page_consider(uint32_t index, struct walk *walk)
+{
+	uint64_t address = (walk->sp & -STACK_PAGE_BYTES) + (uint64_t)index * STACK_PAGE_BYTES;
+	uint8_t byte;
+
+	if (bpf_probe_read_user(&byte, 1, (void *)address)) {
+		walk->missed = true;
+		return 0;
+	}
+	if (!walk->missed && address + STACK_PAGE_BYTES <= walk->sp + copy_size)
+		return 0;
+
+	struct stack_page *page = bpf_ringbuf_reserve(&pages, sizeof *page, 0);
+	if (!page)
+		return 1;
+	page->time = walk->time;
+	page->sp = walk->sp;
+	page->ip = walk->ip;
+	page->address = address;
+	/* Only the page that fills a quarter of the ring wakes the reader. */
+	uint64_t over = bpf_ringbuf_query(&pages, BPF_RB_AVAIL_DATA) - STACK_RING_BYTES / 4;
+	uint64_t wake = over < 4 * sizeof *page ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	if (bpf_probe_read_user(page->bytes, sizeof page->bytes, (void *)address))
+		bpf_ringbuf_discard(page, wake);
+	else
+		bpf_ringbuf_submit(page, wake);
+	return 0;
+}
+
+SEC("perf_event")
+int on_sample(void *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
+	struct walk walk = { bpf_ktime_get_ns(), regs->sp, registers_ip(regs) };
+	uint64_t extent = task->mm ? stack_extent(task, walk.sp) : 0;
+
+	/* A stack that cannot be had whole is not worth the cost of more of it. */
+	if (extent && extent <= STACK_BYTES_MOST)
+		bpf_loop((walk.sp % STACK_PAGE_BYTES + extent) / STACK_PAGE_BYTES + 1,
+			 page_consider, &walk, 0);
+	return 1; /* keeps the sample */
+}

@@ -1,0 +1,158 @@
+#include "capture/stack_copier.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+#include "base/buffer.h"
+#include "capture/bpf/stack_pages.h"
+#include "capture/loader.h"
+
+/* How far a sample's time and the BPF program's may differ. Either may be taken first. */
+#define SLACK (MILLISECOND / 5)
+#define HELD_BYTES_MOST (128 << 20)
+
+extern const unsigned char stack_pages_program[];
+extern const unsigned long stack_pages_program_size;
+
+struct held_page {
+	struct held_page *next;
+	struct stack_page page;
+};
+
+struct stack_copier {
+	struct bpf_object *object;
+	struct ring_buffer *ring;
+	int program;
+	struct held_page *oldest, **end;
+	size_t held;
+	struct buffer stack;
+};
+
+static int page_hold(void *context, void *data, size_t size)
+{
+	struct stack_copier *copier = context;
+
+	if (copier->held * sizeof(struct held_page) >= HELD_BYTES_MOST)
+		return 0;
+
+	struct held_page *held = *copier->end = memory_resize(NULL, 1, sizeof *held);
+	*held = (struct held_page){ NULL, *(const struct stack_page *)data };
+	copier->end = &held->next;
+	copier->held++;
+	return 0;
+}
+
+static void page_drop(struct stack_copier *copier, struct held_page **link)
+{
+	struct held_page *held = *link;
+
+	*link = held->next;
+	if (!*link)
+		copier->end = link;
+	copier->held--;
+	free(held);
+}
+
+struct error *stack_copier_open(uint64_t copy_size, struct stack_copier **ret)
+{
+	AUTO(stack_copier) struct stack_copier *copier = NEW(struct stack_copier);
+	AUTO(loader) struct loader *loader = loader_new(false);
+
+	copier->end = &copier->oldest;
+	copier->object = loader ? loader_open(loader, (struct bytes){ stack_pages_program,
+								      stack_pages_program_size })
+				: NULL;
+	if (!copier->object ||
+	    bpf_map__set_initial_value(
+		    bpf_object__find_map_by_name(copier->object, ".rodata.copy_size"), &copy_size,
+		    sizeof copy_size) ||
+	    !loader_load(loader, copier->object))
+		return error_errno("cannot load the BPF program that copies stacks");
+	copier->program = bpf_program__fd(bpf_object__next_program(copier->object, NULL));
+	copier->ring = ring_buffer__new(bpf_object__find_map_fd_by_name(copier->object, "pages"),
+					page_hold, copier, NULL);
+	if (!copier->ring)
+		return error_errno("cannot map the ring for copies of stacks");
+	*ret = TAKE(copier);
+	return NULL;
+}
+
+void stack_copier_free(struct stack_copier *copier)
+{
+	while (copier->oldest)
+		page_drop(copier, &copier->oldest);
+	ring_buffer__free(copier->ring);
+	bpf_object__close(copier->object);
+	buffer_cleanup(&copier->stack);
+	free(copier);
+}
+
+void stack_copier_attach(const struct stack_copier *copier, int event_fd)
+{
+	ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, copier->program);
+}
+
+int stack_copier_fd(const struct stack_copier *copier)
+{
+	return ring_buffer__epoll_fd(copier->ring);
+}
+
+void stack_copier_drain(struct stack_copier *copier)
+{
+	ring_buffer__consume(copier->ring);
+}
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : b - a;
+}
+
+/* The time of the nearest pages that were taken with these registers, or 0. */
+static uint64_t pages_match(const struct stack_copier *copier, uint64_t time, uint64_t sp,
+			    uint64_t ip)
+{
+	uint64_t best = 0;
+
+	/* CPUs may enter the ring a little out of order. */
+	for (const struct held_page *held = copier->oldest;
+	     held && held->page.time <= time + 4 * SLACK; held = held->next)
+		if (held->page.sp == sp && held->page.ip == ip &&
+		    distance(held->page.time, time) < MIN(SLACK, distance(best, time)))
+			best = held->page.time;
+	return best;
+}
+
+static void page_lay(struct buffer *stack, const struct stack_page *page)
+{
+	size_t below = page->sp > page->address ? page->sp - page->address : 0;
+	size_t at = page->address + below - page->sp;
+
+	if (at > stack->size)
+		memset(buffer_reserve(stack, at - stack->size), 0xff, at - stack->size);
+	stack->size = at;
+	buffer_add(stack, page->bytes + below, sizeof page->bytes - below);
+}
+
+void stack_copier_complete(struct stack_copier *copier, uint64_t time, uint64_t sp, uint64_t ip,
+			   struct sample *sample)
+{
+	while (copier->oldest && copier->oldest->page.time + SLACK < time)
+		page_drop(copier, &copier->oldest);
+
+	uint64_t taken = pages_match(copier, time, sp, ip);
+	if (!taken)
+		return;
+	copier->stack.size = 0;
+	buffer_add(&copier->stack, sample->stack.data, sample->stack.size);
+	for (struct held_page **link = &copier->oldest;
+	     *link && (*link)->page.time <= time + 4 * SLACK;) {
+		if ((*link)->page.time == taken && (*link)->page.sp == sp) {
+			page_lay(&copier->stack, &(*link)->page);
+			page_drop(copier, link);
+		} else {
+			link = &(*link)->next;
+		}
+	}
+	sample->stack = buffer_bytes(&copier->stack);
+	sample->stack_asked = sample->stack.size;
+}

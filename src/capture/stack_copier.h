@@ -1,0 +1,28 @@
+/*
+ * Completes the kernel's copy of a user's stack, which ends at 64 KB and at the first page that
+ * was never touched. It takes BPF, and so privilege, and samples timed by CLOCK_MONOTONIC.
+ */
+#pragma once
+
+#include "abi/perf_record.h"
+
+struct stack_copier;
+
+/* `copy_size` is the attr's sample_stack_user. */
+struct error *stack_copier_open(uint64_t copy_size, struct stack_copier **ret) MUST_CHECK;
+void stack_copier_free(struct stack_copier *copier);
+DEFINE_CLEANUP(stack_copier, struct stack_copier, stack_copier_free)
+
+/* An event that cannot take it, such as a tracepoint, keeps the kernel's copy alone. */
+void stack_copier_attach(const struct stack_copier *copier, int event_fd);
+
+/* Readable when it must be drained soon. Drain it after the samples' rings, too. */
+int stack_copier_fd(const struct stack_copier *copier);
+void stack_copier_drain(struct stack_copier *copier);
+
+/*
+ * Lengthens the sample's stack, if there are pages for it; they stay valid until the next call.
+ * A page that is missing reads as 0xff, which is no address. Samples come in time order.
+ */
+void stack_copier_complete(struct stack_copier *copier, uint64_t time, uint64_t sp, uint64_t ip,
+			   struct sample *sample);
