@@ -7,12 +7,12 @@ struct held_sample {
 	uint64_t cookie;
 	uint64_t *user; /* NULL until it has come */
 	size_t user_count;
-	uint64_t record[];
+	struct perf_event_header header; /* and the rest of the record */
 };
 
 static void held_free(struct deferred *deferred, struct held_sample *held)
 {
-	deferred->held_bytes -= ((struct perf_event_header *)held->record)->size;
+	deferred->held_bytes -= held->header.size;
 	free(held->user);
 	free(held);
 }
@@ -50,7 +50,7 @@ bool deferred_take(struct deferred *deferred, const struct perf_record *record)
 		return false;
 
 	struct held_sample *held = memory_new(1, sizeof *held + header->size);
-	memcpy(held->record, header, header->size);
+	memcpy((char *)held + offsetof(struct held_sample, header), header, header->size);
 	held->cookie = chain.items[chain.count - 1];
 	held->earlier = map_put(&deferred->waiting, record->tid, held);
 	deferred->held_bytes += header->size;
@@ -88,7 +88,7 @@ bool deferred_next(struct deferred *deferred, uint64_t missing, struct perf_reco
 	}
 
 	struct held_sample *held = deferred->ready.items[deferred->next++];
-	error_free(perf_record_decode(deferred->events, (void *)held->record, ret));
+	error_free(perf_record_decode(deferred->events, &held->header, ret));
 	deferred->callchain.count = 0;
 	words_add(deferred, ret->sample.callchain.items, ret->sample.callchain.count - 2);
 	*VECTOR_ADD(&deferred->callchain) = held->user ? (uint64_t)PERF_CONTEXT_USER : missing;
