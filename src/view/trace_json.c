@@ -2,58 +2,25 @@
 
 #include "syscalls/decode.h"
 #include "syscalls/names.h"
+#include "view/json.h"
 #include "view/trace_view.h"
 #include "view/value_json.h"
-
-static inline void key_add(struct buffer *out, const char *key)
-{
-	buffer_add_string(out, ",\"");
-	buffer_add_string(out, key);
-	buffer_add_string(out, "\":");
-}
-
-static inline void number_add(struct buffer *out, const char *key, uint64_t number)
-{
-	key_add(out, key);
-	buffer_add_unsigned(out, number);
-}
-
-static inline void literal_add(struct buffer *out, const char *key, const char *literal)
-{
-	key_add(out, key);
-	buffer_add_string(out, literal);
-}
-
-/* For names of our own, which need no escapes. */
-static inline void word_add(struct buffer *out, const char *key, const char *word)
-{
-	literal_add(out, key, "\"");
-	buffer_add_string(out, word);
-	buffer_add_char(out, '"');
-}
-
-static inline void object_open(struct buffer *out, const char *type)
-{
-	buffer_add_string(out, "{\"type\":\"");
-	buffer_add_string(out, type);
-	buffer_add_char(out, '"');
-}
 
 static void head_add(struct buffer *out, const struct trace_style *style, const char *type,
 		     const struct record *record)
 {
-	object_open(out, type);
+	json_open(out, type);
 	if (record->flags & CALL_UNTIMED)
-		literal_add(out, "time_ns", "null");
+		json_literal(out, "time_ns", "null");
 	else
-		number_add(out, "time_ns", trace_time(style, record));
-	number_add(out, "pid", record->pid);
-	number_add(out, "tid", record->tid);
+		json_number(out, "time_ns", trace_time(style, record));
+	json_number(out, "pid", record->pid);
+	json_number(out, "tid", record->tid);
 	if (style->comm) {
-		key_add(out, "comm");
+		json_key(out, "comm");
 		escape_json(out, trace_comm(record));
 	}
-	number_add(out, "cpu", record->cpu);
+	json_number(out, "cpu", record->cpu);
 }
 
 static void outcome_add(struct value_json *json, struct decoder *decoder,
@@ -64,19 +31,19 @@ static void outcome_add(struct value_json *json, struct decoder *decoder,
 	struct name_space space;
 
 	if (decoder->returned && !(call->head.flags & (CALL_UNTIMED | CALL_UNMEASURED)))
-		number_add(out, "duration_ns", call->duration);
+		json_number(out, "duration_ns", call->duration);
 	else
-		literal_add(out, "duration_ns", "null");
+		json_literal(out, "duration_ns", "null");
 
-	key_add(out, "result");
+	json_key(out, "result");
 	json->as_result = decoder->returned && !failed;
 	if (json->as_result)
 		decode_result(decoder);
 	else
 		buffer_add_string(out, failed && !result_is_restart(call->result) ? "-1" : "null");
 	if (failed) {
-		word_add(out, "error", errno_name((int)-call->result, &space));
-		number_add(out, "errno", -call->result);
+		json_word(out, "error", errno_name((int)-call->result, &space));
+		json_number(out, "errno", -call->result);
 	}
 }
 
@@ -87,10 +54,10 @@ static void call_add(struct value_json *json, struct decoder *decoder, const str
 	struct name_space space;
 
 	decoder_start(decoder, &event->snapshot);
-	word_add(out, "abi", decoder->table->abi);
-	number_add(out, "number", (uint32_t)call->number);
-	word_add(out, "name", syscall_name(call->head.abi, call->number, &space).text);
-	literal_add(out, "args", "{");
+	json_word(out, "abi", decoder->table->abi);
+	json_number(out, "number", (uint32_t)call->number);
+	json_word(out, "name", syscall_name(call->head.abi, call->number, &space).text);
+	json_literal(out, "args", "{");
 	json->first = true;
 	for (size_t i = 0; i < decoder->argument_count; i++)
 		decode_argument(decoder, i);
@@ -98,9 +65,10 @@ static void call_add(struct value_json *json, struct decoder *decoder, const str
 	if (call->head.kind == RECORD_CALL)
 		outcome_add(json, decoder, call);
 	if (call->head.flags & CALL_RESTARTED)
-		word_add(out, "restarts", syscall_name(call->head.abi, call->resumes, &space).text);
+		json_word(out, "restarts",
+			  syscall_name(call->head.abi, call->resumes, &space).text);
 	if (event->continued)
-		literal_add(out, "continued", "true");
+		json_literal(out, "continued", "true");
 }
 
 static void signal_add(struct value_json *json, struct decoder *decoder,
@@ -108,8 +76,8 @@ static void signal_add(struct value_json *json, struct decoder *decoder,
 {
 	struct name_space space;
 
-	word_add(json->out, "signal", signal_name(signal->head.abi, signal->info[0], &space));
-	key_add(json->out, "info");
+	json_word(json->out, "signal", signal_name(signal->head.abi, signal->info[0], &space));
+	json_key(json->out, "info");
 	json->first = true;
 	decode_signal(decoder, signal);
 }
@@ -120,12 +88,12 @@ static void exit_add(struct buffer *out, const struct exit_record *exit)
 	struct name_space space;
 
 	if (exit->head.flags & EXIT_SUPERSEDED) {
-		literal_add(out, "superseded", "true");
+		json_literal(out, "superseded", "true");
 	} else if (WIFEXITED(status)) {
-		number_add(out, "status", WEXITSTATUS(status));
+		json_number(out, "status", WEXITSTATUS(status));
 	} else {
-		word_add(out, "signal", signal_name(exit->head.abi, WTERMSIG(status), &space));
-		literal_add(out, "core", WCOREDUMP(status) ? "true" : "false");
+		json_word(out, "signal", signal_name(exit->head.abi, WTERMSIG(status), &space));
+		json_literal(out, "core", WCOREDUMP(status) ? "true" : "false");
 	}
 }
 
@@ -148,9 +116,9 @@ static void json_event(struct output *output, const struct trace_style *style,
 		head_add(out, style, "exit", record);
 		exit_add(out, (const struct exit_record *)record);
 	} else if (record->kind == RECORD_LOSS) {
-		object_open(out, "lost");
-		number_add(out, "calls", ((const struct loss_record *)record)->calls);
-		number_add(out, "others", ((const struct loss_record *)record)->others);
+		json_open(out, "lost");
+		json_number(out, "calls", ((const struct loss_record *)record)->calls);
+		json_number(out, "others", ((const struct loss_record *)record)->others);
 	} else {
 		return;
 	}
@@ -159,9 +127,9 @@ static void json_event(struct output *output, const struct trace_style *style,
 
 static void json_summary_start(struct output *output, struct summary_totals totals)
 {
-	object_open(&output->buffer, "summary");
-	number_add(&output->buffer, "calls", totals.calls);
-	number_add(&output->buffer, "lost_calls", totals.lost_calls);
+	json_open(&output->buffer, "summary");
+	json_number(&output->buffer, "calls", totals.calls);
+	json_number(&output->buffer, "lost_calls", totals.lost_calls);
 	buffer_add_string(&output->buffer, "}\n");
 }
 
@@ -170,15 +138,15 @@ static void row_add(struct buffer *out, const struct summary_row *row, bool erro
 	struct name_space space;
 
 	buffer_printf(out, "{\"name\":\"%s\"", row->name);
-	number_add(out, "calls", row->calls);
-	number_add(out, "errors", row->errors);
-	number_add(out, "total_ns", row->total);
-	number_add(out, "min_ns", row->least);
-	number_add(out, "avg_ns", row->total / row->calls);
-	number_add(out, "max_ns", row->most);
+	json_number(out, "calls", row->calls);
+	json_number(out, "errors", row->errors);
+	json_number(out, "total_ns", row->total);
+	json_number(out, "min_ns", row->least);
+	json_number(out, "avg_ns", row->total / row->calls);
+	json_number(out, "max_ns", row->most);
 	buffer_printf(out, ",\"stddev_percent\":%.2f", row->deviation * 100);
 	if (error_counts) {
-		literal_add(out, "errnos", "{");
+		json_literal(out, "errnos", "{");
 		for (size_t i = 0; i < row->error_kinds; i++) {
 			buffer_printf(out, "%s\"%s\":", i ? "," : "",
 				      errno_name(row->error_counts[i].error, &space));
@@ -194,18 +162,18 @@ static void json_summary_table(struct output *output, const struct trace_style *
 {
 	struct buffer *out = &output->buffer;
 
-	object_open(out, "summary_table");
+	json_open(out, "summary_table");
 	if (table->tid) {
-		number_add(out, "pid", table->pid);
-		number_add(out, "tid", table->tid);
+		json_number(out, "pid", table->pid);
+		json_number(out, "tid", table->tid);
 	}
-	key_add(out, "comm");
+	json_key(out, "comm");
 	escape_json(out, bytes_of(table->comm));
-	number_add(out, "threads", table->threads);
-	number_add(out, "calls", table->calls);
+	json_number(out, "threads", table->threads);
+	json_number(out, "calls", table->calls);
 	buffer_printf(out, ",\"percent\":%.2f",
 		      100.0 * (double)table->calls / (double)totals.calls);
-	literal_add(out, "syscalls", "[");
+	json_literal(out, "syscalls", "[");
 	for (size_t i = 0; i < table->row_count; i++) {
 		if (i)
 			buffer_add_char(out, ',');
