@@ -4,11 +4,17 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/vector.h"
+#include "datafile/format.h"
 
 struct recorded_build {
 	struct build_id id;
 	char *path;
 	bool is_kernel;
+};
+
+struct recorded_pmu {
+	uint32_t type;
+	char *name;
 };
 
 /* Owns what it points to. Whatever the recording lacks is zero. */
@@ -23,6 +29,31 @@ struct facts {
 	uint64_t first_sample_time, last_sample_time;
 	struct buffer tracing_data;
 	struct buffer jit_logs; /* as abi/jit_code.h has them */
+
+	/* A writer finds these out for itself, and the times of the samples too. */
+	struct {
+		uint64_t resolution;
+		uint32_t id;
+		uint64_t wall_time, time; /* one moment, by the calendar and by this clock */
+	} clock;
+	struct compression {
+		uint32_t version, method, level, ratio;
+		uint32_t chunk_size; /* the most that one record unpacks to */
+	} compression;
+	struct {
+		uint32_t version; /* of sonde's additions to the format */
+		bool is_finished;
+	} own;
+
+	/* Only a reader has these. */
+	VECTOR(struct recorded_pmu) pmus;
+	struct feature_set features;
+	struct {
+		bool is_pipe;
+		unsigned version;
+		uint64_t data_offset, data_size;
+		int64_t modified; /* seconds since 1970 */
+	} file;
 };
 
 void facts_cleanup(struct facts *facts);

@@ -1,2 +1,11 @@
 sources += files(
+  'facts.c',
+  'features.c',
+  'folder.c',
+  'header.c',
+  'names.c',
+  'reader.c',
+  'records.c',
+  'sink.c',
+  'writer.c',
 )

@@ -25,3 +25,9 @@ DEFINE_CLEANUP(reader, struct reader, reader_free)
  */
 struct perf_source *reader_source(struct reader *reader);
 const struct facts *reader_facts(const struct reader *reader);
+
+/* What was passed over without harm to the records, or NULL. Ask after the last of them. */
+const char *reader_warning(const struct reader *reader);
+
+/* How much has been read, from 0 to 1. Negative for a pipe. It costs a syscall for each file. */
+double reader_progress(const struct reader *reader);

@@ -1,0 +1,22 @@
+#include "datafile/facts.h"
+
+void facts_cleanup(struct facts *facts)
+{
+	free(facts->hostname);
+	free(facts->os_release);
+	free(facts->tool_version);
+	free(facts->arch);
+	free(facts->cpu_description);
+	free(facts->cpu_id);
+	VECTOR_EACH(word, &facts->command_line)
+		free(*word);
+	free(facts->command_line.items);
+	VECTOR_EACH(build, &facts->builds)
+		free(build->path);
+	free(facts->builds.items);
+	VECTOR_EACH(pmu, &facts->pmus)
+		free(pmu->name);
+	free(facts->pmus.items);
+	buffer_cleanup(&facts->tracing_data);
+	buffer_cleanup(&facts->jit_logs);
+}

@@ -1,0 +1,281 @@
+#include "datafile/header.h"
+
+#include <byteswap.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "datafile/features.h"
+#include "datafile/names.h"
+
+enum {
+	EVENT_TYPE_SIZE = 72,
+	ATTR_SIZE_MAX = 4096,
+};
+
+struct file {
+	int fd;
+	uint64_t size;
+	struct file_header head;
+};
+
+void header_cleanup(struct header *header)
+{
+	facts_cleanup(&header->facts);
+	perf_events_cleanup(&header->events);
+	error_free(header->damage);
+}
+
+static bool file_has(const struct file *file, struct file_section section)
+{
+	return section.offset <= file->size && section.size <= file->size - section.offset;
+}
+
+static bool file_get(const struct file *file, uint64_t offset, void *place, size_t size)
+{
+	return pread(file->fd, place, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* Replaces what the buffer holds. */
+static bool section_read(const struct file *file, struct file_section section, uint64_t limit,
+			 struct buffer *ret)
+{
+	ret->size = 0;
+	if (section.size > limit || (section.size && !file_has(file, section)))
+		return false;
+
+	AUTO(error)
+	struct error *error = file_read(file->fd, (off_t)section.offset, section.size, ret);
+	return !error && ret->size == section.size;
+}
+
+static struct error *event_add(struct header *header, const struct perf_event_attr *attr,
+			       struct bytes ids)
+{
+	header->id_count += ids.size / sizeof(uint64_t);
+	if (header->events.count >= EVENTS_MAX || header->id_count > IDS_MAX)
+		return error_new("%s has more than %d events, or more than %d ids for them",
+				 header->name, EVENTS_MAX, IDS_MAX);
+
+	struct perf_event *event = perf_events_add(&header->events, attr);
+	for (struct cursor cursor = { ids }; cursor.rest.size >= sizeof(uint64_t);)
+		perf_events_add_id(&header->events, event, cursor_u64(&cursor));
+	return NULL;
+}
+
+static struct error *events_read(struct header *header, const struct file *file)
+{
+	AUTO(buffer) struct buffer attrs = { 0 };
+	AUTO(buffer) struct buffer ids = { 0 };
+	uint64_t size = file->head.attr_size - sizeof(struct file_section);
+	bool is_sound = size >= PERF_ATTR_SIZE_VER0 && size <= ATTR_SIZE_MAX &&
+			section_read(file, file->head.attrs, SECTION_SIZE_MAX, &attrs) &&
+			attrs.size;
+
+	for (struct cursor cursor = { buffer_bytes(&attrs) }; is_sound && cursor.rest.size;) {
+		struct perf_event_attr attr = attr_decode(&cursor, size);
+		is_sound = section_read(file, CURSOR_READ(&cursor, struct file_section),
+					SECTION_SIZE_MAX, &ids) &&
+			   !cursor.overrun;
+		TRY(event_add(header, &attr, buffer_bytes(&ids)));
+	}
+	if (!is_sound)
+		return error_new("%s is %s before its first record, where the events are described",
+				 header->name,
+				 file_has(file, file->head.attrs) ? "damaged" : "cut short");
+	return NULL;
+}
+
+static void event_types_read(struct header *header, const struct file *file)
+{
+	AUTO(buffer) struct buffer types = { 0 };
+
+	if (!section_read(file, file->head.event_types, header->events.count * EVENT_TYPE_SIZE,
+			  &types))
+		return;
+	for (struct cursor cursor = { buffer_bytes(&types) }; cursor.rest.size;)
+		event_type_decode(cursor_bytes(&cursor, EVENT_TYPE_SIZE), &header->events);
+}
+
+static void feature_lose(struct header *header, unsigned feature, const char *how)
+{
+	const char *what = feature == FEATURE_TRACING_DATA ? "its tracepoints' formats"
+			   : feature <= FEATURE_BUILD_ID   ? "the build-ids of its binaries"
+							   : "some facts about the recording";
+
+	if (!header->damage)
+		header->damage = error_new("%s is %s after its last record: %s are missing",
+					   header->name, how, what);
+}
+
+/* Of a feature that has come before, from another table, nothing is taken. */
+static void features_read(struct header *header, const struct file *file,
+			  const struct feature_set *set, uint64_t table)
+{
+	AUTO(buffer) struct buffer contents = { 0 };
+	struct facts *facts = &header->facts;
+
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		struct file_section section;
+		if (!feature_set_has(set, feature))
+			continue;
+		bool is_there =
+			file_get(file, table, &section, sizeof section) && file_has(file, section);
+		uint64_t limit = feature == FEATURE_OWN ? OWN_SECTION_SIZE_MAX : SECTION_SIZE_MAX;
+		table += sizeof section;
+
+		if (feature_set_has(&facts->features, feature))
+			continue;
+		if (!is_there)
+			feature_lose(header, feature, "cut short");
+		else if (feature_is_known(feature) &&
+			 !(section_read(file, section, limit, &contents) &&
+			   feature_decode(feature, buffer_bytes(&contents), facts,
+					  &header->events)))
+			feature_lose(header, feature, "damaged");
+		else
+			feature_set_add(&facts->features, feature);
+	}
+}
+
+static void opening_read(struct header *header, const struct file *file)
+{
+	uint64_t offset = file->head.attrs.offset + file->head.attrs.size;
+	struct file_opening opening;
+
+	if (file_get(file, offset, &opening, sizeof opening) && opening.magic == MAGIC_OPENING)
+		features_read(header, file, &opening.features, offset + sizeof opening);
+}
+
+static struct error *file_header_read(struct header *header, struct file *file)
+{
+	const size_t least = offsetof(struct file_header, features);
+	const struct file_section *data = &file->head.data;
+
+	if (file->head.size != least && file->head.size < sizeof file->head)
+		return error_new("%s has a damaged header", header->name);
+	if (!file_get(file, 0, &file->head, MIN(file->head.size, sizeof file->head)))
+		return error_new("%s is cut short within its header", header->name);
+	TRY(events_read(header, file));
+	if (data->offset > INT64_MAX || data->size > INT64_MAX ||
+	    lseek(file->fd, (off_t)data->offset, SEEK_SET) < 0)
+		return error_new("%s has a damaged header", header->name);
+
+	header->facts.file.data_offset = data->offset;
+	header->facts.file.data_size = data->size;
+	if (data->size)
+		features_read(header, file, &file->head.features, data->offset + data->size);
+	if (!header->facts.own.is_finished)
+		opening_read(header, file);
+	event_types_read(header, file);
+	return NULL;
+}
+
+/* A pipe may give even these few bytes in parts. */
+static struct error *magic_read(const char *name, int fd, struct file_header *head)
+{
+	size_t size = 0;
+
+	for (ssize_t count = 1; count && size < PIPE_HEADER_SIZE; size += MAX(count, 0)) {
+		count = read(fd, (char *)head + size, PIPE_HEADER_SIZE - size);
+		if (count < 0 && errno != EINTR)
+			return error_errno("cannot read %s", name);
+	}
+	if (!size)
+		return error_hint(error_new("%s is empty", name), "record again");
+	if (bswap_64(head->magic) == MAGIC_VERSION_2 ||
+	    (head->magic == MAGIC_VERSION_1 && head->size && bswap_64(head->size) <= sizeof *head))
+		return error_hint(error_new("%s is from a big-endian machine", name),
+				  "sonde reads only little-endian recordings; perf reads both");
+	if (head->magic != MAGIC_VERSION_1 && head->magic != MAGIC_VERSION_2)
+		return error_hint(error_new("%s is not a recording", name),
+				  "'sonde record' and 'perf record' make them");
+	return size < PIPE_HEADER_SIZE ? error_new("%s is cut short within its header", name)
+				       : NULL;
+}
+
+struct error *header_read(struct header *header, int fd)
+{
+	struct file file = { fd };
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return error_errno("cannot read %s", header->name);
+	TRY(magic_read(header->name, fd, &file.head));
+	file.size = status.st_size;
+	header->facts.file.modified = status.st_mtime;
+	header->facts.file.version = file.head.magic == MAGIC_VERSION_2;
+	header->facts.file.is_pipe = file.head.size == PIPE_HEADER_SIZE;
+	if (header->facts.file.is_pipe)
+		return NULL;
+	if (!S_ISREG(status.st_mode))
+		return error_hint(
+			error_new("%s holds a recording that cannot be read through a pipe",
+				  header->name),
+			"give its path with -i, or record with -o -");
+	return file_header_read(header, &file);
+}
+
+static struct error *attr_learn(struct header *header, struct cursor *body)
+{
+	struct cursor ahead = *body;
+
+	cursor_u32(&ahead);
+	uint32_t size = cursor_u32(&ahead) ?: PERF_ATTR_SIZE_VER0;
+	struct perf_event_attr attr = attr_decode(body, size);
+	if (body->overrun || size < PERF_ATTR_SIZE_VER0)
+		return error_new("%s is damaged where an event is described", header->name);
+	return event_add(header, &attr, body->rest);
+}
+
+static void feature_learn(struct header *header, uint64_t feature, struct bytes contents)
+{
+	struct facts *facts = &header->facts;
+
+	if (feature >= FEATURE_COUNT || !contents.size ||
+	    feature_set_has(&facts->features, feature))
+		return;
+	feature_set_add(&facts->features, feature);
+	if (!feature_decode(feature, contents, facts, &header->events) && !header->damage)
+		header->damage = error_new(
+			"%s is damaged: some facts about the recording are missing", header->name);
+}
+
+struct error *header_learn(struct header *header, const struct perf_event_header *record,
+			   struct records *records)
+{
+	struct bytes whole = { (const uint8_t *)record, record->size };
+	struct cursor body = { { whole.data + sizeof *record, whole.size - sizeof *record } };
+	struct facts *facts = &header->facts;
+
+	if (record->type == PERF_TYPE_EVENT_UPDATE && cursor_u64(&body) == EVENT_UPDATE_NAME) {
+		struct perf_event *event = map_get(&header->events.by_id, cursor_u64(&body));
+		event_name_offer(event, body.rest);
+	} else if (record->type == PERF_TYPE_BUILD_ID) {
+		if (!feature_set_has(&facts->features, FEATURE_BUILD_ID))
+			feature_decode(FEATURE_BUILD_ID, whole, facts, &header->events);
+	} else if (!facts->file.is_pipe) {
+		return NULL;
+	} else if (record->type == PERF_TYPE_ATTR) {
+		return attr_learn(header, &body);
+	} else if (record->type == PERF_TYPE_EVENT_TYPE) {
+		event_type_decode(body.rest, &header->events);
+	} else if (record->type == PERF_TYPE_FEATURE) {
+		uint64_t feature = cursor_u64(&body);
+		feature_learn(header, feature, body.rest);
+	} else if (record->type == PERF_TYPE_TRACING_DATA && !facts->tracing_data.size) {
+		return records_payload(records, &facts->tracing_data);
+	}
+	return NULL;
+}
+
+void header_name_events(struct header *header, size_t first)
+{
+	for (size_t i = first; i < header->events.count; i++) {
+		struct perf_event *event = header->events.items[i];
+		if (!event->name)
+			event->name = event_name_derive(&event->attr,
+							buffer_bytes(&header->facts.tracing_data));
+	}
+}

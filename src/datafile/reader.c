@@ -1,0 +1,225 @@
+#include "datafile/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "datafile/folder.h"
+#include "datafile/header.h"
+
+#define PROLOGUE_SIZE_MAX (16 << 20)
+
+struct reader {
+	struct perf_source source;
+	char *name;
+	struct header header;
+	struct records *records;
+	struct folder *folder; /* or NULL */
+
+	/* The records that were read ahead to learn the events, each padded to a whole word. */
+	struct buffer prologue;
+	size_t prologue_used;
+
+	bool ended;
+	struct error *ending; /* what is wrong, once it has ended */
+	char *warning;
+};
+
+/* sonde ends a pipe with the times of its samples. perf's have no mark at their end. */
+static bool recording_is_finished(const struct facts *facts)
+{
+	if (!facts->file.is_pipe)
+		return facts->file.data_size && (!facts->own.version || facts->own.is_finished);
+	return !facts->tool_version || strncmp(facts->tool_version, "sonde", 5) != 0 ||
+	       feature_set_has(&facts->features, FEATURE_SAMPLE_TIME);
+}
+
+/* `error` is what stopped the records, or NULL. */
+static void reader_end(struct reader *reader, struct error *error)
+{
+	const struct facts *facts = &reader->header.facts;
+	size_t text = records_trailing_text(reader->records);
+
+	reader->ended = true;
+	reader->ending = error ?: TAKE(reader->header.damage);
+	if (!recording_is_finished(facts)) {
+		const char *missing = facts->tool_version
+					      ? "its last moments may be missing"
+					      : "its last moments, its build-ids and its "
+						"tracepoints' formats are missing";
+		reader->ending = error_hint(
+			reader->ending
+				? error_prefix(reader->ending, "the recording was never finished")
+				: error_new("%s was never finished: %s", reader->name, missing),
+			"the recorder was killed, ran out of space, or is still running");
+	}
+	if (text && !reader->warning)
+		reader->warning = string_format("%s has %zu bytes of text after its last record",
+						reader->name, text);
+}
+
+static const struct perf_event_header *reader_advance(struct reader *reader)
+{
+	const struct perf_event_header *record = NULL;
+
+	if (reader->ended)
+		return NULL;
+
+	struct error *error = reader->folder ? folder_next(reader->folder, &record)
+					     : records_next(reader->records, &record);
+	if (!error && record && record->type >= PERF_TYPE_ATTR)
+		error = header_learn(&reader->header, record, reader->records);
+	if (!error && record)
+		return record;
+	reader_end(reader, error);
+	return NULL;
+}
+
+static struct error *reader_next(struct perf_source *source, const struct perf_event_header **ret)
+{
+	struct reader *reader = (struct reader *)source;
+	size_t event_count = source->events->count;
+
+	if (reader->prologue_used < reader->prologue.size) {
+		*ret = (const void *)(reader->prologue.data + reader->prologue_used);
+		reader->prologue_used += roundup((*ret)->size, 8);
+		return NULL;
+	}
+	*ret = reader_advance(reader);
+	if (source->events->count > event_count)
+		header_name_events(&reader->header, event_count);
+	return *ret ? NULL : TAKE(reader->ending);
+}
+
+/* Names and facts may stand among the records, anywhere before the first sample. */
+static void prologue_read(struct reader *reader)
+{
+	struct buffer *prologue = &reader->prologue;
+	const struct perf_event_header *record;
+
+	while (prologue->size < PROLOGUE_SIZE_MAX && (record = reader_advance(reader))) {
+		buffer_add(prologue, record, record->size);
+		buffer_add_spaces(prologue, -prologue->size % 8);
+		if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_TYPE_FINISHED_INIT)
+			break;
+	}
+}
+
+static struct error *input_open(const char *path, bool force, int *ret, bool *ret_is_folder)
+{
+	bool is_standard = !strcmp(path, "-");
+	struct stat status;
+
+	*ret = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			   : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	if (*ret < 0 && errno == ENOENT && !strcmp(path, "perf.data"))
+		return error_hint(error_errno("cannot open %s", path),
+				  "make one with 'sonde record', or name another with -i");
+	if (*ret < 0 || fstat(*ret, &status))
+		return error_errno("cannot open %s", path);
+	if (isatty(*ret))
+		return error_hint(error_new("a recording cannot be read from a terminal"),
+				  "pipe one in from 'sonde record -o -'");
+	if (!force && !is_standard && status.st_uid && status.st_uid != geteuid())
+		return error_hint(error_new("%s belongs to neither you nor root", path),
+				  "if you trust it, give -f");
+	*ret_is_folder = S_ISDIR(status.st_mode);
+	return NULL;
+}
+
+/* Takes over *fd, unless it fails. */
+static struct error *records_open(struct reader *reader, int *fd)
+{
+	const struct facts *facts = &reader->header.facts;
+
+	TRY(header_read(&reader->header, *fd));
+	reader->records = records_new(
+		*fd, reader->name, facts->file.is_pipe ? PIPE_HEADER_SIZE : facts->file.data_offset,
+		facts->file.data_size ?: SIZE_UNKNOWN);
+	*fd = -1;
+	return NULL;
+}
+
+static struct error *reader_start(struct reader *reader, const char *path, bool force)
+{
+	struct header *header = &reader->header;
+	AUTO_CLOSE int fd = -1;
+	bool is_folder = false;
+
+	TRY(input_open(path, force, &fd, &is_folder));
+	if (is_folder) {
+		AUTO_CLOSE int first = -1;
+		TRY(folder_member_open(fd, path, "data", &first));
+		TRY(records_open(reader, &first));
+		if (header->facts.file.is_pipe)
+			return error_new("%s/data is not the start of a folder of recordings",
+					 path);
+		return folder_open(fd, path, reader->records, &header->events, &reader->folder);
+	}
+	TRY(records_open(reader, &fd));
+	if (!header->facts.file.is_pipe && feature_set_has(&header->facts.features, FEATURE_FOLDER))
+		return error_hint(error_new("%s is only a part of a recording", reader->name),
+				  "give -i the folder that holds it");
+	return NULL;
+}
+
+struct error *reader_open(const char *path, bool force, struct reader **ret)
+{
+	AUTO(reader) struct reader *reader = NEW(struct reader);
+	struct header *header = &reader->header;
+
+	header->name = reader->name =
+		string_format("%s", strcmp(path, "-") ? path : "standard input");
+	reader->source = (struct perf_source){ reader_next, &header->events };
+	TRY(reader_start(reader, path, force));
+	if (header->facts.file.is_pipe || !feature_set_has(&header->facts.features, FEATURE_EVENTS))
+		prologue_read(reader);
+	if (!header->events.count)
+		return TAKE(reader->ending) ?: error_new("%s describes no events", reader->name);
+	header_name_events(header, 0);
+
+	if (header->facts.own.version > OWN_FORMAT_VERSION && !reader->warning)
+		reader->warning =
+			string_format("%s is from a later sonde: what its format %u adds to format "
+				      "%d is left out",
+				      reader->name, header->facts.own.version, OWN_FORMAT_VERSION);
+	*ret = TAKE(reader);
+	return NULL;
+}
+
+void reader_free(struct reader *reader)
+{
+	folder_cleanup(&reader->folder);
+	records_cleanup(&reader->records);
+	header_cleanup(&reader->header);
+	buffer_cleanup(&reader->prologue);
+	error_free(reader->ending);
+	free(reader->warning);
+	free(reader->name);
+	free(reader);
+}
+
+struct perf_source *reader_source(struct reader *reader)
+{
+	return &reader->source;
+}
+
+const struct facts *reader_facts(const struct reader *reader)
+{
+	return &reader->header.facts;
+}
+
+const char *reader_warning(const struct reader *reader)
+{
+	return reader->warning;
+}
+
+double reader_progress(const struct reader *reader)
+{
+	struct progress_bytes progress = { 0 };
+
+	records_progress_add(reader->records, &progress);
+	if (reader->folder)
+		folder_progress_add(reader->folder, &progress);
+	return progress.total ? (double)progress.done / (double)progress.total : -1;
+}

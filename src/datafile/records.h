@@ -1,0 +1,36 @@
+/*
+ * The records in one stretch of one file, in their order, with what zstd packed among them.
+ *
+ * A compressed record comes out itself, and then the records that it completes. A payload that
+ * follows a record, outside its stated size, is skipped unless it is asked for.
+ */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "base/buffer.h"
+
+#define SIZE_UNKNOWN UINT64_MAX
+
+struct records;
+
+/* Takes over `fd`, which stands at `offset` and has `size` bytes of records. `name` is copied. */
+struct records *records_new(int fd, const char *name, uint64_t offset, uint64_t size);
+void records_free(struct records *records);
+DEFINE_CLEANUP(records, struct records, records_free)
+
+/* As a perf_source does. After an error, do not call it again. */
+struct error *records_next(struct records *records,
+			   const struct perf_event_header **ret) MUST_CHECK;
+
+/* Adds the payload of the last record to `out`. That record stays valid. */
+struct error *records_payload(struct records *records, struct buffer *out) MUST_CHECK;
+
+/* How many bytes of plain text stood after the last record, as when 2>&1 joins a pipe. */
+size_t records_trailing_text(const struct records *records);
+
+struct progress_bytes {
+	uint64_t done, total;
+};
+
+/* Adds nothing for a pipe. */
+void records_progress_add(const struct records *records, struct progress_bytes *progress);

@@ -1,0 +1,175 @@
+#include "datafile/writer.h"
+
+#include <time.h>
+#include <zstd.h>
+
+#include "datafile/features.h"
+#include "datafile/sink.h"
+
+enum {
+	BATCH_SIZE = 512 << 10,
+	CHUNK_SIZE = 60 << 10, /* so that it fits in a record even if it does not shrink at all */
+	METHOD_ZSTD = 1,
+};
+
+struct writer {
+	struct sink sink;
+	const struct perf_events *events;
+	const struct facts *given;
+	struct facts found; /* those that the writer adds. It owns nothing. */
+	size_t builds_sent;
+	struct buffer batch; /* records as they will be in the file */
+	bool has_failed;
+
+	ZSTD_CCtx *zstd;     /* or NULL */
+	struct buffer chunk; /* records that are yet to be compressed */
+	uint64_t plain_size, packed_size;
+};
+
+/* Borrows from both. */
+static struct facts writer_facts(const struct writer *writer)
+{
+	struct facts facts = *writer->given;
+
+	facts.first_sample_time = writer->found.first_sample_time;
+	facts.last_sample_time = writer->found.last_sample_time;
+	facts.clock = writer->found.clock;
+	facts.own = writer->found.own;
+	facts.compression = writer->found.compression;
+	facts.compression.ratio =
+		(writer->plain_size + writer->packed_size / 2) / (writer->packed_size ?: 1);
+	if (!facts.tool_version || strncmp(facts.tool_version, "sonde", 5) != 0)
+		facts.tool_version = "sonde " SONDE_VERSION;
+	return facts;
+}
+
+static uint64_t clock_read(int (*ask)(clockid_t, struct timespec *), clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	ask(clock, &time);
+	return time.tv_sec * 1000 * MILLISECOND + time.tv_nsec;
+}
+
+static void clock_describe(struct facts *facts, clockid_t clock)
+{
+	facts->clock.id = clock;
+	facts->clock.resolution = clock_read(clock_getres, clock);
+	facts->clock.wall_time = clock_read(clock_gettime, CLOCK_REALTIME);
+	facts->clock.time = clock_read(clock_gettime, clock);
+}
+
+struct error *writer_open(const char *path, const struct perf_events *events,
+			  const struct facts *facts, int compression, struct writer **ret)
+{
+	AUTO(writer) struct writer *writer = NEW(struct writer);
+
+	writer->events = events;
+	writer->given = facts;
+	writer->found.own.version = OWN_FORMAT_VERSION;
+	if (events->count && events->items[0]->attr.use_clockid)
+		clock_describe(&writer->found, events->items[0]->attr.clockid);
+	if (compression) {
+		writer->zstd = ZSTD_createCCtx();
+		if (!writer->zstd)
+			memory_exhausted();
+		ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, compression);
+		writer->found.compression = (struct compression){ .method = METHOD_ZSTD,
+								  .level = compression,
+								  .chunk_size = 2 * CHUNK_SIZE };
+	}
+
+	struct facts opening = writer_facts(writer);
+	TRY(sink_open(&writer->sink, path, &opening, events));
+	*ret = TAKE(writer);
+	return NULL;
+}
+
+void writer_free(struct writer *writer)
+{
+	sink_cleanup(&writer->sink);
+	ZSTD_freeCCtx(writer->zstd);
+	buffer_cleanup(&writer->batch);
+	buffer_cleanup(&writer->chunk);
+	free(writer);
+}
+
+/* The records are one zstd stream that never ends, flushed at the end of each. */
+static void chunk_pack(struct writer *writer)
+{
+	struct perf_event_header header = { PERF_TYPE_COMPRESSED };
+
+	for (size_t at = 0; at < writer->chunk.size; at += CHUNK_SIZE) {
+		char *record = buffer_reserve(&writer->batch, RECORD_SIZE_MAX);
+		ZSTD_inBuffer in = { writer->chunk.data + at,
+				     MIN(writer->chunk.size - at, CHUNK_SIZE) };
+		ZSTD_outBuffer out = { record, RECORD_SIZE_MAX, sizeof header };
+
+		/* With room for the worst case, nothing else can fail. */
+		if (ZSTD_compressStream2(writer->zstd, &out, &in, ZSTD_e_flush))
+			memory_exhausted();
+		header.size = out.pos;
+		memcpy(record, &header, sizeof header);
+		writer->batch.size += out.pos;
+		writer->packed_size += out.pos;
+	}
+	writer->plain_size += writer->chunk.size;
+	writer->chunk.size = 0;
+}
+
+/* They go before the batch, whose samples need them, in case the end is never written. */
+static struct error *builds_send(struct writer *writer)
+{
+	AUTO(buffer) struct buffer records = { 0 };
+
+	while (writer->builds_sent < writer->given->builds.count)
+		build_encode(&writer->given->builds.items[writer->builds_sent++], &records);
+	return sink_write(&writer->sink, &records);
+}
+
+/* After a failure nothing more is written, so that the file has no gap. */
+struct error *writer_flush(struct writer *writer)
+{
+	struct error *error = NULL;
+
+	chunk_pack(writer);
+	if (writer->has_failed)
+		error = error_new("cannot write any more to %s", writer->sink.name);
+	else if (writer->sink.is_pipe || !writer->found.own.is_finished)
+		error = builds_send(writer);
+	error = error ?: sink_write(&writer->sink, &writer->batch);
+	writer->batch.size = 0;
+	writer->has_failed = error;
+	return error;
+}
+
+struct error *writer_add(struct writer *writer, const struct perf_event_header *record)
+{
+	/* As in perf's files, a tool's records are left as they are. */
+	bool is_packed = writer->zstd && record->type < PERF_TYPE_ATTR;
+
+	if (record->type == PERF_RECORD_SAMPLE) {
+		struct facts *found = &writer->found;
+		uint64_t time = perf_record_time(writer->events, record);
+		found->first_sample_time = MIN(found->first_sample_time ?: time, time);
+		found->last_sample_time = MAX(found->last_sample_time, time);
+	}
+	if (!is_packed || writer->chunk.size + record->size > CHUNK_SIZE)
+		chunk_pack(writer);
+	buffer_add(is_packed ? &writer->chunk : &writer->batch, record, record->size);
+	return writer->batch.size >= BATCH_SIZE ? writer_flush(writer) : NULL;
+}
+
+struct error *writer_finish(struct writer *writer)
+{
+	writer->found.own.is_finished = true;
+	TRY(writer_flush(writer));
+
+	struct facts facts = writer_facts(writer);
+	return sink_finish(&writer->sink, &facts, writer->events);
+}
+
+uint64_t writer_size(const struct writer *writer)
+{
+	return writer->sink.size + writer->batch.size + writer->chunk.size;
+}

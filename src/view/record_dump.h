@@ -1,0 +1,26 @@
+/* A recording's records themselves, as `report -D` and `report --stats` show them. */
+#pragma once
+
+#include "abi/perf_record.h"
+#include "base/buffer.h"
+
+/*
+ * Adds the record's bytes and their meaning. `offset` is what it is labelled with: the sum of the
+ * sizes of those before it, on top of the facts' data_offset. `arch` names registers; it may be
+ * NULL.
+ */
+void record_dump(struct buffer *out, const struct perf_record *record, uint64_t offset,
+		 const char *arch);
+
+/* All zeroes is an empty tally. */
+struct record_stats {
+	uint64_t total;
+	uint64_t by_type[PERF_TYPE_COMPRESSED2 + 16];
+	uint64_t unknown;
+	VECTOR(struct event_stats { uint64_t samples, lost; }) by_event;
+};
+
+void record_stats_add(struct record_stats *stats, const struct perf_record *record);
+void record_stats_text(struct buffer *out, const struct record_stats *stats,
+		       const struct perf_events *events);
+void record_stats_cleanup(struct record_stats *stats);
