@@ -14,7 +14,7 @@ struct quest {
 	const struct debug_search *search;
 	struct bytes build_id; /* what the file must have; without one, `crc` is */
 	uint32_t crc;
-	const char *needed; /* or NULL */
+	const char *needed; /* NULL for a dwz file */
 	struct elf_file *found;
 	struct error *fault; /* the first */
 };
@@ -38,12 +38,31 @@ static uint32_t file_crc(const struct elf_file *file)
 	return crc;
 }
 
+/*
+ * The name and the identity of a dwz file. DWARF 5 puts them in a .debug_sup, which both ends of
+ * the link have; before that, GNU tools used a section of their own and a build-id.
+ */
+static struct bytes shared_link_read(const struct elf_file *file, const char **ret_name)
+{
+	const struct section *standard = elf_file_section(file, ".debug_sup");
+	struct cursor link = { section_bytes(
+		standard ?: elf_file_section(file, ".gnu_debugaltlink")) };
+
+	cursor_bytes(&link, standard ? 3 : 0); /* a version, and which end this is */
+	*ret_name = cursor_string(&link);
+	return standard ? cursor_bytes(&link, CURSOR_READ(&link, uint8_t)) : link.rest;
+}
+
 static bool candidate_fits(const struct quest *quest, const struct elf_file *file)
 {
+	struct bytes id = file->build_id;
+	const char *name;
+
 	if (!quest->build_id.size)
 		return file_crc(file) == quest->crc;
-	return file->build_id.size == quest->build_id.size &&
-	       !memcmp(file->build_id.data, quest->build_id.data, quest->build_id.size);
+	if (!id.size && !quest->needed)
+		id = shared_link_read(file, &name);
+	return id.size == quest->build_id.size && !memcmp(id.data, quest->build_id.data, id.size);
 }
 
 static struct error *candidate_open(struct quest *quest, const char *path)
@@ -154,9 +173,8 @@ struct error *debug_file_find(const struct debug_search *search, const struct el
 struct error *debug_file_find_shared(const struct debug_search *search, const struct elf_file *file,
 				     struct elf_file **ret)
 {
-	struct cursor link = { section_bytes(elf_file_section(file, ".gnu_debugaltlink")) };
-	const char *name = cursor_string(&link);
-	struct quest quest = { search, link.rest };
+	const char *name;
+	struct quest quest = { search, shared_link_read(file, &name) };
 
 	if (!quest.build_id.size)
 		return NULL;

@@ -12,6 +12,7 @@ struct function_starts {
 
 struct gathering {
 	struct symbols *symbols, *resolvers;
+	bool has_symtab;
 	struct function_starts starts;
 };
 
@@ -34,7 +35,6 @@ const char *symbol_table_get(const struct symbol_table *table, size_t number, GE
 						: "";
 }
 
-/* Linkers make hidden functions local, and stripping may spare those; but not a file's own. */
 bool elf_symbols_are_whole(const struct elf_file *file)
 {
 	struct symbol_table table =
@@ -86,6 +86,8 @@ static uint64_t label_reach(const struct gathering *gathering, const GElf_Shdr *
 {
 	if (address - section->sh_addr >= section->sh_size)
 		return 0;
+	if (!gathering->has_symtab) /* a dynsym leaves code out, so anything may follow */
+		return 1;
 	return MIN(section->sh_addr + section->sh_size,
 		   function_start_after(&gathering->starts, address)) -
 	       address;
@@ -129,21 +131,22 @@ static void table_gather(struct gathering *gathering, const struct elf_file *fil
 		struct symbol symbol = { raw.st_value, raw.st_size, name };
 		if (file->header.e_machine == EM_ARM && GELF_ST_TYPE(raw.st_info) == STT_FUNC)
 			symbol.start &= ~UINT64_C(1); /* which marks Thumb code */
-		/* A dynsym leaves functions out, so what follows a label there may be anything. */
 		if (!symbol.size)
-			symbol.size = MIN(label_reach(gathering, section, symbol.start),
-					  type == SHT_DYNSYM ? 1 : UINT64_MAX);
+			symbol.size = label_reach(gathering, section, symbol.start);
 		symbols_add(gathering->symbols, symbol, symbol_rank(&raw));
-		if (GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC)
-			symbols_add(gathering->resolvers, symbol, symbol_rank(&raw));
+		if (GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC) /* of one rank, so the plainest name wins */
+			symbols_add(gathering->resolvers, symbol, RANK_GLOBAL);
 	}
 }
 
 struct symbols *elf_symbols_read(const struct elf_file *file, const struct elf_file *extra)
 {
 	AUTO(symbols) struct symbols *resolvers = symbols_new();
-	struct gathering gathering = { symbols_new(), resolvers, function_starts_read(file) };
+	struct gathering gathering = { symbols_new(), resolvers,
+				       extra || elf_file_section_of_type(file, SHT_SYMTAB) };
 
+	if (gathering.has_symtab)
+		gathering.starts = function_starts_read(file);
 	if (extra)
 		table_gather(&gathering, extra, SHT_SYMTAB);
 	table_gather(&gathering, file, SHT_SYMTAB);

@@ -9,12 +9,14 @@ enum {
 	SIZE_LIMIT = 256 << 20,
 	CHUNK = 1 << 16,
 	PAGE = 4096,
+	LONGEST_FUNCTION = 1 << 20,
 };
 
 struct line {
 	uint64_t address;
 	char type;
 	const char *name;
+	const char *owner; /* "[module]", or "" for the kernel itself */
 };
 
 static struct error *text_read(const char *path, struct buffer *text)
@@ -46,63 +48,71 @@ static bool line_parse(char *text, char *end, struct line *ret)
 	if (text == start || text - start > 16 || end - text < 4 || text[0] != ' ' ||
 	    text[2] != ' ')
 		return false;
-	*ret = (struct line){ address, text[1], text + 3 };
-	text[3 + strcspn(text + 3, "\t\r")] = '\0';
+	char *name = text + 3, *gap = name + strcspn(name, "\t\r");
+	*ret = (struct line){ address, text[1], name, *gap == '\t' ? gap + 1 : "" };
+	*gap = '\0';
 	return true;
 }
 
 static bool line_is_code(const struct line *line)
 {
-	return line->type == 't' || line->type == 'T' || line->type == 'w' || line->type == 'W';
+	return (line->type == 't' || line->type == 'T' || line->type == 'w' || line->type == 'W') &&
+	       strcmp(line->name, "_etext") != 0;
+}
+
+/* At address 0 are the hidden, and offsets into per-CPU data. */
+static void line_add(struct symbols *symbols, const struct line *line, uint64_t reach)
+{
+	if (line->address)
+		symbols_add(symbols, (struct symbol){ line->address, reach, line->name },
+			    RANK_LABEL);
+}
+
+/* Nothing tells where an owner's last function ends. Like perf, allow it the next page. */
+static void last_line_add(struct symbols *symbols, const struct line *line)
+{
+	line_add(symbols, line, 2 * PAGE - line->address % PAGE);
 }
 
 /*
- * The kernel's own code is listed whole and in order, so each symbol reaches the next. What is
- * loaded later has gaps, where code may have been that is gone now.
+ * A module's lines come together but in no order, so the highest so far is held back. Each BPF
+ * program is an owner by itself. Data has no reach, and only ends the code before it.
  */
-static uint64_t line_reach(const struct line *line, const struct line *next)
+static void line_take(struct symbols *symbols, const struct line *line, struct line *highest)
 {
-	static const uint64_t longest_function = 1 << 20;
-
-	if (next && next->address - line->address < longest_function)
-		return longest_function;
-	return 2 * PAGE - line->address % PAGE;
+	if (!line_is_code(line)) {
+		line_add(symbols, line, 0);
+	} else if (strcmp(line->owner, highest->owner) != 0 || !strcmp(line->owner, "[bpf]")) {
+		last_line_add(symbols, highest);
+		*highest = *line;
+	} else if (line->address >= highest->address) {
+		line_add(symbols, highest, LONGEST_FUNCTION);
+		*highest = *line;
+	} else {
+		line_add(symbols, line, LONGEST_FUNCTION);
+	}
 }
 
 struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 {
 	AUTO(buffer) struct buffer text = { 0 };
 	AUTO(symbols) struct symbols *symbols = symbols_new();
-	struct line line, last = { 0 };
-	bool has_code = false, has_addresses = false;
+	struct line line, highest = { .owner = "" };
 
 	TRY(text_read(path, &text));
 	char *at = symbols_keep(symbols, TAKE(text.data)), *end = at + text.size;
 	for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {
 		*newline = '\0';
-		if (!line_parse(at, newline, &line) || *line.name == '$')
-			continue;
-		if (last.address)
-			symbols_add(
-				symbols,
-				(struct symbol){ last.address,
-						 line_is_code(&last) ? line_reach(&last, &line) : 0,
-						 last.name },
-				RANK_LABEL);
-		last = line;
-		has_code |= line_is_code(&line);
-		has_addresses |= line_is_code(&line) && line.address;
+		if (line_parse(at, newline, &line) && *line.name != '$') /* Arm's marks */
+			line_take(symbols, &line, &highest);
 	}
-	if (last.address && line_is_code(&last))
-		symbols_add(symbols,
-			    (struct symbol){ last.address, line_reach(&last, NULL), last.name },
-			    RANK_LABEL);
-	if (!has_code)
+	if (!highest.name)
 		return error_hint(error_new("%s lists no code", path),
 				  "it should be a copy of /proc/kallsyms, or a System.map");
-	if (!has_addresses)
+	if (!highest.address)
 		return error_hint(error_new("the addresses in %s are hidden", path),
 				  "read it as root, or with kernel.kptr_restrict at 0");
+	last_line_add(symbols, &highest);
 	symbols_index(symbols);
 	*ret = TAKE(symbols);
 	return NULL;

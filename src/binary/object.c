@@ -200,7 +200,7 @@ static void debug_info_read(struct object *object, struct debug_info *info)
 	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!object_note(object, elf_file_check(file)))
 		debug_info_drop(info);
-	else if (!info->dwarf && debug_file_has(file, "debug_info"))
+	else if (!info->dwarf && (info->file || debug_file_has(file, "debug_info")))
 		object_note(object, error_new("cannot read the DWARF of %s: %s", file->path,
 					      dwarf_errmsg(-1)));
 	if (info->file)

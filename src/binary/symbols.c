@@ -59,43 +59,43 @@ static uint64_t symbol_end(const struct symbol *symbol)
 	return symbol->start + symbol->size;
 }
 
-static void digit_sort(const struct entry *from, struct entry *to, size_t count, unsigned shift)
+static void digit_sort(const struct entry *entries, size_t count, unsigned shift,
+		       const uint32_t *from, uint32_t *to)
 {
-	size_t places[DIGITS + 1] = { 0 };
+	uint32_t places[DIGITS + 1] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		places[(from[i].symbol.start >> shift) % DIGITS + 1]++;
+		places[(entries[i].symbol.start >> shift) % DIGITS + 1]++;
 	for (size_t digit = 1; digit < DIGITS; digit++)
 		places[digit] += places[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		to[places[(from[i].symbol.start >> shift) % DIGITS]++] = from[i];
+		to[places[(entries[from[i]].symbol.start >> shift) % DIGITS]++] = from[i];
 }
 
-/* A radix sort, by the bits that differ. It is stable: the order of aliases settles their ties. */
-static void entries_sort(struct symbols *symbols)
+/*
+ * The entries' numbers, by address: fresh memory is what costs most here, so they stay in place.
+ * A radix sort on the bits that differ. It is stable, since the order of aliases settles ties.
+ */
+static uint32_t *entries_order(const struct entry *entries, size_t count)
 {
-	struct entry *entries = symbols->entries.items;
-	size_t count = symbols->entries.count;
+	uint32_t *order = memory_new(count, sizeof *order);
+	AUTO_FREE uint32_t *spare = memory_new(count, sizeof *spare);
 	uint64_t differing = 0;
 	bool sorted = true;
 
 	for (size_t i = 1; i < count; i++) {
+		order[i] = i;
 		differing |= entries[i].symbol.start ^ entries[0].symbol.start;
 		sorted &= entries[i].symbol.start >= entries[i - 1].symbol.start;
 	}
-	if (sorted)
-		return;
-
-	AUTO_FREE struct entry *spare = memory_resize(NULL, count, sizeof *spare);
-	while (differing) {
+	while (differing && !sorted) {
 		unsigned shift = __builtin_ctzll(differing);
-		digit_sort(entries, spare, count, shift);
-		symbols->entries.items = spare;
-		spare = entries;
-		entries = symbols->entries.items;
+		uint32_t *from = order;
+		digit_sort(entries, count, shift, from, order = spare);
+		spare = from;
 		differing &= ~((uint64_t)(DIGITS - 1) << shift);
 	}
-	symbols->entries.capacity = count;
+	return order;
 }
 
 /* A constructor has two names that differ in one digit, and demangling both would be slow. */
@@ -123,18 +123,13 @@ static bool name_is_better(const char *name, const char *rival)
 						: strlen(name) > strlen(rival);
 }
 
-/* perf's choice, so that reports can be compared. Of labels, it takes the last. */
-static const struct entry *alias_choose(const struct entry *first, const struct entry *end)
+/* As perf has it, so that reports can be compared. Of labels, that is the later. */
+static bool alias_is_better(const struct entry *later, const struct entry *earlier)
 {
-	const struct entry *best = first;
-
-	for (const struct entry *alias = first + 1; alias < end; alias++)
-		if (alias->rank != best->rank
-			    ? alias->rank > best->rank
-			    : alias->rank == RANK_LABEL ||
-				      name_is_better(alias->symbol.name, best->symbol.name))
-			best = alias;
-	return best;
+	if (later->rank != earlier->rank)
+		return later->rank > earlier->rank;
+	return later->rank == RANK_LABEL ||
+	       name_is_better(later->symbol.name, earlier->symbol.name);
 }
 
 /* Closes what ends by `address`. Where an inner symbol ends, the one around it resumes. */
@@ -151,36 +146,42 @@ static void spans_advance(struct symbols *symbols, open_symbols *open, uint64_t 
 }
 
 /* Opens the symbols that start at one address. The next start is `room` bytes on. */
-static void aliases_open(struct symbols *symbols, open_symbols *open, struct entry *first,
-			 const struct entry *end, uint64_t room)
+static void aliases_open(struct symbols *symbols, open_symbols *open, const uint32_t *numbers,
+			 size_t count, uint64_t room)
 {
-	const struct entry *best = alias_choose(first, end);
+	struct entry *entries = symbols->entries.items, *best = &entries[numbers[0]];
 
-	spans_advance(symbols, open, first->symbol.start);
-	if (best->rank == RANK_LABEL && open->count)
-		return;
-	for (struct entry *alias = first; alias < end; alias++)
-		if (alias->rank == RANK_LABEL)
-			alias->symbol.size = MIN(alias->symbol.size, room);
-		else if (alias->symbol.size > best->symbol.size)
+	for (size_t i = 1; i < count; i++)
+		if (alias_is_better(&entries[numbers[i]], best))
+			best = &entries[numbers[i]];
+	spans_advance(symbols, open, best->symbol.start);
+	if (best->rank == RANK_LABEL) {
+		if (open->count)
+			return;
+		best->symbol.size = MIN(best->symbol.size, room);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct entry *alias = &entries[numbers[i]];
+		if (alias->rank != RANK_LABEL && alias->symbol.size > best->symbol.size)
 			*VECTOR_ADD(open) = &alias->symbol;
+	}
 	*VECTOR_ADD(open) = &best->symbol;
 	*VECTOR_ADD(&symbols->spans) = (struct span){ best->symbol.start, &best->symbol };
 }
 
 void symbols_index(struct symbols *symbols)
 {
-	open_symbols open = { 0 };
+	const struct entry *entries = symbols->entries.items;
 	size_t count = symbols->entries.count;
+	AUTO_FREE uint32_t *order = entries_order(entries, count);
+	open_symbols open = { 0 };
 
-	entries_sort(symbols);
-	struct entry *entries = symbols->entries.items;
 	for (size_t first = 0, next = 0; first < count; first = next) {
-		uint64_t start = entries[first].symbol.start;
-		while (next < count && entries[next].symbol.start == start)
+		uint64_t start = entries[order[first]].symbol.start;
+		while (next < count && entries[order[next]].symbol.start == start)
 			next++;
-		aliases_open(symbols, &open, entries + first, entries + next,
-			     next < count ? entries[next].symbol.start - start : UINT64_MAX);
+		aliases_open(symbols, &open, order + first, next - first,
+			     next < count ? entries[order[next]].symbol.start - start : UINT64_MAX);
 	}
 	spans_advance(symbols, &open, UINT64_MAX);
 	free(open.items);
