@@ -1,4 +1,8 @@
-/* One step up a stack, by an object's call frame information. Rules are cached by address. */
+/*
+ * One step up a stack. A rule says how to find the caller of the code at one address: it comes from
+ * the object's call frame information, or else from the code itself. x86-64, i386 and arm64 are
+ * known.
+ */
 #pragma once
 
 #include "binary/object.h"
@@ -22,15 +26,23 @@ struct stack_copy {
 
 enum step {
 	STEP_TAKEN,
-	STEP_ROOT,	/* the frame says that it has no caller */
+	STEP_ROOT,	/* the frame has no caller */
 	STEP_NO_RULE,	/* nothing describes this address */
 	STEP_PAST_COPY, /* the caller's frame is not in the copy */
 	STEP_BROKEN,	/* the rule needs a register that is not known, or cannot be followed */
 };
 
+struct rule;
+
+/* `address` is the object's own. The rule lives as long as the object, and is never NULL. */
+const struct rule *cfi_rule(struct object *object, uint64_t address, bool is_return);
+
+/* Whether the address was put on the stack as if by a call, as a signal's trampoline is. */
+bool rule_is_trampoline(const struct rule *rule);
+
 /*
- * `address` is the object's own for `pc`, less one unless it was interrupted. The registers become
- * the caller's if the step is taken, and are left alone if not. x86-64, i386 and arm64 are known.
+ * The registers become the caller's if the step is taken, and are left alone if not. A step that is
+ * taken moves up the copy or out of it, but for one from an interrupted frame that uses no stack.
  */
-enum step cfi_step(struct object *object, uint64_t address, const struct stack_copy *stack,
-		   struct registers *registers);
+enum step rule_step(const struct rule *rule, const struct stack_copy *stack,
+		    struct registers *registers);

@@ -1,4 +1,7 @@
 sources += files(
+  'cfi.c',
+  'cfi_code.c',
+  'cfi_step.c',
   'debug_file.c',
   'debuginfod.c',
   'demangle.c',

@@ -4,11 +4,23 @@
 
 #define MOST_FRAMES 8000 /* so that a stack fits in a record */
 
+#define SITE_BITS 14
+#define MOST_SIGNAL_FRAME 65536
+
+/* A place that a walk has been to. */
+struct site {
+	const struct module *module;
+	uint64_t key;
+	const struct place *place;
+	const struct rule *rule; /* NULL if the module is not an object that we have */
+};
+
 struct walker {
 	struct machine *machine;
 	struct places *places;
 	const struct register_file *files[2]; /* for 64-bit code, and for 32-bit */
 	VECTOR(struct frame) frames;
+	struct site *sites; /* a cache, with one way */
 };
 
 const char *cut_reason(enum cut cut)
@@ -20,6 +32,7 @@ const char *cut_reason(enum cut cut)
 		[CUT_NO_RULE] = "some code has no unwind information",
 		[CUT_NO_BINARY] = "the binary of some code was not found",
 		[CUT_BROKEN] = "the unwind information could not be followed",
+		[CUT_OTHER_STACK] = "a signal handler ran on a stack of its own",
 	};
 
 	return reasons[cut];
@@ -33,12 +46,14 @@ struct walker *walker_new(struct machine *machine, struct places *places, const 
 				   places,
 				   { register_file_find(arch, PERF_SAMPLE_REGS_ABI_64),
 				     register_file_find(arch, PERF_SAMPLE_REGS_ABI_32) } };
+	walker->sites = memory_new(1 << SITE_BITS, sizeof *walker->sites);
 	return walker;
 }
 
 void walker_free(struct walker *walker)
 {
 	free(walker->frames.items);
+	free(walker->sites);
 	free(walker);
 }
 
@@ -128,6 +143,32 @@ static enum step pointer_step(const struct register_file *file, const struct sta
 	return STEP_TAKEN;
 }
 
+static const struct rule *place_rule(struct place place)
+{
+	struct object *object = module_object(place.module);
+	uint64_t address;
+
+	if (!object || !object_address(object, place.offset - place.is_return, &address))
+		return NULL;
+	return cfi_rule(object, address + place.is_return, place.is_return);
+}
+
+static const struct site *site_find(struct walker *walker, struct place place)
+{
+	uint64_t key = place.offset * 2 + place.is_return;
+	uint64_t hash = (key + (uintptr_t)place.module) * UINT64_C(0x9e3779b97f4a7c15);
+	struct site *site = &walker->sites[hash >> (64 - SITE_BITS)];
+
+	if (site->module == place.module && site->key == key)
+		return site;
+
+	const struct rule *rule = place_rule(place);
+	/* No call comes before a trampoline, so it is named by its own address. */
+	place.is_return &= !rule || !rule_is_trampoline(rule);
+	*site = (struct site){ place.module, key, places_intern(walker->places, place), rule };
+	return site;
+}
+
 static enum cut step_cut(enum step step, const struct sample *sample)
 {
 	if (step == STEP_PAST_COPY)
@@ -137,38 +178,61 @@ static enum cut step_cut(enum step step, const struct sample *sample)
 	return step == STEP_NO_RULE ? CUT_NO_RULE : CUT_BROKEN;
 }
 
+/* For a frame that lies in no mapping. */
+static enum cut stray_cut(struct walker *walker, const struct perf_record *sample, uint64_t pc,
+			  bool is_leaf)
+{
+	if (!is_leaf)
+		return CUT_BROKEN;
+	if (perf_record_mode(sample) == PERF_RECORD_MISC_KERNEL)
+		return CUT_NONE; /* during an execve, the old program has gone */
+	*VECTOR_ADD(&walker->frames) =
+		(struct frame){ pc, places_intern(walker->places, (struct place){ .offset = pc }),
+				true };
+	return CUT_NO_BINARY;
+}
+
 static enum cut stack_unwind(struct walker *walker, const struct perf_record *sample,
 			     const struct register_file *file, struct registers *registers)
 {
 	struct stack_copy stack = { registers->values[file->sp], sample->sample.stack };
+	const struct mapping *mapping = &(struct mapping){ 0 };
+	size_t first = walker->frames.count;
+	uint64_t callee_sp = stack.start;
+	enum step step = STEP_TAKEN;
 
-	for (bool first = true; walker->frames.count < MOST_FRAMES; first = false) {
-		uint64_t pc = registers->pc, address;
-		struct place place = place_find(walker, sample->pid, PERF_RECORD_MISC_USER, pc,
-						!registers->interrupted);
-		/* What lies in no code is no frame. During an execve, the old program has gone. */
-		if (!place.module && !first)
-			return CUT_BROKEN;
-		if (!place.module && perf_record_mode(sample) == PERF_RECORD_MISC_KERNEL)
-			return CUT_NONE;
+	while (step == STEP_TAKEN && walker->frames.count < MOST_FRAMES) {
+		uint64_t pc = registers->pc, sp = registers->values[file->sp];
+		bool is_return = !registers->interrupted;
 
-		struct object *object = place.module ? module_object(place.module) : NULL;
-		bool is_jit = place.module && place.module->kind == MODULE_JIT;
-		enum step step = STEP_NO_RULE;
-		if (is_jit)
+		if (pc - is_return - mapping->start >= mapping->end - mapping->start)
+			mapping = machine_mapping(walker->machine, sample->pid, false,
+						  pc - is_return);
+		if (!mapping)
+			return stray_cut(walker, sample, pc, walker->frames.count == first);
+
+		struct frame *frame = VECTOR_ADD(&walker->frames);
+		if (mapping->module->kind == MODULE_JIT) {
+			struct place place = place_find(walker, sample->pid, PERF_RECORD_MISC_USER,
+							pc, is_return);
+			*frame = (struct frame){ pc, places_intern(walker->places, place), true };
 			step = pointer_step(file, &stack, registers);
-		else if (object && object_address(object, place.offset - place.is_return, &address))
-			step = cfi_step(object, address, &stack, registers);
-
-		/* A handler returns to the start of the signal trampoline, which never called it.
-		 */
-		place.is_return &= step != STEP_TAKEN || !registers->interrupted;
-		*VECTOR_ADD(&walker->frames) =
-			(struct frame){ pc, places_intern(walker->places, place), true };
-		if (step != STEP_TAKEN)
-			return object || is_jit ? step_cut(step, &sample->sample) : CUT_NO_BINARY;
+		} else {
+			const struct site *site =
+				site_find(walker, (struct place){ .module = mapping->module,
+								  .offset = pc - mapping->start +
+									    mapping->offset,
+								  .is_return = is_return });
+			*frame = (struct frame){ pc, site->place, true };
+			if (!site->rule)
+				return CUT_NO_BINARY;
+			step = rule_step(site->rule, &stack, registers);
+		}
+		if (step > STEP_ROOT && !is_return && sp - callee_sp > MOST_SIGNAL_FRAME)
+			return CUT_OTHER_STACK;
+		callee_sp = sp;
 	}
-	return CUT_TOO_DEEP;
+	return step == STEP_TAKEN ? CUT_TOO_DEEP : step_cut(step, &sample->sample);
 }
 
 struct stack walker_stack(struct walker *walker, const struct perf_record *sample)

@@ -18,6 +18,7 @@ enum cut {
 	CUT_NO_RULE,	    /* code without unwind information */
 	CUT_NO_BINARY,
 	CUT_BROKEN,
+	CUT_OTHER_STACK,
 	CUT_COUNT,
 };
 

@@ -1,0 +1,306 @@
+/* Finds the rule for an address, once. */
+#include <dwarf.h>
+#include <gelf.h>
+
+#include "base/map.h"
+#include "binary/cfi_rule.h"
+#include "binary/parts.h"
+
+#define MOST_ROWS_BACK 64
+
+static const struct convention conventions[] = {
+	{ EM_X86_64, .word = 8, .sp = 7, .fp = 6, .count = 16, .has_red_zone = true,
+	  .preserved = 0xf048, .code_mask = UINT64_MAX },
+	{ EM_386, .word = 4, .sp = 4, .fp = 5, .count = 8, .preserved = 0xe8,
+	  .code_mask = UINT32_MAX },
+	{ EM_AARCH64, .word = 8, .sp = 31, .fp = 29, .count = 32, .preserved = 0x3ff80000,
+	  .code_mask = UINT64_MAX >> 16 },
+};
+
+struct cfi {
+	struct object *object;
+	const struct convention *convention; /* NULL for a machine that is not known */
+	uint64_t entry;
+	Dwarf_CFI *eh_frame; /* or NULL */
+	bool debug_frame_sought;
+	Dwarf_CFI *debug_frame; /* or NULL */
+	uint64_t dropped_end;	/* below this, .debug_frame may describe code that was not linked */
+	struct map by_address[2]; /* interrupted, and returned to */
+	struct map by_hash;	  /* owns the rules, which are few */
+};
+
+static struct cfi *cfi_new(struct object *object)
+{
+	struct cfi *cfi = NEW(struct cfi);
+	GElf_Ehdr header;
+
+	cfi->object = object;
+	if (!gelf_getehdr(object_elf(object), &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
+		return cfi;
+	for (size_t i = 0; i < COUNT_OF(conventions); i++)
+		if (conventions[i].machine == header.e_machine)
+			cfi->convention = &conventions[i];
+	cfi->entry = header.e_entry;
+	cfi->eh_frame = dwarf_getcfi_elf(object_elf(object));
+	return cfi;
+}
+
+void cfi_free(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	MAP_EACH(entry, &cfi->by_hash) {
+		free(((struct rule *)entry->value)->row);
+		free(entry->value);
+	}
+	map_cleanup(&cfi->by_hash);
+	map_cleanup(&cfi->by_address[0]);
+	map_cleanup(&cfi->by_address[1]);
+	dwarf_cfi_end(cfi->eh_frame);
+	free(cfi);
+}
+
+/* The caller frees it. NULL if the table, which may be NULL, has none. */
+static Dwarf_Frame *row_find(Dwarf_CFI *table, uint64_t address)
+{
+	Dwarf_Frame *row;
+
+	return dwarf_cfi_addrframe(table, address, &row) ? NULL : row;
+}
+
+/* False unless the CFA is a register plus a constant. */
+static bool row_cfa(Dwarf_Frame *row, uint8_t *ret_register, int32_t *ret_offset)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(row, &ops, &count) || count != 1 || ops->atom != DW_OP_bregx ||
+	    ops->number >= REGISTER_LIMIT || (int64_t)ops->number2 != (int32_t)ops->number2)
+		return false;
+	*ret_register = ops->number;
+	*ret_offset = (int32_t)ops->number2;
+	return true;
+}
+
+struct whereabouts {
+	enum {
+		UNDEFINED, /* or not mentioned: libdw does not tell these apart */
+		UNCHANGED,
+		IN_SLOT,
+		IS_CFA,
+		ELSEWHERE,
+	} kind;
+	int16_t offset;
+};
+
+static struct whereabouts row_register(Dwarf_Frame *row, int number)
+{
+	Dwarf_Op space[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(row, number, space, &ops, &count))
+		return (struct whereabouts){ ELSEWHERE };
+	if (!count)
+		return (struct whereabouts){ ops ? UNDEFINED : UNCHANGED };
+	if (ops->atom != DW_OP_call_frame_cfa || count > 2)
+		return (struct whereabouts){ ELSEWHERE };
+	if (count == 1)
+		return (struct whereabouts){ IN_SLOT };
+	if (ops[1].atom == DW_OP_plus_uconst && (int64_t)ops[1].number == (int16_t)ops[1].number)
+		return (struct whereabouts){ IN_SLOT, (int16_t)ops[1].number };
+	return (struct whereabouts){ ops[1].atom == DW_OP_stack_value ? IS_CFA : ELSEWHERE };
+}
+
+/*
+ * Compilers for x86-64 leave a register's slot in the table after they have popped it, and the copy
+ * does not reach down there. That looks the same as a save in the red zone, which did not leave the
+ * register as it was. The difference is whether the slot has ever been above the stack pointer.
+ */
+static bool slot_was_popped(const struct convention *convention, Dwarf_CFI *table, uint64_t address,
+			    struct slot slot)
+{
+	for (int rows = 0; convention->has_red_zone && rows < MOST_ROWS_BACK; rows++, address--) {
+		AUTO_FREE Dwarf_Frame *row = row_find(table, address);
+		uint8_t base;
+		int32_t offset;
+
+		if (!row || row_register(row, slot.number).offset != slot.offset)
+			return false;
+		if (!row_cfa(row, &base, &offset) || base != convention->sp ||
+		    slot.offset >= -(int64_t)offset)
+			return true;
+		dwarf_frame_info(row, &address, NULL, NULL);
+	}
+	return !convention->has_red_zone;
+}
+
+static void registers_place(Dwarf_CFI *table, Dwarf_Frame *row, uint64_t address, struct rule *rule)
+{
+	const struct convention *convention = rule->convention;
+	bool is_from_sp = rule->kind == RULE_OFFSETS && rule->cfa_register == convention->sp;
+
+	for (int number = 0; number < convention->count; number++) {
+		struct whereabouts found = row_register(row, number);
+		struct slot slot = { number, found.offset };
+
+		if (found.kind <= UNCHANGED)
+			rule->kept |= convention->preserved & 1U << number;
+		else if (found.kind != (number == convention->sp ? IS_CFA : IN_SLOT))
+			rule->kind = RULE_GENERAL;
+		else if (found.kind == IN_SLOT && is_from_sp &&
+			 slot.offset < -(int64_t)rule->cfa_offset &&
+			 slot_was_popped(convention, table, address, slot))
+			rule->kept |= 1U << number;
+		else if (found.kind == IN_SLOT)
+			rule_add_slot(rule, number, slot.offset);
+	}
+}
+
+static bool table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule)
+{
+	AUTO_FREE Dwarf_Frame *row = row_find(table, address);
+	int link = row ? dwarf_frame_info(row, NULL, NULL, &rule->is_signal) : -1;
+
+	if (link < 0 || link > REGISTER_LIMIT)
+		return false;
+
+	struct whereabouts pc = row_register(row, link);
+	if (pc.kind == UNDEFINED) {
+		rule->kind = RULE_ROOT;
+		return true;
+	}
+	rule->is_trampoline = rule->is_signal;
+	rule->pc_register = link;
+	rule->pc_in_register = pc.kind == UNCHANGED;
+	rule->pc_offset = pc.offset;
+	bool is_simple = row_cfa(row, &rule->cfa_register, &rule->cfa_offset) &&
+			 pc.kind <= IN_SLOT && !rule->is_signal;
+	rule->kind = is_simple ? RULE_OFFSETS : RULE_GENERAL;
+	registers_place(table, row, address, rule);
+	if (rule->kind == RULE_GENERAL)
+		rule->row = TAKE(row);
+	return true;
+}
+
+/* The linker moves what describes a dropped function to address 0, from where it may reach code. */
+static uint64_t dropped_end_find(Dwarf_CFI *table)
+{
+	for (uint64_t address = 0, end;; address = end) {
+		AUTO_FREE Dwarf_Frame *row = row_find(table, address);
+		if (!row || dwarf_frame_info(row, NULL, &end, NULL) < 0 || end <= address)
+			return address;
+	}
+}
+
+static bool debug_frame_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
+{
+	if (!cfi->debug_frame_sought) {
+		cfi->debug_frame = dwarf_getcfi(object_dwarf(cfi->object));
+		cfi->dropped_end = dropped_end_find(cfi->debug_frame);
+		cfi->debug_frame_sought = true;
+	}
+	return address >= cfi->dropped_end && table_rule(cfi->debug_frame, address, rule);
+}
+
+/* Without bytes if no code is there. */
+static struct code code_find(const struct cfi *cfi, uint64_t address)
+{
+	Elf *elf = object_elf(cfi->object);
+	size_t size = 0;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    address - segment.p_vaddr < segment.p_filesz && segment.p_offset < size)
+			return (struct code){ cfi->convention,
+					      segment.p_vaddr,
+					      { file + segment.p_offset,
+						MIN(segment.p_filesz, size - segment.p_offset) } };
+	return (struct code){ cfi->convention };
+}
+
+/* Only clone() jumps over its return to a root. */
+static bool simple_rule(struct cfi *cfi, const struct code *code, uint64_t address, bool is_return,
+			struct rule *rule)
+{
+	uint64_t child;
+
+	if (!code_simple_rule(code, address, is_return, rule, &child))
+		return false;
+	if (rule->kind != RULE_CLONE)
+		return true;
+
+	AUTO_FREE Dwarf_Frame *row = row_find(cfi->eh_frame, child);
+	if (!row || row_register(row, dwarf_frame_info(row, NULL, NULL, NULL)).kind != UNDEFINED)
+		rule->kind = RULE_OFFSETS;
+	return true;
+}
+
+/*
+ * A function that sets a frame pointer has it whenever it calls. V8's builtins are a JIT's code
+ * that was compiled ahead of time, and share their frames.
+ */
+static void pointer_rule(struct cfi *cfi, const struct code *code, uint64_t address, bool is_return,
+			 struct rule *rule)
+{
+	const struct symbol *symbol =
+		symbols_find(object_symbols(cfi->object), address - is_return);
+	int word = cfi->convention->word;
+
+	if (!symbol || (strncmp(symbol->name, "Builtins_", strlen("Builtins_")) != 0 &&
+			!(is_return && code_sets_frame_pointer(code, symbol->start))))
+		return;
+	rule->kind = RULE_OFFSETS;
+	rule->cfa_register = cfi->convention->fp;
+	rule->cfa_offset = 2 * word;
+	rule->pc_offset = (int16_t)-word;
+	rule_add_slot(rule, cfi->convention->fp, -2 * word);
+}
+
+/* The debug file is opened late, since that is slow and most gaps in .eh_frame are the linker's. */
+static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
+{
+	struct rule rule = { cfi->convention };
+	struct code code = code_find(cfi, address - is_return);
+
+	if (!cfi->convention || code_trampoline_rule(&code, address, &rule) ||
+	    table_rule(cfi->eh_frame, address - is_return, &rule))
+		return rule;
+	if (code_is_entry(&code, cfi->entry, address - is_return))
+		rule.kind = RULE_ROOT;
+	else if (!simple_rule(cfi, &code, address, is_return, &rule) &&
+		 !debug_frame_rule(cfi, address - is_return, &rule))
+		pointer_rule(cfi, &code, address, is_return, &rule);
+	return rule;
+}
+
+static struct rule *rule_intern(struct cfi *cfi, const struct rule *rule)
+{
+	uint64_t key = (uintptr_t)rule->row + ((uint64_t)rule->cfa_offset << 32) + rule->kept;
+	struct rule *known;
+
+	for (size_t i = 0; i < rule->slot_count; i++)
+		key = key * 1021 + rule->slots[i].number + rule->slots[i].offset * 32;
+	for (key <<= 4; (known = map_get(&cfi->by_hash, key)); key++)
+		if (!memcmp(known, rule, sizeof *rule))
+			return known;
+	known = NEW(struct rule);
+	*known = *rule;
+	map_put(&cfi->by_hash, key, known);
+	return known;
+}
+
+const struct rule *cfi_rule(struct object *object, uint64_t address, bool is_return)
+{
+	struct object_readers *readers = object_readers(object);
+	struct cfi *cfi = readers->cfi ?: (readers->cfi = cfi_new(object));
+	struct rule *known = map_get(&cfi->by_address[is_return], address);
+
+	if (!known) {
+		struct rule rule = rule_make(cfi, address, is_return);
+		known = rule_intern(cfi, &rule);
+		map_put(&cfi->by_address[is_return], address, known);
+	}
+	return known;
+}

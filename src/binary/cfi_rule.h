@@ -1,0 +1,74 @@
+/* For cfi*.c alone: what a rule holds. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "binary/cfi.h"
+
+/* Registers are by their DWARF numbers. */
+struct convention {
+	uint16_t machine; /* ELF's */
+	uint8_t word, sp, fp;
+	uint8_t count;	    /* of general registers */
+	bool has_red_zone;  /* a leaf may keep values below the stack pointer */
+	uint32_t preserved; /* across a call */
+	uint64_t code_mask; /* the bits of a return address that are no signature */
+};
+
+enum rule_kind {
+	RULE_NONE,
+	RULE_ROOT,
+	RULE_OFFSETS, /* all but a few in ten thousand */
+	RULE_CLONE,   /* those offsets in the parent; the child, whose result is 0, is a root */
+	RULE_GENERAL, /* libdw's row, evaluated at each step */
+};
+
+struct __attribute__((packed)) slot {
+	uint8_t number;
+	int16_t offset;
+};
+
+/*
+ * The CFA is the caller's stack pointer, unless a slot holds that, and slots lie at offsets from
+ * it. Equal rules are found by their bytes, so there is no padding.
+ */
+struct rule {
+	const struct convention *convention;
+	Dwarf_Frame *row;
+	uint32_t kept; /* the registers that still have the caller's values */
+	int32_t cfa_offset;
+	int16_t pc_offset;
+	uint8_t pc_register; /* where the return address is, if `pc_in_register` */
+	bool pc_in_register;
+	uint8_t kind;
+	uint8_t cfa_register;
+	bool is_signal; /* the caller was interrupted */
+	bool is_trampoline;
+	uint8_t slot_count;
+	uint8_t unused[7];
+	struct slot slots[REGISTER_LIMIT];
+};
+
+static inline void rule_add_slot(struct rule *rule, unsigned number, int offset)
+{
+	rule->slots[rule->slot_count++] = (struct slot){ number, (int16_t)offset };
+}
+
+/* The loaded segment that holds an address. */
+struct code {
+	const struct convention *convention;
+	uint64_t start;
+	struct bytes bytes;
+};
+
+/* Each of these leaves the rule alone and returns false, unless it knows the code. */
+
+/* What the kernel and the C library make a function return to. */
+bool code_trampoline_rule(const struct code *code, uint64_t address, struct rule *rule);
+/* Code that is simple enough to follow to its return. A RULE_CLONE sets *ret_child. */
+bool code_simple_rule(const struct code *code, uint64_t address, bool is_return, struct rule *rule,
+		      uint64_t *ret_child);
+
+/* Whether the address is in the straight run from `entry`, and that run never returns. */
+bool code_is_entry(const struct code *code, uint64_t entry, uint64_t address);
+bool code_sets_frame_pointer(const struct code *code, uint64_t function);
