@@ -2,7 +2,6 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-#include "base/map.h"
 #include "binary/cfi_rule.h"
 #include "binary/parts.h"
 
@@ -18,8 +17,7 @@ static const struct convention conventions[] = {
 };
 
 struct cfi {
-	struct object *object;
-	const struct convention *convention; /* NULL for a machine that is not known */
+	struct code code;
 	uint64_t entry;
 	Dwarf_CFI *eh_frame; /* or NULL */
 	bool debug_frame_sought;
@@ -34,12 +32,12 @@ static struct cfi *cfi_new(struct object *object)
 	struct cfi *cfi = NEW(struct cfi);
 	GElf_Ehdr header;
 
-	cfi->object = object;
+	cfi->code.object = object;
 	if (!gelf_getehdr(object_elf(object), &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return cfi;
 	for (size_t i = 0; i < COUNT_OF(conventions); i++)
 		if (conventions[i].machine == header.e_machine)
-			cfi->convention = &conventions[i];
+			cfi->code.convention = &conventions[i];
 	cfi->entry = header.e_entry;
 	cfi->eh_frame = dwarf_getcfi_elf(object_elf(object));
 	return cfi;
@@ -47,13 +45,12 @@ static struct cfi *cfi_new(struct object *object)
 
 void cfi_free(struct cfi *cfi)
 {
-	if (!cfi)
-		return;
 	MAP_EACH(entry, &cfi->by_hash) {
 		free(((struct rule *)entry->value)->row);
 		free(entry->value);
 	}
 	map_cleanup(&cfi->by_hash);
+	map_cleanup(&cfi->code.pages);
 	map_cleanup(&cfi->by_address[0]);
 	map_cleanup(&cfi->by_address[1]);
 	dwarf_cfi_end(cfi->eh_frame);
@@ -156,18 +153,20 @@ static void registers_place(Dwarf_CFI *table, Dwarf_Frame *row, uint64_t address
 	}
 }
 
-static bool table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule)
+/* Returns where the row ends, or 0 if there is none. */
+static uint64_t table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule)
 {
 	AUTO_FREE Dwarf_Frame *row = row_find(table, address);
-	int link = row ? dwarf_frame_info(row, NULL, NULL, &rule->is_signal) : -1;
+	uint64_t end = 0;
+	int link = row ? dwarf_frame_info(row, NULL, &end, &rule->is_signal) : -1;
 
 	if (link < 0 || link > REGISTER_LIMIT)
-		return false;
+		return 0;
 
 	struct whereabouts pc = row_register(row, link);
 	if (pc.kind == UNDEFINED) {
 		rule->kind = RULE_ROOT;
-		return true;
+		return end;
 	}
 	rule->is_trampoline = rule->is_signal;
 	rule->pc_register = link;
@@ -179,7 +178,7 @@ static bool table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule)
 	registers_place(table, row, address, rule);
 	if (rule->kind == RULE_GENERAL)
 		rule->row = TAKE(row);
-	return true;
+	return end;
 }
 
 /* The linker moves what describes a dropped function to address 0, from where it may reach code. */
@@ -195,38 +194,19 @@ static uint64_t dropped_end_find(Dwarf_CFI *table)
 static bool debug_frame_rule(struct cfi *cfi, uint64_t address, struct rule *rule)
 {
 	if (!cfi->debug_frame_sought) {
-		cfi->debug_frame = dwarf_getcfi(object_dwarf(cfi->object));
+		cfi->debug_frame = dwarf_getcfi(object_dwarf(cfi->code.object));
 		cfi->dropped_end = dropped_end_find(cfi->debug_frame);
 		cfi->debug_frame_sought = true;
 	}
 	return address >= cfi->dropped_end && table_rule(cfi->debug_frame, address, rule);
 }
 
-/* Without bytes if no code is there. */
-static struct code code_find(const struct cfi *cfi, uint64_t address)
-{
-	Elf *elf = object_elf(cfi->object);
-	size_t size = 0;
-	const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &size);
-	GElf_Phdr segment;
-
-	for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-		    address - segment.p_vaddr < segment.p_filesz && segment.p_offset < size)
-			return (struct code){ cfi->convention,
-					      segment.p_vaddr,
-					      { file + segment.p_offset,
-						MIN(segment.p_filesz, size - segment.p_offset) } };
-	return (struct code){ cfi->convention };
-}
-
 /* Only clone() jumps over its return to a root. */
-static bool simple_rule(struct cfi *cfi, const struct code *code, uint64_t address, bool is_return,
-			struct rule *rule)
+static bool simple_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
 	uint64_t child;
 
-	if (!code_simple_rule(code, address, is_return, rule, &child))
+	if (!code_simple_rule(&cfi->code, address, is_return, rule, &child))
 		return false;
 	if (rule->kind != RULE_CLONE)
 		return true;
@@ -241,37 +221,44 @@ static bool simple_rule(struct cfi *cfi, const struct code *code, uint64_t addre
  * A function that sets a frame pointer has it whenever it calls. V8's builtins are a JIT's code
  * that was compiled ahead of time, and share their frames.
  */
-static void pointer_rule(struct cfi *cfi, const struct code *code, uint64_t address, bool is_return,
-			 struct rule *rule)
+static void pointer_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
 	const struct symbol *symbol =
-		symbols_find(object_symbols(cfi->object), address - is_return);
-	int word = cfi->convention->word;
+		symbols_find(object_symbols(cfi->code.object), address - is_return);
+	int word = cfi->code.convention->word;
 
 	if (!symbol || (strncmp(symbol->name, "Builtins_", strlen("Builtins_")) != 0 &&
-			!(is_return && code_sets_frame_pointer(code, symbol->start))))
+			!(is_return && code_sets_frame_pointer(&cfi->code, symbol->start))))
 		return;
 	rule->kind = RULE_OFFSETS;
-	rule->cfa_register = cfi->convention->fp;
+	rule->cfa_register = cfi->code.convention->fp;
 	rule->cfa_offset = 2 * word;
 	rule->pc_offset = (int16_t)-word;
-	rule_add_slot(rule, cfi->convention->fp, -2 * word);
+	rule_add_slot(rule, cfi->code.convention->fp, -2 * word);
 }
 
 /* The debug file is opened late, since that is slow and most gaps in .eh_frame are the linker's. */
 static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 {
-	struct rule rule = { cfi->convention };
-	struct code code = code_find(cfi, address - is_return);
+	struct rule rule = { cfi->code.convention }, trampoline = rule;
 
-	if (!cfi->convention || code_trampoline_rule(&code, address, &rule) ||
-	    table_rule(cfi->eh_frame, address - is_return, &rule))
+	if (!rule.convention)
 		return rule;
-	if (code_is_entry(&code, cfi->entry, address - is_return))
+
+	/* The byte before a trampoline may be the last of any function. */
+	uint64_t end = table_rule(cfi->eh_frame, address - is_return, &rule);
+	if ((end <= address || rule.is_signal) &&
+	    code_trampoline_rule(&cfi->code, address, &trampoline)) {
+		free(rule.row);
+		return trampoline;
+	}
+	if (rule.kind != RULE_NONE)
+		return rule;
+	if (code_is_entry(&cfi->code, cfi->entry, address - is_return))
 		rule.kind = RULE_ROOT;
-	else if (!simple_rule(cfi, &code, address, is_return, &rule) &&
+	else if (!simple_rule(cfi, address, is_return, &rule) &&
 		 !debug_frame_rule(cfi, address - is_return, &rule))
-		pointer_rule(cfi, &code, address, is_return, &rule);
+		pointer_rule(cfi, address, is_return, &rule);
 	return rule;
 }
 

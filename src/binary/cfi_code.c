@@ -5,22 +5,47 @@
  * Such code is followed, an instruction at a time, to its return. Whatever is not understood on the
  * way means that there is no rule.
  */
+#include <gelf.h>
+
 #include "base/cursor.h"
 #include "binary/cfi_rule.h"
+#include "binary/parts.h"
 
 #define MOST_INSTRUCTIONS 48
+#define PAGE 4096
 
 #define CODE_IS(code, address, literal) code_equals(code, address, literal, sizeof(literal) - 1)
 
-static struct cursor code_at(const struct code *code, uint64_t address)
+/* With enough of the next one that no instruction is cut short. NULL if it holds no code. */
+static Elf_Data *page_read(Elf *elf, uint64_t address, uint64_t page)
 {
-	struct cursor cursor = { code->bytes };
+	GElf_Phdr segment;
 
-	cursor_bytes(&cursor, address - code->start);
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t rest = segment.p_vaddr + segment.p_filesz - page;
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    address - segment.p_vaddr < segment.p_filesz)
+			return elf_getdata_rawchunk(
+				elf, (int64_t)(page - segment.p_vaddr + segment.p_offset),
+				MIN(rest, PAGE + 16), ELF_T_BYTE);
+	}
+	return NULL;
+}
+
+static struct cursor code_at(struct code *code, uint64_t address)
+{
+	uint64_t page = address - address % PAGE;
+	Elf_Data *data = map_get(&code->pages, page);
+
+	if (!data && (data = page_read(object_elf(code->object), address, page)))
+		map_put(&code->pages, page, data);
+
+	struct cursor cursor = { { data ? data->d_buf : NULL, data ? data->d_size : 0 } };
+	cursor_bytes(&cursor, address - page);
 	return cursor;
 }
 
-static bool code_equals(const struct code *code, uint64_t address, const char *bytes, size_t size)
+static bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t size)
 {
 	struct cursor cursor = code_at(code, address);
 
@@ -41,7 +66,7 @@ static void context_rule(struct rule *rule, int offset, const uint8_t *order)
 		rule_add_slot(rule, order ? order[i] : i, i * 8);
 }
 
-bool code_trampoline_rule(const struct code *code, uint64_t address, struct rule *rule)
+bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule)
 {
 	static const uint8_t x86_64_order[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2 };
 	/* Each calls rt_sigreturn, and may be met at its start or in that call. */
@@ -65,7 +90,7 @@ bool code_trampoline_rule(const struct code *code, uint64_t address, struct rule
 }
 
 /* The PLT's entries end in `br x17`. Its header first pushes x16 and the link register. */
-static bool arm64_plt_rule(const struct code *code, uint64_t address, struct rule *rule)
+static bool arm64_plt_rule(struct code *code, uint64_t address, struct rule *rule)
 {
 	for (uint64_t branch = address; branch <= address + 20; branch += 4) {
 		struct cursor cursor = code_at(code, branch - 12);
@@ -175,7 +200,7 @@ static void instruction_refine(struct instruction *it, uint8_t modrm, bool is_64
 		it->number = -it->number;
 }
 
-static struct instruction instruction_decode(const struct code *code, uint64_t address)
+static struct instruction instruction_decode(struct code *code, uint64_t address)
 {
 	if (CODE_IS(code, address, "\xf3\x0f\x1e\xfa") ||
 	    CODE_IS(code, address, "\xf3\x0f\x1e\xfb"))
@@ -254,13 +279,13 @@ static bool path_leave(struct path *path)
 }
 
 /* `address` follows the call. On i386, one that is followed by an add fetched its own address. */
-static void path_call(struct path *path, const struct code *code, uint64_t address)
+static void path_call(struct path *path, struct code *code, uint64_t address)
 {
 	if (path->convention->word == 8 || !CODE_IS(code, address, "\x81"))
 		path->call_alignments |= 1U << (path->depth & 15);
 }
 
-static bool path_extend(struct path *path, const struct code *code, const struct instruction *it)
+static bool path_extend(struct path *path, struct code *code, const struct instruction *it)
 {
 	uint32_t bit = 1U << it->target;
 
@@ -322,7 +347,7 @@ static bool path_finish(const struct path *path, struct rule *rule)
 	return true;
 }
 
-bool code_simple_rule(const struct code *code, uint64_t address, bool is_return, struct rule *rule,
+bool code_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
 		      uint64_t *ret_child)
 {
 	struct path path = { code->convention };
@@ -353,7 +378,7 @@ bool code_simple_rule(const struct code *code, uint64_t address, bool is_return,
 	return false;
 }
 
-bool code_is_entry(const struct code *code, uint64_t entry, uint64_t address)
+bool code_is_entry(struct code *code, uint64_t entry, uint64_t address)
 {
 	uint64_t at = entry;
 
@@ -371,7 +396,7 @@ bool code_is_entry(const struct code *code, uint64_t entry, uint64_t address)
 	return false;
 }
 
-bool code_sets_frame_pointer(const struct code *code, uint64_t function)
+bool code_sets_frame_pointer(struct code *code, uint64_t function)
 {
 	if (code->convention->machine == EM_AARCH64)
 		return false;

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/map.h"
 #include "binary/cfi.h"
 
 /* Registers are by their DWARF numbers. */
@@ -54,21 +55,21 @@ static inline void rule_add_slot(struct rule *rule, unsigned number, int offset)
 	rule->slots[rule->slot_count++] = (struct slot){ number, (int16_t)offset };
 }
 
-/* The loaded segment that holds an address. */
+/* An object's instructions, read a page at a time. */
 struct code {
-	const struct convention *convention;
-	uint64_t start;
-	struct bytes bytes;
+	const struct convention *convention; /* NULL for a machine that is not known */
+	struct object *object;
+	struct map pages; /* of Elf_Data, which libelf owns */
 };
 
 /* Each of these leaves the rule alone and returns false, unless it knows the code. */
 
 /* What the kernel and the C library make a function return to. */
-bool code_trampoline_rule(const struct code *code, uint64_t address, struct rule *rule);
+bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule);
 /* Code that is simple enough to follow to its return. A RULE_CLONE sets *ret_child. */
-bool code_simple_rule(const struct code *code, uint64_t address, bool is_return, struct rule *rule,
+bool code_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
 		      uint64_t *ret_child);
 
 /* Whether the address is in the straight run from `entry`, and that run never returns. */
-bool code_is_entry(const struct code *code, uint64_t entry, uint64_t address);
-bool code_sets_frame_pointer(const struct code *code, uint64_t function);
+bool code_is_entry(struct code *code, uint64_t entry, uint64_t address);
+bool code_sets_frame_pointer(struct code *code, uint64_t function);

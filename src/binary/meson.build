@@ -10,5 +10,9 @@ sources += files(
   'kallsyms.c',
   'object.c',
   'plt.c',
+  'source.c',
+  'source_lines.c',
+  'source_names.c',
+  'source_spans.c',
   'symbols.c',
 )

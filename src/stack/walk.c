@@ -33,6 +33,7 @@ const char *cut_reason(enum cut cut)
 		[CUT_NO_BINARY] = "the binary of some code was not found",
 		[CUT_BROKEN] = "the unwind information could not be followed",
 		[CUT_OTHER_STACK] = "a signal handler ran on a stack of its own",
+		[CUT_NOT_DELIVERED] = "the kernel never delivered the user's part",
 	};
 
 	return reasons[cut];
@@ -65,13 +66,13 @@ uint64_t walker_register_mask(const char *arch)
 }
 
 /* A guest's and a hypervisor's addresses mean nothing in the host's maps. */
-static struct place place_find(struct walker *walker, uint32_t pid, unsigned mode, uint64_t address,
-			       bool is_return)
+static struct place place_find(struct walker *walker, const struct perf_record *sample,
+			       unsigned mode, uint64_t address, bool is_return)
 {
 	struct place place = { NULL, address, mode == PERF_RECORD_MISC_KERNEL, is_return };
 	const struct mapping *mapping =
 		place.in_kernel || mode == PERF_RECORD_MISC_USER
-			? machine_mapping(walker->machine, pid, place.in_kernel,
+			? machine_mapping(walker->machine, sample->pid, place.in_kernel,
 					  address - is_return)
 			: NULL;
 
@@ -79,6 +80,9 @@ static struct place place_find(struct walker *walker, uint32_t pid, unsigned mod
 		place.module = mapping->module;
 		place.offset = address - mapping->start + mapping->offset;
 	}
+	if (mapping && mapping->module->kind == MODULE_JIT)
+		place.jit_symbol =
+			module_jit_symbol(place.module, address - is_return, sample->time);
 	return place;
 }
 
@@ -87,7 +91,7 @@ struct frame walker_leaf(struct walker *walker, const struct perf_record *sample
 	uint64_t ip = sample->sample.ip;
 
 	return (struct frame){ ip, places_intern(walker->places,
-						 place_find(walker, sample->pid,
+						 place_find(walker, sample,
 							    perf_record_mode(sample), ip, false)) };
 }
 
@@ -114,8 +118,7 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 			   address < CUT_MARK + CUT_COUNT) {
 			return address - CUT_MARK;
 		} else if (!kernel_only || mode != PERF_RECORD_MISC_USER) {
-			struct place place =
-				place_find(walker, sample->pid, mode, address, is_return);
+			struct place place = place_find(walker, sample, mode, address, is_return);
 			*VECTOR_ADD(&walker->frames) =
 				(struct frame){ address, places_intern(walker->places, place) };
 			is_return = true;
@@ -213,8 +216,8 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 
 		struct frame *frame = VECTOR_ADD(&walker->frames);
 		if (mapping->module->kind == MODULE_JIT) {
-			struct place place = place_find(walker, sample->pid, PERF_RECORD_MISC_USER,
-							pc, is_return);
+			struct place place =
+				place_find(walker, sample, PERF_RECORD_MISC_USER, pc, is_return);
 			*frame = (struct frame){ pc, places_intern(walker->places, place), true };
 			step = pointer_step(file, &stack, registers);
 		} else {

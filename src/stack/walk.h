@@ -10,7 +10,7 @@ struct frame {
 	bool unwound; /* and not taken from a callchain */
 };
 
-/* Why a stack does not reach its root. */
+/* Why a stack does not reach its root. Files hold these values, so new ones go last. */
 enum cut {
 	CUT_NONE,
 	CUT_TOO_DEEP,	    /* it is longer than the copy */
@@ -19,6 +19,7 @@ enum cut {
 	CUT_NO_BINARY,
 	CUT_BROKEN,
 	CUT_OTHER_STACK,
+	CUT_NOT_DELIVERED, /* a deferred callchain */
 	CUT_COUNT,
 };
 
