@@ -17,6 +17,7 @@ libraries = [
   threads,
   cc.find_library('m'),
   cc.find_library('iberty'),
+  cc.find_library('pfm'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),

@@ -26,6 +26,7 @@ void perf_events_cleanup(struct perf_events *events)
 		free((*event)->ids.items);
 		free((*event)->terms.cpus.items);
 		free((*event)->terms.unit);
+		free((*event)->terms.tracepoint);
 		free(*event);
 	}
 	free(events->items);

@@ -30,7 +30,7 @@ struct event_terms {
 	enum event_call_graph call_graph;
 	uint32_t stack_size; /* bytes to copy for dwarf, a multiple of 8; or 0 */
 	uint64_t max_events; /* nr=N: it is disabled after so many samples; or 0 */
-	size_t source;	     /* the index of the first event that the same name gave */
+	char *tracepoint;    /* "system:event", whatever name= said; or NULL */
 
 	id_list cpus;	/* the only ones that its PMU counts on; empty for all */
 	bool is_uncore; /* its PMU counts for whole CPUs, never for a task */

@@ -2,16 +2,28 @@
 
 #include "base/escape.h"
 
+/* A hint is one line, or two if the second is a ^ that points into the first. */
+static void hint_add(struct buffer *out, const char *hint)
+{
+	const char *end = strchrnul(hint, '\n');
+	bool points = *end && end[1 + strspn(end + 1, " ")] == '^';
+
+	if (points) {
+		buffer_add_string(out, "\n  ");
+		escape_message(out, (struct bytes){ (const uint8_t *)hint, end - hint });
+	}
+	buffer_add_string(out, "\n  ");
+	escape_message(out, bytes_of(points ? end + 1 : hint));
+}
+
 static void report(const char *message, const char *hint)
 {
 	AUTO(buffer) struct buffer out = { 0 };
 
 	buffer_add_string(&out, "sonde: ");
 	escape_message(&out, bytes_of(message));
-	if (hint) {
-		buffer_add_string(&out, "\n  ");
-		escape_message(&out, bytes_of(hint));
-	}
+	if (hint)
+		hint_add(&out, hint);
 	buffer_add_char(&out, '\n');
 	/* There is nowhere left to report a failure to. */
 	error_free(buffer_write(&out, STDERR_FILENO, "standard error"));

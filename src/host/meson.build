@@ -1,7 +1,10 @@
 sources += files(
   'bpf_support.c',
   'build_cache.c',
+  'folder.c',
   'kernel.c',
+  'pmu.c',
   'readers.c',
   'system.c',
+  'tracefs.c',
 )

@@ -1,0 +1,108 @@
+#include "events/catalog.h"
+
+#include "abi/event_names.h"
+#include "base/suggest.h"
+#include "events/vendor.h"
+#include "host/pmu.h"
+#include "host/tracefs.h"
+
+static void kernel_names_add(name_list *names, uint32_t type)
+{
+	for (const struct event_name *row = event_names; row->name; row++)
+		if (row->type == type)
+			*VECTOR_ADD(names) = string_format("%s", row->name);
+}
+
+static void cache_names_add(name_list *names)
+{
+	for (unsigned cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
+		for (unsigned i = 0; i < PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
+			char *name = cache_event_name(cache | i / 2 << 8 | i % 2 << 16);
+			if (name)
+				*VECTOR_ADD(names) = name;
+		}
+	}
+}
+
+static void pmu_names_add(name_list *names, const char *root)
+{
+	AUTO(pmus) struct pmus pmus = pmus_read(root);
+
+	VECTOR_EACH(pmu, &pmus) {
+		AUTO(name_list) name_list events = pmu_events(pmu);
+		VECTOR_EACH(event, &events)
+			*VECTOR_ADD(names) = string_format("%s/%s/", pmu->name, *event);
+	}
+}
+
+static name_list tracepoint_names(const char *root)
+{
+	AUTO_FREE char *tracefs = NULL;
+	AUTO(error) struct error *error = tracefs_find(root, &tracefs);
+
+	return error ? (name_list){ 0 } : tracefs_match(tracefs, "*", "*");
+}
+
+name_list event_catalog(const char *root, enum event_kind kind)
+{
+	name_list names = { 0 };
+
+	if (kind == EVENT_TRACEPOINT)
+		return tracepoint_names(root);
+	if (kind == EVENT_VENDOR)
+		vendor_event_names(&names);
+	else if (kind == EVENT_PMU)
+		pmu_names_add(&names, root);
+	else if (kind == EVENT_CACHE)
+		cache_names_add(&names);
+	else
+		kernel_names_add(&names,
+				 kind == EVENT_HARDWARE ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE);
+	return names;
+}
+
+struct guess {
+	struct suggestion suggestion;
+	char *name;
+};
+
+/* Someone who typed something like `spelling` should type `name`. */
+static void guess_consider(struct guess *guess, const char *spelling, const char *name)
+{
+	struct suggestion before = guess->suggestion;
+
+	suggestion_consider(&guess->suggestion, spelling);
+	if (guess->suggestion.best &&
+	    (!before.best || guess->suggestion.distance < before.distance)) {
+		free(guess->name);
+		guess->suggestion.best = guess->name = string_format("%s", name);
+	}
+}
+
+char *event_suggest(const char *root, const char *typed)
+{
+	const char *colon = strchr(typed, ':');
+	struct guess whole = { { typed } };
+	struct guess last = { { colon ? colon + 1 : typed } };
+
+	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
+		AUTO(name_list) name_list names = event_catalog(root, kind);
+		VECTOR_EACH(name, &names) {
+			guess_consider(&whole, *name, *name);
+			/* People leave out the PMU or the system, or take the wrong one. */
+			const char *mark = strpbrk(*name, ":/");
+			AUTO_FREE char *part =
+				mark ? strndup(mark + 1, strcspn(mark + 1, "/")) : NULL;
+			if (part)
+				guess_consider(&last, part, *name);
+		}
+	}
+	for (const struct event_name *row = event_names; row->name; row++)
+		if (row->alias)
+			guess_consider(&whole, row->alias, row->alias);
+
+	bool by_last =
+		!whole.name || (last.name && last.suggestion.distance < whole.suggestion.distance);
+	free(by_last ? whole.name : last.name);
+	return by_last ? last.name : whole.name;
+}

@@ -1,0 +1,163 @@
+/*
+ * The layout, in which each file follows its size:
+ *
+ *	magic, version, byte order, size of a long, page size
+ *	"header_page" and its file, "header_event" and its file
+ *	a count, and the formats of ftrace's own events
+ *	a count of systems, and for each its name, a count and its formats
+ *	kallsyms, printk_formats and, from version 0.6, saved_cmdlines
+ */
+#include "events/tracing_data.h"
+
+#include "base/cursor.h"
+#include "events/tracepoint.h"
+#include "host/tracefs.h"
+
+#define MAGIC "\027\010Dtracing"
+
+static const char *const headers[] = { "header_page", "header_event" };
+
+static void formats_read(struct cursor *cursor, const char *system, struct tracing_data *data)
+{
+	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--) {
+		struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
+		if (text.size)
+			*VECTOR_ADD(&data->formats) = (struct stored_format){ system, text };
+	}
+}
+
+struct error *tracing_data_read(struct bytes bytes, struct tracing_data *data)
+{
+	struct cursor cursor = { bytes };
+	bool is_whole = !strncmp(cursor_string(&cursor), MAGIC, strlen(MAGIC));
+
+	if (CURSOR_READ(&cursor, uint8_t) && is_whole)
+		return error_new(
+			"the formats of the tracepoints are big-endian, and cannot be read");
+	data->long_size = CURSOR_READ(&cursor, uint8_t);
+	cursor_u32(&cursor);
+	for (size_t i = 0; i < COUNT_OF(headers); i++) {
+		is_whole &= !strcmp(cursor_string(&cursor), headers[i]);
+		cursor_bytes(&cursor, cursor_u64(&cursor));
+	}
+	formats_read(&cursor, "ftrace", data);
+	for (uint32_t count = cursor_u32(&cursor); count && !cursor.overrun; count--)
+		formats_read(&cursor, cursor_string(&cursor), data);
+	cursor_bytes(&cursor, cursor_u32(&cursor));
+	data->strings = cursor_bytes(&cursor, cursor_u32(&cursor));
+
+	if (!is_whole || cursor.overrun || (data->long_size != 4 && data->long_size != 8))
+		return error_new("the formats of the tracepoints are damaged");
+	return NULL;
+}
+
+/* Its low `size` bytes. Every host is little-endian. */
+static void number_add(struct buffer *out, uint64_t number, size_t size)
+{
+	buffer_add(out, &number, size);
+}
+
+/* Empties `file`. */
+static void file_add(struct buffer *out, struct buffer *file, size_t size_of_size)
+{
+	number_add(out, file->size, size_of_size);
+	if (file->size)
+		buffer_add(out, file->data, file->size);
+	file->size = 0;
+}
+
+/* For tracepoint/config=N/. It reads the id of every tracepoint. */
+static struct error *name_find(const char *tracefs, uint64_t id, char **ret)
+{
+	AUTO(name_list) name_list names = tracefs_match(tracefs, "*", "*");
+
+	VECTOR_EACH(name, &names) {
+		uint64_t other;
+		TRY(tracefs_id(tracefs, *name, &other));
+		if (other == id) {
+			*ret = TAKE(*name);
+			return NULL;
+		}
+	}
+	return error_new("no tracepoint has the id %llu", (unsigned long long)id);
+}
+
+static struct error *names_collect(const char *tracefs, const struct perf_events *events,
+				   name_list *names)
+{
+	AUTO(map) struct map seen = { 0 };
+
+	VECTOR_EACH(item, events) {
+		struct perf_event *event = *item;
+		if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+		    map_put(&seen, event->attr.config, event))
+			continue;
+		char *name = event->terms.tracepoint ? string_format("%s", event->terms.tracepoint)
+						     : NULL;
+		if (!name)
+			TRY(name_find(tracefs, event->attr.config, &name));
+		*VECTOR_ADD(names) = name;
+	}
+	return NULL;
+}
+
+/* A system may come any number of times, so each format has one to itself. */
+static struct error *formats_add(const char *tracefs, const name_list *names, bool of_ftrace,
+				 struct buffer *out)
+{
+	AUTO(buffer) struct buffer file = { 0 };
+	size_t count_place = out->size;
+	uint32_t count = 0;
+
+	number_add(out, 0, sizeof count);
+	VECTOR_EACH(name, names) {
+		if (of_ftrace != !strncmp(*name, "ftrace:", 7))
+			continue;
+		if (!of_ftrace) {
+			buffer_add(out, *name, strcspn(*name, ":"));
+			buffer_add_char(out, '\0');
+			number_add(out, 1, 4);
+		}
+		TRY(tracefs_format(tracefs, *name, &file));
+		file_add(out, &file, 8);
+		count++;
+	}
+	memcpy(out->data + count_place, &count, sizeof count);
+	return NULL;
+}
+
+struct error *tracing_data_write(const char *root, const struct perf_events *events,
+				 struct buffer *out)
+{
+	AUTO(name_list) name_list names = { 0 };
+	AUTO(buffer) struct buffer file = { 0 };
+	AUTO_FREE char *tracefs = NULL;
+
+	VECTOR_EACH(event, events)
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && !tracefs)
+			TRY(tracefs_find(root, &tracefs));
+	if (!tracefs)
+		return NULL;
+	TRY(names_collect(tracefs, events, &names));
+
+	buffer_add(out, MAGIC "0.6", sizeof MAGIC "0.6");
+	number_add(out, 0, 1);
+	number_add(out, sizeof(long), 1);
+	number_add(out, getpagesize(), 4);
+	for (size_t i = 0; i < COUNT_OF(headers); i++) {
+		AUTO_FREE char *path = string_format("events/%s", headers[i]);
+		TRY(tracefs_read(tracefs, path, &file));
+		buffer_add(out, headers[i], strlen(headers[i]) + 1);
+		file_add(out, &file, 8);
+	}
+	TRY(formats_add(tracefs, &names, true, out));
+	TRY(formats_add(tracefs, &names, false, out));
+	number_add(out, 0, 4);
+	/* A kernel in lockdown keeps this back. The few formats that need it then show addresses.
+	 */
+	error_free(tracefs_read(tracefs, "printk_formats", &file));
+	file_add(out, &file, 4);
+	/* The names of other people's processes are nothing that a reader needs. */
+	number_add(out, 0, 8);
+	return NULL;
+}
