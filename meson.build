@@ -54,7 +54,9 @@ if meson.can_run_host_binaries()
     'sonde.bash': [['bash'], datadir / 'bash-completion/completions'],
     '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
   }
-  foreach command : ['trace', 'record', 'report', 'script', 'evlist', 'buildid-list', 'help']
+  foreach command : [
+    'trace', 'record', 'report', 'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
+  ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach
   foreach name, document : documents

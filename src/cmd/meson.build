@@ -1,5 +1,7 @@
 sources += files(
+  'buildid_cache.c',
   'buildid_list.c',
+  'builds.c',
   'evlist.c',
   'help.c',
   'interrupt.c',

@@ -40,10 +40,7 @@ struct facts {
 		uint32_t version, method, level, ratio;
 		uint32_t chunk_size; /* the most that one record unpacks to */
 	} compression;
-	struct {
-		uint32_t version; /* of sonde's additions to the format */
-		bool is_finished;
-	} own;
+	uint32_t own_version; /* of sonde's additions to the format */
 
 	/* Only a reader has these. */
 	VECTOR(struct recorded_pmu) pmus;
@@ -55,5 +52,10 @@ struct facts {
 		int64_t modified; /* seconds since 1970 */
 	} file;
 };
+
+static inline bool facts_are_sondes(const struct facts *facts)
+{
+	return facts->tool_version && !strncmp(facts->tool_version, "sonde", strlen("sonde"));
+}
 
 void facts_cleanup(struct facts *facts);

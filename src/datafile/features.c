@@ -4,7 +4,6 @@
 
 #define BUILD_ID_HAS_SIZE (1 << 15) /* in `misc`, from Linux 5.10 */
 #define ANONYMOUS_GROUP "{anon_group}"
-#define OWN_FINISHED 1
 
 /*
  * One description of a section serves both ways: a codec reads it if `out` is NULL, and otherwise
@@ -326,12 +325,9 @@ static struct buffer *own_part(struct facts *facts, uint32_t tag)
 static void own_code(struct codec *codec)
 {
 	struct facts *facts = codec->facts;
-	uint32_t flags = facts->own.is_finished ? OWN_FINISHED : 0;
 
-	CODE(codec, &facts->own.version);
-	CODE(codec, &flags);
-	facts->own.is_finished = flags & OWN_FINISHED;
-	for (uint32_t tag = 0; codec->out && flags && tag < COUNT_OF(own_parts); tag++) {
+	CODE(codec, &facts->own_version);
+	for (uint32_t tag = 0; codec->out && tag < COUNT_OF(own_parts); tag++) {
 		struct buffer *part = own_part(facts, tag);
 		if (!part->size)
 			continue;

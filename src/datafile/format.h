@@ -55,6 +55,9 @@ enum feature {
 	FEATURE_SIMPLEPERF = 129,
 	FEATURE_OWN = 240, /* far from perf's, which count from 1, and simpleperf's, from 128 */
 	FEATURE_COUNT = 256,
+
+	/* sonde writes it only at the end, in a file and in a pipe. */
+	FEATURE_OF_FINISHED = FEATURE_SAMPLE_TIME,
 };
 
 struct feature_set {
@@ -69,6 +72,15 @@ static inline bool feature_set_has(const struct feature_set *set, unsigned featu
 static inline void feature_set_add(struct feature_set *set, unsigned feature)
 {
 	set->bits[feature / 64] |= UINT64_C(1) << feature % 64;
+}
+
+static inline unsigned feature_set_count(const struct feature_set *set)
+{
+	unsigned count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(set->bits); i++)
+		count += __builtin_popcountll(set->bits[i]);
+	return count;
 }
 
 struct file_section {

@@ -24,7 +24,6 @@ void header_cleanup(struct header *header)
 {
 	facts_cleanup(&header->facts);
 	perf_events_cleanup(&header->events);
-	error_free(header->damage);
 }
 
 static bool file_has(const struct file *file, struct file_section section)
@@ -98,17 +97,6 @@ static void event_types_read(struct header *header, const struct file *file)
 		event_type_decode(cursor_bytes(&cursor, EVENT_TYPE_SIZE), &header->events);
 }
 
-static void feature_lose(struct header *header, unsigned feature, const char *how)
-{
-	const char *what = feature == FEATURE_TRACING_DATA ? "its tracepoints' formats"
-			   : feature <= FEATURE_BUILD_ID   ? "the build-ids of its binaries"
-							   : "some facts about the recording";
-
-	if (!header->damage)
-		header->damage = error_new("%s is %s after its last record: %s are missing",
-					   header->name, how, what);
-}
-
 /* Of a feature that has come before, from another table, nothing is taken. */
 static void features_read(struct header *header, const struct file *file,
 			  const struct feature_set *set, uint64_t table)
@@ -127,14 +115,11 @@ static void features_read(struct header *header, const struct file *file,
 
 		if (feature_set_has(&facts->features, feature))
 			continue;
-		if (!is_there)
-			feature_lose(header, feature, "cut short");
-		else if (feature_is_known(feature) &&
-			 !(section_read(file, section, limit, &contents) &&
-			   feature_decode(feature, buffer_bytes(&contents), facts,
-					  &header->events)))
-			feature_lose(header, feature, "damaged");
-		else
+		header->is_cut |= !is_there;
+		if (is_there &&
+		    (!feature_is_known(feature) ||
+		     (section_read(file, section, limit, &contents) &&
+		      feature_decode(feature, buffer_bytes(&contents), facts, &header->events))))
 			feature_set_add(&facts->features, feature);
 	}
 }
@@ -164,10 +149,12 @@ static struct error *file_header_read(struct header *header, struct file *file)
 
 	header->facts.file.data_offset = data->offset;
 	header->facts.file.data_size = data->size;
-	if (data->size)
-		features_read(header, file, &file->head.features, data->offset + data->size);
-	if (!header->facts.own.is_finished)
-		opening_read(header, file);
+	header->is_cut = header->is_cut_in_records = data->size && !file_has(file, *data);
+	if (data->size) {
+		header->promised = file->head.features;
+		features_read(header, file, &header->promised, data->offset + data->size);
+	}
+	opening_read(header, file);
 	event_types_read(header, file);
 	return NULL;
 }
@@ -234,12 +221,11 @@ static void feature_learn(struct header *header, uint64_t feature, struct bytes 
 	struct facts *facts = &header->facts;
 
 	if (feature >= FEATURE_COUNT || !contents.size ||
-	    feature_set_has(&facts->features, feature))
+	    feature_set_has(&header->promised, feature))
 		return;
-	feature_set_add(&facts->features, feature);
-	if (!feature_decode(feature, contents, facts, &header->events) && !header->damage)
-		header->damage = error_new(
-			"%s is damaged: some facts about the recording are missing", header->name);
+	feature_set_add(&header->promised, feature);
+	if (feature_decode(feature, contents, facts, &header->events))
+		feature_set_add(&facts->features, feature);
 }
 
 struct error *header_learn(struct header *header, const struct perf_event_header *record,
@@ -278,4 +264,53 @@ void header_name_events(struct header *header, size_t first)
 			event->name = event_name_derive(&event->attr,
 							buffer_bytes(&header->facts.tracing_data));
 	}
+}
+
+/* perf's pipes have no mark at their end, and its files have no size until then. */
+static bool header_is_finished(const struct header *header)
+{
+	const struct facts *facts = &header->facts;
+
+	if (facts->file.is_pipe ? facts_are_sondes(facts) : facts->own_version)
+		return feature_set_has(&header->promised, FEATURE_OF_FINISHED);
+	return facts->file.is_pipe || facts->file.data_size;
+}
+
+/* The most telling of the features that were lost, or NULL. */
+static const char *header_loss(const struct header *header)
+{
+	static const char *const losses[] = {
+		[FEATURE_TRACING_DATA] = "the formats of its tracepoints",
+		[FEATURE_BUILD_ID] = "the build-ids of its binaries",
+		"some facts about it",
+	};
+
+	for (unsigned feature = FEATURE_TRACING_DATA; feature < FEATURE_COUNT; feature++)
+		if (feature_set_has(&header->promised, feature) &&
+		    !feature_set_has(&header->facts.features, feature))
+			return losses[MIN(feature, COUNT_OF(losses) - 1)];
+	return NULL;
+}
+
+struct error *header_verdict(const struct header *header, struct error *error)
+{
+	const char *loss = header_loss(header);
+
+	if (!header_is_finished(header)) {
+		loss = header->facts.tool_version ? "its last moments may be missing"
+						  : "its last moments, its build-ids and any "
+						    "tracepoint formats are missing";
+		error = error ? error_prefix(error, "the recording was never finished")
+			      : error_new("%s was never finished: %s", header->name, loss);
+		return error_hint(error,
+				  "the recorder was killed, ran out of space, or is still running");
+	}
+	if (!error && header->is_cut_in_records)
+		error = error_new("%s is cut short within its records", header->name);
+	if (error && loss)
+		return error_hint(error, "%s are missing too", loss);
+	if (error || !(loss || header->is_cut))
+		return error;
+	return error_new("%s is %s: it has all its records, but %s are missing", header->name,
+			 header->is_cut ? "cut short" : "damaged", loss ?: "its last bytes");
 }

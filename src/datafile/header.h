@@ -10,7 +10,10 @@ struct header {
 	struct facts facts;
 	struct perf_events events;
 	size_t id_count;
-	struct error *damage; /* the first that leaves the records readable, or NULL */
+
+	/* What is wrong with it that leaves the records readable. */
+	struct feature_set promised; /* more than the facts have, if some were lost */
+	bool is_cut, is_cut_in_records;
 };
 
 /* Reads from the start of `fd`, and leaves it at the first record. */
@@ -22,5 +25,8 @@ struct error *header_learn(struct header *header, const struct perf_event_header
 
 /* Gives a name to each event from `first` on that is still without one. */
 void header_name_events(struct header *header, size_t first);
+
+/* Adds all that is known to be missing to `error`, which is what stopped the records, or NULL. */
+struct error *header_verdict(const struct header *header, struct error *error) MUST_CHECK;
 
 void header_cleanup(struct header *header);

@@ -33,7 +33,9 @@ static struct bytes system_search(struct cursor *cursor, uint64_t id)
 	return (struct bytes){ 0 };
 }
 
-struct bytes tracing_format_find(struct bytes tracing_data, uint64_t id, const char **ret_system)
+/* The text of a tracepoint's format. Of size 0 if it is not there. */
+static struct bytes tracing_format_find(struct bytes tracing_data, uint64_t id,
+					const char **ret_system)
 {
 	struct cursor cursor = { tracing_data };
 

@@ -25,34 +25,13 @@ struct reader {
 	char *warning;
 };
 
-/* sonde ends a pipe with the times of its samples. perf's have no mark at their end. */
-static bool recording_is_finished(const struct facts *facts)
-{
-	if (!facts->file.is_pipe)
-		return facts->file.data_size && (!facts->own.version || facts->own.is_finished);
-	return !facts->tool_version || strncmp(facts->tool_version, "sonde", 5) != 0 ||
-	       feature_set_has(&facts->features, FEATURE_SAMPLE_TIME);
-}
-
 /* `error` is what stopped the records, or NULL. */
 static void reader_end(struct reader *reader, struct error *error)
 {
-	const struct facts *facts = &reader->header.facts;
 	size_t text = records_trailing_text(reader->records);
 
 	reader->ended = true;
-	reader->ending = error ?: TAKE(reader->header.damage);
-	if (!recording_is_finished(facts)) {
-		const char *missing = facts->tool_version
-					      ? "its last moments may be missing"
-					      : "its last moments, its build-ids and its "
-						"tracepoints' formats are missing";
-		reader->ending = error_hint(
-			reader->ending
-				? error_prefix(reader->ending, "the recording was never finished")
-				: error_new("%s was never finished: %s", reader->name, missing),
-			"the recorder was killed, ran out of space, or is still running");
-	}
+	reader->ending = header_verdict(&reader->header, error);
 	if (text && !reader->warning)
 		reader->warning = string_format("%s has %zu bytes of text after its last record",
 						reader->name, text);
@@ -178,11 +157,11 @@ struct error *reader_open(const char *path, bool force, struct reader **ret)
 		return TAKE(reader->ending) ?: error_new("%s describes no events", reader->name);
 	header_name_events(header, 0);
 
-	if (header->facts.own.version > OWN_FORMAT_VERSION && !reader->warning)
+	if (header->facts.own_version > OWN_FORMAT_VERSION && !reader->warning)
 		reader->warning =
 			string_format("%s is from a later sonde: what its format %u adds to format "
 				      "%d is left out",
-				      reader->name, header->facts.own.version, OWN_FORMAT_VERSION);
+				      reader->name, header->facts.own_version, OWN_FORMAT_VERSION);
 	*ret = TAKE(reader);
 	return NULL;
 }
@@ -207,6 +186,13 @@ struct perf_source *reader_source(struct reader *reader)
 const struct facts *reader_facts(const struct reader *reader)
 {
 	return &reader->header.facts;
+}
+
+struct error *reader_check(struct reader *reader)
+{
+	if (reader->ended)
+		return TAKE(reader->ending);
+	return reader->header.facts.file.is_pipe ? NULL : header_verdict(&reader->header, NULL);
 }
 
 const char *reader_warning(const struct reader *reader)

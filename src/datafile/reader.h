@@ -26,6 +26,9 @@ DEFINE_CLEANUP(reader, struct reader, reader_free)
 struct perf_source *reader_source(struct reader *reader);
 const struct facts *reader_facts(const struct reader *reader);
 
+/* For a caller that reads no records: the damage that is known without them. */
+struct error *reader_check(struct reader *reader) MUST_CHECK;
+
 /* What was passed over without harm to the records, or NULL. Ask after the last of them. */
 const char *reader_warning(const struct reader *reader);
 

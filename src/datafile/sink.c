@@ -97,7 +97,7 @@ static struct error *pipe_start(struct sink *sink, const struct facts *facts,
 	}
 	/* In a pipe, perf stops at a feature that it does not know. */
 	for (unsigned feature = FEATURE_HOSTNAME; feature <= FEATURE_CLOCK; feature++)
-		if (feature != FEATURE_SAMPLE_TIME)
+		if (feature != FEATURE_OF_FINISHED)
 			feature_record_add(&out, feature, facts, events);
 	if (facts->tracing_data.size)
 		tracing_record_add(&out, &facts->tracing_data);
@@ -107,9 +107,8 @@ static struct error *pipe_start(struct sink *sink, const struct facts *facts,
 }
 
 /* Adds a table and its sections, as they will lie once `out` is at `offset`. */
-static struct feature_set features_add(struct buffer *out, uint64_t offset,
-				       const struct facts *facts, const struct perf_events *events,
-				       size_t *ret_table_size)
+static struct feature_set features_add(struct buffer *out, uint64_t offset, bool is_final,
+				       const struct facts *facts, const struct perf_events *events)
 {
 	AUTO(buffer) struct buffer sections = { 0 };
 	struct file_section table[FEATURE_COUNT];
@@ -118,18 +117,17 @@ static struct feature_set features_add(struct buffer *out, uint64_t offset,
 
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		size_t start = sections.size;
-		/* An opening has no build-ids, so that those among the records count. */
-		if (facts->own.is_finished || feature != FEATURE_BUILD_ID)
+		if (is_final || feature != FEATURE_OF_FINISHED)
 			feature_encode(feature, facts, events, &sections);
 		if (sections.size == start)
 			continue;
 		feature_set_add(&set, feature);
 		table[count++] = (struct file_section){ start, sections.size - start };
 	}
-	*ret_table_size = count * sizeof *table;
+
 	for (size_t i = 0; i < count; i++)
-		table[i].offset += offset + out->size + *ret_table_size;
-	buffer_add(out, table, *ret_table_size);
+		table[i].offset += offset + out->size + count * sizeof *table;
+	buffer_add(out, table, count * sizeof *table);
 	buffer_add(out, sections.data, sections.size);
 	return set;
 }
@@ -164,7 +162,6 @@ static struct error *file_start(struct sink *sink, const struct facts *facts,
 	struct file_header *header = &sink->header;
 	struct file_section ids = { sizeof *header };
 	uint32_t attr_size = attrs_size(events);
-	size_t table_size;
 
 	*header = (struct file_header){ MAGIC_VERSION_2, sizeof *header, attr_size + sizeof ids };
 	zeroes_add(&out, sizeof *header);
@@ -179,17 +176,18 @@ static struct error *file_start(struct sink *sink, const struct facts *facts,
 
 	size_t opening = out.size;
 	zeroes_add(&out, sizeof(struct file_opening));
-	header->features = features_add(&out, 0, facts, events, &table_size);
+	header->features = features_add(&out, 0, false, facts, events);
 	memcpy(out.data + opening, &(struct file_opening){ MAGIC_OPENING, header->features },
 	       sizeof(struct file_opening));
-	buffer_add(&sink->table, out.data + opening + sizeof(struct file_opening), table_size);
+	buffer_add(&sink->table, out.data + opening + sizeof(struct file_opening),
+		   feature_set_count(&header->features) * sizeof(struct file_section));
 	zeroes_add(&out, -out.size % 8);
 
 	/* A size of 0 would mean that the records run to the end of the file, so there is one. */
 	header->data = (struct file_section){ out.size, sizeof(struct perf_event_header) };
 	record_start(&out, PERF_TYPE_FINISHED_ROUND);
 	record_end(&out, header->data.offset);
-	buffer_add(&out, sink->table.data, table_size);
+	buffer_add(&out, sink->table.data, sink->table.size);
 	memcpy(out.data, header, sizeof *header);
 	sink->size = out.size;
 	return file_write(sink, 0, out.data, out.size);
@@ -272,11 +270,11 @@ struct error *sink_finish(struct sink *sink, const struct facts *facts,
 	struct file_header header = sink->header;
 
 	if (sink->is_pipe) {
-		feature_record_add(&out, FEATURE_SAMPLE_TIME, facts, events);
+		feature_record_add(&out, FEATURE_OF_FINISHED, facts, events);
 		return sink_write(sink, &out);
 	}
-	header.features = features_add(&out, header.data.offset + header.data.size, facts, events,
-				       &(size_t){ 0 });
+	header.features =
+		features_add(&out, header.data.offset + header.data.size, true, facts, events);
 	if (file_extend(sink, &out) < out.size - sink->table.size)
 		return error_errno("cannot write to %s", sink->name);
 	TRY(table_replace(sink, &out, &header));

@@ -34,11 +34,11 @@ static struct facts writer_facts(const struct writer *writer)
 	facts.first_sample_time = writer->found.first_sample_time;
 	facts.last_sample_time = writer->found.last_sample_time;
 	facts.clock = writer->found.clock;
-	facts.own = writer->found.own;
+	facts.own_version = OWN_FORMAT_VERSION;
 	facts.compression = writer->found.compression;
 	facts.compression.ratio =
 		(writer->plain_size + writer->packed_size / 2) / (writer->packed_size ?: 1);
-	if (!facts.tool_version || strncmp(facts.tool_version, "sonde", 5) != 0)
+	if (!facts_are_sondes(&facts))
 		facts.tool_version = "sonde " SONDE_VERSION;
 	return facts;
 }
@@ -66,7 +66,7 @@ struct error *writer_open(const char *path, const struct perf_events *events,
 
 	writer->events = events;
 	writer->given = facts;
-	writer->found.own.version = OWN_FORMAT_VERSION;
+
 	if (events->count && events->items[0]->attr.use_clockid)
 		clock_describe(&writer->found, events->items[0]->attr.clockid);
 	if (compression) {
@@ -80,6 +80,7 @@ struct error *writer_open(const char *path, const struct perf_events *events,
 	}
 
 	struct facts opening = writer_facts(writer);
+	opening.builds.count = opening.jit_logs.size = 0; /* which are still growing */
 	TRY(sink_open(&writer->sink, path, &opening, events));
 	*ret = TAKE(writer);
 	return NULL;
@@ -135,7 +136,7 @@ struct error *writer_flush(struct writer *writer)
 	chunk_pack(writer);
 	if (writer->has_failed)
 		error = error_new("cannot write any more to %s", writer->sink.name);
-	else if (writer->sink.is_pipe || !writer->found.own.is_finished)
+	else
 		error = builds_send(writer);
 	error = error ?: sink_write(&writer->sink, &writer->batch);
 	writer->batch.size = 0;
@@ -162,7 +163,8 @@ struct error *writer_add(struct writer *writer, const struct perf_event_header *
 
 struct error *writer_finish(struct writer *writer)
 {
-	writer->found.own.is_finished = true;
+	if (!writer->sink.is_pipe) /* a file is about to have a section of them */
+		writer->builds_sent = writer->given->builds.count;
 	TRY(writer_flush(writer));
 
 	struct facts facts = writer_facts(writer);

@@ -4,6 +4,9 @@
 #include "abi/perf_record.h"
 #include "base/buffer.h"
 
+/* Its meaning alone, as in "PERF_RECORD_COMM exec: ls:7/7", escaped and with no last newline. */
+void record_text(struct buffer *out, const struct perf_record *record);
+
 /*
  * Adds the record's bytes and their meaning. `offset` is what it is labelled with: the sum of the
  * sizes of those before it, on top of the facts' data_offset. `arch` names registers; it may be
@@ -12,12 +15,16 @@
 void record_dump(struct buffer *out, const struct perf_record *record, uint64_t offset,
 		 const char *arch);
 
+struct event_stats {
+	uint64_t samples, lost;
+};
+
 /* All zeroes is an empty tally. */
 struct record_stats {
 	uint64_t total;
 	uint64_t by_type[PERF_TYPE_COMPRESSED2 + 16];
 	uint64_t unknown;
-	VECTOR(struct event_stats { uint64_t samples, lost; }) by_event;
+	VECTOR(struct event_stats) by_event;
 };
 
 void record_stats_add(struct record_stats *stats, const struct perf_record *record);
