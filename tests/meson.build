@@ -31,4 +31,5 @@ unit_sources = files(
 
 test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))
 
+subdir('probes')
 subdir('workloads')

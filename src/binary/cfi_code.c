@@ -14,7 +14,8 @@
 #define MOST_INSTRUCTIONS 48
 #define PAGE 4096
 
-#define CODE_IS(code, address, literal) code_equals(code, address, literal, sizeof(literal) - 1)
+#define INSTRUCTIONS(literal) literal, sizeof(literal) - 1
+#define CODE_IS(code, address, literal) code_equals(code, address, INSTRUCTIONS(literal))
 
 /* With enough of the next one that no instruction is cut short. NULL if it holds no code. */
 static Elf_Data *page_read(Elf *elf, uint64_t address, uint64_t page)
@@ -52,41 +53,70 @@ static bool code_equals(struct code *code, uint64_t address, const char *bytes, 
 	return cursor.rest.size >= size && !memcmp(cursor.rest.data, bytes, size);
 }
 
-/* The kernel's struct rt_sigframe. `order` gives DWARF's numbers, and NULL counts up from 0. */
-static void context_rule(struct rule *rule, int offset, const uint8_t *order)
+/* The kernel's struct sigcontext: DWARF's number for each word, and which are the two that count.
+ */
+struct context {
+	uint8_t sp, pc, count;
+	uint8_t numbers[REGISTER_LIMIT];
+};
+
+/* clang-format off */
+static const struct context
+	x86_64_context = { 15, 16, 15, { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2 } },
+	i386_context = { 3, 10, 8, { 7, 6, 5, 4, 3, 2, 1, 0 } },
+	arm64_context = { 31, 32, 31, { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17,
+					18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30 } };
+
+static const struct trampoline {
+	uint16_t machine;
+	const char *bytes;
+	uint8_t size;
+	uint8_t last; /* the offset of its last instruction that leaves the stack as it was */
+	const struct context *context; /* NULL at a root */
+	int16_t context_offset;
+} trampolines[] = {
+	/* These call sigreturn or rt_sigreturn. */
+	{ EM_X86_64,  INSTRUCTIONS("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 7, &x86_64_context, 40 },
+	{ EM_386,     INSTRUCTIONS("\x58\xb8\x77\0\0\0\xcd\x80"),     0, &i386_context, 20 },
+	{ EM_386,     INSTRUCTIONS("\xb8\x77\0\0\0\xcd\x80"),         5, &i386_context, 16 },
+	{ EM_386,     INSTRUCTIONS("\xb8\xad\0\0\0\xcd\x80"),         5, &i386_context, 176 },
+	{ EM_AARCH64, INSTRUCTIONS("\x68\x11\x80\xd2\x01\0\0\xd4"),   4, &arm64_context, 312 },
+	/* glibc's makecontext() has its function return to these, which look at uc_link. */
+	{ EM_X86_64,  INSTRUCTIONS("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff") },
+	{ EM_386,     INSTRUCTIONS("\x8d\x24\x9c\x83\x3c\x24\0") },
+};
+/* clang-format on */
+
+static void context_rule(const struct trampoline *trampoline, struct rule *rule)
 {
-	const struct convention *convention = rule->convention;
+	const struct context *context = trampoline->context;
+	int word = rule->convention->word;
 
 	rule->kind = RULE_OFFSETS;
-	rule->is_signal = rule->is_trampoline = true;
-	rule->cfa_register = convention->sp;
-	rule->cfa_offset = offset;
-	rule->pc_offset = (int16_t)(convention->count * 8);
-	for (int i = 0; i < convention->count - 1; i++)
-		rule_add_slot(rule, order ? order[i] : i, i * 8);
+	rule->is_signal = true;
+	rule->cfa_register = rule->convention->sp;
+	rule->cfa_offset = trampoline->context_offset;
+	rule->pc_offset = (int16_t)(context->pc * word);
+	rule->sp_offset = (int16_t)(context->sp * word);
+	for (int i = 0; i < context->count; i++)
+		rule_add_slot(rule, context->numbers[i], i * word);
 }
 
 bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule)
 {
-	static const uint8_t x86_64_order[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2 };
-	/* Each calls rt_sigreturn, and may be met at its start or in that call. */
-	static const char x86_64_return[] = "\x48\xc7\xc0\x0f\0\0\0\x0f\x05";
-	static const char arm64_return[] = "\x68\x11\x80\xd2\x01\0\0\xd4";
-	unsigned machine = code->convention->machine;
-
-	if (machine == EM_X86_64 && CODE_IS(code, address, x86_64_return)) {
-		context_rule(rule, 40, x86_64_order);
-	} else if (machine == EM_AARCH64 && (CODE_IS(code, address, arm64_return) ||
-					     CODE_IS(code, address - 4, arm64_return))) {
-		context_rule(rule, 312, NULL);
-	} else if (machine == EM_X86_64
-			   ? CODE_IS(code, address, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff")
-			   : CODE_IS(code, address, "\x8d\x24\x9c\x83\x3c\x24\0")) {
-		/* Where glibc's makecontext() has its function return, to look at uc_link. */
+	for (const struct trampoline *it = trampolines; it < trampolines + COUNT_OF(trampolines);
+	     it++) {
+		if (it->machine != code->convention->machine ||
+		    !(code_equals(code, address, it->bytes, it->size) ||
+		      code_equals(code, address - it->last, it->bytes, it->size)))
+			continue;
 		rule->kind = RULE_ROOT;
 		rule->is_trampoline = true;
+		if (it->context)
+			context_rule(it, rule);
+		return true;
 	}
-	return rule->kind != RULE_NONE;
+	return false;
 }
 
 /* The PLT's entries end in `br x17`. Its header first pushes x16 and the link register. */
@@ -170,7 +200,7 @@ static const struct {
 	[0xc6] = { PLAIN, WRITES_RM | BYTE },   [0xc9] = { LEAVE },
 	[0xd1] = { PLAIN, WRITES_RM },          [0xe8] = { CALL, LONG },
 	[0xe9] = { JUMP, LONG },                [0xeb] = { JUMP, BYTE },
-	[0xff] = { UNKNOWN, MODRM },
+	[0xc7] = { PLAIN, WRITES_RM | LONG },   [0xff] = { UNKNOWN, MODRM },
 };
 /* clang-format on */
 
@@ -205,6 +235,8 @@ static struct instruction instruction_decode(struct code *code, uint64_t address
 	if (CODE_IS(code, address, "\xf3\x0f\x1e\xfa") ||
 	    CODE_IS(code, address, "\xf3\x0f\x1e\xfb"))
 		return (struct instruction){ PLAIN, NO_REGISTER, .next = address + 4 }; /* endbr */
+	if (CODE_IS(code, address, "\x0f\x05") || CODE_IS(code, address, "\xcd\x80"))
+		return (struct instruction){ PLAIN, .next = address + 2 }; /* a syscall */
 
 	struct cursor cursor = code_at(code, address);
 	size_t left = cursor.rest.size;
@@ -267,12 +299,12 @@ static void path_pop(struct path *path, unsigned target)
 
 static bool path_leave(struct path *path)
 {
-	if (!path->entered && (path->changed >> MACHINE_FP & 1 || path->popped || path->pushed))
+	if (!path->entered && (path->changed >> MACHINE_FP & 1 || path->popped))
 		return false;
 	if (!path->entered)
-		path->call_alignments = 0;
-	path->from_fp |= !path->entered;
-	path->depth = path->entered ? path->entered_at : 0;
+		*path = (struct path){ path->convention, .from_fp = true,
+				       .changed = path->changed };
+	path->depth = path->entered_at;
 	path->entered = false;
 	path_pop(path, MACHINE_FP);
 	return true;

@@ -39,6 +39,7 @@ struct rule {
 	uint32_t kept; /* the registers that still have the caller's values */
 	int32_t cfa_offset;
 	int16_t pc_offset;
+	int16_t sp_offset;   /* if `is_signal` */
 	uint8_t pc_register; /* where the return address is, if `pc_in_register` */
 	bool pc_in_register;
 	uint8_t kind;
@@ -46,7 +47,7 @@ struct rule {
 	bool is_signal; /* the caller was interrupted */
 	bool is_trampoline;
 	uint8_t slot_count;
-	uint8_t unused[7];
+	uint8_t unused[5];
 	struct slot slots[REGISTER_LIMIT];
 };
 

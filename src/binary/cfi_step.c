@@ -260,8 +260,7 @@ ALWAYS_INLINE enum step offsets_step(const struct rule *rule, const struct stack
 		pc = registers->values[rule->pc_register];
 	else if (!word_read(stack, cfa + rule->pc_offset, word, &pc))
 		return read_failure(stack, cfa + rule->pc_offset);
-	/* A signal's context has the stack pointer just before the program counter. */
-	if (rule->is_signal && !word_read(stack, cfa + rule->pc_offset - word, word, &sp))
+	if (rule->is_signal && !word_read(stack, cfa + rule->sp_offset, word, &sp))
 		return STEP_BROKEN;
 	if (!step_advances(rule, stack, registers, sp))
 		return STEP_BROKEN;
