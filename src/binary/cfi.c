@@ -201,16 +201,20 @@ static bool debug_frame_rule(struct cfi *cfi, uint64_t address, struct rule *rul
 	return address >= cfi->dropped_end && table_rule(cfi->debug_frame, address, rule);
 }
 
-/* Only clone() jumps over its return to a root. */
-static bool simple_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
+static bool code_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
-	uint64_t child;
+	uint64_t child = 0;
 
-	if (!code_simple_rule(&cfi->code, address, is_return, rule, &child))
-		return false;
+	if (rule->convention->machine == EM_AARCH64)
+		return !is_return && arm64_plt_rule(&cfi->code, address, rule);
+	if (x86_is_entry(&cfi->code, cfi->entry, address - is_return))
+		rule->kind = RULE_ROOT;
+	else
+		x86_simple_rule(&cfi->code, address, is_return, rule, &child);
 	if (rule->kind != RULE_CLONE)
-		return true;
+		return rule->kind != RULE_NONE;
 
+	/* Only clone() jumps over its return to a root. */
 	AUTO_FREE Dwarf_Frame *row = row_find(cfi->eh_frame, child);
 	if (!row || row_register(row, dwarf_frame_info(row, NULL, NULL, NULL)).kind != UNDEFINED)
 		rule->kind = RULE_OFFSETS;
@@ -228,7 +232,7 @@ static void pointer_rule(struct cfi *cfi, uint64_t address, bool is_return, stru
 	int word = cfi->code.convention->word;
 
 	if (!symbol || (strncmp(symbol->name, "Builtins_", strlen("Builtins_")) != 0 &&
-			!(is_return && code_sets_frame_pointer(&cfi->code, symbol->start))))
+			!(is_return && x86_sets_frame_pointer(&cfi->code, symbol->start))))
 		return;
 	rule->kind = RULE_OFFSETS;
 	rule->cfa_register = cfi->code.convention->fp;
@@ -252,12 +256,8 @@ static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 		free(rule.row);
 		return trampoline;
 	}
-	if (rule.kind != RULE_NONE)
-		return rule;
-	if (code_is_entry(&cfi->code, cfi->entry, address - is_return))
-		rule.kind = RULE_ROOT;
-	else if (!simple_rule(cfi, address, is_return, &rule) &&
-		 !debug_frame_rule(cfi, address - is_return, &rule))
+	if (rule.kind == RULE_NONE && !code_rule(cfi, address, is_return, &rule) &&
+	    !debug_frame_rule(cfi, address - is_return, &rule))
 		pointer_rule(cfi, address, is_return, &rule);
 	return rule;
 }

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "base/cursor.h"
 #include "base/map.h"
 #include "binary/cfi.h"
 
@@ -63,14 +64,22 @@ struct code {
 	struct map pages; /* of Elf_Data, which libelf owns */
 };
 
+/* Holds at least one whole instruction, if there is code at the address. */
+struct cursor code_at(struct code *code, uint64_t address);
+bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t size);
+
+#define INSTRUCTIONS(literal) literal, sizeof(literal) - 1
+#define CODE_IS(code, address, literal) code_equals(code, address, INSTRUCTIONS(literal))
+
 /* Each of these leaves the rule alone and returns false, unless it knows the code. */
 
 /* What the kernel and the C library make a function return to. */
 bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule);
+bool arm64_plt_rule(struct code *code, uint64_t address, struct rule *rule);
 /* Code that is simple enough to follow to its return. A RULE_CLONE sets *ret_child. */
-bool code_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
-		      uint64_t *ret_child);
+bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
+		     uint64_t *ret_child);
 
 /* Whether the address is in the straight run from `entry`, and that run never returns. */
-bool code_is_entry(struct code *code, uint64_t entry, uint64_t address);
-bool code_sets_frame_pointer(struct code *code, uint64_t function);
+bool x86_is_entry(struct code *code, uint64_t entry, uint64_t address);
+bool x86_sets_frame_pointer(struct code *code, uint64_t function);

@@ -2,6 +2,7 @@ sources += files(
   'cfi.c',
   'cfi_code.c',
   'cfi_step.c',
+  'cfi_x86.c',
   'debug_file.c',
   'debuginfod.c',
   'demangle.c',

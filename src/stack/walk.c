@@ -23,20 +23,27 @@ struct walker {
 	struct site *sites; /* a cache, with one way */
 };
 
+static const struct {
+	const char *name, *reason;
+} cuts[CUT_COUNT] = {
+	[CUT_TOO_DEEP] = { "too_deep", "the stack was longer than its copy" },
+	[CUT_UNTOUCHED_PAGE] = { "untouched_page", "the kernel's copy stopped at a stack page that "
+						   "was never touched" },
+	[CUT_NO_RULE] = { "no_rule", "some code has no unwind information" },
+	[CUT_NO_BINARY] = { "no_binary", "the binary of some code was not found" },
+	[CUT_BROKEN] = { "broken", "the unwind information could not be followed" },
+	[CUT_OTHER_STACK] = { "other_stack", "a signal handler ran on a stack of its own" },
+	[CUT_NOT_DELIVERED] = { "not_delivered", "the kernel never delivered the user's part" },
+};
+
 const char *cut_reason(enum cut cut)
 {
-	static const char *const reasons[CUT_COUNT] = {
-		[CUT_TOO_DEEP] = "the stack was longer than its copy",
-		[CUT_UNTOUCHED_PAGE] =
-			"the kernel's copy stopped at a stack page that was never touched",
-		[CUT_NO_RULE] = "some code has no unwind information",
-		[CUT_NO_BINARY] = "the binary of some code was not found",
-		[CUT_BROKEN] = "the unwind information could not be followed",
-		[CUT_OTHER_STACK] = "a signal handler ran on a stack of its own",
-		[CUT_NOT_DELIVERED] = "the kernel never delivered the user's part",
-	};
+	return cuts[cut].reason;
+}
 
-	return reasons[cut];
+const char *cut_name(enum cut cut)
+{
+	return cuts[cut].name;
 }
 
 struct walker *walker_new(struct machine *machine, struct places *places, const char *arch)

@@ -35,6 +35,8 @@ struct stack {
 
 /* To follow "because". */
 const char *cut_reason(enum cut cut);
+/* One word, for JSON. NULL for CUT_NONE. */
+const char *cut_name(enum cut cut);
 
 struct walker;
 
