@@ -1,5 +1,6 @@
 #include "capture/child.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -17,7 +18,7 @@ static struct error *launch_error(const char *name, int cause)
 }
 
 /* Done ahead, so that the trace starts with one execve and not with one for each folder. */
-static struct error *program_find(const char *name, char **ret)
+static struct error *program_find(const char *name, const char *search, char **ret)
 {
 	int cause = ENOENT;
 
@@ -26,8 +27,7 @@ static struct error *program_find(const char *name, char **ret)
 		return NULL;
 	}
 
-	AUTO_FREE char *folders =
-		string_format("%s", getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin");
+	AUTO_FREE char *folders = string_format("%s", search ?: "/usr/local/bin:/usr/bin:/bin");
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		AUTO_FREE char *path = string_format("%s/%s", *folder ? folder : ".", name);
 		struct stat file;
@@ -45,10 +45,21 @@ static struct error *program_find(const char *name, char **ret)
 	return launch_error(name, cause);
 }
 
-static _Noreturn void child_run(int channel, const char *path, char **argv)
+static bool word_is_assignment(const char *word)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)word[length]) || word[length] == '_')
+		length++;
+	return length && word[length] == '=' && !isdigit((unsigned char)*word);
+}
+
+static _Noreturn void child_run(int channel, const char *path, char **words, char **argv)
 {
 	char go;
 
+	while (words < argv)
+		putenv(*words++);
 	prctl(PR_SET_NAME, basename(path));
 	if (read(channel, &go, 1) == 1) {
 		execvp(path, argv); /* which gives a script without #! to the shell */
@@ -58,12 +69,19 @@ static _Noreturn void child_run(int channel, const char *path, char **argv)
 	_exit(STATUS_NOT_FOUND);
 }
 
-struct error *child_spawn(struct child *child, char **argv)
+struct error *child_spawn(struct child *child, char **argv, int output)
 {
 	AUTO_FREE char *path = NULL;
+	const char *search = getenv("PATH");
+	char **words = argv;
 	int ends[2];
 
-	TRY(program_find(argv[0], &path));
+	for (; *argv && word_is_assignment(*argv); argv++)
+		if (!strncmp(*argv, "PATH=", strlen("PATH=")))
+			search = *argv + strlen("PATH=");
+	if (!*argv)
+		return error_status(error_new("a command must follow %s", argv[-1]), STATUS_USAGE);
+	TRY(program_find(argv[0], search, &path));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot start %s", argv[0]);
 
@@ -73,8 +91,10 @@ struct error *child_spawn(struct child *child, char **argv)
 		close(ends[0]);
 	if (pid < 0)
 		return error_errno("cannot start %s", argv[0]);
-	if (!pid)
-		child_run(theirs, path, argv);
+	if (!pid) {
+		dup2(output, STDOUT_FILENO);
+		child_run(theirs, path, words, argv);
+	}
 	*child = (struct child){ .pid = pid, .channel = ends[0], .name = argv[0] };
 	child->pidfd = (int)syscall(SYS_pidfd_open, pid, 0); /* poll() only sleeps if this failed */
 	return NULL;

@@ -18,8 +18,11 @@ struct child {
 	const char *name;
 };
 
-/* Fails with the shell's status, 126 or 127, if the program cannot be found in PATH. */
-struct error *child_spawn(struct child *child, char **argv) MUST_CHECK;
+/*
+ * Leading VAR=value words set its environment alone. `output` becomes its standard output. Fails
+ * with the shell's status, 126 or 127, if the program cannot be found in PATH.
+ */
+struct error *child_spawn(struct child *child, char **argv, int output) MUST_CHECK;
 void child_release(struct child *child);
 
 /* Whether it has ended. Waits up to that long for it to, or until a signal comes. */

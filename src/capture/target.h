@@ -9,11 +9,12 @@ struct target {
 	bool everyone;
 	pid_t command; /* a child that has not executed its program yet, or 0 */
 	id_list pids, tids;
-	bool no_inherit; /* threads are followed, but not children */
+	bool no_inherit; /* the tracer follows new threads even so; a sampler does not */
 
 	/* These narrow the above. */
 	id_list ignored_pids;
 	id_list cpus;
+	VECTOR(char *) cgroups; /* one for each perf event, in order; "" or none for any */
 	bool by_user;
 	uid_t uid;
 };
@@ -24,4 +25,7 @@ static inline void target_cleanup(struct target *target)
 	id_list_cleanup(&target->tids);
 	id_list_cleanup(&target->ignored_pids);
 	id_list_cleanup(&target->cpus);
+	VECTOR_EACH(name, &target->cgroups)
+		free(*name);
+	free(target->cgroups.items);
 }

@@ -6,26 +6,8 @@
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
-#include "host/system.h"
+#include "cmd/observe.h"
 #include "syscalls/plan.h"
-
-static struct error *set_ids(void *list, const char *text)
-{
-	return parse_id_list(text, 1, INT32_MAX, false, list);
-}
-
-static struct error *set_cpus(void *list, const char *text)
-{
-	return system_parse_cpus(text, list);
-}
-
-static struct error *set_user(void *place, const char *text)
-{
-	struct target *target = place;
-
-	target->by_user = true;
-	return system_parse_user(text, &target->uid);
-}
 
 static struct error *set_selection(void *selection, const char *text)
 {
@@ -37,28 +19,9 @@ static struct error *set_duration(void *place, const char *text)
 	return parse_duration(text, place);
 }
 
-static struct error *set_count(void *place, const char *text)
-{
-	return parse_integer(text, 1, UINT64_MAX, place);
-}
-
 static struct error *set_string_limit(void *place, const char *text)
 {
 	return parse_integer(text, 0, STRING_LIMIT_MAX, place);
-}
-
-static struct error *set_buffer_size(void *place, const char *text)
-{
-	uint64_t wanted, size = getpagesize();
-
-	TRY(parse_size(text, size, &wanted));
-	if (!wanted || wanted > TRACER_BUFFER_MAX)
-		return error_hint(error_new("'%s' is not between one page and 256M", text),
-				  "a number without B, K, M or G counts pages");
-	while (size < wanted)
-		size *= 2;
-	*(uint64_t *)place = size;
-	return NULL;
 }
 
 #define AT(member) offsetof(struct trace_settings, member)
@@ -70,15 +33,15 @@ static const struct option trace_options[] = {
 	  "Trace the whole system. This is the default without a command or another target.",
 	  AT(target.everyone) },
 	{ 'p', "pid", "PIDS", "Trace these running processes, and what they start.",
-	  AT(target.pids), set_ids, .completion = COMPLETE_PID },
+	  AT(target.pids), option_set_ids, .completion = COMPLETE_PID },
 	{ 't', "tid", "TIDS", "Trace these running threads alone.",
-	  AT(target.tids), set_ids, .completion = COMPLETE_PID },
+	  AT(target.tids), option_set_ids, .completion = COMPLETE_PID },
 	{ 'u', "uid", "USER", "Trace the threads of a user, given by name or number.",
-	  AT(target), set_user, .completion = COMPLETE_USER },
+	  AT(target), option_set_user, .completion = COMPLETE_USER },
 	{ 'C', "cpu", "CPUS", "Only calls made on these CPUs, such as 0,2-3.",
-	  AT(target.cpus), set_cpus },
+	  AT(target.cpus), option_set_cpus },
 	{ 0, "filter-pids", "PIDS", "Leave out these processes.",
-	  AT(target.ignored_pids), set_ids, .completion = COMPLETE_PID },
+	  AT(target.ignored_pids), option_set_ids, .completion = COMPLETE_PID },
 	{ 0, "no-inherit", NULL, "Follow a process's threads, but not its children.",
 	  AT(target.no_inherit) },
 
@@ -91,7 +54,7 @@ static const struct option trace_options[] = {
 	{ 0, "duration", "MS", "Only calls that took longer than this, such as 0.2 or 2s.",
 	  AT(tracer.least_duration), set_duration },
 	{ 0, "max-events", "N", "Stop tracing when N calls have returned.",
-	  AT(max_events), set_count },
+	  AT(max_events), option_set_count },
 	{ 'D', "delay", "MS", "Start tracing this long after the command starts.",
 	  AT(delay), set_duration },
 
@@ -116,7 +79,7 @@ static const struct option trace_options[] = {
 	{ 'm', "mmap-pages", "SIZE",
 	  "The size of the kernel's buffer (16M). Give pages, or end with B, K, M or G; it is "
 	  "rounded up to a power of two.",
-	  AT(tracer.buffer_size), set_buffer_size },
+	  AT(tracer.buffer_size), option_set_ring_size },
 	{ 'v', "verbose", NULL, "Say when tracing starts, and why BPF does not load.",
 	  AT(tracer.verbose) },
 

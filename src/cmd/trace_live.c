@@ -1,20 +1,14 @@
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "capture/child.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
+#include "cmd/observe.h"
 #include "cmd/trace.h"
 #include "host/readers.h"
 #include "host/system.h"
 
-#define NEVER UINT64_MAX
 #define FILES_NEEDED 64
-/* How long an interrupted command is watched while it ends. */
-#define GRACE (500 * MILLISECOND)
-/* How long sonde waits for something unexpected before it says what. */
-#define SILENCE (1000 * MILLISECOND)
 
 struct run {
 	struct trace_settings *settings;
@@ -91,7 +85,7 @@ static struct error *run_open(struct run *run)
 	if (!run->shows_lines)
 		detail = settings->max_events ? DETAIL_ENDS : DETAIL_TALLIES;
 	if (settings->command)
-		TRY(child_spawn(&run->child, settings->command));
+		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
 	TRY(system_allow_files(FILES_NEEDED)); /* after the fork, so not for the command */
 	if (settings->traces_command)
 		settings->target.command = run->child.pid;
@@ -197,21 +191,6 @@ static struct error *run_trace(struct run *run)
 	return NULL;
 }
 
-/* The trace can end first. The command is never killed for that, and its status is sonde's. */
-static void command_await(struct run *run)
-{
-	uint64_t explain_at = clock_now() + SILENCE;
-
-	while (!child_reap(&run->child, 100)) {
-		interrupt_forward(run->child.pid);
-		if (clock_now() >= explain_at) {
-			explain_at = NEVER;
-			report_note("the trace has stopped; waiting for %s to end",
-				    run->child.name);
-		}
-	}
-}
-
 struct error *trace_live(struct trace_settings *settings, int *status)
 {
 	AUTO(run)
@@ -224,16 +203,7 @@ struct error *trace_live(struct trace_settings *settings, int *status)
 	};
 
 	TRY(run_open(&run));
-	AUTO(error) struct error *error = run_trace(&run);
+	struct error *error = run_trace(&run);
 	tracer_free(TAKE(run.tracer));
-	if (!run.child.released || (error && error->cause == EPIPE))
-		return TAKE(error);
-
-	if (error)
-		report_error(error);
-	command_await(&run);
-	TRY(child_outcome(&run.child, status));
-	if (error)
-		*status = error->status;
-	return NULL;
+	return command_await(&run.child, "trace", error, status);
 }

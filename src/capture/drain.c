@@ -1,0 +1,197 @@
+#include "capture/drain.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "abi/perf_record.h"
+
+/* In milliseconds: the longest between passes, and the wait for the one that releases a mapping. */
+#define TICK 40
+#define NAP 4
+/* Past this the rings are left to fill, and the kernel counts what it drops. */
+#define MOST_PENDING (256 << 20)
+
+static bool record_is_double(struct drain *drain, size_t cpu, const struct perf_record *record)
+{
+	const uint64_t *words = (const uint64_t *)record->header;
+	uint32_t type = record->header->type;
+	size_t count = drain->events->count;
+
+	if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) /* a tid can be used again */
+		free(map_remove(&drain->heard, record->tid));
+	if (!record->event ||
+	    (type != PERF_RECORD_SAMPLE && type != PERF_RECORD_SWITCH && type != PERF_RECORD_READ))
+		return false;
+
+	uint64_t id = words[type == PERF_RECORD_SAMPLE ? 1 : record->header->size / 8 - 1];
+	uint64_t *ids = map_get(&drain->heard, record->tid);
+	if (!ids) {
+		ids = memory_new(drain->cpu_count * count, sizeof *ids);
+		map_put(&drain->heard, record->tid, ids);
+	}
+	uint64_t *heard = &ids[cpu * count + record->event->index];
+	*heard = *heard ?: id;
+	return *heard != id;
+}
+
+static void sample_keep(struct buffer *out, const struct perf_record *record)
+{
+	const struct sample *sample = &record->sample;
+	const uint8_t *start = (const uint8_t *)record->header;
+	uint64_t kept = MIN(roundup(sample->stack.size, 8) + 8, sample->stack_asked);
+	size_t before = sample->stack.data - start, after = before + sample->stack_asked;
+	char *copy = buffer_reserve(out, record->header->size);
+
+	buffer_add(out, start, before + kept);
+	buffer_add(out, start + after, record->header->size - after);
+	memcpy(copy + before - sizeof kept, &kept, sizeof kept);
+	((struct perf_event_header *)copy)->size -= sample->stack_asked - kept;
+}
+
+static void record_keep(struct drain *drain, size_t cpu, const struct perf_event_header *header)
+{
+	struct perf_record record;
+	AUTO(error) struct error *damage = perf_record_decode(drain->events, header, &record);
+
+	if (!damage && drain->may_double && record_is_double(drain, cpu, &record))
+		return;
+	if (!damage && header->type == PERF_RECORD_SAMPLE && record.sample.stack_asked)
+		sample_keep(&drain->pending, &record);
+	else
+		buffer_add(&drain->pending, header, header->size);
+}
+
+/* Returns whether they held anything. */
+static bool rings_empty(struct drain *drain, enum ring_kind kind)
+{
+	size_t before = drain->pending.size;
+
+	for (size_t cpu = 0; cpu < drain->cpu_count; cpu++) {
+		struct perf_ring *ring = &drain->rings[kind][cpu];
+		const struct perf_event_header *record;
+		if (!ring->control)
+			continue;
+		perf_ring_start_batch(ring);
+		while ((record = perf_ring_next(ring, drain->spare)))
+			record_keep(drain, cpu, record);
+	}
+	return drain->pending.size > before;
+}
+
+static void round_end(struct drain *drain)
+{
+	const struct perf_event_header end = { PERF_TYPE_FINISHED_ROUND, 0, sizeof end };
+
+	buffer_add(&drain->pending, &end, sizeof end);
+}
+
+/*
+ * Returns whether the tracker had news. While rings overwrite, no round ends: a sample of any age
+ * may yet come out of them.
+ */
+static bool drain_pass(struct drain *drain)
+{
+	bool overwrites = drain->events->items[0]->attr.write_backward;
+	bool tracked = false, rings = false;
+
+	pthread_mutex_lock(&drain->lock);
+	if (drain->pending.size < MOST_PENDING) {
+		tracked = rings_empty(drain, RING_TRACKING);
+		bool any = (!overwrites && rings_empty(drain, RING_SAMPLES)) || tracked;
+		rings = any || drain->round_is_owed;
+		if (rings && !overwrites)
+			round_end(drain);
+		drain->round_is_owed = any;
+	}
+	pthread_mutex_unlock(&drain->lock);
+	if (rings)
+		eventfd_write(drain->bell, 1);
+	return tracked;
+}
+
+static void *drain_run(void *argument)
+{
+	struct drain *drain = argument;
+	size_t cpus = drain->cpu_count;
+	AUTO_FREE struct pollfd *watched = memory_new(1 + 2 * cpus, sizeof *watched);
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN); /* if that is allowed */
+	watched[0] = (struct pollfd){ drain->stop, POLLIN };
+	for (size_t cpu = 0; cpu < cpus; cpu++) {
+		const struct perf_ring *samples = &drain->rings[RING_SAMPLES][cpu];
+		bool wakes = samples->control && !samples->shape.overwrites;
+		watched[1 + cpu] = (struct pollfd){ wakes ? samples->fd : -1, POLLIN };
+		watched[1 + cpus + cpu] =
+			(struct pollfd){ drain->rings[RING_TRACKING][cpu].fd, POLLIN };
+	}
+	/* The tracker wakes it for each record, so after one it goes unheard for a nap. */
+	for (bool naps = false; !watched[0].revents; naps = drain_pass(drain))
+		poll(watched, 1 + (naps ? 1 : 2) * cpus, naps ? NAP : TICK);
+	return NULL;
+}
+
+struct error *drain_start(struct drain *drain)
+{
+	sigset_t all, before;
+
+	drain->spare = memory_new(UINT16_MAX + 1, 1);
+	drain->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	drain->stop = eventfd(0, EFD_CLOEXEC);
+	pthread_mutex_init(&drain->lock, NULL);
+	if (drain->bell >= 0 && drain->stop >= 0) {
+		sigfillset(&all);
+		pthread_sigmask(SIG_SETMASK, &all, &before);
+		errno = pthread_create(&drain->thread, NULL, drain_run, drain);
+		drain->runs = !errno;
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	return drain->runs ? NULL : error_errno("cannot start a thread to read the rings");
+}
+
+void drain_stop(struct drain *drain)
+{
+	if (!drain->runs)
+		return;
+	eventfd_write(drain->stop, 1);
+	pthread_join(drain->thread, NULL);
+	drain->runs = false;
+}
+
+void drain_cleanup(struct drain *drain)
+{
+	if (!drain->spare)
+		return;
+	drain_stop(drain);
+	fd_cleanup(&drain->bell);
+	fd_cleanup(&drain->stop);
+	MAP_EACH(entry, &drain->heard)
+		free(entry->value);
+	map_cleanup(&drain->heard);
+	buffer_cleanup(&drain->pending);
+	free(drain->spare);
+}
+
+/* The samples come first, so that none is released without the mappings that it needs. */
+void drain_sync(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	rings_empty(drain, RING_SAMPLES);
+	rings_empty(drain, RING_TRACKING);
+	round_end(drain);
+	round_end(drain);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_take(struct drain *drain, struct buffer *batch)
+{
+	struct buffer spent = { batch->data, 0, batch->capacity };
+
+	eventfd_read(drain->bell, &(eventfd_t){ 0 });
+	pthread_mutex_lock(&drain->lock);
+	*batch = drain->pending;
+	drain->pending = spent;
+	pthread_mutex_unlock(&drain->lock);
+}

@@ -1,0 +1,38 @@
+#include "capture/proc.h"
+
+#include <dirent.h>
+
+#include "host/system.h"
+
+static id_list numbers_list(const char *path)
+{
+	DIR *folder = opendir(path);
+	id_list ids = { 0 };
+
+	if (!folder)
+		return ids;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		uint32_t id = strtoul(entry->d_name, NULL, 10);
+		if (id)
+			*VECTOR_ADD(&ids) = id;
+	}
+	closedir(folder);
+	return ids;
+}
+
+id_list proc_processes(void)
+{
+	return numbers_list("/proc");
+}
+
+id_list proc_threads(uint32_t pid)
+{
+	AUTO_FREE char *path = string_format("/proc/%u/task", pid);
+
+	return numbers_list(path);
+}
+
+uint32_t proc_number(const char *status, const char *key)
+{
+	return strtoul(system_field(status, key), NULL, 10);
+}

@@ -1,0 +1,11 @@
+/* Who is running, by /proc. The caller frees each list. */
+#pragma once
+
+#include "base/vector.h"
+
+id_list proc_processes(void);
+/* Empty if it has ended. */
+id_list proc_threads(uint32_t pid);
+
+/* The first number of a line of /proc/PID/status. */
+uint32_t proc_number(const char *status, const char *key);

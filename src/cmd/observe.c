@@ -1,0 +1,68 @@
+#include "cmd/observe.h"
+
+#include <errno.h>
+
+#include "base/parse.h"
+#include "capture/tracer.h"
+#include "cli/report.h"
+#include "cmd/interrupt.h"
+#include "host/system.h"
+
+struct error *option_set_ids(void *list, const char *text)
+{
+	return parse_id_list(text, 1, INT32_MAX, false, list);
+}
+
+struct error *option_set_cpus(void *list, const char *text)
+{
+	return system_parse_cpus(text, list);
+}
+
+struct error *option_set_user(void *place, const char *text)
+{
+	struct target *target = place;
+
+	target->by_user = true;
+	return system_parse_user(text, &target->uid);
+}
+
+struct error *option_set_count(void *place, const char *text)
+{
+	return parse_integer(text, 1, UINT64_MAX, place);
+}
+
+struct error *option_set_ring_size(void *place, const char *text)
+{
+	uint64_t wanted, size = getpagesize();
+
+	TRY(parse_size(text, size, &wanted));
+	if (!wanted || wanted > TRACER_BUFFER_MAX)
+		return error_hint(error_new("'%s' is not between one page and 256M", text),
+				  "a number without B, K, M or G counts pages");
+	while (size < wanted)
+		size *= 2;
+	*(uint64_t *)place = size;
+	return NULL;
+}
+
+struct error *command_await(struct child *child, const char *work, struct error *error, int *status)
+{
+	if (!child->released || (error && error->cause == EPIPE))
+		return error;
+
+	AUTO(error) struct error *failure = error;
+	uint64_t explain_at = clock_now() + SILENCE;
+	if (failure)
+		report_error(failure);
+	while (!child_reap(child, 100)) {
+		interrupt_forward(child->pid);
+		if (clock_now() >= explain_at) {
+			explain_at = NEVER;
+			report_note("the %s has stopped; waiting for %s to end", work, child->name);
+		}
+	}
+	TRY(child_outcome(child, status));
+	if (failure)
+		*status = failure->status;
+	return NULL;
+}

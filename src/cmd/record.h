@@ -1,0 +1,37 @@
+/* `sonde record`: what its options come to, and the run that they describe. */
+#pragma once
+
+#include "cli/command.h"
+#include "cmd/record_control.h"
+
+struct record_settings {
+	struct target target;
+	struct perf_events events;
+	size_t latest_events; /* the index of the first that the last -e gave */
+	struct sampler_options sampler;
+	char **arguments; /* all of them, for the recording to keep */
+	char **command;	  /* NULL if there is none */
+	bool records_command;
+	enum choice no_inherit;
+	bool whole_stacks, timestamps;
+	bool cgroup_leads;	  /* -G came before any event, and so is for all */
+	bool lacks_pmu;		  /* so the default event is cpu-clock */
+	VECTOR(uint64_t) toggles; /* times from the start: on, off, on... */
+	struct control_spec control;
+
+	const char *output_path;
+	uint64_t compression;
+	uint64_t max_size; /* or 0 */
+	struct switching {
+		bool by_signal;
+		uint64_t size, time; /* or 0 */
+	} switching;
+	bool no_cache, quiet, verbose, dry_run;
+};
+
+static inline bool switching_is_on(const struct switching *switching)
+{
+	return switching->by_signal || switching->size || switching->time;
+}
+
+struct error *record_live(struct record_settings *settings, int *status) MUST_CHECK;

@@ -1,0 +1,77 @@
+#include "cmd/record_facts.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+
+#include "events/tracepoint.h"
+#include "host/system.h"
+
+struct error *facts_gather(struct facts *facts, const struct record_settings *settings)
+{
+	AUTO_FREE char *cpus = system_read("/proc/cpuinfo");
+	const char *model = system_field(cpus, "model name\t");
+	struct utsname system;
+
+	uname(&system);
+	facts->hostname = string_format("%s", system.nodename);
+	facts->os_release = string_format("%s", system.release);
+	facts->arch = string_format("%s", system.machine);
+	if (*model++)
+		facts->cpu_description = string_format("%.*s", (int)strcspn(model, "\n"), model);
+	facts->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
+	facts->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
+	facts->memory_kilobytes = sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024);
+	*VECTOR_ADD(&facts->command_line) = string_format("%s", program_invocation_name);
+	*VECTOR_ADD(&facts->command_line) = string_format("record");
+	for (char **word = settings->arguments; *word; word++)
+		*VECTOR_ADD(&facts->command_line) = string_format("%s", *word);
+	return tracing_data_write("", &settings->events, &facts->tracing_data);
+}
+
+/* Where the reader does the unwinding, any code may turn out to be on a stack. */
+static bool module_is_wanted(const struct module *module, const struct record_settings *settings)
+{
+	VECTOR_EACH(event, &settings->events)
+		if (sampling_call_graph(&settings->sampler.sampling, *event) == CALL_GRAPH_DWARF)
+			return true;
+	return module->has_samples;
+}
+
+static bool build_is_listed(const struct facts *facts, const struct module *module)
+{
+	VECTOR_EACH(build, &facts->builds)
+		if (build_id_equal(&build->id, &module->build_id) &&
+		    !strcmp(build->path, module->path))
+			return true;
+	return false;
+}
+
+void builds_list(struct facts *facts, const struct machine *machine,
+		 const struct record_settings *settings)
+{
+	const struct module *module;
+
+	for (size_t i = 0; (module = machine_module(machine, i)); i++)
+		if (module->build_id.size && module_is_wanted(module, settings) &&
+		    !build_is_listed(facts, module))
+			*VECTOR_ADD(&facts->builds) =
+				(struct recorded_build){ module->build_id,
+							 string_format("%s", module->path),
+							 module->kind == MODULE_KERNEL };
+}
+
+void builds_forget(struct facts *facts)
+{
+	while (facts->builds.count)
+		free(facts->builds.items[--facts->builds.count].path);
+}
+
+struct error *builds_cache(const struct machine *machine, const struct record_settings *settings)
+{
+	struct module *module;
+
+	for (size_t i = 0; !settings->no_cache && (module = machine_module(machine, i)); i++)
+		if (module_is_wanted(module, settings))
+			TRY(module_cache(module));
+	return NULL;
+}

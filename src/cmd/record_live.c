@@ -1,0 +1,186 @@
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+#include "cli/report.h"
+#include "cmd/interrupt.h"
+#include "cmd/observe.h"
+#include "cmd/record_notes.h"
+
+enum watched {
+	WATCHED_COMMAND,
+	WATCHED_CONTROL,
+	WATCHED_SIGNAL,
+	WATCHED_COUNT,
+};
+
+struct session {
+	struct record_settings *settings;
+	struct child child;
+	struct control control;
+	struct sampler *sampler;
+	struct recorder recorder;
+	int signals; /* where SIGUSR2 arrives, or -1 */
+	uint64_t started_at;
+	size_t toggles_done;
+	uint64_t switch_at, stop_at; /* or NEVER */
+};
+
+static void session_cleanup(struct session *session)
+{
+	recorder_cleanup(&session->recorder);
+	sampler_cleanup(&session->sampler);
+	control_cleanup(&session->control);
+	fd_cleanup(&session->signals);
+	child_cleanup(&session->child);
+}
+
+static struct error *switching_prepare(struct session *session)
+{
+	const struct record_settings *settings = session->settings;
+	struct stat file;
+	sigset_t signals;
+
+	if (switching_is_on(&settings->switching) && !stat(settings->output_path, &file) &&
+	    !S_ISREG(file.st_mode))
+		return error_new("--switch-output renames its files, and %s is not one",
+				 settings->output_path);
+	if (!settings->switching.by_signal)
+		return NULL;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR2);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	session->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	return session->signals < 0 ? error_errno("cannot listen for SIGUSR2") : NULL;
+}
+
+static struct error *session_open(struct session *session)
+{
+	struct record_settings *settings = session->settings;
+	const char *path = settings->output_path;
+	bool takes_output = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+
+	if (settings->command)
+		TRY(child_spawn(&session->child, settings->command,
+				takes_output ? STDERR_FILENO : STDOUT_FILENO));
+	if (settings->records_command)
+		settings->target.command = session->child.pid;
+	interrupt_catch();
+	TRY(control_open(&session->control, settings->control));
+	TRY(switching_prepare(session));
+	TRY(sampler_open(&settings->target, &settings->events, &settings->sampler,
+			 &session->sampler));
+	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
+	TRY(recorder_open(&session->recorder, settings, session->sampler));
+	notes_of_start(settings, session->sampler);
+	/* What is running already is pinned before any sample waits behind it. */
+	return recorder_pump(&session->recorder, true);
+}
+
+static uint64_t toggle_time(const struct session *session)
+{
+	const struct record_settings *settings = session->settings;
+
+	return session->toggles_done < settings->toggles.count
+		       ? session->started_at + settings->toggles.items[session->toggles_done]
+		       : NEVER;
+}
+
+static void toggles_serve(struct session *session)
+{
+	for (; clock_now() >= toggle_time(session); session->toggles_done++) {
+		bool on = session->toggles_done % 2 == 0;
+		if (toggle_time(session) == session->started_at) /* it was never paused */
+			continue;
+		sampler_enable(session->sampler, NULL, on);
+		if (session->settings->verbose)
+			report_note("sampling is %s", on ? "on" : "off");
+	}
+}
+
+static struct error *output_switch_if_due(struct session *session, bool signalled)
+{
+	uint64_t interval = session->settings->switching.time;
+	struct signalfd_siginfo info;
+
+	signalled = signalled && read(session->signals, &info, sizeof info) > 0;
+	if (!signalled && clock_now() < session->switch_at)
+		return NULL;
+	session->switch_at = interval ? clock_now() + interval : NEVER;
+	sampler_sync(session->sampler);
+	TRY(recorder_pump(&session->recorder, true));
+	return recorder_close_file(&session->recorder, true);
+}
+
+static bool session_is_over(struct session *session)
+{
+	bool command_runs = session->child.pid && !child_reap(&session->child, 0);
+	uint64_t now = clock_now();
+
+	if (command_runs)
+		interrupt_forward(session->child.pid);
+	if (interrupt_arrived() && session->stop_at == NEVER)
+		session->stop_at = command_runs ? now + GRACE : now;
+	if (now >= session->stop_at || session->control.wants_stop || session->recorder.is_full)
+		return true;
+	if (session->settings->records_command)
+		return !command_runs;
+	return (session->child.pid && !command_runs) || sampler_is_deserted(session->sampler);
+}
+
+static struct error *session_turn(struct session *session)
+{
+	struct pollfd watched[WATCHED_COUNT] = {
+		[WATCHED_COMMAND] = { session->child.pid ? session->child.pidfd : -1, POLLIN },
+		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
+		[WATCHED_SIGNAL] = { session->signals, POLLIN },
+	};
+	uint64_t deadline = MIN(MIN(toggle_time(session), session->recorder.flush_at),
+				MIN(session->switch_at, session->stop_at));
+
+	sampler_wait(session->sampler, watched, WATCHED_COUNT, deadline);
+	toggles_serve(session);
+	if (watched[WATCHED_CONTROL].revents)
+		control_serve(&session->control, session->sampler);
+	TRY(recorder_pump(&session->recorder, true));
+	return output_switch_if_due(session, watched[WATCHED_SIGNAL].revents);
+}
+
+static struct error *session_record(struct session *session)
+{
+	const struct record_settings *settings = session->settings;
+
+	session->started_at = clock_now();
+	if (settings->switching.time)
+		session->switch_at = session->started_at + settings->switching.time;
+	sampler_begin(session->sampler);
+	if (settings->verbose)
+		report_note("recording has started");
+	if (session->child.pid)
+		child_release(&session->child);
+
+	while (!session_is_over(session))
+		TRY(session_turn(session));
+	sampler_end(session->sampler);
+	TRY(recorder_pump(&session->recorder, false));
+	TRY(recorder_close_file(&session->recorder, false));
+	notes_of_end(&session->recorder);
+	return NULL;
+}
+
+struct error *record_live(struct record_settings *settings, int *status)
+{
+	AUTO(session)
+	struct session session = {
+		.settings = settings,
+		.control = { -1, -1, settings->verbose },
+		.signals = -1,
+		.switch_at = NEVER,
+		.stop_at = NEVER,
+	};
+
+	TRY(session_open(&session));
+	struct error *error = session_record(&session);
+	sampler_free(TAKE(session.sampler));
+	return command_await(&session.child, "recording", error, status);
+}

@@ -1,0 +1,150 @@
+#include "cmd/record_notes.h"
+
+#include <inttypes.h>
+
+#include "cli/report.h"
+
+#define FAULTS_SHOWN 5
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void events_describe(const struct record_settings *settings, const struct sampler *sampler)
+{
+	VECTOR_EACH(event, &settings->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		AUTO_FREE char *stack =
+			string_format(", with %u bytes of stack", attr->sample_stack_user);
+		if (attr->sample_period)
+			report_note("sampling %s %s %llu%s%s", (*event)->name,
+				    attr->freq ? "at" : "with a period of", attr->sample_period,
+				    attr->freq ? " Hz" : "", attr->sample_stack_user ? stack : "");
+		else
+			report_note("counting %s", (*event)->name);
+	}
+	report_note("each CPU's ring holds %" PRIu64 " KB", sampler_ring_size(sampler) >> 10);
+}
+
+void notes_of_start(const struct record_settings *settings, const struct sampler *sampler)
+{
+	const struct concessions *made = sampler_concessions(sampler);
+
+	if (settings->quiet)
+		return;
+	if (settings->lacks_pmu)
+		report_note("this machine has no PMU to count cycles, so sampling cpu-clock");
+	if (made->kernel)
+		report_note("the kernel is left out: sampling it takes root, CAP_PERFMON, or "
+			    "kernel.perf_event_paranoid at 1");
+	if (made->frequency)
+		report_note("sampling at %" PRIu64
+			    " Hz, which is kernel.perf_event_max_sample_rate",
+			    made->frequency);
+	if (made->inheritance)
+		report_note("new threads and processes are left out: this kernel cannot follow "
+			    "them with :S");
+	if (made->grouping)
+		report_note("a weak group could not be opened whole, and was split");
+	if (made->threads)
+		report_note(
+			"%zu of the user's threads are left out: observing them takes privilege",
+			made->threads);
+	if (made->ring_size)
+		report_note("each CPU's ring is only %" PRIu64 " KB; for more, raise ulimit -l",
+			    made->ring_size >> 10);
+	if (made->stack_bytes)
+		report_note("the rings have room for only %u bytes of each stack; %s",
+			    made->stack_bytes,
+			    settings->sampler.ring_size && !made->ring_size ? "raise -m"
+									    : "raise ulimit -l");
+	if (settings->verbose)
+		events_describe(settings, sampler);
+}
+
+void notes_of_file(const struct record_settings *settings, const char *path, uint64_t samples,
+		   uint64_t size, const struct error *uncached)
+{
+	bool is_large = size >= 1000000;
+
+	if (settings->quiet)
+		return;
+	report_note("wrote %" PRIu64 " sample%s to %s (%.1f %s)", samples, plural(samples),
+		    strcmp(path, "-") ? path : "standard output",
+		    (double)size / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB");
+	if (uncached)
+		report_note("%s, so a binary loses its names if it changes; set PERF_BUILDID_DIR, "
+			    "or give -N",
+			    uncached->message);
+}
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double)part / (double)whole;
+}
+
+static void losses_tell(const struct recorder *recorder)
+{
+	struct sampler_losses lost = sampler_losses(recorder->sampler);
+	const struct record_tally *tally = &recorder->tally;
+
+	if (lost.samples)
+		report_note("%" PRIu64
+			    " samples were lost (%.1f%%); lower the rate, or enlarge the "
+			    "rings with -m%s",
+			    lost.samples, percent(lost.samples, lost.samples + tally->samples),
+			    geteuid() ? " and ulimit -l" : "");
+	if (lost.tracking)
+		report_note("%" PRIu64
+			    " records of threads and mappings were lost, so names may be "
+			    "missing or out of date",
+			    lost.tracking);
+	if (tally->throttles)
+		report_note("the kernel throttled the sampling %" PRIu64 " time%s, and took fewer "
+			    "samples than were asked for; lower the rate",
+			    tally->throttles, plural(tally->throttles));
+}
+
+static void stacks_tell(const struct record_tally *tally)
+{
+	uint64_t total = 0;
+
+	for (enum cut cut = CUT_NONE; cut < CUT_COUNT; cut++)
+		total += tally->stacks[cut];
+	for (enum cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (tally->stacks[cut])
+			report_note("%" PRIu64 " of %" PRIu64
+				    " stacks (%.1f%%) are cut, because %s",
+				    tally->stacks[cut], total, percent(tally->stacks[cut], total),
+				    cut_reason(cut));
+	/* Even a program that keeps frame pointers spends some time in libraries that do not. */
+	if (tally->broken_stacks >= 20 && tally->broken_stacks > tally->pointer_stacks / 4)
+		report_note("%.0f%% of the stacks look broken, as they do without frame pointers; "
+			    "-g alone needs none",
+			    percent(tally->broken_stacks, tally->pointer_stacks));
+}
+
+static void faults_tell(const struct recorder *recorder)
+{
+	const struct module *module;
+	size_t count = 0;
+
+	for (size_t i = 0; (module = machine_module(recorder->machine, i)); i++)
+		if (module->fault && module->has_samples && count++ < FAULTS_SHOWN)
+			report_note("%s could not be read while recording: %s", module->path,
+				    module->fault->message);
+	if (count > FAULTS_SHOWN)
+		report_note("nor could %zu more", count - FAULTS_SHOWN);
+}
+
+void notes_of_end(const struct recorder *recorder)
+{
+	if (recorder->settings->quiet)
+		return;
+	if (recorder->is_full)
+		report_note("the recording was stopped at --max-size");
+	losses_tell(recorder);
+	stacks_tell(&recorder->tally);
+	faults_tell(recorder);
+}

@@ -1,0 +1,92 @@
+#include "cmd/record_stack.h"
+
+#define RECORD_MOST (UINT16_MAX & ~7)
+
+struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept)
+{
+	attr.sample_type &=
+		~(uint64_t)(PERF_SAMPLE_STACK_USER | (kept ? 0 : PERF_SAMPLE_REGS_USER));
+	attr.sample_regs_user = kept;
+	attr.sample_stack_user = 0;
+	attr.exclude_callchain_user = false;
+	return attr;
+}
+
+static void word_add(struct buffer *out, uint64_t word)
+{
+	buffer_add(out, &word, sizeof word);
+}
+
+static void span_add(struct buffer *out, const void *start, const void *end)
+{
+	buffer_add(out, start, (const char *)end - (const char *)start);
+}
+
+/* Adds at most `room` words, the mark of a cut among them. */
+static enum cut user_frames_add(struct buffer *out, struct stack stack, size_t room)
+{
+	size_t first = 0;
+
+	while (first < stack.count && !stack.frames[first].unwound)
+		first++;
+	if (stack.count - first + 2 > room) {
+		stack.count = first + room - 2;
+		stack.cut = CUT_TOO_DEEP;
+	}
+	if (first < stack.count || stack.cut)
+		word_add(out, PERF_CONTEXT_USER);
+	for (size_t i = first; i < stack.count; i++)
+		word_add(out, stack.frames[i].address);
+	if (stack.cut)
+		word_add(out, CUT_MARK + stack.cut);
+	return stack.cut;
+}
+
+static void registers_add(struct buffer *out, const struct sample_registers *registers,
+			  uint64_t kept)
+{
+	uint64_t mask = registers->mask;
+
+	word_add(out, registers->abi);
+	for (size_t i = 0; i < registers->values.count; i++, mask &= mask - 1)
+		if (mask & -mask & kept)
+			word_add(out, registers->values.items[i]);
+}
+
+/* A sample is: ... callchain, raw data, registers, stack, ... Each part starts with a word. */
+enum cut sample_unwind(struct walker *walker, struct perf_record *record, uint64_t kept,
+		       struct buffer *out)
+{
+	const struct sample sample = record->sample;
+	const uint64_t *start = (const uint64_t *)record->header;
+	const uint64_t *end = start + record->header->size / 8;
+	const uint64_t *chain_end = sample.callchain.items + sample.callchain.count;
+	const uint64_t *stack_start = (const uint64_t *)sample.stack.data;
+	const uint64_t *stack_end =
+		stack_start + (sample.stack_asked ? sample.stack_asked / 8 + 1 : 0);
+	size_t others = (end - start) - (stack_end - stack_start) - 1;
+
+	out->size = 0;
+	span_add(out, start, chain_end);
+	size_t before = out->size;
+	enum cut cut = user_frames_add(out, walker_stack(walker, record),
+				       MAX(RECORD_MOST / 8 - others, 2));
+	((uint64_t *)out->data)[sample.callchain.items - 1 - start] += (out->size - before) / 8;
+
+	span_add(out, chain_end, sample.user_registers.values.items - 1);
+	if (kept)
+		registers_add(out, &sample.user_registers, kept);
+	span_add(out, stack_end, end);
+	((struct perf_event_header *)out->data)->size = out->size;
+	return cut;
+}
+
+bool stack_looks_broken(struct stack stack)
+{
+	size_t first = 0;
+
+	while (first < stack.count && stack.frames[first].place->in_kernel)
+		first++;
+	return first < stack.count &&
+	       (first + 1 == stack.count || !stack.frames[first + 1].place->module);
+}

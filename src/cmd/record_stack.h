@@ -1,0 +1,15 @@
+/* -g: a sample's copy of the stack is unwound, and the sample is stored with a plain callchain. */
+#pragma once
+
+#include "base/buffer.h"
+#include "stack/walk.h"
+
+/* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
+struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);
+
+/* Replaces `out` with the record to store. Returns why its stack is cut, if it is. */
+enum cut sample_unwind(struct walker *walker, struct perf_record *record, uint64_t kept,
+		       struct buffer *out);
+
+/* Whether a stack that came from frame pointers has user frames, and stops or strays after one. */
+bool stack_looks_broken(struct stack stack);

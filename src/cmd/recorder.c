@@ -1,0 +1,247 @@
+#include "cmd/recorder.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "capture/mapping_body.h"
+#include "cmd/record_facts.h"
+#include "cmd/record_history.h"
+#include "cmd/record_notes.h"
+#include "cmd/record_stack.h"
+
+/* With the two rounds that the order holds, this keeps a file within a quarter second. */
+#define FLUSH_INTERVAL (50 * MILLISECOND)
+#define ROUND_MOST (1 << 20)
+
+static enum call_graph call_graph_of(const struct recorder *recorder,
+				     const struct perf_event *event)
+{
+	return sampling_call_graph(&recorder->settings->sampler.sampling, event);
+}
+
+static void stored_events_make(struct recorder *recorder)
+{
+	VECTOR_EACH(each, &recorder->settings->events) {
+		const struct perf_event *live = *each;
+		struct perf_event *event = perf_events_add(&recorder->stored, &live->attr);
+
+		if (call_graph_of(recorder, live) == CALL_GRAPH_WHOLE)
+			event->attr = stored_attr(
+				live->attr, recorder->settings->sampler.sampling.user_registers);
+		event->name = string_format("%s", live->name);
+		event->group = live->group ? string_format("%s", live->group) : NULL;
+		event->leader = live->leader;
+		VECTOR_EACH(id, &live->ids)
+			perf_events_add_id(&recorder->stored, event, *id);
+	}
+}
+
+static struct error *file_open(struct recorder *recorder)
+{
+	const struct record_settings *settings = recorder->settings;
+
+	TRY(writer_open(settings->output_path, &recorder->stored, &recorder->facts,
+			(int)settings->compression, &recorder->writer));
+	history_prune(&recorder->history);
+	HISTORY_EACH(record, &recorder->history)
+		TRY(writer_add(recorder->writer, record));
+	TRY(writer_flush(recorder->writer));
+	recorder->prelude_size = writer_size(recorder->writer);
+	recorder->earlier_samples = recorder->tally.samples;
+	return NULL;
+}
+
+struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
+			    struct sampler *sampler)
+{
+	*recorder = (struct recorder){ settings, sampler, order_new(sampler_source(sampler)),
+				       .search = { .live = true } };
+	TRY(facts_gather(&recorder->facts, settings));
+	recorder->machine = machine_new(&recorder->search, &recorder->facts);
+	recorder->places = places_new();
+	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
+	recorder->jits = jit_watch_new(settings->events.items[0]->attr.clockid);
+	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));
+	stored_events_make(recorder);
+	return file_open(recorder);
+}
+
+void recorder_cleanup(struct recorder *recorder)
+{
+	writer_cleanup(&recorder->writer);
+	jit_watch_cleanup(&recorder->jits);
+	walker_cleanup(&recorder->walker);
+	places_cleanup(&recorder->places);
+	machine_cleanup(&recorder->machine);
+	order_cleanup(&recorder->order);
+	facts_cleanup(&recorder->facts);
+	perf_events_cleanup(&recorder->stored);
+	buffer_cleanup(&recorder->rewritten);
+	buffer_cleanup(&recorder->history);
+	free(recorder->samples_by_event);
+}
+
+/* Returns the record to store, or NULL. Walking a stack also marks its modules as sampled. */
+static const struct perf_event_header *sample_take(struct recorder *recorder,
+						   struct perf_record *record)
+{
+	const struct perf_event *event = record->event;
+	enum call_graph mode = call_graph_of(recorder, event);
+	struct record_tally *tally = &recorder->tally;
+	uint64_t count = ++recorder->samples_by_event[event->index];
+
+	if (count == event->terms.max_events)
+		sampler_enable(recorder->sampler, event, false);
+	if (event->terms.max_events && count > event->terms.max_events)
+		return NULL;
+	tally->samples++;
+	walker_leaf(recorder->walker, record);
+	if (mode == CALL_GRAPH_FP) {
+		tally->pointer_stacks++;
+		tally->broken_stacks += stack_looks_broken(walker_stack(recorder->walker, record));
+	} else if (mode == CALL_GRAPH_WHOLE) {
+		tally->stacks[sample_unwind(
+			recorder->walker, record,
+			recorder->stored.items[event->index]->attr.sample_regs_user,
+			&recorder->rewritten)]++;
+		return (const void *)recorder->rewritten.data;
+	}
+	return record->header;
+}
+
+/*
+ * Holds on to the file while it can be reached. /proc gives no build-ids, nor does the kernel when
+ * their page is not in memory; with one, even a pipe or an unfinished file tells what was mapped.
+ */
+static const struct perf_event_header *mapping_take(struct recorder *recorder,
+						    const struct perf_record *record)
+{
+	const struct mapping *mapping = machine_mapping(
+		recorder->machine, record->pid, perf_record_mode(record) == PERF_RECORD_MISC_KERNEL,
+		record->mapping.start);
+
+	if (!mapping || !(record->mapping.protection & PROT_EXEC))
+		return record->header;
+	module_pin(mapping->module);
+	if (record->mapping.build_id.size || !mapping->module->build_id.size)
+		return record->header;
+
+	recorder->rewritten.size = 0;
+	buffer_add(&recorder->rewritten, record->header, record->header->size);
+	struct perf_event_header *header = (void *)recorder->rewritten.data;
+	mapping_body_identify(header, (void *)(header + 1), &mapping->module->build_id);
+	return header;
+}
+
+static const struct perf_event_header *other_take(struct recorder *recorder,
+						  const struct perf_record *record)
+{
+	const struct perf_event_header *header = record->header;
+
+	machine_apply(recorder->machine, record);
+	jit_watch_apply(recorder->jits, record);
+	recorder->tally.throttles += header->type == PERF_RECORD_THROTTLE;
+	if (header->type == PERF_RECORD_MMAP2)
+		header = mapping_take(recorder, record);
+	if (switching_is_on(&recorder->settings->switching))
+		history_add(&recorder->history, header);
+	return header;
+}
+
+/* The records are in order, so a round may end anywhere. It only bounds what a reader holds. */
+static struct error *round_end(struct recorder *recorder)
+{
+	const struct perf_event_header end = { PERF_TYPE_FINISHED_ROUND, 0, sizeof end };
+
+	recorder->flush_at = clock_now() + FLUSH_INTERVAL;
+	if (!recorder->round_size)
+		return NULL;
+	recorder->round_size = 0;
+	TRY(writer_add(recorder->writer, &end));
+	return writer_flush(recorder->writer);
+}
+
+static struct error *record_take(struct recorder *recorder, const struct perf_event_header *header)
+{
+	const struct record_settings *settings = recorder->settings;
+	struct perf_record record;
+
+	TRY(perf_record_decode(&settings->events, header, &record));
+	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
+						    : other_take(recorder, &record);
+	if (!header)
+		return NULL;
+	TRY(writer_add(recorder->writer, header));
+	recorder->round_size += header->size;
+
+	uint64_t size = writer_size(recorder->writer);
+	recorder->is_full =
+		settings->max_size && recorder->tally.bytes + size >= settings->max_size;
+	if (settings->switching.size && !recorder->is_full &&
+	    size >= MAX(settings->switching.size, 2 * recorder->prelude_size))
+		return recorder_close_file(recorder, true);
+	return NULL;
+}
+
+struct error *recorder_pump(struct recorder *recorder, bool live)
+{
+	jit_watch_poll(recorder->jits);
+	while (!recorder->is_full) {
+		const struct perf_event_header *header;
+		TRY(order_next(recorder->order, live, &header));
+		if (!header)
+			break;
+
+		bool is_pause = header->type == PERF_TYPE_FINISHED_ROUND;
+		if (!is_pause)
+			TRY(record_take(recorder, header));
+		if (is_pause ? clock_now() >= recorder->flush_at
+			     : recorder->round_size >= ROUND_MOST)
+			TRY(round_end(recorder));
+	}
+	return clock_now() >= recorder->flush_at ? round_end(recorder) : NULL;
+}
+
+/* perf's name, which ends with hundredths of a second. No earlier file is replaced. */
+static struct error *file_rename(const char *path, char **ret)
+{
+	struct timespec now;
+	char date[32];
+
+	for (;; usleep(10000)) {
+		clock_gettime(CLOCK_REALTIME, &now);
+		strftime(date, sizeof date, "%Y%m%d%H%M%S",
+			 localtime_r(&now.tv_sec, &(struct tm){ 0 }));
+
+		AUTO_FREE char *name =
+			string_format("%s.%s%02ld", path, date, now.tv_nsec / 10000000);
+		if (!access(name, F_OK))
+			continue;
+		if (rename(path, name))
+			return error_errno("cannot rename %s to %s", path, name);
+		*ret = TAKE(name);
+		return NULL;
+	}
+}
+
+struct error *recorder_close_file(struct recorder *recorder, bool more)
+{
+	const struct record_settings *settings = recorder->settings;
+	AUTO_FREE char *name = NULL;
+
+	jit_watch_export(recorder->jits, &recorder->facts.jit_logs);
+	builds_list(&recorder->facts, recorder->machine, settings);
+	TRY(writer_finish(recorder->writer));
+	builds_forget(&recorder->facts);
+
+	uint64_t size = writer_size(recorder->writer);
+	recorder->tally.bytes += size;
+	writer_free(TAKE(recorder->writer));
+	if (switching_is_on(&settings->switching))
+		TRY(file_rename(settings->output_path, &name));
+
+	AUTO(error) struct error *uncached = builds_cache(recorder->machine, settings);
+	notes_of_file(settings, name ?: settings->output_path,
+		      recorder->tally.samples - recorder->earlier_samples, size, uncached);
+	return more ? file_open(recorder) : NULL;
+}

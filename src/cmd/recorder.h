@@ -1,0 +1,50 @@
+/* From a sampler to files: records are put in order, followed by a machine, unwound and written. */
+#pragma once
+
+#include "cmd/record.h"
+#include "datafile/writer.h"
+#include "machine/jit_watch.h"
+#include "stack/walk.h"
+#include "stream/order.h"
+
+struct record_tally {
+	uint64_t samples, bytes; /* over all files */
+	uint64_t throttles;
+	uint64_t stacks[CUT_COUNT];		/* those that were unwound */
+	uint64_t pointer_stacks, broken_stacks; /* those that came from frame pointers */
+};
+
+/* All zeroes may be cleaned up. It must not move. */
+struct recorder {
+	const struct record_settings *settings;
+	struct sampler *sampler;
+	struct order *order;
+	struct module_search search;
+	struct machine *machine;
+	struct places *places;
+	struct walker *walker;
+	struct jit_watch *jits;
+
+	struct perf_events stored; /* the events as a file has them */
+	struct facts facts;
+	struct writer *writer;
+	struct buffer rewritten, history;
+	uint64_t *samples_by_event;
+	uint64_t flush_at, round_size;
+	uint64_t prelude_size; /* of this file: what it repeats of earlier ones */
+	uint64_t earlier_samples;
+
+	struct record_tally tally;
+	bool is_full; /* --max-size has been reached */
+};
+
+/* Both are borrowed. */
+struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
+			    struct sampler *sampler) MUST_CHECK;
+void recorder_cleanup(struct recorder *recorder);
+
+/* Takes what the sampler has brought. Without `live`, also all that was held back. */
+struct error *recorder_pump(struct recorder *recorder, bool live) MUST_CHECK;
+
+/* Finishes the file. With `more`, starts the next. */
+struct error *recorder_close_file(struct recorder *recorder, bool more) MUST_CHECK;
