@@ -6,6 +6,7 @@ endif
 unit_sources = files(
   'abi/perf_record.c',
   'analysis/call_summary.c',
+  'analysis/profile.c',
   'base/buffer.c',
   'base/escape.c',
   'base/map.c',

@@ -1,3 +1,11 @@
 sources += files(
   'call_summary.c',
+  'call_tree.c',
+  'column.c',
+  'histogram.c',
+  'layout.c',
+  'paths.c',
+  'profile.c',
+  'site.c',
+  'tuples.c',
 )

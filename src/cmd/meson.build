@@ -17,6 +17,8 @@ sources += files(
   'recorder.c',
   'replay.c',
   'report.c',
+  'report_file.c',
+  'report_tables.c',
   'script.c',
   'trace.c',
   'trace_live.c',

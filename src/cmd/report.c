@@ -1,4 +1,283 @@
+#include "cmd/report.h"
+
+#include <math.h>
+
+#include "base/parse.h"
+#include "base/suggest.h"
+#include "cli/documents.h"
+#include "cli/options.h"
 #include "cmd/commands.h"
 
-const struct command report_command = { "report", "", "",
-					.manual = (struct manual_section[]){ { 0 } } };
+#define MOST_WIDTH 4096
+
+static struct error *percent_parse(const char *text, double *ret)
+{
+	char *end;
+
+	*ret = strtod(text, &end);
+	if (end == text || end[*end == '%'] || isnan(*ret) || *ret < 0 || *ret > 100)
+		return error_new("'%s' is not a percentage from 0 to 100", text);
+	return NULL;
+}
+
+/* As in perf, it is the threshold of call graphs too, until a later -g gives another. */
+static struct error *set_percent_limit(void *place, const char *text)
+{
+	struct report_settings *settings = place;
+
+	TRY(percent_parse(text, &settings->percent_limit));
+	settings->graph.settings.threshold = settings->percent_limit;
+	return NULL;
+}
+
+enum graph_aspect {
+	ASPECT_MODE,
+	ASPECT_ORDER,
+	ASPECT_GRAIN,
+	ASPECT_VALUE,
+};
+
+/* In the order in which abbreviations are tried. */
+static const struct graph_word {
+	const char *name;
+	enum graph_aspect aspect;
+	int value;
+} graph_words[] = {
+	{ "none", ASPECT_MODE, GRAPH_NONE },	    { "graph", ASPECT_MODE, GRAPH_TREE },
+	{ "flat", ASPECT_MODE, GRAPH_FLAT },	    { "fractal", ASPECT_MODE, GRAPH_FRACTAL },
+	{ "folded", ASPECT_MODE, GRAPH_FOLDED },    { "caller", ASPECT_ORDER, CHOICE_ON },
+	{ "callee", ASPECT_ORDER, CHOICE_OFF },	    { "function", ASPECT_GRAIN, GRAIN_FUNCTION },
+	{ "address", ASPECT_GRAIN, GRAIN_ADDRESS }, { "srcline", ASPECT_GRAIN, GRAIN_LINE },
+	{ "percent", ASPECT_VALUE, GRAPH_PERCENT }, { "period", ASPECT_VALUE, GRAPH_PERIOD },
+	{ "count", ASPECT_VALUE, GRAPH_COUNT },
+};
+
+static struct error *graph_word_apply(struct report_settings *settings, const char *typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+
+	for (const struct graph_word *word = graph_words;
+	     word < graph_words + COUNT_OF(graph_words); word++) {
+		suggestion_consider(&suggestion, word->name);
+		if (strncmp(word->name, typed, strlen(typed)) != 0)
+			continue;
+		if (word->aspect == ASPECT_MODE)
+			settings->graph.settings.mode = word->value;
+		else if (word->aspect == ASPECT_ORDER)
+			settings->graph.from_callers = word->value;
+		else if (word->aspect == ASPECT_GRAIN)
+			settings->graph.settings.grain = word->value;
+		else
+			settings->style.graph_value = word->value;
+		return NULL;
+	}
+	if (!strcmp(typed, "branch"))
+		return error_new("perf's 'branch' is not in sonde yet");
+
+	struct error *error = error_new("'%s' is not a way to show call graphs", typed);
+	return suggestion.best ? error_hint(error, "did you mean '%s'?", suggestion.best)
+			       : error_hint(error, "'sonde report -h' lists them");
+}
+
+static struct error *set_graph(void *place, const char *text)
+{
+	AUTO_FREE char *copy = string_format("%s", text ?: "");
+	struct report_settings *settings = place;
+	size_t numbers = 0;
+	char *rest = copy;
+
+	settings->graph.was_given = true;
+	for (char *word; (word = strtok_r(rest, LIST_SEPARATORS, &rest));) {
+		if (!strchr("0123456789.-", *word))
+			TRY(graph_word_apply(settings, word));
+		else if (++numbers == 1)
+			TRY(percent_parse(word, &settings->graph.settings.threshold));
+		else if (numbers == 2)
+			TRY(parse_integer(word, 0, UINT32_MAX, &settings->style.print_limit));
+		else
+			return error_new(
+				"'%s' is a third number, after the threshold and the limit", word);
+	}
+	return NULL;
+}
+
+static struct error *set_columns(void *place, const char *text)
+{
+	if (!text[strspn(text, LIST_SEPARATORS "+")])
+		return error_new("the list is empty");
+	return option_set_text(place, text);
+}
+
+static struct error *set_separator(void *place, const char *text)
+{
+	if (!*text || *text == '.')
+		return error_hint(error_new("'%s' cannot be the separator", text),
+				  "a dot stands for a separator that is part of a name");
+	return option_set_text(place, text);
+}
+
+static struct error *set_widths(void *place, const char *text)
+{
+	AUTO_FREE char *copy = string_format("%s", text);
+	id_list *widths = place;
+	char *rest = copy;
+
+	widths->count = 0;
+	for (char *word; (word = strtok_r(rest, LIST_SEPARATORS, &rest));) {
+		uint64_t width;
+		TRY(parse_integer(word, 0, MOST_WIDTH, &width));
+		*VECTOR_ADD(widths) = width;
+	}
+	return widths->count ? NULL : error_new("the list is empty");
+}
+
+static struct error *set_percentage(void *place, const char *text)
+{
+	*(bool *)place = !strcmp(text, "relative");
+	if (!*(bool *)place && strcmp(text, "absolute") != 0)
+		return error_new("'%s' is neither relative nor absolute", text);
+	return NULL;
+}
+
+static struct error *set_quantum(void *place, const char *text)
+{
+	uint64_t *quantum = place;
+
+	TRY(parse_duration(text, quantum));
+	if (!text[strspn(text, "0123456789 ")])
+		*quantum /= MILLISECOND;
+	return *quantum ? NULL : error_new("'%s' is less than a nanosecond", text);
+}
+
+#define AT(member) offsetof(struct report_settings, member)
+#define WHOLE 0
+
+/* clang-format off */
+static const struct option report_options[] = {
+	REPLAY_OPTIONS,
+	{ 'p', "parent", "REGEX", "Add a column for the caller whose name matches.",
+	  AT(parent), option_set_text },
+	{ 'x', "exclude-other", NULL, "Only samples that have such a caller.", AT(needs_parent) },
+	{ 0, "percentage", "HOW", "Shares are of all samples (absolute), or of those selected (relative).",
+	  AT(relative), set_percentage, .completion = COMPLETE_CHOICES, .choices = "absolute relative" },
+	{ 0, "percent-limit", "PERCENT", "Leave out rows and branches with a smaller share.",
+	  WHOLE, set_percent_limit },
+
+	{ .help = "Columns" },
+	{ 's', "sort", "KEYS",
+	  "Make a row for each value of these (comm,dso,sym), or with + add them: comm, pid, tid, "
+	  "tgid, dso, sym, parent, cpu, srcline, srcfile, time, cgroup, trace, and a tracepoint's "
+	  "fields.",
+	  AT(layout.sort), set_columns },
+	{ 'F', "fields", "LIST",
+	  "Show these first, or with + add them: the keys, and overhead, overhead_children, "
+	  "overhead_sys, overhead_us, sample and period.",
+	  AT(layout.fields), set_columns },
+	{ 0, "children", NULL, "Count each sample for its callers too, or not.",
+	  AT(children), .is_choice = true, .on_by_default = true },
+	{ 'n', "show-nr-samples", NULL, "Show the number of samples.", AT(layout.samples) },
+	{ 0, "show-total-period", NULL, "Show the sum of their periods.", AT(layout.period) },
+	{ 0, "show-cpu-utilization", NULL, "Show the shares of the kernel and of user space.",
+	  AT(layout.modes) },
+	{ 0, "group", NULL,
+	  "Show events side by side, or not. Those recorded as a group are by default.",
+	  AT(groups), .is_choice = true, .on_by_default = true },
+	{ 0, "time-quantum", "TIME", "The step of the key time (100ms). A bare number is in ns.",
+	  AT(time_quantum), set_quantum },
+
+	{ .help = "Call graphs" },
+	{ 'g', "call-graph", "WAYS",
+	  "Any of: graph, fractal, flat, folded or none; a threshold in percent (0.5), and after it a "
+	  "limit on branches; caller or callee; function, srcline or address; percent, period or "
+	  "count.",
+	  WHOLE, set_graph, .argument = ARGUMENT_OPTIONAL },
+	{ 'G', "inverted", NULL, "Start call graphs at the callers.", AT(inverted) },
+	{ 0, "inline", NULL,
+	  "Show inlined functions as frames, or not. Stacks that were unwound have them by default.",
+	  AT(inlines), .is_choice = true, .on_by_default = true },
+
+	{ .help = "Output" },
+	{ 0, "stdio", NULL, "Print text, which is the default.", AT(stdio) },
+	{ 0, "json", NULL, "Print a JSON object for each row.", AT(json), .ours = true },
+	{ 'q', "quiet", NULL, "Leave out the titles and headings.", AT(style.quiet) },
+	{ 't', "field-separator", "TEXT", "Put this between columns.",
+	  AT(style.separator), set_separator },
+	{ 'w', "column-widths", "WIDTHS", "Fix the widths of the first columns; 0 leaves one free.",
+	  AT(style.widths), set_widths },
+	{ 0, "ns", NULL, "Show times in nanoseconds.", AT(style.nanoseconds) },
+	{ 0, "full-source-path", NULL, "Show source files with their folders.", AT(full_paths) },
+	{ 0, "skip-empty", NULL, "Leave out events that have no samples, or not.",
+	  AT(skips_empty), .on_by_default = true },
+
+	{ .help = "The file itself" },
+	{ 0, "header", NULL, "First say where and how it was recorded.", AT(header) },
+	{ 0, "header-only", NULL, "Say only that.", AT(header_only) },
+	{ 0, "stats", NULL, "Count its records by type.", AT(stats) },
+	{ 'D', "dump-raw-trace", NULL, "Show each record, with its bytes.", AT(dump) },
+
+	{ 'b', "branch-stack" }, { 'I', "show-info" }, { 'M', "disassembler-style", "STYLE" },
+	{ 'm', "modules" }, { 'T', "threads" }, { 'U', "hide-unresolved" }, { 'v', "verbose" },
+	{ 0, "asm-raw" }, { 0, "branch-history" }, { 0, "demangle" }, { 0, "demangle-kernel" },
+	{ 0, "disable-order" }, { 0, "group-sort-idx", "N" }, { 0, "gtk" }, { 0, "hierarchy" },
+	{ 0, "ignore-callees", "REGEX" }, { 0, "ignore-vmlinux" },
+	{ 0, "itrace", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "mem-mode" }, { 0, "mmaps" },
+	{ 0, "objdump", "PATH" }, { 0, "percent-type", "TYPE" }, { 0, "prefix", "PREFIX" },
+	{ 0, "prefix-strip", "N" }, { 0, "pretty", "STYLE" }, { 0, "raw-trace" }, { 0, "samples", "N" },
+	{ 0, "show-on-off-events" }, { 0, "show-ref-call-graph" }, { 0, "socket-filter", "N" },
+	{ 0, "source" }, { 0, "stdio-color", "WHEN" }, { 0, "stitch-lbr" },
+	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "symbol-filter", "TEXT" },
+	{ 0, "tasks" }, { 0, "total-cycles" }, { 0, "tui" },
+};
+/* clang-format on */
+
+static const struct manual_section report_manual[] = {
+	{ "DESCRIPTION",
+	  "Sums the samples of a recording into rows, with the largest share first, in the layout "
+	  "of 'perf report --stdio'. If the samples have stacks, a row's Children is the share of "
+	  "those that have it anywhere in theirs, and its call graph follows it. A stack that does "
+	  "not reach its root has a frame named [cut] there." },
+	{ "EXAMPLES", " sonde report --no-children -g none\n"
+		      " sonde report -s srcline -S parse_line\n"
+		      " sonde report --no-children -s comm -g folded,0,caller,count" },
+	{ "EXIT STATUS",
+	  "0; 129 for a mistake in the options; 1 if the recording cannot be read, or "
+	  "is damaged. What can be recovered is reported first." },
+	{ 0 },
+};
+
+static void report_settings_cleanup(struct report_settings *settings)
+{
+	replay_settings_cleanup(&settings->replay);
+	id_list_cleanup(&settings->style.widths);
+}
+
+static struct error *report_run(const struct command *self, char **argv, int *status)
+{
+	AUTO(report_settings)
+	struct report_settings settings = {
+		.graph.settings = { GRAPH_TREE, .grain = GRAIN_FUNCTION, .threshold = 0.5 },
+		.time_quantum = 100 * MILLISECOND,
+		.skips_empty = true,
+	};
+	struct parsed parsed;
+
+	TRY(options_parse(self, argv, &settings, &parsed));
+	if (parsed.wants_help)
+		return help_print(self);
+	TRY(replay_refuse_operands(parsed.operands));
+
+	bool shows_file = settings.header_only || settings.stats || settings.dump;
+	if (settings.json && (shows_file || settings.header))
+		return error_status(error_new("--header, --stats and -D have no JSON form"),
+				    STATUS_USAGE);
+	return shows_file ? report_file(&settings) : report_tables(&settings);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show where the samples of a recording fell",
+	.usage = "[OPTION...]",
+	OPTIONS(report_options),
+	.manual = report_manual,
+	.run = report_run,
+};

@@ -1,0 +1,193 @@
+#include "analysis/column.h"
+
+#include <inttypes.h>
+
+#include "analysis/profile.h"
+
+#define SAMPLE_KEY(name)                                                             \
+	static union cell name(struct profile *profile, const struct column *column, \
+			       const struct observation *sample)
+
+static union cell text_cell(const char *text)
+{
+	return (union cell){ .text = text };
+}
+
+/* Empties the scratch buffer. */
+static union cell scratch_cell(struct profile *profile)
+{
+	const char *text = profile->scratch.data ?: "";
+	size_t length = strnlen(text, profile->scratch.size);
+
+	profile->scratch.size = 0;
+	return text_cell(strings_intern(&profile->texts, text, length));
+}
+
+SAMPLE_KEY(key_comm)
+{
+	return text_cell(sample->comm);
+}
+
+SAMPLE_KEY(key_thread)
+{
+	return (union cell){ sample->record->tid };
+}
+
+SAMPLE_KEY(key_process)
+{
+	return (union cell){ sample->record->pid };
+}
+
+SAMPLE_KEY(key_cpu)
+{
+	return (union cell){ sample->record->cpu };
+}
+
+SAMPLE_KEY(key_time)
+{
+	uint64_t time = sample->record->time;
+
+	return (union cell){ time - time % profile->settings.time_quantum };
+}
+
+SAMPLE_KEY(key_cgroup)
+{
+	uint64_t id = sample->record->sample.cgroup;
+
+	return text_cell(id ? machine_cgroup(profile->machine, id) ?: "unknown" : NULL);
+}
+
+SAMPLE_KEY(key_parent)
+{
+	return text_cell(profile->parent);
+}
+
+SAMPLE_KEY(key_trace)
+{
+	const struct perf_record *record = sample->record;
+
+	if (!profile->tracepoints || record->event->attr.type != PERF_TYPE_TRACEPOINT)
+		return text_cell(NULL);
+	tracepoint_print(profile->tracepoints, record->event->attr.config, record->sample.raw,
+			 &profile->scratch);
+	return scratch_cell(profile);
+}
+
+SAMPLE_KEY(key_field)
+{
+	const struct perf_record *record = sample->record;
+
+	if (!column_applies(column, record->event))
+		return text_cell(NULL);
+	tracepoint_field_print(profile->tracepoints, record->event->attr.config, record->sample.raw,
+			       column->field.name, &profile->scratch);
+	return scratch_cell(profile);
+}
+
+static union cell key_module(struct profile *profile, uint32_t site)
+{
+	const struct module *module = profile->sites.all.items[site].place->module;
+
+	return text_cell(module ? module->name : NULL);
+}
+
+static union cell key_symbol(struct profile *profile, uint32_t site)
+{
+	return (union cell){ site_symbol(&profile->sites, site) };
+}
+
+static union cell key_file(struct profile *profile, uint32_t site)
+{
+	const char *file = profile->sites.all.items[site].file;
+
+	if (!file)
+		return text_cell(NULL);
+	buffer_add_string(&profile->scratch, profile_source_path(profile, file));
+	return scratch_cell(profile);
+}
+
+static union cell key_line(struct profile *profile, uint32_t number)
+{
+	const struct site *site = &profile->sites.all.items[number];
+	struct buffer *out = &profile->scratch;
+
+	if (site->file)
+		buffer_printf(out, "%s:%u", profile_source_path(profile, site->file), site->line);
+	else if (site->function)
+		buffer_printf(out, "%s+%" PRIu64, site_name(&profile->sites, site),
+			      place_displacement(site->place));
+	else if (site->place->module)
+		buffer_printf(out, "%s[%" PRIx64 "]", site->place->module->name,
+			      site->place->offset);
+	else
+		return text_cell(NULL);
+	return scratch_cell(profile);
+}
+
+/* clang-format off */
+static const struct column_kind kinds[] = {
+	{ "pid",     "    Pid:Command", COLUMN_TASK, key_thread, .alias = "tid" },
+	{ "comm",    "Command",         COLUMN_TEXT, key_comm },
+	{ "dso",     "Shared Object",   COLUMN_TEXT, .of_site = key_module, .absent = "[unknown]" },
+	{ "symbol",  "Symbol",          COLUMN_SYMBOL, .of_site = key_symbol, GRAIN_FUNCTION,
+	  .ragged = true },
+	{ "parent",  "Parent symbol",   COLUMN_TEXT, key_parent, .grain = GRAIN_FUNCTION,
+	  .absent = "[other]" },
+	{ "cpu",     "CPU",             COLUMN_CPU, key_cpu,
+	  .sample_type = PERF_SAMPLE_CPU, "--sample-cpu" },
+	{ "srcline", "Source:Line",     COLUMN_TEXT, .of_site = key_line, GRAIN_ADDRESS,
+	  .absent = "??:0", .ragged = true },
+	{ "srcfile", "Source File",     COLUMN_TEXT, .of_site = key_file, GRAIN_LINE,
+	  .absent = "", .ragged = true },
+	{ "trace",   "Trace output",    COLUMN_TEXT, key_trace, .absent = "N/A", .ragged = true },
+	{ "cgroup",  "Cgroup",          COLUMN_TEXT, key_cgroup,
+	  .sample_type = PERF_SAMPLE_CGROUP, "--all-cgroups", "N/A" },
+	{ "time",    "Time",            COLUMN_TIME, key_time,
+	  .sample_type = PERF_SAMPLE_TIME, "-T", .ragged = true },
+	{ "tgid",    "   Tgid:Command", COLUMN_TASK, key_process },
+
+	{ "overhead",          "Overhead", .measure = MEASURE_SELF,     .is_share = true },
+	{ "overhead_sys",      "sys",      .measure = MEASURE_KERNEL,   .is_share = true },
+	{ "overhead_us",       "usr",      .measure = MEASURE_USER,     .is_share = true },
+	{ "overhead_children", "Children", .measure = MEASURE_CHILDREN, .is_share = true },
+	{ "sample",            "Samples",  .measure = MEASURE_SAMPLES,  .alias = "samples" },
+	{ "period",            "Period",   .measure = MEASURE_SELF },
+};
+/* clang-format on */
+
+const struct column_kind column_kind_field = { "", "", COLUMN_FIELD, key_field, .absent = "" };
+
+const struct column_kind *column_kind_at(size_t index)
+{
+	return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
+}
+
+/* What has no name comes last. */
+static int text_compare(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) : COMPARE(!a, !b);
+}
+
+static int symbol_compare(const struct sites *sites, const struct site *a, const struct site *b)
+{
+	return text_compare(site_name(sites, a), site_name(sites, b))
+		       ?: COMPARE(a->place->offset, b->place->offset);
+}
+
+int column_compare(const struct column *column, const struct sites *sites, union cell a,
+		   union cell b)
+{
+	if (a.number == b.number)
+		return 0;
+	switch (column->kind->type) {
+	case COLUMN_TEXT:
+		return text_compare(a.text, b.text);
+	case COLUMN_FIELD:
+		return a.text && b.text ? strverscmp(b.text, a.text) : text_compare(a.text, b.text);
+	case COLUMN_SYMBOL:
+		return symbol_compare(sites, &sites->all.items[a.number],
+				      &sites->all.items[b.number]);
+	default:
+		return COMPARE(a.number, b.number);
+	}
+}

@@ -1,0 +1,281 @@
+/*
+ * One sweep over the sorted paths visits each distinct frame once, however many stacks share it.
+ * It keeps the frames of the current path, and for each row the one frame, if any, that stands for
+ * it there. So recursion counts once, and a row's weight is that of the ranges in which it has one.
+ */
+#include "analysis/histogram.h"
+
+#define NOWHERE UINT32_MAX
+
+/* Where a row is entered, in the paths since some earlier one. */
+struct entry {
+	uint32_t depth; /* or NOWHERE */
+	uint32_t since;
+	bool has_graph;
+};
+
+struct level {
+	uint32_t row;	  /* or NOWHERE */
+	uint32_t outer;	  /* the depth of that row's entry before this level */
+	uint32_t longest; /* of the paths through it so far */
+};
+
+struct sweep {
+	struct histogram *histogram;
+	const struct profile_settings *settings;
+	const struct sorted_paths *paths;
+	bool keeps_spans; /* on the second sweep; the first sums */
+
+	uint32_t context;
+	size_t event;
+	struct site_row {
+		uint32_t stamp; /* the context plus one */
+		uint32_t row;
+	} * site_rows;
+	VECTOR(struct entry) entries; /* by row */
+	VECTOR(struct level) levels;  /* from depth 1 */
+};
+
+uint64_t histogram_total(const struct histogram *histogram, size_t event)
+{
+	return profile_total(histogram->profile, histogram->settings.events[event]).weight.period;
+}
+
+uint64_t row_period(const struct histogram *histogram, const struct row *row)
+{
+	return row_sums(histogram, row,
+			0)[histogram->profile->settings.children ? MEASURE_CHILDREN : MEASURE_SELF];
+}
+
+bool row_is_shown(const struct histogram *histogram, const struct row *row)
+{
+	return percent_of(row_period(histogram, row), histogram_total(histogram, 0)) >=
+	       histogram->settings.percent_limit;
+}
+
+static uint32_t row_intern(struct sweep *sweep, uint32_t site)
+{
+	struct histogram *histogram = sweep->histogram;
+	struct profile *profile = histogram->profile;
+	const struct layout *layout = sweep->settings->layout;
+	uint64_t key[MOST_COLUMNS];
+
+	if (!profile->sites.all.items[site].place)
+		return NOWHERE;
+	memcpy(key, tuples_get(&profile->contexts, sweep->context) + CONTEXT_CELLS,
+	       layout->key_count * sizeof *key);
+	for (const struct column *column = layout->columns;
+	     column < layout->columns + layout->count; column++)
+		if (column->kind->of_site)
+			key[column->slot] = column->kind->of_site(profile, site).number;
+
+	uint32_t number = tuples_intern(&histogram->keys, key);
+	if (number == histogram->rows.count) {
+		*VECTOR_ADD(&histogram->rows) = (struct row){ number };
+		*VECTOR_ADD(&sweep->entries) = (struct entry){ NOWHERE };
+		for (size_t i = 0; i < histogram->settings.event_count * MEASURE_COUNT; i++)
+			*VECTOR_ADD(&histogram->sums) = 0;
+	}
+	return number;
+}
+
+static uint32_t row_of(struct sweep *sweep, uint32_t site)
+{
+	struct site_row *known = &sweep->site_rows[site];
+
+	if (known->stamp != sweep->context + 1)
+		*known = (struct site_row){ sweep->context + 1, row_intern(sweep, site) };
+	return known->row;
+}
+
+/* No branch of a row's graph outweighs the row, so most rows need none. */
+static bool row_has_graph(const struct histogram *histogram, const struct row *row)
+{
+	const struct graph_settings *graph = &histogram->profile->settings.graph;
+	uint64_t least =
+		(uint64_t)((double)histogram_total(histogram, 0) * (graph->threshold / 100));
+
+	return (graph->mode == GRAPH_FRACTAL || row_period(histogram, row) >= least) &&
+	       row_is_shown(histogram, row);
+}
+
+/* From path `at` on, the row is entered at `depth`. */
+static void entry_move(struct sweep *sweep, uint32_t number, uint32_t depth, uint32_t at)
+{
+	struct row *row = &sweep->histogram->rows.items[number];
+	struct entry *entry = &sweep->entries.items[number];
+	struct span span = { entry->since, at, entry->depth };
+
+	if (depth == entry->depth)
+		return;
+	entry->depth = depth;
+	entry->since = at;
+	if (span.depth == NOWHERE || span.first == span.end)
+		return;
+	if (!sweep->keeps_spans)
+		row_sums(sweep->histogram, row, sweep->event)[MEASURE_CHILDREN] +=
+			sorted_weight(sweep->paths, span.first, span.end).period;
+	else if (entry->has_graph)
+		*VECTOR_ADD(&row->spans) = span;
+}
+
+static void height_note(struct sweep *sweep, uint32_t number, uint32_t height)
+{
+	struct row *row = &sweep->histogram->rows.items[number];
+
+	if (!sweep->keeps_spans && !sweep->event)
+		row->height = MAX(row->height, height);
+}
+
+/* A graph of callers enters at a row's outermost frame, and one of callees at its innermost. */
+static void level_enter(struct sweep *sweep, uint32_t site, uint32_t at)
+{
+	struct level level = { row_of(sweep, site), NOWHERE };
+	uint32_t depth = sweep->levels.count + 1;
+
+	if (level.row != NOWHERE) {
+		level.outer = sweep->entries.items[level.row].depth;
+		if (level.outer == NOWHERE || !sweep->settings->graph.from_callers)
+			entry_move(sweep, level.row, depth, at);
+	}
+	*VECTOR_ADD(&sweep->levels) = level;
+}
+
+static void levels_leave(struct sweep *sweep, size_t kept, uint32_t at)
+{
+	while (sweep->levels.count > kept) {
+		uint32_t depth = sweep->levels.count--;
+		struct level *level = &sweep->levels.items[depth - 1];
+		if (depth > 1)
+			level[-1].longest = MAX(level[-1].longest, level->longest);
+		if (level->row == NOWHERE)
+			continue;
+		entry_move(sweep, level->row, level->outer, at);
+		height_note(sweep, level->row,
+			    sweep->settings->graph.from_callers ? level->longest - depth + 1
+								: depth);
+	}
+}
+
+/* In the row where a sample was taken, the graph has its whole stack. */
+static void leaf_count(struct sweep *sweep, uint32_t site, uint32_t at)
+{
+	uint32_t number = row_of(sweep, site), frames = sweep->paths->items[at].length - 2;
+	uint32_t outer = sweep->entries.items[number].depth;
+
+	entry_move(sweep, number, sweep->settings->graph.from_callers ? 1 : frames, at);
+	entry_move(sweep, number, outer, at + 1);
+	height_note(sweep, number, frames);
+	if (sweep->levels.count)
+		sweep->levels.items[frames - 1].longest =
+			MAX(sweep->levels.items[frames - 1].longest, frames);
+	if (sweep->keeps_spans)
+		return;
+
+	struct histogram *histogram = sweep->histogram;
+	uint64_t mode = tuples_get(&histogram->profile->contexts, sweep->context)[CONTEXT_MODE];
+	uint64_t *sums = row_sums(histogram, &histogram->rows.items[number], sweep->event);
+	struct weight weight = sorted_weight(sweep->paths, at, at + 1);
+
+	sums[MEASURE_SELF] += weight.period;
+	sums[MEASURE_SAMPLES] += weight.samples;
+	sums[MEASURE_KERNEL] += mode == PERF_RECORD_MISC_KERNEL ? weight.period : 0;
+	sums[MEASURE_USER] += mode == PERF_RECORD_MISC_USER ? weight.period : 0;
+}
+
+static void context_sweep(struct sweep *sweep, uint32_t first, uint32_t end)
+{
+	for (uint32_t at = first; at < end; at++) {
+		const struct sorted_path *path = &sweep->paths->items[at];
+		const uint32_t *own = sweep->paths->steps + path->steps;
+		uint32_t last = path->length - 1 - path->fork;
+
+		levels_leave(sweep, MAX(path->fork, 1) - 1, at);
+		for (uint32_t i = !path->fork; sweep->settings->children && i < last; i++)
+			level_enter(sweep, own[i], at);
+		leaf_count(sweep, own[last] & ~STEP_LEAF, at);
+	}
+	levels_leave(sweep, 0, end);
+}
+
+static void events_sweep(struct sweep *sweep, size_t event_count)
+{
+	const struct histogram *histogram = sweep->histogram;
+	const struct sorted_paths *paths = sweep->paths;
+
+	for (uint32_t first = 1; first < paths->end; first = paths->items[first].end) {
+		sweep->context = sorted_step(paths, first, 0);
+
+		uint64_t index =
+			tuples_get(&histogram->profile->contexts, sweep->context)[CONTEXT_EVENT];
+		for (sweep->event = 0; sweep->event < event_count; sweep->event++)
+			if (histogram->settings.events[sweep->event]->index == index)
+				context_sweep(sweep, first, paths->items[first].end);
+	}
+}
+
+static int measure_compare(const struct histogram *histogram, enum measure measure,
+			   const struct row *a, const struct row *b)
+{
+	const struct graph_settings *graph = &histogram->profile->settings.graph;
+	int order = 0;
+
+	for (size_t event = 0; !order && event < histogram->settings.event_count; event++)
+		order = COMPARE(row_sums(histogram, b, event)[measure],
+				row_sums(histogram, a, event)[measure]);
+	if (order || measure != MEASURE_CHILDREN || !graph->mode)
+		return order;
+	/* Of equal rows, a caller comes before its callee. */
+	return graph->from_callers ? COMPARE(b->height, a->height) : COMPARE(a->height, b->height);
+}
+
+static int row_compare(const void *first, const void *second, void *context)
+{
+	const struct histogram *histogram = context;
+	const struct layout *layout = histogram->profile->settings.layout;
+	const struct row *a = first, *b = second;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < layout->count; i++) {
+		const struct column *column = &layout->columns[layout->order[i]];
+		order = column->kind->type == COLUMN_MEASURE
+				? measure_compare(histogram, column->kind->measure, a, b)
+				: column_compare(column, &histogram->profile->sites,
+						 row_cell(histogram, a, column),
+						 row_cell(histogram, b, column));
+	}
+	return order ?: COMPARE(a->number, b->number);
+}
+
+struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings)
+{
+	struct histogram *histogram = NEW(struct histogram);
+	struct sweep sweep = { histogram, &profile->settings, profile_paths(profile) };
+
+	*histogram = (struct histogram){ profile, *settings,
+					 .keys.width = profile->settings.layout->key_count };
+	sweep.site_rows = memory_new(profile->sites.all.count + 1, sizeof *sweep.site_rows);
+	events_sweep(&sweep, settings->event_count);
+	for (size_t i = 0; i < sweep.entries.count; i++)
+		sweep.entries.items[i].has_graph =
+			row_has_graph(histogram, &histogram->rows.items[i]);
+	sweep.keeps_spans = true;
+	events_sweep(&sweep, profile->settings.graph.mode ? 1 : 0);
+	if (histogram->rows.count)
+		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row),
+			row_compare, histogram);
+	free(sweep.site_rows);
+	free(sweep.entries.items);
+	free(sweep.levels.items);
+	return histogram;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	VECTOR_EACH(row, &histogram->rows)
+		free(row->spans.items);
+	free(histogram->rows.items);
+	free(histogram->sums.items);
+	tuples_cleanup(&histogram->keys);
+	free(histogram);
+}

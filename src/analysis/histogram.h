@@ -1,0 +1,60 @@
+/* The rows of a profile for one event, or for several side by side. Valid until it gains a sample.
+ */
+#pragma once
+
+#include "analysis/profile.h"
+
+/* Neighbouring sorted paths, and the depth at which a row's call graph enters them. */
+struct span {
+	uint32_t first, end, depth;
+};
+
+struct row {
+	uint32_t number;	   /* in the order in which rows were found */
+	uint32_t height;	   /* of its call graph */
+	VECTOR(struct span) spans; /* none unless it is shown with a call graph */
+};
+
+struct histogram_settings {
+	const struct perf_event *const *events; /* the first has the call graphs */
+	size_t event_count;
+	double percent_limit; /* a row with less of the first event is not shown */
+};
+
+struct histogram {
+	struct profile *profile;
+	struct histogram_settings settings;
+	VECTOR(struct row) rows; /* in the layout's order */
+	struct tuples keys;	 /* by a row's number */
+	VECTOR(uint64_t) sums;	 /* by a row's number, the event and the measure */
+};
+
+struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings);
+void histogram_free(struct histogram *histogram);
+DEFINE_CLEANUP(histogram, struct histogram, histogram_free)
+
+static inline union cell row_cell(const struct histogram *histogram, const struct row *row,
+				  const struct column *column)
+{
+	return (union cell){ tuples_get(&histogram->keys, row->number)[column->slot] };
+}
+
+/* Indexed by measure. `event` counts within the histogram. */
+static inline uint64_t *row_sums(const struct histogram *histogram, const struct row *row,
+				 size_t event)
+{
+	return &histogram->sums.items[(row->number * histogram->settings.event_count + event) *
+				      MEASURE_COUNT];
+}
+
+/* The period of the first event that the row's call graph divides up. */
+uint64_t row_period(const struct histogram *histogram, const struct row *row);
+bool row_is_shown(const struct histogram *histogram, const struct row *row);
+
+/* What the shares of an event are of. */
+uint64_t histogram_total(const struct histogram *histogram, size_t event);
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -1,0 +1,27 @@
+/* Which columns a report has, and which order its rows: what perf makes of --sort and --fields. */
+#pragma once
+
+#include "analysis/column.h"
+
+enum {
+	MOST_COLUMNS = 64
+};
+
+struct layout_request {
+	/* Lists of columns, or NULL. One that starts with + adds to the default. */
+	const char *sort, *fields;
+	bool children, modes, samples, period, parent; /* further columns */
+	const struct perf_events *events;
+	struct tracepoints *tracepoints; /* or NULL */
+};
+
+struct layout {
+	struct column columns[MOST_COLUMNS]; /* from left to right */
+	uint8_t order[MOST_COLUMNS];	     /* every column, with the one that decides first */
+	size_t count, key_count;
+};
+
+struct error *layout_make(const struct layout_request *request, struct layout *ret) MUST_CHECK;
+
+/* By the whole name of its kind; NULL if there is none. */
+const struct column *layout_find(const struct layout *layout, const char *name);

@@ -1,0 +1,137 @@
+#include "analysis/profile.h"
+
+struct profile *profile_new(const struct profile_settings *settings, struct machine *machine,
+			    struct places *places, struct tracepoints *tracepoints)
+{
+	const struct layout *layout = settings->layout;
+	struct profile *profile = NEW(struct profile);
+	enum grain grain = settings->parent ? GRAIN_FUNCTION : GRAIN_MODULE;
+
+	if (settings->graph.mode)
+		grain = MAX(grain, settings->graph.grain);
+	for (size_t i = 0; i < layout->count; i++)
+		grain = MAX(grain, layout->columns[i].kind->grain);
+	*profile = (struct profile){ *settings,
+				     machine,
+				     tracepoints,
+				     { places, grain, settings->inlines },
+				     { CONTEXT_CELLS + layout->key_count } };
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	sites_cleanup(&profile->sites);
+	tuples_cleanup(&profile->contexts);
+	paths_cleanup(&profile->paths);
+	sorted_paths_cleanup(&profile->sorted);
+	strings_cleanup(&profile->texts);
+	buffer_cleanup(&profile->scratch);
+	free(profile->totals.items);
+	free(profile->steps.items);
+	free(profile->is_parent.items);
+	free(profile);
+}
+
+bool profile_uses_stacks(const struct profile *profile)
+{
+	return profile->settings.children || profile->settings.graph.mode ||
+	       profile->settings.parent;
+}
+
+static const char *site_as_parent(struct profile *profile, uint32_t site)
+{
+	const char *name = site_name(&profile->sites, &profile->sites.all.items[site]);
+
+	while (profile->is_parent.count <= site)
+		*VECTOR_ADD(&profile->is_parent) = 0;
+
+	int8_t *verdict = &profile->is_parent.items[site];
+	if (!*verdict)
+		*verdict = name && !regexec(profile->settings.parent, name, 0, NULL, 0) ? 1 : -1;
+	return *verdict > 0 ? name : NULL;
+}
+
+/* The first frame that matches, from the end at which call graphs start. */
+static const char *parent_find(struct profile *profile)
+{
+	size_t count = profile->steps.count;
+	const char *name = NULL;
+
+	for (size_t i = 1; i < count && !name; i++)
+		name = site_as_parent(
+			profile,
+			profile->steps.items[profile->settings.graph.from_callers ? i : count - i]);
+	return name;
+}
+
+static uint32_t context_of(struct profile *profile, const struct observation *sample)
+{
+	const struct layout *layout = profile->settings.layout;
+	uint64_t context[CONTEXT_CELLS + MOST_COLUMNS];
+
+	context[CONTEXT_EVENT] = sample->record->event->index;
+	context[CONTEXT_MODE] = perf_record_mode(sample->record);
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct column *column = &layout->columns[i];
+		if (column->kind->of_sample)
+			context[CONTEXT_CELLS + column->slot] =
+				column->kind->of_sample(profile, column, sample).number;
+		else if (column->kind->of_site)
+			context[CONTEXT_CELLS + column->slot] = 0;
+	}
+	return tuples_intern(&profile->contexts, context);
+}
+
+/* Returns whether it is selected. */
+static bool sample_keep(struct profile *profile, const struct observation *sample,
+			struct weight weight)
+{
+	const struct profile_settings *settings = &profile->settings;
+	id_list *steps = &profile->steps;
+
+	steps->count = 0;
+	*VECTOR_ADD(steps) = 0;
+	sites_of_stack(&profile->sites, sample->stack, steps);
+	profile->parent = settings->parent ? parent_find(profile) : NULL;
+	if (settings->needs_parent && !profile->parent)
+		return false;
+
+	if (!settings->children && !settings->graph.mode)
+		steps->count = 1;
+	steps->items[0] = context_of(profile, sample);
+	*VECTOR_ADD(steps) = sites_of_leaf(&profile->sites, sample->leaf) | STEP_LEAF;
+	paths_add(&profile->paths, steps->items, steps->count, weight);
+	if (profile->sorted.items)
+		free(TAKE(profile->sorted.items));
+	return true;
+}
+
+void profile_add(struct profile *profile, const struct observation *sample)
+{
+	struct weight weight = { sample->record->sample.period, 1 };
+	size_t event = sample->record->event->index;
+	bool selected = sample->selected && sample_keep(profile, sample, weight);
+
+	while (profile->totals.count <= event)
+		*VECTOR_ADD(&profile->totals) = (struct event_total){ 0 };
+
+	struct event_total *total = &profile->totals.items[event];
+	total->was_sampled = true;
+	total->cut += selected && sample->stack.cut;
+	if (selected || !profile->settings.relative)
+		weight_add(&total->weight, weight);
+}
+
+struct event_total profile_total(const struct profile *profile, const struct perf_event *event)
+{
+	return event->index < profile->totals.count ? profile->totals.items[event->index]
+						    : (struct event_total){ 0 };
+}
+
+const struct sorted_paths *profile_paths(struct profile *profile)
+{
+	if (!profile->sorted.items)
+		profile->sorted = paths_sort(&profile->paths);
+	return &profile->sorted;
+}

@@ -1,0 +1,102 @@
+/*
+ * Samples, summed by what tells them apart. Memory grows with the distinct ones alone.
+ *
+ * Each sample is a path. Its first step is a context: the event, and the keys that belong to the
+ * sample as a whole. The sites of its stack follow, from the root. Its last step is the site where
+ * it was taken, with STEP_LEAF set. Histograms and call trees are made from those paths, and
+ * samples may still be added afterwards.
+ */
+#pragma once
+
+#include <regex.h>
+
+#include "analysis/layout.h"
+#include "analysis/paths.h"
+#include "base/intern.h"
+
+#define STEP_LEAF (UINT32_C(1) << 31)
+
+enum graph_mode {
+	GRAPH_NONE,
+	GRAPH_TREE,
+	GRAPH_FRACTAL, /* a tree whose shares are of the parent */
+	GRAPH_FLAT,
+	GRAPH_FOLDED,
+};
+
+struct graph_settings {
+	enum graph_mode mode;
+	bool from_callers;
+	enum grain grain;
+	double threshold; /* in percent */
+};
+
+struct profile_settings {
+	const struct layout *layout;
+	struct graph_settings graph;
+	bool children; /* a sample counts for each row of its stack */
+	bool inlines;
+	bool relative; /* shares are of the selected samples alone */
+	bool full_paths;
+	uint64_t time_quantum;
+	const regex_t *parent; /* or NULL */
+	bool needs_parent;     /* a sample without one is not selected */
+};
+
+struct observation {
+	const struct perf_record *record;
+	const char *comm; /* interned */
+	const struct place *leaf;
+	struct stack stack; /* may be empty */
+	bool selected;	    /* if not, it counts only towards the total */
+};
+
+struct event_total {
+	struct weight weight; /* what shares are of */
+	uint64_t cut;	      /* selected samples whose stacks are cut */
+	bool was_sampled;
+};
+
+/* The words of a context, before its cells. */
+enum {
+	CONTEXT_EVENT,
+	CONTEXT_MODE,
+	CONTEXT_CELLS
+};
+
+struct profile {
+	struct profile_settings settings;
+	struct machine *machine;
+	struct tracepoints *tracepoints;
+	struct sites sites;
+	struct tuples contexts;
+	struct paths paths;
+	VECTOR(struct event_total) totals; /* by event */
+
+	/* The rest is for this folder alone. */
+	struct strings texts;
+	struct buffer scratch;
+	id_list steps;		  /* of the sample that is being added, */
+	const char *parent;	  /* and the name of its parent, or NULL */
+	VECTOR(int8_t) is_parent; /* by site: 1, -1, or 0 until it is known */
+	struct sorted_paths sorted;
+};
+
+/* What the settings point to is borrowed, as is the rest. `tracepoints` may be NULL. */
+struct profile *profile_new(const struct profile_settings *settings, struct machine *machine,
+			    struct places *places, struct tracepoints *tracepoints);
+void profile_free(struct profile *profile);
+DEFINE_CLEANUP(profile, struct profile, profile_free)
+
+/* If not, observations need no stacks. */
+bool profile_uses_stacks(const struct profile *profile);
+void profile_add(struct profile *profile, const struct observation *sample);
+
+struct event_total profile_total(const struct profile *profile, const struct perf_event *event);
+/* Valid until a sample is added. */
+const struct sorted_paths *profile_paths(struct profile *profile);
+
+static inline const char *profile_source_path(const struct profile *profile, const char *file)
+{
+	return profile->settings.full_paths ? file : basename(file);
+}

@@ -1,0 +1,28 @@
+/* What the files of `sonde report` share. */
+#pragma once
+
+#include "cmd/replay.h"
+#include "view/report.h"
+
+struct graph_request {
+	struct graph_settings settings;
+	bool was_given;
+	enum choice from_callers;
+};
+
+struct report_settings {
+	struct replay_settings replay;
+	struct layout_request layout;
+	struct report_style style;
+	struct graph_request graph;
+	double percent_limit;
+	uint64_t time_quantum;
+	const char *parent;
+	enum choice children, inlines, groups;
+	bool inverted, relative, needs_parent, full_paths, skips_empty;
+	bool stdio, json, header, header_only, stats, dump;
+};
+
+struct error *report_tables(const struct report_settings *settings) MUST_CHECK;
+/* --header-only, --stats and -D, which show the file and not the profile. */
+struct error *report_file(const struct report_settings *settings) MUST_CHECK;

@@ -1,0 +1,49 @@
+#include "cmd/report.h"
+#include "view/facts_text.h"
+#include "view/record_dump.h"
+
+/* In the file's own order. One bad record spoils no other, so the first damage is kept. */
+static struct error *records_show(struct reader *reader, bool dumps, struct output *output,
+				  struct error **damage)
+{
+	AUTO(record_stats) struct record_stats stats = { 0 };
+	struct perf_source *source = reader_source(reader);
+	const struct facts *facts = reader_facts(reader);
+
+	for (uint64_t offset = facts->file.data_offset;;) {
+		const struct perf_event_header *header = NULL;
+		struct perf_record record;
+		struct error *error = source->next(source, &header);
+		bool ended = error || !header;
+
+		error = ended ? error : perf_record_decode(source->events, header, &record);
+		error_free(*damage ? error : NULL);
+		*damage = *damage ?: error;
+		if (ended)
+			break;
+		if (!error)
+			record_stats_add(&stats, &record);
+		if (!error && dumps)
+			record_dump(&output->buffer, &record, offset, facts->arch);
+		offset += header->size;
+		TRY(output_relieve(output));
+	}
+	record_stats_text(&output->buffer, &stats, source->events);
+	return NULL;
+}
+
+struct error *report_file(const struct report_settings *settings)
+{
+	AUTO(reader) struct reader *reader = NULL;
+	AUTO(output) struct output output = { 0 };
+	AUTO(error) struct error *damage = NULL;
+
+	TRY(reader_open(settings->replay.input ?: "perf.data", settings->replay.force, &reader));
+	output_open_paged(&output);
+	if (settings->header || settings->header_only)
+		facts_text(&output.buffer, reader_facts(reader), reader_source(reader)->events);
+	if (!settings->header_only)
+		TRY(records_show(reader, settings->dump, &output, &damage));
+	TRY(output_close(&output));
+	return TAKE(damage);
+}

@@ -1,0 +1,284 @@
+#include <inttypes.h>
+
+#include "cli/report.h"
+#include "cmd/report.h"
+#include "view/facts_text.h"
+
+#define USUAL_PARENT "^sys_|^do_page_fault"
+
+struct report {
+	const struct report_settings *settings;
+	struct replay *replay;
+	struct layout layout;
+	regex_t parent;
+	struct profile_settings plan;
+	struct profile *profile;
+	struct output output;
+	struct report_view view;
+	struct buffer time_range;
+	uint64_t samples, selected, exits;
+};
+
+static void report_cleanup(struct report *report)
+{
+	report_view_cleanup(&report->view);
+	output_cleanup(&report->output);
+	profile_cleanup(&report->profile);
+	if (report->plan.parent)
+		regfree(&report->parent);
+	replay_cleanup(&report->replay);
+	buffer_cleanup(&report->time_range);
+}
+
+static bool event_has_stacks(const struct perf_event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+static struct error *parent_compile(struct report *report)
+{
+	const char *pattern = report->settings->parent ?: USUAL_PARENT;
+	int fault = regcomp(&report->parent, pattern, REG_EXTENDED | REG_NOSUB);
+	char reason[128];
+
+	if (!fault) {
+		report->plan.parent = &report->parent;
+		return NULL;
+	}
+	regerror(fault, &report->parent, reason, sizeof reason);
+	return error_status(error_new("-p: '%s' is not a regular expression: %s", pattern, reason),
+			    STATUS_USAGE);
+}
+
+/* Settles the defaults that depend on the recording. */
+static struct error *report_plan(struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+	const struct replay *replay = report->replay;
+	struct layout_request request = settings->layout;
+	struct graph_settings graph = settings->graph.settings;
+	bool has_stacks = false, children = choice_or(settings->children, true);
+
+	VECTOR_EACH(event, replay->events)
+		has_stacks |= event_has_stacks(*event);
+	request.children = children && has_stacks;
+	request.parent = settings->parent;
+	request.events = replay->events;
+	request.tracepoints = replay->tracepoints;
+	TRY(layout_make(&request, &report->layout));
+
+	bool sums_children = layout_find(&report->layout, "overhead_children");
+	bool finds_parents = settings->needs_parent || layout_find(&report->layout, "parent");
+	if (!has_stacks && (finds_parents || (settings->graph.was_given && graph.mode)))
+		return error_hint(error_new("the samples have no stacks to find %s in",
+					    finds_parents ? "a parent" : "call graphs"),
+				  "record with -g");
+	graph.mode = has_stacks ? graph.mode : GRAPH_NONE;
+	graph.from_callers =
+		settings->inverted || choice_or(settings->graph.from_callers, children);
+	report->plan = (struct profile_settings){
+		.layout = &report->layout,
+		.graph = graph,
+		.children = request.children || sums_children,
+		.inlines = choice_or(settings->inlines, replay->shows_inlines),
+		.relative = settings->relative,
+		.full_paths = settings->full_paths,
+		.time_quantum = settings->time_quantum,
+		.needs_parent = settings->needs_parent,
+	};
+	return finds_parents ? parent_compile(report) : NULL;
+}
+
+static void samples_gather(struct report *report)
+{
+	bool uses_stacks = profile_uses_stacks(report->profile);
+
+	for (const struct replayed *next; (next = replay_next(report->replay));) {
+		const struct perf_record *record = &next->record;
+		if (record->header->type == PERF_RECORD_LOST_SAMPLES)
+			report->view.lost_samples += record->lost;
+		report->exits += record->header->type == PERF_RECORD_EXIT;
+		if (record->header->type != PERF_RECORD_SAMPLE)
+			continue;
+
+		struct observation sample = { record, next->comm, next->leaf.place,
+					      .selected = next->selected };
+		if (sample.selected && uses_stacks && event_has_stacks(record->event))
+			sample.stack = replay_stack(report->replay);
+		profile_add(report->profile, &sample);
+		report->samples++;
+		report->selected += sample.selected;
+	}
+}
+
+static void seconds_add(struct buffer *out, uint64_t time)
+{
+	if (!time)
+		return;
+	buffer_printf(out, "%" PRIu64 ".%09" PRIu64, time / (1000 * MILLISECOND),
+		      time % (1000 * MILLISECOND));
+	while (out->data[out->size - 1] == '0')
+		out->size--;
+	out->size -= out->data[out->size - 1] == '.';
+}
+
+/* With children, rows are of callers too, and those may be anywhere. */
+static const char *only_value(const struct report *report, const struct column_kind *kind)
+{
+	const struct replay_settings *filters = &report->settings->replay;
+	const char *list = !strcmp(kind->name, "comm")	   ? filters->comms
+			   : !strcmp(kind->name, "dso")	   ? filters->modules
+			   : !strcmp(kind->name, "symbol") ? filters->symbols
+							   : NULL;
+
+	return !list || strchr(list, ',') || (kind->of_site && report->plan.children) ? NULL : list;
+}
+
+static void view_open(struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+	struct time_range range = settings->replay.time;
+	struct report_view *view = &report->view;
+
+	view->output = &report->output;
+	view->style = &settings->style;
+	view->profile = report->profile;
+	view->rows_start_with_symbol = !settings->layout.fields && settings->layout.sort &&
+				       !strncmp(settings->layout.sort, "sym", 3) &&
+				       layout_find(&report->layout, "symbol");
+	for (size_t i = 0; i < report->layout.count; i++)
+		view->only[i] = only_value(report, report->layout.columns[i].kind);
+	if (range.start || range.end) {
+		seconds_add(&report->time_range, range.start);
+		buffer_add_char(&report->time_range, ',');
+		seconds_add(&report->time_range, range.end);
+		buffer_add_char(&report->time_range, '\0');
+		view->time_range = report->time_range.data;
+	}
+	output_open_paged(&report->output);
+}
+
+static void preamble_print(struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+	struct buffer *out = &report->output.buffer;
+
+	if (settings->json) {
+		report_json_start(&report->view);
+		return;
+	}
+	if (settings->header)
+		facts_text(out, report->replay->facts, report->replay->events);
+	else if (!settings->style.quiet)
+		buffer_add_string(out, "# To display the perf.data header info, please use "
+				       "--header/--header-only options.\n#\n");
+	report_text_start(&report->view);
+}
+
+/* How many events share the table of events[first]. --group makes one where there is none. */
+static size_t table_size(const struct report *report, size_t first)
+{
+	const struct perf_events *events = report->replay->events;
+	bool has_groups = false;
+	size_t end = first + 1;
+
+	if (report->settings->groups == CHOICE_OFF)
+		return 1;
+	VECTOR_EACH(event, events)
+		has_groups |= (*event)->leader != (*event)->index;
+	if (!has_groups && report->settings->groups == CHOICE_ON)
+		return events->count;
+	while (end < events->count && events->items[end]->leader == first)
+		end++;
+	return end - first;
+}
+
+static struct error *table_print(struct report *report, const struct histogram_settings *table)
+{
+	bool is_shown = !report->settings->skips_empty;
+
+	for (size_t i = 0; i < table->event_count; i++)
+		is_shown |= profile_total(report->profile, table->events[i]).was_sampled;
+	if (!is_shown)
+		return NULL;
+
+	AUTO(histogram) struct histogram *histogram = histogram_new(report->profile, table);
+	return (report->settings->json ? report_json : report_text)(&report->view, histogram);
+}
+
+static struct error *tables_print(struct report *report)
+{
+	const struct perf_events *events = report->replay->events;
+	struct histogram_settings table = { .percent_limit = report->settings->percent_limit };
+
+	view_open(report);
+	preamble_print(report);
+	for (size_t first = 0; first < events->count; first += table.event_count) {
+		table.events = (const struct perf_event *const *)&events->items[first];
+		table.event_count = table_size(report, first);
+		TRY(table_print(report, &table));
+	}
+	return output_close(&report->output);
+}
+
+static bool attr_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static const char *emptiness_cause(const struct report *report)
+{
+	const struct perf_events *events = report->replay->events;
+	const struct perf_event_attr *attr = events->count ? &events->items[0]->attr : NULL;
+
+	if (!attr || !attr->sample_period)
+		return "its events were counted, and not sampled: record with -F or -c";
+	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
+		return "the event never fired in what was recorded: check its filter, or record "
+		       "with -a";
+	if (!attr->freq && !attr_is_clock(attr))
+		return "the event happened fewer times than its period: record with a smaller -c";
+	if (report->exits)
+		return "the command probably ended before its first sample: give it more work, or "
+		       "record with a higher -F";
+	return "what was recorded was probably asleep: a thread is sampled only while it runs";
+}
+
+static void emptiness_explain(const struct report *report)
+{
+	const struct replay_settings *filters = &report->settings->replay;
+	struct error *note;
+
+	if (report->profile->paths.all.count)
+		return;
+	if (report->selected)
+		note = error_hint(error_new("no sample has a caller that matches -p"),
+				  "-p takes a regular expression, such as '^main$'");
+	else if (report->samples)
+		note = error_hint(
+			error_new("none of the %" PRIu64 " samples is selected", report->samples),
+			"names must be whole, as a report without filters shows them");
+	else if (filters->time.start || filters->time.end || filters->cpus.count)
+		note = error_hint(error_new("no sample is within --time and --cpu"),
+				  "'sonde report -s time' shows when they were taken");
+	else
+		note = error_hint(error_new("the recording has no samples"), "%s",
+				  emptiness_cause(report));
+	report_error(note);
+	error_free(note);
+}
+
+struct error *report_tables(const struct report_settings *settings)
+{
+	AUTO(report) struct report report = { settings };
+
+	TRY(replay_open(&settings->replay, &report.replay));
+	TRY(report_plan(&report));
+	report.profile = profile_new(&report.plan, report.replay->machine, report.replay->places,
+				     report.replay->tracepoints);
+	samples_gather(&report);
+	TRY(tables_print(&report));
+	emptiness_explain(&report);
+	return replay_finish(report.replay);
+}

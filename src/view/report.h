@@ -1,0 +1,55 @@
+/* A histogram, in the text of `perf report --stdio` or as JSON. */
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "view/output.h"
+
+enum graph_value {
+	GRAPH_PERCENT,
+	GRAPH_PERIOD,
+	GRAPH_COUNT,
+};
+
+struct report_style {
+	const char *separator; /* or NULL */
+	id_list widths;	       /* of the first columns; 0 for one that fits itself */
+	bool quiet;
+	bool nanoseconds;
+	enum graph_value graph_value;
+	uint64_t print_limit; /* on the branches at each fork; 0 for none */
+};
+
+struct report_view {
+	struct output *output;
+	const struct report_style *style;
+	struct profile *profile;
+	const char *time_range; /* or NULL */
+	uint64_t lost_samples;
+	/* By column: the one value that was selected, which is named once and not in each row. */
+	const char *only[MOST_COLUMNS];
+	bool rows_start_with_symbol; /* so a graph need not start with it again */
+
+	struct buffer scratch;
+	struct call_tree tree;
+};
+
+static inline void report_view_cleanup(struct report_view *view)
+{
+	buffer_cleanup(&view->scratch);
+	call_tree_cleanup(&view->tree);
+}
+
+static inline size_t report_print_limit(const struct report_view *view, size_t count)
+{
+	return MIN(count, view->style->print_limit ?: count);
+}
+
+/* What comes between the header and the first table. */
+void report_text_start(struct report_view *view);
+struct error *report_text(struct report_view *view, const struct histogram *histogram) MUST_CHECK;
+/* For report_text(). */
+struct error *report_graph(struct report_view *view, const struct histogram *histogram,
+			   const struct row *row) MUST_CHECK;
+
+void report_json_start(struct report_view *view);
+struct error *report_json(struct report_view *view, const struct histogram *histogram) MUST_CHECK;

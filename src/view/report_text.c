@@ -1,0 +1,337 @@
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "view/report.h"
+
+#define SECOND (1000 * MILLISECOND)
+#define INLINED_SUFFIX " (inlined)"
+
+enum {
+	SHARE_WIDTH = 8,
+	COUNT_WIDTH = 12,
+	ADDRESS_DIGITS = 16,
+	TID_WIDTH = 8, /* with its colon */
+};
+
+struct table {
+	struct report_view *view;
+	const struct histogram *histogram;
+	const struct layout *layout;
+	struct shown_column {
+		const struct column *column;
+		const char *heading;
+		size_t width;
+		size_t cell_width; /* of a measure, for each event */
+		bool is_fixed;	   /* by the user, so that text is cut to fit */
+	} columns[MOST_COLUMNS];
+	size_t count;
+};
+
+static void text_add(struct buffer *out, const char *text)
+{
+	escape_message(out, bytes_of(text));
+}
+
+/* Fills what was added since `start` out to `width`. */
+static void pad(struct buffer *out, size_t start, size_t width)
+{
+	if (out->size - start < width)
+		buffer_add_spaces(out, width - (out->size - start));
+}
+
+static bool is_address(const struct table *table, const struct column *column, union cell cell)
+{
+	return column->kind->type == COLUMN_SYMBOL &&
+	       !table->view->profile->sites.all.items[cell.number].function;
+}
+
+static void symbol_add(struct buffer *out, const struct sites *sites, const struct site *site)
+{
+	const char *name = site_name(sites, site);
+	uint64_t offset = site->place->offset;
+
+	buffer_add_string(out, site->place->in_kernel ? "[k] " : "[.] ");
+	if (name)
+		text_add(out, name);
+	else
+		buffer_printf(out, "%s%016" PRIx64, offset ? "0x" : "", offset);
+}
+
+/* Leaves it in the scratch buffer. */
+static size_t cell_format(const struct table *table, const struct column *column, union cell cell)
+{
+	struct report_view *view = table->view;
+	struct buffer *out = &view->scratch;
+	bool fine = view->style->nanoseconds;
+
+	out->size = 0;
+	switch (column->kind->type) {
+	case COLUMN_TASK:
+		buffer_printf(out, "%*d:", TID_WIDTH - 1, (int)cell.number);
+		text_add(out, machine_comm(view->profile->machine, cell.number));
+		break;
+	case COLUMN_SYMBOL:
+		symbol_add(out, &view->profile->sites,
+			   &view->profile->sites.all.items[cell.number]);
+		break;
+	case COLUMN_CPU:
+		buffer_printf(out, "%03d", (int)cell.number);
+		break;
+	case COLUMN_TIME:
+		buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, cell.number / SECOND, fine ? 9 : 6,
+			      cell.number % SECOND / (fine ? 1 : 1000));
+		break;
+	default:
+		text_add(out, cell.text ?: column->kind->absent);
+	}
+	return out->size;
+}
+
+/* Before any row is looked at. */
+static size_t key_least_width(const struct table *table, const struct column *column)
+{
+	if (column->kind->type == COLUMN_TIME)
+		return table->view->style->nanoseconds ? 16 : 12;
+	if (column->kind->type == COLUMN_FIELD)
+		return column->field.is_text ? column->field.size : 2 + 2 * column->field.size;
+	return 0;
+}
+
+/* As in perf, rows that are not shown count too. */
+static size_t key_width(const struct table *table, const struct column *column)
+{
+	const struct report_style *style = table->view->style;
+	const struct column *symbol = layout_find(table->layout, "symbol");
+	bool fits_addresses = symbol && column == layout_find(table->layout, "dso") &&
+			      !style->separator && !style->widths.count;
+	size_t width = key_least_width(table, column);
+	uint64_t last = UINT64_MAX;
+
+	VECTOR_EACH(row, &table->histogram->rows) {
+		union cell cell = row_cell(table->histogram, row, column);
+		if (is_address(table, column, cell))
+			width = MAX(width, strlen("[.] 0x") + ADDRESS_DIGITS);
+		else if (cell.number != last)
+			width = MAX(cell_format(table, column, cell), width);
+		if (fits_addresses &&
+		    is_address(table, symbol, row_cell(table->histogram, row, symbol)))
+			width = MAX(width, ADDRESS_DIGITS);
+		last = cell.number;
+	}
+	return width;
+}
+
+static struct shown_column column_fit(const struct table *table, const struct column *column,
+				      size_t fixed)
+{
+	const struct column_kind *kind = column->kind;
+	struct shown_column shown = { column, column->field.name ?: kind->heading,
+				      .is_fixed = fixed };
+
+	if (kind->type != COLUMN_MEASURE) {
+		shown.width = fixed ?: key_width(table, column);
+		shown.width = fixed ?: MAX(shown.width, strlen(shown.heading));
+		return shown;
+	}
+
+	size_t usual = kind->is_share ? SHARE_WIDTH : COUNT_WIDTH;
+	size_t events = table->histogram->settings.event_count;
+	if (kind->is_share && kind->measure == MEASURE_SELF &&
+	    table->view->profile->settings.children)
+		shown.heading = "Self";
+	shown.cell_width = table->view->style->separator ? 0 : fixed ?: usual;
+	shown.width =
+		MAX(MAX(fixed, events > 1 || !fixed ? events * usual : 0), strlen(shown.heading));
+	return shown;
+}
+
+static void table_fit(struct table *table)
+{
+	const struct report_view *view = table->view;
+	const struct layout *layout = table->layout;
+	size_t keys_left = layout->key_count;
+
+	for (size_t i = 0; i < layout->count; i++)
+		keys_left -= view->only[i] != NULL;
+	for (size_t i = 0; i < layout->count; i++) {
+		size_t fixed = i < view->style->widths.count ? view->style->widths.items[i] : 0;
+		if (!(view->only[i] && keys_left) &&
+		    column_applies(&layout->columns[i], table->histogram->settings.events[0]))
+			table->columns[table->count++] =
+				column_fit(table, &layout->columns[i], fixed);
+	}
+}
+
+static void measure_add(const struct table *table, const struct shown_column *shown,
+			const struct row *row)
+{
+	const struct column_kind *kind = shown->column->kind;
+	struct buffer *out = &table->view->output->buffer;
+	int width = (int)shown->cell_width;
+
+	for (size_t event = 0; event < table->histogram->settings.event_count; event++) {
+		uint64_t sum = row_sums(table->histogram, row, event)[kind->measure];
+		if (kind->is_share)
+			buffer_printf(out, " %*.2f%%", MAX(width - 2, 0),
+				      percent_of(sum, histogram_total(table->histogram, event)));
+		else
+			buffer_printf(out, " %*" PRIu64, MAX(width - 1, 0), sum);
+	}
+}
+
+/* Adds the scratch buffer. A separator within it becomes a dot, so that fields stay apart. */
+static void scratch_add(struct report_view *view, size_t most)
+{
+	const char *separator = view->style->separator;
+	size_t size = MIN(view->scratch.size, most);
+	char *text = buffer_reserve(&view->scratch, 0) - view->scratch.size;
+
+	while (size && size < view->scratch.size && (text[size] & 0xc0) == 0x80)
+		size--;
+	for (size_t i = 0; separator && i < size; i++)
+		if (text[i] == *separator)
+			text[i] = '.';
+	buffer_add(&view->output->buffer, text, size);
+}
+
+static void key_add(const struct table *table, const struct shown_column *shown,
+		    const struct row *row)
+{
+	struct report_view *view = table->view;
+	const struct column *column = shown->column;
+	union cell cell = row_cell(table->histogram, row, column);
+	size_t length = cell_format(table, column, cell);
+
+	if (column->kind->type == COLUMN_FIELD && length < shown->width)
+		buffer_add_spaces(&view->output->buffer, shown->width - length);
+	scratch_add(view,
+		    shown->is_fixed && !is_address(table, column, cell) ? shown->width : length);
+	if (column->kind->type == COLUMN_SYMBOL &&
+	    view->profile->sites.all.items[cell.number].inlined)
+		buffer_add_string(&view->output->buffer, INLINED_SUFFIX);
+}
+
+static void row_add(const struct table *table, const struct row *row)
+{
+	const char *separator = table->view->style->separator;
+	const struct column *last = &table->layout->columns[table->layout->count - 1];
+	struct buffer *out = &table->view->output->buffer;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct shown_column *shown = &table->columns[i];
+		const struct column_kind *kind = shown->column->kind;
+		if (i || !separator)
+			buffer_add_string(out, separator ?: "  ");
+
+		size_t start = out->size;
+		if (kind->type == COLUMN_MEASURE)
+			measure_add(table, shown, row);
+		else
+			key_add(table, shown, row);
+		if (shown->column != last || !(kind->ragged || kind->type == COLUMN_MEASURE))
+			pad(out, start, shown->width);
+	}
+	buffer_add_char(out, '\n');
+}
+
+static void headings_add(const struct table *table)
+{
+	struct report_view *view = table->view;
+	struct buffer *out = &view->output->buffer;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct shown_column *shown = &table->columns[i];
+		enum column_type type = shown->column->kind->type;
+		view->scratch.size = 0;
+		text_add(&view->scratch, shown->heading);
+		buffer_add_string(out, i ? view->style->separator ?: "  " : "# ");
+
+		size_t start = out->size, length = MIN(view->scratch.size, shown->width);
+		if (type == COLUMN_MEASURE || type == COLUMN_FIELD)
+			buffer_add_spaces(out, shown->width - length);
+		buffer_add(out, view->scratch.data, length);
+		pad(out, start, shown->width);
+	}
+	buffer_add_char(out, '\n');
+	if (view->style->separator)
+		return;
+	for (size_t i = 0; i < table->count; i++) {
+		buffer_add_string(out, i ? "  " : "# ");
+		for (size_t dot = 0; dot < table->columns[i].width; dot++)
+			buffer_add_char(out, '.');
+	}
+	buffer_add_string(out, "\n#\n");
+}
+
+static void events_add(struct buffer *out, const struct histogram_settings *settings)
+{
+	const struct perf_event *leader = settings->events[0];
+	size_t count = settings->event_count;
+	bool is_group = count > 1 && settings->events[count - 1]->leader == leader->index;
+
+	buffer_add_string(out, count > 1 ? "events '" : "event '");
+	if (is_group) {
+		text_add(out, leader->group && *leader->group ? leader->group : "anon group");
+		buffer_add_string(out, " { ");
+	}
+	for (size_t i = 0; i < count; i++) {
+		buffer_add_string(out, i ? ", " : "");
+		text_add(out, settings->events[i]->name);
+	}
+	buffer_add_string(out, is_group ? " }'" : "'");
+}
+
+static void title_add(struct report_view *view, const struct histogram_settings *settings)
+{
+	struct buffer *out = &view->output->buffer;
+	struct weight total = { 0 };
+	const char *unit = " KMG";
+
+	for (size_t i = 0; i < settings->event_count; i++)
+		weight_add(&total, profile_total(view->profile, settings->events[i]).weight);
+	for (; total.samples > 1000 && unit[1]; unit++)
+		total.samples /= 1000;
+	buffer_printf(out, "# Samples: %" PRIu64 "%c of ", total.samples, *unit);
+	events_add(out, settings);
+	if (view->time_range)
+		buffer_printf(out, " (time slices: %s)", view->time_range);
+	buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+}
+
+void report_text_start(struct report_view *view)
+{
+	const struct layout *layout = view->profile->settings.layout;
+	struct buffer *out = &view->output->buffer;
+
+	if (view->style->quiet)
+		return;
+	for (size_t i = 0; i < layout->count; i++) {
+		if (!view->only[i])
+			continue;
+		buffer_printf(out, "# %s: ", layout->columns[i].kind->name);
+		text_add(out, view->only[i]);
+		buffer_add_char(out, '\n');
+	}
+	buffer_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", view->lost_samples);
+}
+
+struct error *report_text(struct report_view *view, const struct histogram *histogram)
+{
+	struct table table = { view, histogram, view->profile->settings.layout };
+
+	table_fit(&table);
+	if (!view->style->quiet) {
+		title_add(view, &histogram->settings);
+		headings_add(&table);
+	}
+	VECTOR_EACH(row, &histogram->rows) {
+		if (!row_is_shown(histogram, row))
+			continue;
+		row_add(&table, row);
+		if (row->spans.count)
+			TRY(report_graph(view, histogram, row));
+		TRY(output_relieve(view->output));
+	}
+	buffer_add_string(&view->output->buffer, "\n\n");
+	return NULL;
+}
