@@ -81,6 +81,7 @@ def own_build_cache(tmp_path, monkeypatch):
     )
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("PERF_BUILDID_DIR", raising=False)
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
 
 
 @pytest.fixture

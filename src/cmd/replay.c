@@ -1,9 +1,13 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/parse.h"
+#include "cli/progress.h"
 #include "cli/report.h"
+#include "host/system.h"
+#include "stream/deferred.h"
 #include "stream/order.h"
 
 #define FAULTS_SHOWN 5
@@ -14,6 +18,10 @@ struct pass {
 	struct reader *reader;
 	struct order *order;
 	struct walker *walker;
+	struct module_search search;
+	struct deferred deferred;
+	struct progress progress;
+	unsigned ticks;
 	struct replayed current;
 	struct error *damage;
 
@@ -95,14 +103,21 @@ static bool recording_is_unwound(const struct replay *replay)
 
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
 {
+	const char *input = settings->input ?: "perf.data";
+	struct stat file;
 	struct pass *pass = NEW(struct pass);
 	AUTO(replay) struct replay *replay = &pass->replay;
 
 	pass->settings = settings;
-	TRY(reader_open(settings->input ?: "perf.data", settings->force, &pass->reader));
+	TRY(system_allow_files(0)); /* each binary keeps one open */
+	TRY(reader_open(input, settings->force, &pass->reader));
+	pass->search = settings->search;
+	pass->search.written = stat(input, &file) ? 0 : file.st_mtime;
+	pass->progress = progress_start("Reading the recording");
+	pass->deferred.events = reader_source(pass->reader)->events;
 	replay->events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);
-	replay->machine = machine_new(&settings->search, replay->facts);
+	replay->machine = machine_new(&pass->search, replay->facts);
 	replay->places = places_new();
 	replay->shows_inlines = recording_is_unwound(replay);
 	pass->order = order_new(reader_source(pass->reader));
@@ -110,11 +125,11 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 
 	const struct buffer *formats = &replay->facts->tracing_data;
 	AUTO(error)
-	struct error *error =
-		formats->size ? tracepoints_read(
-					(struct bytes){ (uint8_t *)formats->data, formats->size },
-					&replay->tracepoints)
-			      : NULL;
+	struct error *error = formats->size
+				      ? tracepoints_read((struct bytes){ (uint8_t *)formats->data,
+									 formats->size },
+							 &replay->tracepoints)
+				      : NULL;
 	if (error)
 		report_error(error);
 	VECTOR_EACH(event, replay->events)
@@ -133,6 +148,8 @@ void replay_free(struct replay *replay)
 	MAP_EACH(entry, &pass->counts)
 		free(entry->value);
 	map_cleanup(&pass->counts);
+	progress_end(&pass->progress);
+	deferred_cleanup(&pass->deferred);
 	error_free(pass->damage);
 	tracepoints_cleanup(&replay->tracepoints);
 	walker_cleanup(&pass->walker);
@@ -242,6 +259,28 @@ static bool sample_take(struct pass *pass)
 	return true;
 }
 
+/* One bad record spoils no other, so the first damage is kept and reading goes on. */
+static bool record_read(struct pass *pass, struct perf_record *record)
+{
+	while (!deferred_next(&pass->deferred, CUT_MARK + CUT_NOT_DELIVERED, record)) {
+		const struct perf_event_header *header = NULL;
+		struct error *error = order_next(pass->order, false, &header);
+		if (!error && !header && !deferred_end(&pass->deferred))
+			return false;
+		if (!error && !header)
+			continue;
+		if (++pass->ticks % 256 == 0 && !pass->replay.prints_to_terminal)
+			progress_show(&pass->progress, reader_progress(pass->reader));
+
+		error = error ?: perf_record_decode(pass->replay.events, header, record);
+		if (!error && !deferred_take(&pass->deferred, record))
+			break;
+		error_free(pass->damage ? error : NULL);
+		pass->damage = pass->damage ?: error;
+	}
+	return true;
+}
+
 const struct replayed *replay_next(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -249,23 +288,14 @@ const struct replayed *replay_next(struct replay *replay)
 
 	if (member_next(pass))
 		return &pass->current;
-	for (;;) {
-		const struct perf_event_header *header = NULL;
-		struct error *error = order_next(pass->order, false, &header);
-		if (!error && !header)
+	do {
+		if (!record_read(pass, record)) {
+			progress_end(&pass->progress);
 			return NULL;
-		/* One bad record spoils no other, so the first damage is kept and reading goes on.
-		 */
-		error = error ?: perf_record_decode(replay->events, header, record);
-		if (error) {
-			error_free(pass->damage ? error : NULL);
-			pass->damage = pass->damage ?: error;
-		} else if (header->type != PERF_RECORD_SAMPLE) {
-			break;
-		} else if (sample_take(pass)) {
-			return &pass->current;
 		}
-	}
+		if (record->header->type == PERF_RECORD_SAMPLE && sample_take(pass))
+			return &pass->current;
+	} while (record->header->type == PERF_RECORD_SAMPLE);
 
 	machine_apply(replay->machine, record);
 	pass->lost_records += record->header->type == PERF_RECORD_LOST ? record->lost : 0;
@@ -292,11 +322,12 @@ static void faults_report(const struct machine *machine)
 	size_t count = 0;
 
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
-		if (!module->fault || !module->has_samples || count++ >= FAULTS_SHOWN)
+		const struct error *fault = module_fault(module);
+		if (!fault || !module->has_samples || count++ >= FAULTS_SHOWN)
 			continue;
-		AUTO_FREE char *message = string_format("names are missing for %s: %s",
-							module->path, module->fault->message);
-		report_error(&(struct error){ message, module->fault->hint });
+		AUTO_FREE char *message =
+			string_format("names are missing for %s: %s", module->path, fault->message);
+		report_error(&(struct error){ message, fault->hint });
 	}
 	if (count > FAULTS_SHOWN)
 		report_note("names are missing for %zu more binaries", count - FAULTS_SHOWN);

@@ -63,6 +63,8 @@ struct replay {
 	struct places *places;
 	struct tracepoints *tracepoints; /* or NULL */
 	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
+	bool prints_to_terminal; /* set by a command that does so as it reads, to have no progress
+				    bar */
 };
 
 /* A record that has been applied to the machine. */

@@ -1,12 +1,16 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "abi/jit_code.h"
 #include "base/file.h"
+#include "binary/debuginfod.h"
 #include "host/build_cache.h"
 #include "host/kernel.h"
 #include "machine/modules.h"
@@ -33,34 +37,71 @@ static bool inode_is_recorded(const struct module *module, int fd)
 	struct stat file;
 	long generation = 0;
 
-	if (fstat(fd, &file) || file.st_ino != module->origin.inode)
+	if (fstat(fd, &file) || (module->origin.inode && file.st_ino != module->origin.inode))
+		return false;
+	/* Copying over a file keeps its inode. */
+	if (module->kind == MODULE_FILE && module->set->search->written &&
+	    file.st_mtime > module->set->search->written)
 		return false;
 	return !module->origin.generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (uint32_t)generation == (uint32_t)module->origin.generation;
 }
 
-/* Takes over `fd`. A `vouched` file needs no identity, though it must fit any that there is. */
-static struct error *object_adopt(struct module *module, int fd, bool vouched)
+/* Stands in for the build-id of a file that has none. */
+static struct build_id contents_hash(int fd)
 {
-	const struct module_search *search = module->set->search;
-	AUTO_CLOSE int kept = search->live ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
-	AUTO(object) struct object *object = NULL;
-	bool same_inode = !module->origin.inode || inode_is_recorded(module, fd);
+	AUTO(buffer) struct buffer piece = { 0 };
+	XXH3_state_t state;
+	struct build_id id = { .size = sizeof(XXH128_canonical_t) };
 
-	TRY(object_open(fd, module->path, search->symfs ?: "", &object));
-	if (module->build_id.size ? !build_id_equal(&module->build_id, object_build_id(object))
-				  : !vouched && !same_inode)
+	XXH3_128bits_reset(&state);
+	for (off_t at = 0; !at || piece.size; at += 1 << 20) {
+		piece.size = 0;
+		error_free(file_read(fd, at, 1 << 20, &piece));
+		XXH3_128bits_update(&state, piece.data, piece.size);
+	}
+	XXH128_canonicalFromHash((XXH128_canonical_t *)id.bytes, XXH3_128bits_digest(&state));
+	return id;
+}
+
+/* A `vouched` file needs no identity, though it must fit any that there is. */
+static struct error *object_check(const struct module *module, const struct object *object,
+				  bool vouched)
+{
+	int fd = object_fd(object);
+	struct build_id id = module->is_hashed ? contents_hash(fd) : *object_build_id(object);
+
+	if (module->build_id.size ? !build_id_equal(&module->build_id, &id)
+				  : !vouched && !inode_is_recorded(module, fd))
 		return error_hint(error_new("the file there now is not the one that was recorded"),
 				  "point --symfs at the old build, or record again");
 	if (!module->build_id.size && !vouched && !recorded_here(module->set))
 		return error_hint(error_new("it was recorded elsewhere, and without a build-id"),
 				  "point --symfs at a copy of that machine's files");
+	return NULL;
+}
 
-	if (search->live)
+/* Takes over `fd`. */
+static struct error *object_adopt(struct module *module, int fd, bool vouched)
+{
+	const struct module_search *search = module->set->search;
+	AUTO_FREE char *own_root = string_format("/proc/%u/root", module->origin.pid);
+	AUTO(object) struct object *object = NULL;
+
+	TRY(object_open(fd, module->path, search->live ? own_root : search->symfs ?: "", &object));
+	TRY(object_check(module, object, vouched));
+	if (search->live) {
 		module->build_id = *object_build_id(object);
+		module->is_hashed = !module->build_id.size;
+		if (module->is_hashed)
+			module->build_id = contents_hash(fd);
+		object_stay_offline(object);
+	}
+	if (module->build_id.size) {
+		AUTO_FREE char *cached = build_cache_path(&module->build_id, "debug");
+		object_suggest_debug_file(object, cached);
+	}
 	module->object = TAKE(object);
-	module->fd = kept;
-	kept = -1;
 	return NULL;
 }
 
@@ -87,27 +128,55 @@ static struct error *first_choice_try(struct module *module)
 	return fd < 0 ? error_new("this process has no vDSO") : object_adopt(module, fd, false);
 }
 
+/* Each of these gives another path at which the file may be, or NULL. */
+static char *in_own_root(const struct module *module)
+{
+	return string_format("/proc/%u/root%s", module->origin.pid, module->path);
+}
+
+static char *in_own_mapping(const struct module *module)
+{
+	return string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, module->origin.pid,
+			     module->origin.start, module->origin.end);
+}
+
+static char *as_own_program(const struct module *module)
+{
+	return string_format("/proc/%u/exe", module->origin.pid);
+}
+
+static char *in_cache(const struct module *module)
+{
+	return module->build_id.size
+		       ? build_cache_path(&module->build_id, cache_kinds[module->kind])
+		       : NULL;
+}
+
+static char *from_debuginfod(const struct module *module)
+{
+	struct bytes id = { module->build_id.bytes, module->build_id.size };
+	char *path = NULL;
+
+	if (id.size && !module->is_hashed)
+		error_free(debuginfod_fetch(DEBUGINFOD_EXECUTABLE, id, &path));
+	return path;
+}
+
 /* What stands at its own path tells the user most, so that is the fault that is kept. */
 static struct error *file_seek(struct module *module)
 {
+	typedef char *path_maker(const struct module *module);
+	static path_maker *const while_live[] = { in_own_root, in_own_mapping, as_own_program,
+						  in_cache, NULL };
+	static path_maker *const afterwards[] = { in_cache, from_debuginfod, NULL };
 	AUTO(error) struct error *error = first_choice_try(module);
 
-	if (error && module->build_id.size)
-		error_free(path_try(module,
-				    build_cache_path(&module->build_id, cache_kinds[module->kind]),
-				    false));
-	if (!module->object && module->set->search->live)
-		error_free(path_try(
-			module, string_format("/proc/%u/root%s", module->origin.pid, module->path),
-			false));
-	if (!module->object && module->set->search->live)
-		error_free(path_try(module,
-				    string_format("/proc/%u/map_files/%lx-%lx", module->origin.pid,
-						  module->origin.start, module->origin.end),
-				    false));
-	if (!module->object && module->set->search->live)
-		error_free(
-			path_try(module, string_format("/proc/%u/exe", module->origin.pid), false));
+	for (path_maker *const *maker = module->set->search->live ? while_live : afterwards;
+	     *maker && !module->object; maker++) {
+		char *path = (*maker)(module);
+		if (path)
+			error_free(path_try(module, path, false));
+	}
 	return module->object ? NULL : TAKE(error);
 }
 
@@ -228,6 +297,11 @@ struct object *module_object(struct module *module)
 	return module->fault ? NULL : module->object;
 }
 
+const struct error *module_fault(const struct module *module)
+{
+	return module->fault ?: module->object ? object_warning(module->object) : NULL;
+}
+
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret)
 {
 	module_seek(module);
@@ -276,7 +350,7 @@ struct error *module_cache(struct module *module)
 {
 	bool is_kernel = module == module->set->kernel && module->set->anchor_address;
 	AUTO_CLOSE int kallsyms = is_kernel ? open("/proc/kallsyms", O_RDONLY | O_CLOEXEC) : -1;
-	int fd = is_kernel ? kallsyms : module->fd;
+	int fd = module->object ? object_fd(module->object) : kallsyms;
 
 	if (fd < 0 || !module->build_id.size)
 		return NULL;

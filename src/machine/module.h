@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "binary/object.h"
 #include "datafile/facts.h"
 #include "machine/jit_names.h"
@@ -15,6 +17,7 @@ struct module_search {
 	const char *kallsyms; /* or NULL */
 	const char *vmlinux;  /* or NULL */
 	bool live;	      /* the processes are running, so their own files can be reached */
+	time_t written;	      /* when the recording last was, or 0 */
 };
 
 enum module_kind {
@@ -30,6 +33,7 @@ struct module {
 	const char *path; /* as perf's script shows it; interned */
 	const char *name; /* as perf's report does; interned */
 	struct build_id build_id;
+	bool is_hashed;	     /* it has no build-id of its own, and that is a hash of its contents */
 	struct error *fault; /* NULL until it has been looked for in vain */
 	bool has_samples;    /* some frame lies in it */
 
@@ -40,7 +44,6 @@ struct module {
 		uint64_t start, end, inode, generation;
 	} origin; /* its first mapping */
 	bool sought;
-	int fd; /* of a live one, to be cached from; or -1 */
 	struct object *object;
 	struct jit_names *jit_names;
 	bool jit_is_dated;
@@ -49,6 +52,9 @@ struct module {
 
 /* NULL for a module that is not an ELF file, or that has a fault. */
 struct object *module_object(struct module *module);
+
+/* Why names that were asked of it are missing, or NULL. */
+const struct error *module_fault(const struct module *module);
 
 /* The address that the module's symbols give to an offset in it. */
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret);

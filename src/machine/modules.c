@@ -97,7 +97,6 @@ static struct module *modules_add(struct modules *modules, const struct module *
 
 	*module = *like;
 	module->set = modules;
-	module->fd = -1;
 	return module;
 }
 
@@ -154,7 +153,6 @@ void modules_cleanup(struct modules *modules)
 		struct module *module = *each;
 		object_cleanup(&module->object);
 		jit_names_cleanup(&module->jit_names);
-		fd_cleanup(&module->fd);
 		error_free(module->fault);
 		free(module);
 	}
