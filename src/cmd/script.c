@@ -5,11 +5,26 @@
 #include "cli/options.h"
 #include "cmd/commands.h"
 #include "cmd/replay.h"
+#include "view/facts_text.h"
+
+enum side_events {
+	SIDE_TASK,
+	SIDE_MMAP,
+	SIDE_LOST,
+	SIDE_SWITCH,
+	SIDE_NAMESPACE,
+	SIDE_CGROUP,
+	SIDE_BPF,
+	SIDE_TEXT_POKE,
+	SIDE_ROUND,
+	SIDE_COUNT,
+};
 
 struct script_settings {
 	struct replay_settings replay;
 	struct script_style style;
-	bool task_events, mmap_events, lost_events, switch_events;
+	bool shows[SIDE_COUNT];
+	bool header, header_only;
 	bool hides_stacks;
 	enum choice inlines;
 };
@@ -31,10 +46,9 @@ static struct error *field_find(const char *name, unsigned *ret)
 			  "'sonde script -h' lists them");
 }
 
-static struct error *set_fields(void *place, const char *text)
+static struct error *fields_choose(struct field_choice *choice, const char *text)
 {
 	AUTO_FREE char *copy = string_format("%s", text);
-	struct script_style *style = place;
 	bool replaced = false;
 	char *rest;
 	char *item = strtok_r(copy, LIST_SEPARATORS, &rest);
@@ -45,14 +59,33 @@ static struct error *set_fields(void *place, const char *text)
 		unsigned field = 0;
 		TRY(field_find(item + (*item == '+' || *item == '-'), &field));
 		if (*item != '+' && *item != '-' && !replaced) {
-			*style = (struct script_style){ .removed = ~0U,
-							.nanoseconds = style->nanoseconds };
+			*choice = (struct field_choice){ .removed = ~0U };
 			replaced = true;
 		}
-		style->added = *item == '-' ? style->added & ~field : style->added | field;
-		style->removed |= field;
+		choice->added = *item == '-' ? choice->added & ~field : choice->added | field;
+		choice->removed |= field;
 	}
 	return NULL;
+}
+
+static struct error *set_fields(void *place, const char *text)
+{
+	static const char *const prefixes[PERF_TYPE_MAX] = { "hw:", "sw:",  "trace:",
+							     "hw:", "raw:", "break:" };
+	struct script_style *style = place;
+	size_t length = strchr(text, ':') ? strcspn(text, ":") + 1 : 0;
+	bool any = false;
+
+	for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
+		if (strncmp(text, prefixes[type], length) != 0)
+			continue;
+		TRY(fields_choose(&style->fields[type], text + length));
+		any = true;
+	}
+	if (any)
+		return NULL;
+	return error_hint(error_new("'%.*s' is not a type of event", (int)length - 1, text),
+			  "the types are hw, sw, trace, raw and break");
 }
 
 #define AT(member) offsetof(struct script_settings, member)
@@ -64,23 +97,33 @@ static const struct option script_options[] = {
 	{ .help = "Output" },
 	{ 'F', "fields", "LIST",
 	  "Show these, or with + or - before each, add or remove them: comm, pid, tid, cpu, time, "
-	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, iregs and uregs.",
+	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, iregs and uregs. "
+	  "After hw:, sw:, trace:, raw: or break:, a list is for that type of event alone.",
 	  AT(style), set_fields },
 	{ 'G', "hide-call-graph", NULL, "Show only where each sample was taken.", AT(hides_stacks) },
 	{ 0, "inline", NULL,
 	  "Show inlined functions as frames, or not. Stacks that were unwound have them by default.",
 	  AT(inlines), .is_choice = true, .on_by_default = true },
 	{ 0, "ns", NULL, "Show times in nanoseconds.", AT(style.nanoseconds) },
-	{ 0, "show-task-events", NULL, "Show forks, exits and changes of name.", AT(task_events) },
-	{ 0, "show-mmap-events", NULL, "Show mappings.", AT(mmap_events) },
-	{ 0, "show-lost-events", NULL, "Show losses in their places.", AT(lost_events) },
-	{ 0, "show-switch-events", NULL, "Show context switches.", AT(switch_events) },
+	{ 0, "show-task-events", NULL, "Show forks, exits and changes of name.", AT(shows[SIDE_TASK]) },
+	{ 0, "show-mmap-events", NULL, "Show mappings.", AT(shows[SIDE_MMAP]) },
+	{ 0, "show-lost-events", NULL, "Show losses in their places.", AT(shows[SIDE_LOST]) },
+	{ 0, "show-switch-events", NULL, "Show context switches.", AT(shows[SIDE_SWITCH]) },
+	{ 0, "show-namespace-events", NULL, "Show namespaces.", AT(shows[SIDE_NAMESPACE]) },
+	{ 0, "show-cgroup-events", NULL, "Show cgroups.", AT(shows[SIDE_CGROUP]) },
+	{ 0, "show-bpf-events", NULL, "Show BPF programs as they come and go.", AT(shows[SIDE_BPF]) },
+	{ 0, "show-text-poke-events", NULL, "Show changes to the kernel's code.",
+	  AT(shows[SIDE_TEXT_POKE]) },
+	{ 0, "show-round-events", NULL, "Show the end of each of the recorder's rounds.",
+	  AT(shows[SIDE_ROUND]) },
+	{ 0, "header", NULL, "Begin with what the recording says of itself.", AT(header) },
+	{ 0, "header-only", NULL, "Show only that.", AT(header_only) },
+	{ 0, "json", NULL, "Print one JSON object a line.", AT(style.json), .ours = true },
 
 	{ 'D', "dump-raw-trace" }, { 's', "script", "NAME" }, { 'g', "gen-script", "LANGUAGE" },
-	{ 'l', "list" }, { 0, "header" }, { 0, "header-only" }, { 0, "reltime" }, { 0, "deltatime" },
+	{ 'l', "list" }, { 0, "reltime" }, { 0, "deltatime" },
 	{ 0, "itrace", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "full-source-path" },
-	{ 0, "show-namespace-events" }, { 0, "show-cgroup-events" }, { 0, "show-round-events" },
-	{ 0, "show-bpf-events" }, { 0, "show-text-poke-events" }, { 0, "stitch-lbr" },
+	{ 0, "stitch-lbr" },
 };
 /* clang-format on */
 
@@ -96,24 +139,52 @@ static const struct manual_section script_manual[] = {
 	{ 0 },
 };
 
-static bool record_is_shown(const struct script_settings *settings, uint32_t type)
+/* The other records that can be shown, and what JSON calls them. */
+static const struct {
+	enum side_events group;
+	const char *kind;
+} side_records[] = {
+	[PERF_RECORD_COMM] = { SIDE_TASK, "comm" },
+	[PERF_RECORD_FORK] = { SIDE_TASK, "fork" },
+	[PERF_RECORD_EXIT] = { SIDE_TASK, "exit" },
+	[PERF_RECORD_MMAP] = { SIDE_MMAP, "mmap" },
+	[PERF_RECORD_MMAP2] = { SIDE_MMAP, "mmap" },
+	[PERF_RECORD_LOST] = { SIDE_LOST, "lost" },
+	[PERF_RECORD_SWITCH] = { SIDE_SWITCH, "switch" },
+	[PERF_RECORD_SWITCH_CPU_WIDE] = { SIDE_SWITCH, "switch" },
+	[PERF_RECORD_NAMESPACES] = { SIDE_NAMESPACE, "namespaces" },
+	[PERF_RECORD_CGROUP] = { SIDE_CGROUP, "cgroup" },
+	[PERF_RECORD_KSYMBOL] = { SIDE_BPF, "ksymbol" },
+	[PERF_RECORD_BPF_EVENT] = { SIDE_BPF, "bpf" },
+	[PERF_RECORD_TEXT_POKE] = { SIDE_TEXT_POKE, "text_poke" },
+	[PERF_TYPE_FINISHED_ROUND] = { SIDE_ROUND, "round" },
+};
+
+static void record_print(const struct script_settings *settings, struct replay *replay,
+			 struct script_view *view, const struct perf_record *record)
 {
-	switch (type) {
-	case PERF_RECORD_COMM:
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		return settings->task_events;
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		return settings->mmap_events;
-	case PERF_RECORD_LOST:
-		return settings->lost_events;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return settings->switch_events;
-	default:
-		return false;
-	}
+	uint32_t type = record->header->type;
+
+	if (type >= COUNT_OF(side_records) || !side_records[type].kind ||
+	    !settings->shows[side_records[type].group])
+		return;
+
+	const char *comm = machine_comm(replay->machine, record->tid);
+	if (view->style.json)
+		script_json_record(view, side_records[type].kind, record, comm);
+	else
+		script_record(view, record, comm);
+}
+
+static void sample_print(const struct script_settings *settings, struct replay *replay,
+			 struct script_view *view, const struct replayed *sample)
+{
+	bool has_stack = !settings->hides_stacks &&
+			 sample->record.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+
+	(view->style.json ? script_json_sample : script_sample)(
+		view, &sample->record, sample->comm, sample->leaf,
+		has_stack ? replay_stack(replay) : (struct stack){ 0 });
 }
 
 static struct error *script_print(const struct script_settings *settings, struct replay *replay)
@@ -125,18 +196,15 @@ static struct error *script_print(const struct script_settings *settings, struct
 
 	view.style.inlines = choice_or(settings->inlines, replay->shows_inlines);
 	TRY(script_view_start(&view));
+	replay->prints_to_terminal = isatty(STDOUT_FILENO);
 	output_open_paged(&output);
-	for (const struct replayed *next; (next = replay_next(replay));) {
-		const struct perf_record *record = &next->record;
-		bool is_sample = record->header->type == PERF_RECORD_SAMPLE;
-		bool has_stack = record->event && !settings->hides_stacks &&
-				 record->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-
-		if (is_sample && next->selected)
-			script_sample(&view, record, next->comm, next->leaf,
-				      has_stack ? replay_stack(replay) : (struct stack){ 0 });
-		else if (record->event && record_is_shown(settings, record->header->type))
-			script_record(&view, record, machine_comm(replay->machine, record->tid));
+	if (settings->header || settings->header_only)
+		facts_text(&output.buffer, replay->facts, replay->events);
+	for (const struct replayed *next; !settings->header_only && (next = replay_next(replay));) {
+		if (next->record.header->type != PERF_RECORD_SAMPLE)
+			record_print(settings, replay, &view, &next->record);
+		else if (next->selected)
+			sample_print(settings, replay, &view, next);
 		TRY(output_relieve(&output));
 	}
 	return output_close(&output);
@@ -157,6 +225,8 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
+	if (settings.style.json && (settings.header || settings.header_only))
+		return error_status(error_new("the header is text, and cannot go with --json"), STATUS_USAGE);
 	TRY(replay_open(&settings.replay, &replay));
 	TRY(script_print(&settings, replay));
 	return replay_finish(replay);

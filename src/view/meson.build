@@ -8,6 +8,7 @@ sources += files(
   'report_json.c',
   'report_text.c',
   'script.c',
+  'script_json.c',
   'trace_json.c',
   'trace_text.c',
   'value_json.c',

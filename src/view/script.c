@@ -26,7 +26,12 @@ static const struct {
 	{ BIT(UREGS), PERF_SAMPLE_REGS_USER, "--user-regs" },
 };
 
-static unsigned fields_of(const struct script_view *view, const struct perf_event_attr *attr)
+static struct field_choice choice_of(const struct script_view *view, const struct perf_event_attr *attr)
+{
+	return view->style.fields[attr->type < PERF_TYPE_MAX ? attr->type : PERF_TYPE_RAW];
+}
+
+unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr)
 {
 	unsigned fields = BIT(COMM) | BIT(TID) | BIT(CPU) | BIT(TIME) | BIT(EVENT);
 
@@ -35,7 +40,9 @@ static unsigned fields_of(const struct script_view *view, const struct perf_even
 	else
 		fields |=
 			BIT(TRACE) | (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? PLACE_FIELDS : 0);
-	fields = (fields & ~view->style.removed) | view->style.added;
+	if (view->style.json)
+		fields |= BIT(PID) | BIT(PERIOD) | PLACE_FIELDS | BIT(ADDR);
+	fields = (fields & ~choice_of(view, attr).removed) | choice_of(view, attr).added;
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		if (!(attr->sample_type & sources[i].sample_type))
 			fields &= ~sources[i].fields;
@@ -44,14 +51,15 @@ static unsigned fields_of(const struct script_view *view, const struct perf_even
 
 struct error *script_view_start(struct script_view *view)
 {
-	unsigned had = 0;
+	unsigned had = 0, asked = 0;
 
 	VECTOR_EACH(event, view->events) {
 		view->event_width = MAX(view->event_width, strlen((*event)->name));
-		had |= fields_of(view, &(*event)->attr);
+		asked |= choice_of(view, &(*event)->attr).added;
+		had |= script_fields(view, &(*event)->attr);
 	}
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (view->style.added & ~had & sources[i].fields)
+		if (asked & ~had & sources[i].fields)
 			return error_hint(
 				error_new("the samples have no %s field",
 					  script_field_names[__builtin_ctz(sources[i].fields)]),
@@ -230,21 +238,20 @@ static void registers_add(struct script_view *view, const struct sample_register
 			      registers->values.items[i]);
 }
 
-static void payload_add(struct script_view *view, const struct perf_record *record)
+bool script_payload(struct script_view *view, const struct perf_record *record)
 {
 	if (!view->tracepoints || record->event->attr.type != PERF_TYPE_TRACEPOINT)
-		return;
+		return false;
 	view->scratch.size = 0;
 	tracepoint_print(view->tracepoints, record->event->attr.config, record->sample.raw,
 			 &view->scratch);
-	escape_message(view->out,
-		       (struct bytes){ (uint8_t *)view->scratch.data, view->scratch.size });
+	return true;
 }
 
 void script_sample(struct script_view *view, const struct perf_record *record, const char *comm,
 		   struct frame leaf, struct stack stack)
 {
-	unsigned fields = fields_of(view, &record->event->attr);
+	unsigned fields = script_fields(view, &record->event->attr);
 	struct buffer *out = view->out;
 
 	head_add(view, fields, record, comm, stack.count && fields & BIT(IP) ? 0 : 16);
@@ -258,8 +265,8 @@ void script_sample(struct script_view *view, const struct perf_record *record, c
 		text_add(out, record->event->name, view->event_width);
 		buffer_add_string(out, ": ");
 	}
-	if (fields & BIT(TRACE))
-		payload_add(view, record);
+	if (fields & BIT(TRACE) && script_payload(view, record))
+		escape_message(out, buffer_bytes(&view->scratch));
 	if (fields & BIT(ADDR))
 		address_add(out, record->sample.address);
 	if (fields & BIT(IP) && stack.count)
@@ -312,7 +319,7 @@ void script_record(struct script_view *view, const struct perf_record *record, c
 	const struct perf_event_attr *attr = &record->event->attr;
 	int pid = (int)record->pid, tid = (int)record->tid;
 
-	head_add(view, fields_of(view, attr), record, comm,
+	head_add(view, script_fields(view, attr), record, comm,
 		 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
 	buffer_printf(out, "PERF_RECORD_%s", perf_record_name(record->header->type));
 	switch (record->header->type) {

@@ -27,8 +27,14 @@ enum script_field {
 
 extern const char *const script_field_names[FIELD_COUNT];
 
+/* A bit for each field. What is in both is shown. */
+struct field_choice {
+	unsigned added, removed;
+};
+
 struct script_style {
-	unsigned added, removed; /* a bit for each field; what is in both is shown */
+	struct field_choice fields[PERF_TYPE_MAX]; /* by type of event; a PMU's own counts as raw */
+	bool json;
 	bool nanoseconds;
 	bool inlines;
 };
@@ -53,3 +59,12 @@ void script_view_cleanup(struct script_view *view);
 void script_sample(struct script_view *view, const struct perf_record *record, const char *comm,
 		   struct frame leaf, struct stack stack);
 void script_record(struct script_view *view, const struct perf_record *record, const char *comm);
+
+void script_json_sample(struct script_view *view, const struct perf_record *record,
+			const char *comm, struct frame leaf, struct stack stack);
+void script_json_record(struct script_view *view, const char *kind,
+			const struct perf_record *record, const char *comm);
+
+/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`. */
+unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr);
+bool script_payload(struct script_view *view, const struct perf_record *record);

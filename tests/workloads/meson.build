@@ -25,3 +25,5 @@ executable(
   c_args: ['-O2', '-g', '-fomit-frame-pointer'],
   override_options: ['b_sanitize=none', 'b_lto=false'],
 )
+
+executable('jit', 'jit.c', override_options: ['b_sanitize=none', 'b_lto=false'])

@@ -1,0 +1,179 @@
+/* The same samples and records as JSON, an object a line. */
+#include "stack/registers.h"
+#include "view/json.h"
+#include "view/script.h"
+
+#define BIT(field) (1U << FIELD_##field)
+
+static void id_add(struct buffer *out, const char *key, uint32_t id)
+{
+	if (id == NO_ID)
+		json_literal(out, key, "null");
+	else
+		json_number(out, key, id);
+}
+
+static void head_add(struct buffer *out, unsigned fields, const struct perf_record *record,
+		     const char *comm)
+{
+	if (fields & BIT(TIME))
+		json_number(out, "time_ns", record->time);
+	if (fields & BIT(PID))
+		id_add(out, "pid", record->pid);
+	if (fields & BIT(TID))
+		id_add(out, "tid", record->tid);
+	if (fields & BIT(COMM))
+		json_text(out, "comm", comm);
+	if (fields & BIT(CPU))
+		id_add(out, "cpu", record->cpu);
+}
+
+/* `source` may be NULL. */
+static void level_add(struct script_view *view, unsigned fields, struct frame frame,
+		      const struct inlined *source, bool is_inlined)
+{
+	struct buffer *out = view->out;
+	const struct place *place = frame.place;
+	size_t start = out->size;
+
+	json_address(out, "address", frame.address);
+	json_literal(out, "kernel", place->in_kernel ? "true" : "false");
+	if (fields & BIT(SYM)) {
+		struct function *function = place_function(view->places, place);
+		const char *name = function ? function_name(view->places, function) : NULL;
+		json_text(out, "symbol", is_inlined ? source->name : name);
+		if (fields & BIT(SYMOFF) && function && !is_inlined)
+			json_number(out, "symbol_offset", place_displacement(place));
+	}
+	if (fields & BIT(DSO)) {
+		json_text(out, "dso", place->module ? place->module->path : NULL);
+		if (place->module)
+			json_address(out, "offset", place->offset);
+	}
+	if (fields & BIT(SRCLINE) && source && source->file) {
+		json_text(out, "file", source->file);
+		json_number(out, "line", source->line);
+	}
+	if (is_inlined)
+		json_literal(out, "inlined", "true");
+	json_enclose(out, start);
+}
+
+static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
+{
+	bool inlines = view->style.inlines;
+
+	json_key(view->out, "stack");
+	for (size_t i = 0; i < stack.count; i++) {
+		const struct inlined *source = NULL;
+		size_t count = inlines || fields & BIT(SRCLINE)
+				       ? place_source(view->places, stack.frames[i].place, &source)
+				       : 0;
+		size_t levels = inlines ? MAX(count, 1) : 1;
+		for (size_t level = 0; level < levels; level++) {
+			buffer_add_char(view->out, i || level ? ',' : '[');
+			level_add(view, fields, stack.frames[i], count ? &source[level] : NULL,
+				  level + 1 < levels);
+		}
+	}
+	buffer_add_char(view->out, ']');
+	json_text(view->out, "cut", cut_name(stack.cut));
+}
+
+static void registers_add(struct script_view *view, const char *key,
+			  const struct sample_registers *registers)
+{
+	uint64_t mask = registers->mask;
+	char space[8];
+
+	json_key(view->out, key);
+	size_t start = view->out->size;
+	for (size_t i = 0; i < registers->values.count; i++, mask &= mask - 1)
+		json_address(view->out, register_name(view->arch, __builtin_ctzll(mask), space),
+			     registers->values.items[i]);
+	json_enclose(view->out, start);
+}
+
+void script_json_sample(struct script_view *view, const struct perf_record *record,
+			const char *comm, struct frame leaf, struct stack stack)
+{
+	unsigned fields = script_fields(view, &record->event->attr);
+	struct buffer *out = view->out;
+
+	json_open(out, "sample");
+	head_add(out, fields, record, comm);
+	if (fields & BIT(EVENT))
+		json_text(out, "event", record->event->name);
+	if (fields & BIT(PERIOD))
+		json_number(out, "period", record->sample.period);
+	if (fields & BIT(TRACE) && script_payload(view, record)) {
+		json_key(out, "trace");
+		escape_json(out, buffer_bytes(&view->scratch));
+	}
+	if (fields & BIT(ADDR))
+		json_address(out, "addr", record->sample.address);
+	if (fields & BIT(IP))
+		stack_add(view, fields, stack.count ? stack : (struct stack){ &leaf, 1 });
+	if (fields & BIT(IREGS))
+		registers_add(view, "iregs", &record->sample.interrupt_registers);
+	if (fields & BIT(UREGS))
+		registers_add(view, "uregs", &record->sample.user_registers);
+	buffer_add_string(out, "}\n");
+}
+
+static void flag_add(struct buffer *out, const char *key, const struct perf_record *record,
+		     uint16_t flag)
+{
+	json_literal(out, key, record->header->misc & flag ? "true" : "false");
+}
+
+static void body_add(struct buffer *out, const struct perf_record *record)
+{
+	switch (record->header->type) {
+	case PERF_RECORD_COMM:
+		flag_add(out, "exec", record, PERF_RECORD_MISC_COMM_EXEC);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		id_add(out, "parent_pid", record->parent.pid);
+		id_add(out, "parent_tid", record->parent.tid);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		json_address(out, "address", record->mapping.start);
+		json_number(out, "size", record->mapping.size);
+		json_address(out, "offset", record->mapping.offset);
+		json_text(out, "dso", record->mapping.path);
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		json_number(out, "count", record->lost);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		flag_add(out, "out", record, PERF_RECORD_MISC_SWITCH_OUT);
+		flag_add(out, "preempted", record, PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+		break;
+	case PERF_RECORD_CGROUP:
+		json_number(out, "id", record->cgroup.id);
+		json_text(out, "path", record->cgroup.path);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		json_address(out, "address", record->ksymbol.start);
+		json_number(out, "size", record->ksymbol.size);
+		json_text(out, "symbol", record->ksymbol.name);
+		break;
+	default:
+		break;
+	}
+}
+
+void script_json_record(struct script_view *view, const char *kind,
+			const struct perf_record *record, const char *comm)
+{
+	json_open(view->out, kind);
+	if (record->event)
+		head_add(view->out, script_fields(view, &record->event->attr), record, comm);
+	body_add(view->out, record);
+	buffer_add_string(view->out, "}\n");
+}
