@@ -344,6 +344,11 @@ struct error *replay_finish(struct replay *replay)
 		if (pass->cuts[cut])
 			report_note("%" PRIu64 " of %" PRIu64 " stacks are cut, because %s",
 				    pass->cuts[cut], pass->stacks, cut_reason(cut));
+	if (reader_warning(pass->reader))
+		report_note("%s", reader_warning(pass->reader));
+	if (order_overflowed(pass->order))
+		report_note("the recording goes %d MB without saying how far it is in order, so some "
+			    "samples may be out of order, and misnamed", ORDER_ROUND_MOST >> 20);
 	if (lost)
 		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
 	if (pass->throttles)

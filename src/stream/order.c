@@ -15,7 +15,7 @@ struct order {
 	size_t next, ready; /* held[next] up to held[ready] may go out */
 	uint64_t latest, latest_before;
 	bool round_ends;
-	bool ended;
+	bool ended, overflowed;
 	struct error *error;
 };
 
@@ -51,6 +51,12 @@ static void order_release(struct order *order, uint64_t up_to)
 		qsort(order->held.items, order->held.count, sizeof(struct held), held_compare);
 	while (order->ready < order->held.count && order->held.items[order->ready].time <= up_to)
 		order->ready++;
+}
+
+static void round_end_take(struct order *order)
+{
+	order->round_ends = true;
+	order_release(order, order->latest_before);
 }
 
 /* All of the last round has gone out, so its room serves the next. */
@@ -93,17 +99,25 @@ struct error *order_next(struct order *order, bool live, const struct perf_event
 			order->ended = true;
 			order_release(order, UINT64_MAX);
 		} else if (*ret && (*ret)->type == PERF_TYPE_FINISHED_ROUND) {
-			order->round_ends = true;
-			order_release(order, order->latest_before);
+			round_end_take(order);
 		} else {
 			uint64_t time = *ret ? perf_record_time(order->source->events, *ret) : 0;
 			if (!time || time == UINT64_MAX)
 				return NULL;
 			order_hold(order, *ret, time);
+			if (order->rounds[order->round % 2].size > ORDER_ROUND_MOST) {
+				order->overflowed = true;
+				round_end_take(order);
+			}
 		}
 	}
 
 	const struct held *held = &order->held.items[order->next++];
 	*ret = (const void *)(order->rounds[held->round % 2].data + held->offset);
 	return NULL;
+}
+
+bool order_overflowed(const struct order *order)
+{
+	return order->overflowed;
 }

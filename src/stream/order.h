@@ -9,6 +9,8 @@
 
 #include "abi/perf_record.h"
 
+#define ORDER_ROUND_MOST (256 << 20) /* bytes */
+
 struct order;
 
 /* The source must outlive the order. */
@@ -23,3 +25,6 @@ DEFINE_CLEANUP(order, struct order, order_free)
  */
 struct error *order_next(struct order *order, bool live,
 			 const struct perf_event_header **ret) MUST_CHECK;
+
+/* Whether a round was longer than the most, and was ended there. The order may then be wrong. */
+bool order_overflowed(const struct order *order);

@@ -1,18 +1,11 @@
-#!/usr/bin/env python3
-"""Times `sonde trace` beside the floor, perf and strace. docs/performance.md has the method."""
+"""Times `sonde trace` beside the floor, perf and strace."""
 
-from __future__ import annotations
-
-import argparse
-import os
-import shutil
 import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
+
+from measure import Run, Setting, measure, print_row
 
 DD = "dd if=/dev/zero of=/dev/null bs=1 count=500000"
 MEMORY_GOAL_MB = 64
@@ -37,39 +30,25 @@ WORKS = (
     Work("tar", "tar cf /dev/zero -C /usr include", False, 2, 2.5),
     Work("true", "true", False, None, 3),
 )
-
-
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    megabytes: float
-    printed: str
+PARTS = [work.name for work in WORKS] + ["calls", "blocked", "threads"]
 
 
 class Bench:
-    def __init__(self, build: Path, scratch: Path, rounds: int, peer_rounds: int) -> None:
+    def __init__(self, setting: Setting) -> None:
+        build, scratch = setting.build, setting.scratch
         self.sonde = [str(build / "sonde"), "trace", "-o", str(scratch / "trace")]
         self.floor = [str(build / "bench/floor")]
         self.calls = [str(build / "bench/calls")]
         self.threads = [str(build / "bench/threads"), str(ENDURANCE_THREADS)]
         self.trace = scratch / "trace"
-        self.rounds = rounds
-        self.peer_rounds = peer_rounds
-        self.misses: list[str] = []
+        self.rounds = setting.rounds
+        self.peer_rounds = setting.peer_rounds
+        self.misses = setting.misses
 
     def run(self, command: list[str]) -> Run:
         self.trace.unlink(missing_ok=True)
         time.sleep(SETTLE_SECONDS)
-        with tempfile.TemporaryFile("w+") as printed:
-            start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=printed, stderr=printed)
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds = time.perf_counter() - start
-            child.returncode = os.waitstatus_to_exitcode(status)
-            printed.seek(0)
-            if child.returncode:
-                sys.exit(f"{' '.join(command)} failed:\n{printed.read()}")
-            run = Run(seconds, usage.ru_maxrss / 1024, printed.read())
+        run = measure(command)
         if command[0] == self.sonde[0] and "sonde:" in run.printed:
             self.misses.append(f"{' '.join(command)} said: {run.printed.strip()}")
         return run
@@ -158,43 +137,15 @@ class Bench:
             self.misses.append(f"many threads: {run.megabytes:.0f} MB")
 
 
-def print_row(name: str, *cells: str) -> None:
-    print(f"{name:6}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
-
-
-def main() -> int:
-    names = [work.name for work in WORKS] + ["calls", "blocked", "threads"]
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--rounds", type=int, default=11)
-    parser.add_argument("--peer-rounds", type=int, default=3, help="of perf; strace gets one")
-    parser.add_argument("--only", action="append", choices=names)
-    options = parser.parse_args()
-    if options.rounds < 1:
-        parser.error("--rounds must be 1 or more")
-    for peer in ("perf", "strace"):
-        if options.peer_rounds > 0 and not shutil.which(peer):
-            parser.error(f"{peer} is not installed: install it, or give --peer-rounds 0")
-
-    chosen = options.only or names
-    with tempfile.TemporaryDirectory(dir=options.build) as scratch:
-        bench = Bench(options.build.resolve(), Path(scratch), options.rounds, options.peer_rounds)
-        print("Median wall seconds. Goals are in parentheses.\n")
+def run(setting: Setting, chosen: list[str]) -> None:
+    bench = Bench(setting)
+    works = [work for work in WORKS if work.name in chosen]
+    if works:
+        print()
         print_row("", "untraced", "floor", "sonde", "perf", "strace", "x floor", "x faster", "MB")
-        for work in WORKS:
-            if work.name in chosen:
-                bench.compare(work)
-        if "calls" in chosen:
-            bench.per_call()
-        if "blocked" in chosen:
-            bench.blocked()
-        if "threads" in chosen:
-            bench.endurance()
-
-    print()
-    print("\n".join(f"MISSED {miss}" for miss in bench.misses) or "Every goal is met.")
-    return 1 if bench.misses else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    for work in works:
+        bench.compare(work)
+    others = {"calls": bench.per_call, "blocked": bench.blocked, "threads": bench.endurance}
+    for name, part in others.items():
+        if name in chosen:
+            part()

@@ -1,0 +1,44 @@
+#!/usr/bin/env python3
+"""Times sonde beside its peers. docs/performance.md has the method."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import profiling
+import tracing
+from measure import Setting
+
+
+def main() -> int:
+    groups = {"tracing": tracing.PARTS, "profiling": profiling.PARTS}
+    parts = tracing.PARTS + profiling.PARTS
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--peer-rounds", type=int, default=3, help="of perf; strace gets one")
+    parser.add_argument("--only", action="append", choices=[*groups, *parts])
+    options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    for peer in ("perf", "strace"):
+        if not shutil.which(peer):
+            parser.error(f"{peer} is not installed")
+
+    chosen = [part for name in options.only or groups for part in groups.get(name, [name])]
+    build = options.build.resolve()
+    with tempfile.TemporaryDirectory(dir=build) as scratch:
+        setting = Setting(build, Path(scratch), options.rounds, options.peer_rounds)
+        print("Median wall seconds. Goals are in parentheses.")
+        tracing.run(setting, chosen)
+        profiling.run(setting, chosen)
+
+    print()
+    print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")
+    return 1 if setting.misses else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

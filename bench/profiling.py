@@ -1,0 +1,172 @@
+"""Times record, report and script beside perf's, on g++ compiling templates.cc."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import median
+
+from measure import Run, Setting, measure, print_row
+
+COMPILE = f"g++ -O2 -S -o /dev/null {shlex.quote(str(Path(__file__).with_name('templates.cc')))}"
+WIDTH = 20
+MILLION_GOAL_MB = 250
+SIZE_GOAL = 25
+START_GOAL = 20
+
+
+@dataclass(frozen=True)
+class Recording:
+    tool: str
+    options: str
+    samples: int
+    rate: int
+
+
+CALLCHAINS = Recording("perf", "-g", 100_000, 10_000)
+DWARF = Recording("perf", "--call-graph dwarf", 20_000, 4_000)
+WHOLE = Recording("sonde", "-g", 100_000, 4_000)
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    recording: Recording
+    command: str
+    goal: float | None
+    memory_goal: float | None = None
+    for_perf: str = ""
+
+
+READINGS = (
+    Reading("report", CALLCHAINS, "report --stdio", 8, memory_goal=4),
+    Reading("report dwarf", DWARF, "report --stdio", 10, for_perf="--no-inline"),
+    Reading("report srcline", CALLCHAINS, "report --stdio --sort srcline", 5),
+    Reading("script", CALLCHAINS, "script", 2),
+    Reading(
+        "report whole stacks", WHOLE, "report --stdio --no-children", None, None, "--no-inline"
+    ),
+)
+PARTS = [reading.name for reading in READINGS] + ["million", "record true", "record"]
+
+
+def ratio_cell(ratio: float, goal: float | None) -> str:
+    return f"{ratio:.1f} ({goal})" if goal else f"{ratio:.1f}"
+
+
+@cache
+def compile_seconds() -> float:
+    return measure(["sh", "-c", COMPILE]).cpu_seconds
+
+
+class Bench:
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        self.tools = {"sonde": str(setting.build / "sonde"), "perf": "perf"}
+        self.rounds = {"sonde": setting.rounds, "perf": max(setting.peer_rounds, 1)}
+        self.output = setting.scratch / "output"
+        self.files: dict[Recording, Path] = {}
+        os.environ["PERF_BUILDID_DIR"] = str(setting.scratch / "cache")
+        os.environ.pop("DEBUGINFOD_URLS", None)
+
+    def expect(self, met: bool, miss: str) -> None:
+        if not met:
+            self.setting.misses.append(miss)
+
+    def record(self, tool: str, options: str, path: Path, *command: str) -> Run:
+        path.unlink(missing_ok=True)
+        return measure([self.tools[tool], "record", *options.split(), "-o", str(path), *command])
+
+    def file(self, recording: Recording) -> Path:
+        """The source is compiled a whole number of times, at a rate that gives the samples."""
+        if recording not in self.files:
+            path = self.files[recording] = self.setting.scratch / f"{len(self.files)}.data"
+            times = max(round(recording.samples / recording.rate / compile_seconds()), 1)
+            rate = round(recording.samples / times / compile_seconds())
+            options = f"{recording.options} -e cpu-clock -F {rate}"
+            self.record(recording.tool, options, path, "sh", "-c", f"{COMPILE};" * times)
+        return self.files[recording]
+
+    def samples(self, path: Path) -> int:
+        stats = measure([self.tools["sonde"], "report", "--stats", "-i", str(path)]).printed
+        return int(re.findall(r"SAMPLE events: +(\d+)", stats)[0])
+
+    def read(self, tool: str, command: str, path: Path, rounds: int) -> tuple[float, float]:
+        words = [self.tools[tool], *command.split(), "-i", str(path)]
+        runs = [measure(words, self.output) for _ in range(rounds)]
+        return median(run.seconds for run in runs), max(run.megabytes for run in runs)
+
+    def compare(self, reading: Reading) -> None:
+        path = self.file(reading.recording)
+        ours = self.read("sonde", reading.command, path, self.rounds["sonde"])
+        command = f"{reading.command} {reading.for_perf}"
+        theirs = self.read("perf", command, path, self.rounds["perf"])
+        faster, smaller = theirs[0] / ours[0], theirs[1] / ours[1]
+        cells = [str(self.samples(path)), f"{ours[0]:.3f}", f"{theirs[0]:.3f}"]
+        cells += [ratio_cell(faster, reading.goal), f"{ours[1]:.0f}", f"{theirs[1]:.0f}"]
+        print_row(reading.name, *cells, ratio_cell(smaller, reading.memory_goal), width=WIDTH)
+        self.expect(faster >= (reading.goal or 0), f"{reading.name}: {faster:.1f} times faster")
+        self.expect(smaller >= (reading.memory_goal or 0), f"{reading.name}: {ours[1]:.0f} MB")
+
+    def million(self) -> None:
+        print()
+        for recording in (CALLCHAINS, Recording("perf", "-g", 1_000_000, 20_000)):
+            path = self.file(recording)
+            seconds, megabytes = self.read("sonde", "report --stdio", path, 3)
+            count = self.samples(path)
+            each = seconds / count * 1e9
+            print(f"report of {count} callchains: {each:.0f} ns each, {megabytes:.0f} MB")
+            self.expect(megabytes <= MILLION_GOAL_MB, f"{count} callchains: {megabytes:.0f} MB")
+
+    def start(self) -> None:
+        ours, theirs = (
+            median(self.record(tool, "", self.output, "true").seconds for _ in range(rounds))
+            for tool, rounds in self.rounds.items()
+        )
+        cell = ratio_cell(theirs / ours, START_GOAL)
+        print(f"\nrecord true: {ours:.3f} s, and perf's {theirs:.3f} s: {cell} times faster")
+        self.expect(theirs / ours >= START_GOAL, f"record true: {theirs / ours:.1f} times faster")
+
+    def cost(self, way: str) -> tuple[float, float, float]:
+        """The workload's wall seconds, the recorder's CPU seconds, and the file's megabytes."""
+        tool, _, options = way.partition(" ")
+        timed = ["bash", "-c", f"LC_ALL=C; TIMEFORMAT='took %R %U %S'; time {COMPILE}"]
+        run = self.record(tool, options, self.output, *timed) if options else measure(timed)
+        wall, user, system = map(float, re.findall(r"took (\S+) (\S+) (\S+)", run.printed)[0])
+        size = self.output.stat().st_size / 1e6 if options else 0
+        return wall, max(run.cpu_seconds - user - system, 0), size
+
+    def recording(self) -> None:
+        ways = ["unrecorded", "sonde -g", "perf -g", "perf --call-graph=dwarf"]
+        turns = [[self.cost(way) for way in ways] for _ in range(self.rounds["perf"])]
+        costs = [[median(column) for column in zip(*runs)] for runs in zip(*turns)]
+        print()
+        print_row("", "g++", "x slower", "own CPU", "file MB", width=24)
+        for way, (wall, own, size) in zip(ways, costs):
+            cells = f"{wall:.2f}", f"{wall / costs[0][0]:.2f}", f"{own:.2f}", f"{size:.1f}"
+            print_row(way, *cells, width=24)
+        smaller = costs[3][2] / costs[1][2]
+        print(f"The file of -g is {ratio_cell(smaller, SIZE_GOAL)} times smaller than dwarf's.")
+        self.expect(smaller >= SIZE_GOAL, f"the file of -g is {smaller:.1f} times smaller")
+
+        everywhere = f"{COMPILE} &" * len(os.sched_getaffinity(0)) + "wait"
+        said = self.record("sonde", "-g", self.output, "sh", "-c", everywhere).printed
+        print(f"With every core busy, -g says:\n{said.rstrip()}")
+        self.expect(" lost" not in said, "-g loses samples with every core busy")
+
+
+def run(setting: Setting, chosen: list[str]) -> None:
+    bench = Bench(setting)
+    readings = [reading for reading in READINGS if reading.name in chosen]
+    if readings:
+        print()
+        titles = "samples", "sonde", "perf", "x faster", "sonde MB", "perf MB", "x smaller"
+        print_row("", *titles, width=WIDTH)
+    for reading in readings:
+        bench.compare(reading)
+    others = {"million": bench.million, "record true": bench.start, "record": bench.recording}
+    for name, part in others.items():
+        if name in chosen:
+            part()
