@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <regex>
 #include <string>
 #include <unordered_map>
 #include <variant>
@@ -29,7 +28,7 @@ template <int N> std::size_t exercise(const std::string &text)
 	if constexpr (N > 0)
 		return ordered.size() + actions.size() + exercise<N - 1>(text);
 	else
-		return std::regex_match(text, std::regex("[a-z]+"));
+		return ordered.size();
 }
 
 std::size_t run(const std::string &text)
