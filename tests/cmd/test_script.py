@@ -1,5 +1,6 @@
 """`sonde script` on files that perf has recorded."""
 
+import json
 import os
 import re
 import shutil
@@ -7,8 +8,6 @@ from pathlib import Path
 
 import pytest
 from harness import needs
-
-CORPUS = Path(__file__).parents[2] / "../shared/corpus"
 
 
 def perf(sonde, *arguments):
@@ -47,6 +46,7 @@ def stacks_in(text, leaf="spin"):
                 ["--ns", "-F", "+pid"],
                 ["-F", "-period,-dso"],
                 ["-F", "comm,cpu,ip,sym"],
+                ["-F", "sw:comm,tid", "-F", "hw:time"],
                 ["-F", "tid,addr,uregs"],
                 ["-S", "spin", "-F", "ip,sym,srcline"],
                 ["--show-task-events", "--show-mmap-events", "-c", "stacks"],
@@ -127,6 +127,24 @@ def test_pager_only_on_a_terminal(sonde, stacks, monkeypatch):
     assert text and (sonde.folder / "paged").read_text() == text
 
 
+def test_json_says_what_the_text_does(sonde, stacks):
+    record(sonde, "--call-graph", "dwarf,1024", "sh", "-c", f"{stacks} deep; {stacks} odd-name")
+    samples = list(map(json.loads, script(sonde, "--json", "-F", "+srcline").stdout.splitlines()))
+    times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").replace(".", "").split()
+    assert [sample["time_ns"] for sample in samples] == list(map(int, times))
+    assert samples[-9]["comm"] == "[a 7] <b>;\x1b[1m\n"[:15]
+
+    deep = next(s for s in samples if [f["symbol"] for f in s["stack"][:2]] == ["spin", "recurse"])
+    assert deep["cut"] == "too_deep" and deep["event"] == "cpu-clock:u"
+    leaf = deep["stack"][0]
+    assert leaf["dso"] == str(stacks) and leaf["file"].endswith("/stacks.c") and not leaf["kernel"]
+
+    options = ["--json", "--show-task-events", "--show-mmap-events", "-F", "tid"]
+    others = list(map(json.loads, script(sonde, *options).stdout.splitlines()))
+    assert {other["type"] for other in others} == {"sample", "comm", "fork", "exit", "mmap"}
+    assert {"type": "sample", "tid": deep["tid"]} in others
+
+
 def test_time_range(sonde, stacks):
     record(sonde, stacks, "big")
     times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
@@ -152,10 +170,8 @@ def test_mistake_is_explained(sonde, words, status, message):
 
 
 @pytest.mark.parametrize("name", ["callchain-systemwide", "group-desc", "i686-six-events"])
-def test_other_machines_samples_are_perfs_and_have_no_names_from_here(sonde, name):
-    path = CORPUS / f"{name}.data"
-    if not path.exists():
-        pytest.skip("the public recordings are not in ../shared/corpus")
+def test_other_machines_samples_are_perfs_and_have_no_names_from_here(sonde, corpus, name):
+    path = corpus / f"{name}.data"
     options = ["-fi", path, "-G", "-F", "comm,tid,time,period,ip,dso"]
     assert script(sonde, *options).stdout == perf(sonde, "script", *options)
     names = script(sonde, "-fi", path, "-G", "-F", "ip,sym").stdout.split()[1::2]

@@ -1,6 +1,6 @@
 /*
  * A JIT that reuses one address for two functions, and runs each for the same CPU time.
- * Usage: jit map|dump. It prints the path of the file that it wrote.
+ * Usage: jit map|dump|silent. It prints the path of the file that it wrote.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -58,12 +58,13 @@ int main(int argc, char **argv)
 {
 	static const char *const names[] = { "first", "second" };
 	int dumps = argc > 1 && !strcmp(argv[1], "dump");
+	int silent = argc > 1 && !strcmp(argv[1], "silent");
 	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char path[64];
 
 	snprintf(path, sizeof path, dumps ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
-	FILE *file = fopen(path, "w+");
+	FILE *file = fopen(silent ? "/dev/null" : path, "w+");
 	if (!file || code == MAP_FAILED)
 		return 1;
 	puts(path);
@@ -74,7 +75,7 @@ int main(int argc, char **argv)
 		__builtin___clear_cache(code, code + sizeof count_down);
 		if (dumps)
 			dump_load(file, code, names[i], i);
-		else
+		else if (!silent)
 			fprintf(file, "%lx %zx %s\n", (unsigned long)code, sizeof count_down,
 				names[i]);
 		fflush(file);
