@@ -1,7 +1,6 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "cli/progress.h"
@@ -18,7 +17,6 @@ struct pass {
 	struct reader *reader;
 	struct order *order;
 	struct walker *walker;
-	struct module_search search;
 	struct deferred deferred;
 	struct progress progress;
 	unsigned ticks;
@@ -98,40 +96,47 @@ static bool recording_is_unwound(const struct replay *replay)
 	VECTOR_EACH(event, replay->events)
 		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
 			return true;
-	return replay->facts->tool_version && !strncmp(replay->facts->tool_version, "sonde", 5);
+	return facts_are_sondes(replay->facts);
+}
+
+static const char *kernel_function_name(void *machine, uint64_t address, uint64_t *ret_start)
+{
+	return machine_kernel_function(machine, address, ret_start);
+}
+
+/* Without them the samples can still be shown. */
+static void formats_read(struct replay *replay)
+{
+	struct bytes formats = buffer_bytes(&replay->facts->tracing_data);
+	AUTO(error) struct error *error = NULL;
+
+	if (formats.size)
+		error = tracepoints_read(formats, &replay->tracepoints);
+	if (error)
+		report_error(error);
+	if (replay->tracepoints)
+		tracepoints_name_with(replay->tracepoints, kernel_function_name, replay->machine);
 }
 
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
 {
-	const char *input = settings->input ?: "perf.data";
-	struct stat file;
 	struct pass *pass = NEW(struct pass);
 	AUTO(replay) struct replay *replay = &pass->replay;
 
 	pass->settings = settings;
 	TRY(system_allow_files(0)); /* each binary keeps one open */
-	TRY(reader_open(input, settings->force, &pass->reader));
-	pass->search = settings->search;
-	pass->search.written = stat(input, &file) ? 0 : file.st_mtime;
+	TRY(reader_open(settings->input ?: "perf.data", settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
 	pass->deferred.events = reader_source(pass->reader)->events;
 	replay->events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);
-	replay->machine = machine_new(&pass->search, replay->facts);
+	replay->machine = machine_new(&settings->search, replay->facts);
 	replay->places = places_new();
 	replay->shows_inlines = recording_is_unwound(replay);
 	pass->order = order_new(reader_source(pass->reader));
 	pass->walker = walker_new(replay->machine, replay->places, replay->facts->arch);
 
-	const struct buffer *formats = &replay->facts->tracing_data;
-	AUTO(error)
-	struct error *error = formats->size
-				      ? tracepoints_read((struct bytes){ (uint8_t *)formats->data,
-									 formats->size },
-							 &replay->tracepoints)
-				      : NULL;
-	if (error)
-		report_error(error);
+	formats_read(replay);
 	VECTOR_EACH(event, replay->events)
 		if (settings->cpus.count && !((*event)->attr.sample_type & PERF_SAMPLE_CPU))
 			return error_hint(

@@ -138,6 +138,18 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 	return space_find(in_kernel ? machine->kernel : map_get(&machine->spaces, pid), address);
 }
 
+const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start)
+{
+	const struct mapping *mapping = space_find(machine->kernel, address);
+	const struct symbol *symbol = mapping ? module_symbol(mapping->module, address) : NULL;
+	uint64_t own_address;
+
+	if (!symbol || !module_address(mapping->module, address, &own_address))
+		return NULL;
+	*ret_start = address - (own_address - symbol->start);
+	return symbol->name;
+}
+
 struct module *machine_module(const struct machine *machine, size_t index)
 {
 	return index < machine->modules.all.count ? machine->modules.all.items[index] : NULL;

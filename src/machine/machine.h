@@ -25,5 +25,8 @@ const char *machine_cgroup(const struct machine *machine, uint64_t id);
 const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, bool in_kernel,
 				      uint64_t address);
 
+/* As the linker has it, with where it starts; or NULL. */
+const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start);
+
 /* Every module that has been mapped, in that order; NULL past the last. */
 struct module *machine_module(const struct machine *machine, size_t index);

@@ -36,12 +36,13 @@ static bool inode_is_recorded(const struct module *module, int fd)
 {
 	struct stat file;
 	long generation = 0;
+	int64_t recorded = module->set->facts->file.modified;
 
 	if (fstat(fd, &file) || (module->origin.inode && file.st_ino != module->origin.inode))
 		return false;
 	/* Copying over a file keeps its inode. */
-	if (module->kind == MODULE_FILE && module->set->search->written &&
-	    file.st_mtime > module->set->search->written)
+	if (module->kind == MODULE_FILE && recorded &&
+	    file.st_mtime > recorded)
 		return false;
 	return !module->origin.generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (uint32_t)generation == (uint32_t)module->origin.generation;

@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <time.h>
-
 #include "binary/object.h"
 #include "datafile/facts.h"
 #include "machine/jit_names.h"
@@ -17,7 +15,6 @@ struct module_search {
 	const char *kallsyms; /* or NULL */
 	const char *vmlinux;  /* or NULL */
 	bool live;	      /* the processes are running, so their own files can be reached */
-	time_t written;	      /* when the recording last was, or 0 */
 };
 
 enum module_kind {

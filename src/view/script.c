@@ -1,10 +1,10 @@
 #include "view/script.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 #include "base/escape.h"
 #include "stack/registers.h"
+#include "view/record_dump.h"
 
 #define BIT(field) (1U << FIELD_##field)
 #define PLACE_FIELDS (BIT(IP) | BIT(SYM) | BIT(SYMOFF) | BIT(DSO))
@@ -280,69 +280,13 @@ void script_sample(struct script_view *view, const struct perf_record *record, c
 	buffer_add_char(out, '\n');
 }
 
-static void mapping_add(struct buffer *out, const struct perf_record *record)
-{
-	const struct mapping_record *mapping = &record->mapping;
-	uint32_t rights = mapping->protection;
-
-	buffer_printf(out, " %d/%d: [%#" PRIx64 "(%#" PRIx64 ") @ %#" PRIx64, (int)record->pid,
-		      (int)record->tid, mapping->start, mapping->size, mapping->offset);
-	if (record->header->type == PERF_RECORD_MMAP) {
-		buffer_printf(out, "]: %c ", rights & PROT_EXEC ? 'x' : 'r');
-	} else {
-		if (record->header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-			buffer_printf(out, " <%s>", build_id_text(&mapping->build_id).text);
-		else
-			buffer_printf(out, " %02x:%02x %" PRIu64 " %" PRIu64, mapping->major,
-				      mapping->minor, mapping->inode, mapping->generation);
-		buffer_printf(out, "]: %c%c%c%c ", rights & PROT_READ ? 'r' : '-',
-			      rights & PROT_WRITE ? 'w' : '-', rights & PROT_EXEC ? 'x' : '-',
-			      mapping->flags & MAP_SHARED ? 's' : 'p');
-	}
-	text_add(out, mapping->path, 0);
-}
-
-static void switch_add(struct buffer *out, const struct perf_record *record)
-{
-	bool leaves = record->header->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	bool preempted = leaves && record->header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-
-	buffer_printf(out, " %-11s", preempted ? "OUT preempt" : leaves ? "OUT" : "IN");
-	if (record->header->type == PERF_RECORD_SWITCH_CPU_WIDE)
-		buffer_printf(out, "  %s pid/tid: %5d/%-5d", leaves ? "next" : "prev",
-			      (int)record->other.pid, (int)record->other.tid);
-}
-
 void script_record(struct script_view *view, const struct perf_record *record, const char *comm)
 {
-	struct buffer *out = view->out;
-	const struct perf_event_attr *attr = &record->event->attr;
-	int pid = (int)record->pid, tid = (int)record->tid;
+	const struct perf_event_attr *attr = record->event ? &record->event->attr : NULL;
 
-	head_add(view, script_fields(view, attr), record, comm,
-		 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
-	buffer_printf(out, "PERF_RECORD_%s", perf_record_name(record->header->type));
-	switch (record->header->type) {
-	case PERF_RECORD_COMM:
-		buffer_add_string(out, record->header->misc & PERF_RECORD_MISC_COMM_EXEC ? " exec: "
-											 : ": ");
-		text_add(out, record->comm, 0);
-		buffer_printf(out, ":%d/%d", pid, tid);
-		break;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		buffer_printf(out, "(%d:%d):(%d:%d)", pid, tid, (int)record->parent.pid,
-			      (int)record->parent.tid);
-		break;
-	case PERF_RECORD_LOST:
-		buffer_printf(out, " lost %" PRIu64, record->lost);
-		break;
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		mapping_add(out, record);
-		break;
-	default:
-		switch_add(out, record);
-	}
-	buffer_add_char(out, '\n');
+	if (attr)
+		head_add(view, script_fields(view, attr), record, comm,
+			 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
+	record_text(view->out, record);
+	buffer_add_char(view->out, '\n');
 }
