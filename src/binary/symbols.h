@@ -26,4 +26,3 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret) MUST
 
 /* C++ without its parameters, as perf has it, or Rust without its hash; NULL for any other name. */
 char *symbol_demangle(const char *name);
-struct error *symbols_read_jit_map(const char *path, struct symbols **ret, bool *ret_reused);
