@@ -14,6 +14,7 @@ unit_sources = files(
   'base/suggest.c',
   'capture/ring.c',
   'cli/options.c',
+  'datafile/recording.c',
   'host/bpf_support.c',
   'machine/jit_names.c',
   'machine/space.c',

@@ -5,7 +5,6 @@
 
 #include "base/escape.h"
 #include "base/file.h"
-#include "view/output.h"
 
 void build_line_add(struct buffer *out, const struct build_id *id, const char *path)
 {
@@ -84,13 +83,9 @@ static struct error *builds_add(struct buffer *out, const struct replay_settings
 struct error *builds_print(const struct replay_settings *settings, bool only_with_samples,
 			   bool (*skips)(const struct build_id *id))
 {
-	AUTO(output) struct output output = { 0 };
-	AUTO(error)
-	struct error *damage = builds_add(&output.buffer, settings, only_with_samples, skips);
+	AUTO(buffer) struct buffer out = { 0 };
+	AUTO(error) struct error *damage = builds_add(&out, settings, only_with_samples, skips);
 
-	if (output.buffer.size) {
-		output_open_paged(&output);
-		TRY(output_close(&output));
-	}
+	TRY(buffer_write(&out, STDOUT_FILENO, "standard output"));
 	return TAKE(damage);
 }

@@ -94,7 +94,8 @@ void attr_encode(const struct perf_event *event, uint32_t size, struct buffer *o
 void event_name_offer(struct perf_event *event, struct bytes name)
 {
 	if (event && !event->name && name.size && name.data[0])
-		event->name = text_copy(name);
+		event->name =
+			text_copy((struct bytes){ name.data, MIN(name.size, EVENT_NAME_MAX) });
 }
 
 void event_type_decode(struct bytes entry, struct perf_events *events)

@@ -10,7 +10,7 @@
 #define ROUND_SIZE (256 << 10)
 
 struct member {
-	uint64_t time; /* of `record` */
+	uint64_t time, offset; /* of `record` */
 	size_t number;
 	const struct perf_event_header *record;
 	struct records *records;
@@ -117,7 +117,7 @@ static bool member_precedes(const struct member *a, const struct member *b)
 static void heap_advance(struct folder *folder)
 {
 	struct member *heap = folder->heap.items, moved = heap[0];
-	struct error *error = records_next(moved.records, &moved.record);
+	struct error *error = records_next(moved.records, &moved.record, &moved.offset);
 	size_t at = 0;
 
 	damage_keep(folder, error);
@@ -135,7 +135,8 @@ static void heap_advance(struct folder *folder)
 	heap[at] = moved;
 }
 
-struct error *folder_next(struct folder *folder, const struct perf_event_header **ret)
+struct error *folder_next(struct folder *folder, const struct perf_event_header **ret,
+			  uint64_t *ret_offset)
 {
 	static const struct perf_event_header round = { PERF_TYPE_FINISHED_ROUND, 0, sizeof round };
 
@@ -149,6 +150,7 @@ struct error *folder_next(struct folder *folder, const struct perf_event_header 
 	*ret = folder->heap.count ? TAKE(folder->heap.items[0].record) : NULL;
 	if (!*ret)
 		return TAKE(folder->damage);
+	*ret_offset = folder->heap.items[0].offset;
 	folder->round_size += (*ret)->size;
 	return NULL;
 }

@@ -21,7 +21,8 @@ void folder_free(struct folder *folder);
 DEFINE_CLEANUP(folder, struct folder, folder_free)
 
 /* Damage to one file spoils no other, so it is reported after the last record of all. */
-struct error *folder_next(struct folder *folder, const struct perf_event_header **ret) MUST_CHECK;
+struct error *folder_next(struct folder *folder, const struct perf_event_header **ret,
+			  uint64_t *ret_offset) MUST_CHECK;
 
 /* For every file but the first. */
 void folder_progress_add(const struct folder *folder, struct progress_bytes *progress);

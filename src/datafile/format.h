@@ -24,7 +24,8 @@ enum {
 	EVENT_UPDATE_NAME = 2, /* the kind of EVENT_UPDATE that names an event */
 
 	/* What a reader takes on. */
-	EVENTS_MAX = 1 << 16,
+	EVENTS_MAX = 1 << 14,
+	EVENT_NAME_MAX = 4096,
 	IDS_MAX = 1 << 22,
 	SECTION_SIZE_MAX = 64 << 20,
 	OWN_SECTION_SIZE_MAX = 512 << 20,

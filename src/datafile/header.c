@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "datafile/features.h"
-#include "datafile/names.h"
 
 enum {
 	EVENT_TYPE_SIZE = 72,
@@ -150,10 +149,12 @@ static struct error *file_header_read(struct header *header, struct file *file)
 	header->facts.file.data_offset = data->offset;
 	header->facts.file.data_size = data->size;
 	header->is_cut = header->is_cut_in_records = data->size && !file_has(file, *data);
-	if (data->size) {
+	if (data->size)
 		header->promised = file->head.features;
-		features_read(header, file, &header->promised, data->offset + data->size);
-	}
+	/* While sonde is still recording, records may take the place of the table at any moment. */
+	if (!feature_set_has(&header->promised, FEATURE_OF_FINISHED))
+		opening_read(header, file);
+	features_read(header, file, &header->promised, data->offset + data->size);
 	opening_read(header, file);
 	event_types_read(header, file);
 	return NULL;
@@ -239,6 +240,10 @@ struct error *header_learn(struct header *header, const struct perf_event_header
 		struct perf_event *event = map_get(&header->events.by_id, cursor_u64(&body));
 		event_name_offer(event, body.rest);
 	} else if (record->type == PERF_TYPE_BUILD_ID) {
+		header->builds_size += whole.size;
+		if (header->builds_size > SECTION_SIZE_MAX)
+			return error_new("%s has more than %d MB of build-ids", header->name,
+					 SECTION_SIZE_MAX >> 20);
 		if (!feature_set_has(&facts->features, FEATURE_BUILD_ID))
 			feature_decode(FEATURE_BUILD_ID, whole, facts, &header->events);
 	} else if (!facts->file.is_pipe) {
@@ -254,16 +259,6 @@ struct error *header_learn(struct header *header, const struct perf_event_header
 		return records_payload(records, &facts->tracing_data);
 	}
 	return NULL;
-}
-
-void header_name_events(struct header *header, size_t first)
-{
-	for (size_t i = first; i < header->events.count; i++) {
-		struct perf_event *event = header->events.items[i];
-		if (!event->name)
-			event->name = event_name_derive(&event->attr,
-							buffer_bytes(&header->facts.tracing_data));
-	}
 }
 
 /* perf's pipes have no mark at their end, and its files have no size until then. */

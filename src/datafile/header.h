@@ -9,7 +9,7 @@ struct header {
 	const char *name; /* of the recording, for messages */
 	struct facts facts;
 	struct perf_events events;
-	size_t id_count;
+	size_t id_count, builds_size; /* which have limits */
 
 	/* What is wrong with it that leaves the records readable. */
 	struct feature_set promised; /* more than the facts have, if some were lost */
@@ -22,9 +22,6 @@ struct error *header_read(struct header *header, int fd) MUST_CHECK;
 /* Learns from a record of a tool's, which `records` has just given. A pipe has no other way. */
 struct error *header_learn(struct header *header, const struct perf_event_header *record,
 			   struct records *records) MUST_CHECK;
-
-/* Gives a name to each event from `first` on that is still without one. */
-void header_name_events(struct header *header, size_t first);
 
 /* Adds all that is known to be missing to `error`, which is what stopped the records, or NULL. */
 struct error *header_verdict(const struct header *header, struct error *error) MUST_CHECK;

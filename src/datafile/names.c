@@ -5,37 +5,23 @@
 #include "abi/event_names.h"
 #include "base/cursor.h"
 
-struct format_head {
-	char name[128];
-	uint64_t id;
-};
-
-static bool format_head_parse(struct bytes format, struct format_head *ret)
-{
-	char start[256] = "", id[21];
-
-	if (format.size)
-		memcpy(start, format.data, MIN(format.size, sizeof start - 1));
-	if (sscanf(start, "name: %127s ID: %20[0-9]", ret->name, id) != 2)
-		return false;
-	ret->id = strtoull(id, NULL, 10);
-	return true;
-}
-
-static struct bytes system_search(struct cursor *cursor, uint64_t id)
+/* Of each format, only the first two lines are read. */
+static void system_scan(struct cursor *cursor, const char *system, struct map *names)
 {
 	for (uint32_t count = cursor_u32(cursor); count-- && !cursor->overrun;) {
 		struct bytes format = cursor_bytes(cursor, cursor_u64(cursor));
-		struct format_head head;
-		if (format_head_parse(format, &head) && head.id == id)
-			return format;
+		char start[512] = "", name[sizeof start], id[21];
+
+		if (format.size)
+			memcpy(start, format.data, MIN(format.size, sizeof start - 1));
+		if (sscanf(start, "name: %511s ID: %20[0-9]", name, id) == 2)
+			free(map_put(names, strtoull(id, NULL, 10),
+				     string_format("%.*s:%s", NAME_MAX, system, name)));
 	}
-	return (struct bytes){ 0 };
 }
 
-/* The text of a tracepoint's format. Of size 0 if it is not there. */
-static struct bytes tracing_format_find(struct bytes tracing_data, uint64_t id,
-					const char **ret_system)
+/* Maps the id of each tracepoint to its name. */
+static void tracing_data_scan(struct bytes tracing_data, struct map *names)
 {
 	struct cursor cursor = { tracing_data };
 
@@ -45,24 +31,29 @@ static struct bytes tracing_format_find(struct bytes tracing_data, uint64_t id,
 		cursor_string(&cursor);
 		cursor_bytes(&cursor, cursor_u64(&cursor));
 	}
-
-	*ret_system = "ftrace";
-	struct bytes format = system_search(&cursor, id);
-	for (uint32_t count = cursor_u32(&cursor); count-- && !format.size && !cursor.overrun;) {
-		*ret_system = cursor_string(&cursor);
-		format = system_search(&cursor, id);
-	}
-	return format;
+	system_scan(&cursor, "ftrace", names);
+	for (uint32_t count = cursor_u32(&cursor); count-- && !cursor.overrun;)
+		system_scan(&cursor, cursor_string(&cursor), names);
 }
 
-char *event_name_derive(const struct perf_event_attr *attr, struct bytes tracing_data)
+void event_names_derive(struct perf_events *events, size_t first, struct bytes tracing_data)
 {
-	const char *system;
-	struct format_head head;
+	AUTO(map) struct map names = { 0 };
 
-	if (attr->type != PERF_TYPE_TRACEPOINT)
-		return event_name_of(attr);
-	if (format_head_parse(tracing_format_find(tracing_data, attr->config, &system), &head))
-		return string_format("%s:%s", system, head.name);
-	return string_format("tracepoint:%llu", attr->config);
+	tracing_data_scan(tracing_data, &names);
+	for (size_t i = first; i < events->count; i++) {
+		struct perf_event *event = events->items[i];
+		const char *known = map_get(&names, event->attr.config);
+
+		if (event->name)
+			continue;
+		if (event->attr.type != PERF_TYPE_TRACEPOINT)
+			event->name = event_name_of(&event->attr);
+		else if (known)
+			event->name = string_format("%s", known);
+		else
+			event->name = string_format("tracepoint:%llu", event->attr.config);
+	}
+	MAP_EACH(entry, &names)
+		free(entry->value);
 }

@@ -3,5 +3,5 @@
 
 #include "abi/perf_event.h"
 
-/* What perf would call the event. The caller frees it. */
-char *event_name_derive(const struct perf_event_attr *attr, struct bytes tracing_data);
+/* Names each event from `first` on that has no name, as perf would. */
+void event_names_derive(struct perf_events *events, size_t first, struct bytes tracing_data);

@@ -6,6 +6,7 @@
 
 #include "datafile/folder.h"
 #include "datafile/header.h"
+#include "datafile/names.h"
 
 #define PROLOGUE_SIZE_MAX (16 << 20)
 
@@ -16,9 +17,10 @@ struct reader {
 	struct records *records;
 	struct folder *folder; /* or NULL */
 
-	/* The records that were read ahead to learn the events, each padded to a whole word. */
+	/* What was read ahead to learn the events: offsets, and records padded to whole words. */
 	struct buffer prologue;
 	size_t prologue_used;
+	uint64_t offset; /* of the record that was given last */
 
 	bool ended;
 	struct error *ending; /* what is wrong, once it has ended */
@@ -44,8 +46,9 @@ static const struct perf_event_header *reader_advance(struct reader *reader)
 	if (reader->ended)
 		return NULL;
 
-	struct error *error = reader->folder ? folder_next(reader->folder, &record)
-					     : records_next(reader->records, &record);
+	struct error *error = reader->folder
+				      ? folder_next(reader->folder, &record, &reader->offset)
+				      : records_next(reader->records, &record, &reader->offset);
 	if (!error && record && record->type >= PERF_TYPE_ATTR)
 		error = header_learn(&reader->header, record, reader->records);
 	if (!error && record)
@@ -60,13 +63,16 @@ static struct error *reader_next(struct perf_source *source, const struct perf_e
 	size_t event_count = source->events->count;
 
 	if (reader->prologue_used < reader->prologue.size) {
-		*ret = (const void *)(reader->prologue.data + reader->prologue_used);
-		reader->prologue_used += roundup((*ret)->size, 8);
+		const uint64_t *words =
+			(const void *)(reader->prologue.data + reader->prologue_used);
+		reader->offset = words[0];
+		*ret = (const void *)&words[1];
+		reader->prologue_used += sizeof *words + roundup((*ret)->size, 8);
 		return NULL;
 	}
 	*ret = reader_advance(reader);
 	if (source->events->count > event_count)
-		header_name_events(&reader->header, event_count);
+		event_names_derive(&reader->header.events, event_count, (struct bytes){ 0 });
 	return *ret ? NULL : TAKE(reader->ending);
 }
 
@@ -77,6 +83,7 @@ static void prologue_read(struct reader *reader)
 	const struct perf_event_header *record;
 
 	while (prologue->size < PROLOGUE_SIZE_MAX && (record = reader_advance(reader))) {
+		buffer_add(prologue, &reader->offset, sizeof reader->offset);
 		buffer_add(prologue, record, record->size);
 		buffer_add_spaces(prologue, -prologue->size % 8);
 		if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_TYPE_FINISHED_INIT)
@@ -155,7 +162,7 @@ struct error *reader_open(const char *path, bool force, struct reader **ret)
 		prologue_read(reader);
 	if (!header->events.count)
 		return TAKE(reader->ending) ?: error_new("%s describes no events", reader->name);
-	header_name_events(header, 0);
+	event_names_derive(&header->events, 0, buffer_bytes(&header->facts.tracing_data));
 
 	if (header->facts.own_version > OWN_FORMAT_VERSION && !reader->warning)
 		reader->warning =
@@ -181,6 +188,11 @@ void reader_free(struct reader *reader)
 struct perf_source *reader_source(struct reader *reader)
 {
 	return &reader->source;
+}
+
+uint64_t reader_offset(const struct reader *reader)
+{
+	return reader->offset;
 }
 
 const struct facts *reader_facts(const struct reader *reader)

@@ -26,6 +26,9 @@ DEFINE_CLEANUP(reader, struct reader, reader_free)
 struct perf_source *reader_source(struct reader *reader);
 const struct facts *reader_facts(const struct reader *reader);
 
+/* Where the last record lies in its file; or if it was compressed, the record that held it. */
+uint64_t reader_offset(const struct reader *reader);
+
 /* For a caller that reads no records: the damage that is known without them. */
 struct error *reader_check(struct reader *reader) MUST_CHECK;
 

@@ -274,7 +274,8 @@ static struct error *records_end(struct records *records, bool ended)
 	return NULL;
 }
 
-struct error *records_next(struct records *records, const struct perf_event_header **ret)
+struct error *records_next(struct records *records, const struct perf_event_header **ret,
+			   uint64_t *ret_offset)
 {
 	*ret = NULL;
 	if (records->is_unpacking) {
@@ -289,6 +290,7 @@ struct error *records_next(struct records *records, const struct perf_event_head
 			return records_end(records, ended);
 		TRY(plain_fill(records, &ended));
 	}
+	*ret_offset = records_position(records) - (*ret)->size;
 	if ((*ret)->type >= PERF_TYPE_ATTR)
 		*ret = record_notice(records, *ret);
 	return NULL;

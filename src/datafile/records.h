@@ -18,9 +18,9 @@ struct records *records_new(int fd, const char *name, uint64_t offset, uint64_t 
 void records_free(struct records *records);
 DEFINE_CLEANUP(records, struct records, records_free)
 
-/* As a perf_source does. After an error, do not call it again. */
-struct error *records_next(struct records *records,
-			   const struct perf_event_header **ret) MUST_CHECK;
+/* As a perf_source does, until an error. A record that was compressed leaves *ret_offset alone. */
+struct error *records_next(struct records *records, const struct perf_event_header **ret,
+			   uint64_t *ret_offset) MUST_CHECK;
 
 /* Adds the payload of the last record to `out`. That record stays valid. */
 struct error *records_payload(struct records *records, struct buffer *out) MUST_CHECK;

@@ -7,10 +7,7 @@
 /* Its meaning alone, as in "PERF_RECORD_COMM exec: ls:7/7", escaped and with no last newline. */
 void record_text(struct buffer *out, const struct perf_record *record);
 
-/*
- * Adds the record's bytes and their meaning. `offset` is what it is labelled with: the sum of the
- * sizes of those before it, on top of the facts' data_offset. `arch` names registers; it may be
- * NULL.
+/* Adds its bytes and their meaning. `offset` is where it lies. `arch` names registers, or is NULL.
  */
 void record_dump(struct buffer *out, const struct perf_record *record, uint64_t offset,
 		 const char *arch);
