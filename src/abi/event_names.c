@@ -103,7 +103,8 @@ bool cache_event_find(const char *name, uint64_t *ret_config)
 	int result = part_take(&name, results, COUNT_OF(results));
 
 	if (operation < 0)
-		operation = MAX(part_take(&name, operations, COUNT_OF(operations)), 0);
+		operation = part_take(&name, operations, COUNT_OF(operations));
+	operation = MAX(operation, 0);
 	if (cache < 0 || *name || !(caches[cache].operations & 1U << operation))
 		return false;
 	*ret_config = cache | operation << 8 | MAX(result, 0) << 16;

@@ -79,30 +79,45 @@ static void guess_consider(struct guess *guess, const char *spelling, const char
 	}
 }
 
+/* Keeps the closer one, and frees the other. */
+static void guess_merge(struct guess *best, struct guess *other)
+{
+	if (other->name &&
+	    (!best->name || other->suggestion.distance < best->suggestion.distance)) {
+		free(best->name);
+		*best = *other;
+	} else {
+		free(other->name);
+	}
+}
+
 char *event_suggest(const char *root, const char *typed)
 {
-	const char *colon = strchr(typed, ':');
-	struct guess whole = { { typed } };
-	struct guess last = { { colon ? colon + 1 : typed } };
+	size_t length = strcspn(typed, ":");
+	AUTO_FREE char *before_colon = string_format("%.*s", (int)length, typed);
+	struct guess whole = { { typed } }, first = { { before_colon } };
+	struct guess last = { { typed[length] ? typed + length + 1 : typed } };
 
 	for (enum event_kind kind = 0; kind < EVENT_KINDS; kind++) {
 		AUTO(name_list) name_list names = event_catalog(root, kind);
 		VECTOR_EACH(name, &names) {
-			guess_consider(&whole, *name, *name);
-			/* People leave out the PMU or the system, or take the wrong one. */
 			const char *mark = strpbrk(*name, ":/");
+			guess_consider(&whole, *name, *name);
+			if (!mark) {
+				guess_consider(&first, *name, *name);
+				continue;
+			}
+			/* People leave out the PMU or the system, or take the wrong one. */
 			AUTO_FREE char *part =
-				mark ? strndup(mark + 1, strcspn(mark + 1, "/")) : NULL;
-			if (part)
-				guess_consider(&last, part, *name);
+				string_format("%.*s", (int)strcspn(mark + 1, "/"), mark + 1);
+			guess_consider(&last, part, *name);
 		}
 	}
 	for (const struct event_name *row = event_names; row->name; row++)
 		if (row->alias)
 			guess_consider(&whole, row->alias, row->alias);
 
-	bool by_last =
-		!whole.name || (last.name && last.suggestion.distance < whole.suggestion.distance);
-	free(by_last ? whole.name : last.name);
-	return by_last ? last.name : whole.name;
+	guess_merge(&whole, &first);
+	guess_merge(&whole, &last);
+	return whole.name;
 }

@@ -37,6 +37,7 @@ static void field_add(field_list *fields, char *line)
 	field->is_array = is_array || field->is_dynamic || !size || size > 8;
 	field->is_text = field->is_array && strstr(type, "char") && !strchr(type, '*') &&
 			 !strstr(type, "unsigned");
+	field->is_cpu_mask = strstr(type, "cpumask_t");
 	field->is_address = strchr(type, '*') || (strstr(type, "long") && !is_signed);
 }
 

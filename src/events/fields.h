@@ -11,6 +11,7 @@ struct field {
 	bool is_address;  /* a pointer or a long, and so shown in hexadecimal */
 	bool is_array;	  /* with a size of 0 it takes the rest of the payload */
 	bool is_text;	  /* an array of char */
+	bool is_cpu_mask; /* an array of bits */
 	bool is_dynamic;  /* an array elsewhere in the payload: the field has its place and size */
 	bool is_relative; /* and that place counts from the field's end */
 };

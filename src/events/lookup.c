@@ -95,13 +95,14 @@ static struct error *by_generic_name(struct search *search)
 
 	if (!generic_find(search->first.text, &attr))
 		return NULL;
-	if (attr.type == PERF_TYPE_SOFTWARE || pmus->cores <= 1) {
+	if (attr.type == PERF_TYPE_SOFTWARE || !pmus->cores) {
 		meaning_add(search, attr, NULL);
 		return NULL;
 	}
 	VECTOR_EACH(pmu, pmus)
 		if (pmu->is_core)
-			meaning_add(search, generic_aim(attr, pmus, pmu), pmu);
+			meaning_add(search, pmus->cores > 1 ? generic_aim(attr, pmus, pmu) : attr,
+				    pmu);
 	return NULL;
 }
 
@@ -236,8 +237,13 @@ static char *head_strip(const struct search *search, struct word *ret_modifiers)
 	*ret_modifiers = (struct word){ 0 };
 	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, MODIFIER_LETTERS)])
 		return string_format("%s", head.text);
+
+	AUTO_FREE char *name = string_format("%.*s", (int)(colon - head.text), head.text);
+	/* The states of a cache line are unit masks, as in L2_LINES_IN:S. */
+	if (!strchr(name, '.') && vendor_event_has_mask(name, colon + 1))
+		return string_format("%s", head.text);
 	*ret_modifiers = (struct word){ colon + 1, head.place + (colon + 1 - head.text) };
-	return string_format("%.*s", (int)(colon - head.text), head.text);
+	return TAKE(name);
 }
 
 static struct error *suggestion_add(const struct search *search, const char *typed,

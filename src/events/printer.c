@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 enum {
-	LONGEST_FORMAT = 1 << 16, /* the kernel's longest has a fifth of that */
+	LONGEST_FORMAT = 1 << 16, /* several times the kernel's longest */
 	/* A field's offset, a dynamic array's, and 65,535 elements of 8 bytes after them. */
 	ROOM = 11 << 16,
 };
@@ -114,12 +114,36 @@ static bool fields_are_bounded(const struct tep_format_field *field)
 	return true;
 }
 
+/* The library reads a & (b | c) as (a & b) | c. It leaves parentheses alone after a cast. */
+static struct buffer parentheses_protect(const char *format)
+{
+	const char *at = strstr(format, "\nprint fmt:") ?: format;
+	struct buffer text = { 0 };
+	char quote = 0, previous = 0;
+
+	buffer_add(&text, format, at - format);
+	for (; *at; at++) {
+		if (quote && *at == '\\' && at[1]) {
+			buffer_add_char(&text, *at++);
+		} else if (quote ? *at == quote : *at == '"' || *at == '\'') {
+			quote = quote ? '\0' : *at;
+		} else if (!quote && *at == '(' && previous && strchr("+-*/%&|^~!<>=", previous)) {
+			buffer_add_string(&text, "(u64)");
+		}
+		buffer_add_char(&text, *at);
+		if (*at != ' ')
+			previous = *at;
+	}
+	return text;
+}
+
 static bool format_parse(struct printer *printer, uint64_t id, const char *format)
 {
+	AUTO(buffer) struct buffer text = parentheses_protect(format);
 	struct tep_event *event = NULL;
 
 	/* In the system "ftrace", some events have a format string in their payload. */
-	if (tep_parse_format(printer->library, &event, format, strlen(format), "any") || !event)
+	if (tep_parse_format(printer->library, &event, text.data, text.size, "any") || !event)
 		return false;
 
 	const struct tep_format_field *type = event->format.common_fields;
@@ -136,14 +160,17 @@ static _Noreturn void format_try(struct printer *printer, uint64_t id, const cha
 				 int verdict)
 {
 	AUTO(buffer) struct buffer text = { 0 };
-	uint8_t raw[256] = { 0 };
+	uint32_t raw[64];
 
+	/* As the place of a dynamic array, this is 8 bytes at offset 8. */
+	for (size_t i = 0; i < COUNT_OF(raw); i++)
+		raw[i] = 8 << 16 | 8;
 	prctl(PR_SET_DUMPABLE, 0);
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ 1, 1 });
 	close(STDERR_FILENO);
 	printer->namer = NULL;
 	_exit(!(format_parse(printer, id, format) &&
-		printer_print(printer, id, (struct bytes){ raw, sizeof raw }, &text) &&
+		printer_print(printer, id, (struct bytes){ (uint8_t *)raw, sizeof raw }, &text) &&
 		write(verdict, "", 1) == 1));
 }
 

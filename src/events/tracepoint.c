@@ -113,12 +113,20 @@ bool tracepoint_has_field(struct tracepoints *tracepoints, uint64_t id, const ch
 	return field_named(map_get(&tracepoints->formats, id), field);
 }
 
+static bool is_all_zero(struct bytes bytes)
+{
+	while (bytes.size && !bytes.data[bytes.size - 1])
+		bytes.size--;
+	return !bytes.size;
+}
+
+/* For a mask with no CPU in it, libtraceevent prints memory that it never wrote. */
 static bool payload_fits(const struct format *format, struct bytes raw)
 {
 	struct bytes value;
 
 	VECTOR_EACH(field, &format->fields)
-		if (!field_find(field, raw, &value))
+		if (!field_find(field, raw, &value) || (field->is_cpu_mask && is_all_zero(value)))
 			return false;
 	return true;
 }

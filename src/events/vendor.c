@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <strings.h>
 
 struct error *vendor_event_find(const char *name, struct vendor_event *ret)
 {
@@ -31,19 +32,37 @@ static void name_add(name_list *names, const char *event, const char *mask)
 	*VECTOR_ADD(names) = name;
 }
 
+/* Steps *attribute past the event's next unit mask, and returns that; or NULL. */
+static const char *mask_next(int event, int *attribute)
+{
+	pfm_event_attr_info_t info = { .size = sizeof info };
+
+	while (!pfm_get_event_attr_info(event, (*attribute)++, PFM_OS_NONE, &info))
+		if (info.type == PFM_ATTR_UMASK)
+			return info.name;
+	return NULL;
+}
+
+bool vendor_event_has_mask(const char *name, const char *mask)
+{
+	int event = pfm_initialize() ? -1 : pfm_find_event(name), attribute = 0;
+
+	for (const char *known; event >= 0 && (known = mask_next(event, &attribute));)
+		if (!strcasecmp(known, mask))
+			return true;
+	return false;
+}
+
 static void event_names_add(name_list *names, int index)
 {
 	pfm_event_info_t event = { .size = sizeof event };
 	size_t before = names->count;
+	int attribute = 0;
 
 	if (pfm_get_event_info(index, PFM_OS_NONE, &event))
 		return;
-	for (int i = 0; i < event.nattrs; i++) {
-		pfm_event_attr_info_t mask = { .size = sizeof mask };
-		if (!pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) &&
-		    mask.type == PFM_ATTR_UMASK)
-			name_add(names, event.name, mask.name);
-	}
+	for (const char *mask; (mask = mask_next(index, &attribute));)
+		name_add(names, event.name, mask);
 	if (names->count == before)
 		name_add(names, event.name, "");
 }

@@ -49,6 +49,10 @@ struct pmus pmus_read(const char *root)
 
 	VECTOR_EACH(name, &names)
 		pmu_add(&pmus, folder, *name);
+	/* Arm's lists its CPUs even when they are all that there are. */
+	VECTOR_EACH(pmu, &pmus)
+		if (pmu->is_core && pmus.cores == 1)
+			pmu->cpus.count = 0;
 	return pmus;
 }
 
