@@ -161,33 +161,3 @@ const struct column_kind *column_kind_at(size_t index)
 {
 	return index < COUNT_OF(kinds) ? &kinds[index] : NULL;
 }
-
-/* What has no name comes last. */
-static int text_compare(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) : COMPARE(!a, !b);
-}
-
-static int symbol_compare(const struct sites *sites, const struct site *a, const struct site *b)
-{
-	return text_compare(site_name(sites, a), site_name(sites, b))
-		       ?: COMPARE(a->place->offset, b->place->offset);
-}
-
-int column_compare(const struct column *column, const struct sites *sites, union cell a,
-		   union cell b)
-{
-	if (a.number == b.number)
-		return 0;
-	switch (column->kind->type) {
-	case COLUMN_TEXT:
-		return text_compare(a.text, b.text);
-	case COLUMN_FIELD:
-		return a.text && b.text ? strverscmp(b.text, a.text) : text_compare(a.text, b.text);
-	case COLUMN_SYMBOL:
-		return symbol_compare(sites, &sites->all.items[a.number],
-				      &sites->all.items[b.number]);
-	default:
-		return COMPARE(a.number, b.number);
-	}
-}

@@ -75,7 +75,3 @@ static inline bool column_applies(const struct column *column, const struct perf
 {
 	return !column->event || column->event == event;
 }
-
-/* Negative if the cell `a` comes first. */
-int column_compare(const struct column *column, const struct sites *sites, union cell a,
-		   union cell b);

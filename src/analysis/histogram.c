@@ -5,6 +5,8 @@
  */
 #include "analysis/histogram.h"
 
+#include "analysis/row_order.h"
+
 #define NOWHERE UINT32_MAX
 
 /* Where a row is entered, in the paths since some earlier one. */
@@ -71,7 +73,7 @@ static uint32_t row_intern(struct sweep *sweep, uint32_t site)
 
 	uint32_t number = tuples_intern(&histogram->keys, key);
 	if (number == histogram->rows.count) {
-		*VECTOR_ADD(&histogram->rows) = (struct row){ number };
+		*VECTOR_ADD(&histogram->rows) = (struct row){ 0 };
 		*VECTOR_ADD(&sweep->entries) = (struct entry){ NOWHERE };
 		for (size_t i = 0; i < histogram->settings.event_count * MEASURE_COUNT; i++)
 			*VECTOR_ADD(&histogram->sums) = 0;
@@ -214,39 +216,6 @@ static void events_sweep(struct sweep *sweep, size_t event_count)
 	}
 }
 
-static int measure_compare(const struct histogram *histogram, enum measure measure,
-			   const struct row *a, const struct row *b)
-{
-	const struct graph_settings *graph = &histogram->profile->settings.graph;
-	int order = 0;
-
-	for (size_t event = 0; !order && event < histogram->settings.event_count; event++)
-		order = COMPARE(row_sums(histogram, b, event)[measure],
-				row_sums(histogram, a, event)[measure]);
-	if (order || measure != MEASURE_CHILDREN || !graph->mode)
-		return order;
-	/* Of equal rows, a caller comes before its callee. */
-	return graph->from_callers ? COMPARE(b->height, a->height) : COMPARE(a->height, b->height);
-}
-
-static int row_compare(const void *first, const void *second, void *context)
-{
-	const struct histogram *histogram = context;
-	const struct layout *layout = histogram->profile->settings.layout;
-	const struct row *a = first, *b = second;
-	int order = 0;
-
-	for (size_t i = 0; !order && i < layout->count; i++) {
-		const struct column *column = &layout->columns[layout->order[i]];
-		order = column->kind->type == COLUMN_MEASURE
-				? measure_compare(histogram, column->kind->measure, a, b)
-				: column_compare(column, &histogram->profile->sites,
-						 row_cell(histogram, a, column),
-						 row_cell(histogram, b, column));
-	}
-	return order ?: COMPARE(a->number, b->number);
-}
-
 struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings)
 {
 	struct histogram *histogram = NEW(struct histogram);
@@ -261,12 +230,10 @@ struct histogram *histogram_new(struct profile *profile, const struct histogram_
 			row_has_graph(histogram, &histogram->rows.items[i]);
 	sweep.keeps_spans = true;
 	events_sweep(&sweep, profile->settings.graph.mode ? 1 : 0);
-	if (histogram->rows.count)
-		qsort_r(histogram->rows.items, histogram->rows.count, sizeof(struct row),
-			row_compare, histogram);
 	free(sweep.site_rows);
 	free(sweep.entries.items);
 	free(sweep.levels.items);
+	rows_order(histogram);
 	return histogram;
 }
 
@@ -276,6 +243,7 @@ void histogram_free(struct histogram *histogram)
 		free(row->spans.items);
 	free(histogram->rows.items);
 	free(histogram->sums.items);
+	id_list_cleanup(&histogram->order);
 	tuples_cleanup(&histogram->keys);
 	free(histogram);
 }

@@ -10,7 +10,6 @@ struct span {
 };
 
 struct row {
-	uint32_t number;	   /* in the order in which rows were found */
 	uint32_t height;	   /* of its call graph */
 	VECTOR(struct span) spans; /* none unless it is shown with a call graph */
 };
@@ -24,9 +23,10 @@ struct histogram_settings {
 struct histogram {
 	struct profile *profile;
 	struct histogram_settings settings;
-	VECTOR(struct row) rows; /* in the layout's order */
-	struct tuples keys;	 /* by a row's number */
-	VECTOR(uint64_t) sums;	 /* by a row's number, the event and the measure */
+	VECTOR(struct row) rows; /* as they were found */
+	id_list order;		 /* of the rows, by the layout */
+	struct tuples keys;	 /* by row */
+	VECTOR(uint64_t) sums;	 /* by row, event and measure */
 };
 
 struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings);
@@ -36,15 +36,23 @@ DEFINE_CLEANUP(histogram, struct histogram, histogram_free)
 static inline union cell row_cell(const struct histogram *histogram, const struct row *row,
 				  const struct column *column)
 {
-	return (union cell){ tuples_get(&histogram->keys, row->number)[column->slot] };
+	return (union cell){ tuples_get(&histogram->keys,
+					row - histogram->rows.items)[column->slot] };
+}
+
+static inline const struct site *row_site(const struct histogram *histogram, const struct row *row,
+					  const struct column *symbol)
+{
+	return &histogram->profile->sites.all.items[row_cell(histogram, row, symbol).number];
 }
 
 /* Indexed by measure. `event` counts within the histogram. */
 static inline uint64_t *row_sums(const struct histogram *histogram, const struct row *row,
 				 size_t event)
 {
-	return &histogram->sums.items[(row->number * histogram->settings.event_count + event) *
-				      MEASURE_COUNT];
+	size_t index = (row - histogram->rows.items) * histogram->settings.event_count + event;
+
+	return &histogram->sums.items[index * MEASURE_COUNT];
 }
 
 /* The period of the first event that the row's call graph divides up. */

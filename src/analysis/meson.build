@@ -6,6 +6,7 @@ sources += files(
   'layout.c',
   'paths.c',
   'profile.c',
+  'row_order.c',
   'site.c',
   'tuples.c',
 )

@@ -1,20 +1,12 @@
 #include "analysis/site.h"
 
-struct site_list {
-	size_t count;
-	uint32_t items[];
-};
-
 enum {
 	IDENTITY_WORDS = 5
 };
 
 void sites_cleanup(struct sites *sites)
 {
-	MAP_EACH(entry, &sites->frames)
-		free(entry->value);
-	MAP_EACH(entry, &sites->leaves)
-		free(entry->value);
+	id_list_cleanup(&sites->lists);
 	map_cleanup(&sites->frames);
 	map_cleanup(&sites->leaves);
 	tuples_cleanup(&sites->identities);
@@ -48,7 +40,7 @@ static uint32_t site_intern(struct sites *sites, struct site site, enum grain gr
 }
 
 /* A leaf is one site, and so is any frame unless inlined functions count. */
-static struct site_list *place_sites(struct sites *sites, const struct place *place, bool inlines)
+static size_t place_sites(struct sites *sites, const struct place *place, bool inlines)
 {
 	struct function *function =
 		sites->grain > GRAIN_MODULE ? place_function(sites->places, place) : NULL;
@@ -57,34 +49,37 @@ static struct site_list *place_sites(struct sites *sites, const struct place *pl
 			       ? place_source(sites->places, place, &source)
 			       : 0;
 	size_t count = inlines && function ? MAX(known, 1) : 1;
-	struct site_list *list = memory_new(1, sizeof *list + count * sizeof *list->items);
 
+	*VECTOR_ADD(&sites->lists) = count;
 	for (size_t level = count; level--;) {
 		struct site site = { place, function };
 		if (known) {
-			site.inlined = list->count ? source[level].name ?: "[unknown]" : NULL;
+			site.inlined = level + 1 < count ? source[level].name ?: "[unknown]" : NULL;
 			site.file = source[level].file;
 			site.line = source[level].line;
 		}
-		list->items[list->count++] = site_intern(sites, site, sites->grain, false);
+		*VECTOR_ADD(&sites->lists) = site_intern(sites, site, sites->grain, false);
 	}
-	return list;
+	return sites->lists.count - count;
 }
 
-static const struct site_list *place_look_up(struct sites *sites, const struct place *place,
-					     bool inlines)
+/* The place's first site, which comes after their count. Valid until the next call. */
+static const uint32_t *place_look_up(struct sites *sites, const struct place *place, bool inlines)
 {
 	struct map *map = inlines ? &sites->frames : &sites->leaves;
-	struct site_list *list = map_get(map, (uintptr_t)place);
+	uintptr_t first = (uintptr_t)map_get(map, (uintptr_t)place);
 
-	if (!list)
-		map_put(map, (uintptr_t)place, list = place_sites(sites, place, inlines));
-	return list;
+	if (!first) {
+		first = place_sites(sites, place, inlines);
+		map_put(map, (uintptr_t)place,
+			(void *)first); /* NOLINT(performance-no-int-to-ptr) */
+	}
+	return &sites->lists.items[first];
 }
 
 uint32_t sites_of_leaf(struct sites *sites, const struct place *place)
 {
-	return place_look_up(sites, place, false)->items[0];
+	return *place_look_up(sites, place, false);
 }
 
 void sites_of_stack(struct sites *sites, struct stack stack, id_list *list)
@@ -92,10 +87,9 @@ void sites_of_stack(struct sites *sites, struct stack stack, id_list *list)
 	if (stack.cut)
 		*VECTOR_ADD(list) = site_intern(sites, (struct site){ 0 }, GRAIN_MODULE, false);
 	for (size_t i = stack.count; i--;) {
-		const struct site_list *found =
-			place_look_up(sites, stack.frames[i].place, sites->inlines);
-		for (size_t level = 0; level < found->count; level++)
-			*VECTOR_ADD(list) = found->items[level];
+		const uint32_t *found = place_look_up(sites, stack.frames[i].place, sites->inlines);
+		for (size_t level = 0; level < found[-1]; level++)
+			*VECTOR_ADD(list) = found[level];
 	}
 }
 
@@ -103,6 +97,8 @@ uint32_t site_symbol(struct sites *sites, uint32_t site)
 {
 	struct site whole = sites->all.items[site];
 
+	if (!whole.inlined && sites->grain == GRAIN_FUNCTION)
+		return site;
 	/* A function that is inlined in itself is still the one function. */
 	if (whole.inlined && whole.inlined == function_name(sites->places, whole.function))
 		whole.inlined = NULL;

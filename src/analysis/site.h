@@ -30,8 +30,8 @@ struct sites {
 
 	VECTOR(struct site) all;
 	struct tuples identities;
-	struct map frames; /* by place: its sites, outermost first */
-	struct map leaves; /* by place: one site */
+	id_list lists;		   /* each a count, and then that many sites, outermost first */
+	struct map frames, leaves; /* by place: where its first site is in the lists */
 };
 
 void sites_cleanup(struct sites *sites);

@@ -2,8 +2,17 @@
 
 #include <string.h>
 
-/* The tuple's slot, or the free one where it would go. */
-static uint32_t *slot_find(const struct tuples *tuples, const uint64_t *tuple)
+static bool tuple_is(const struct tuples *tuples, size_t number, const uint64_t *tuple)
+{
+	const uint64_t *known = tuples_get(tuples, number);
+	uint64_t difference = 0;
+
+	for (size_t i = 0; i < tuples->width; i++)
+		difference |= known[i] ^ tuple[i];
+	return !difference;
+}
+
+static uint32_t tuple_hash(const struct tuples *tuples, const uint64_t *tuple)
 {
 	uint64_t hash = 0;
 
@@ -11,12 +20,7 @@ static uint32_t *slot_find(const struct tuples *tuples, const uint64_t *tuple)
 		hash = (hash ^ tuple[i]) * UINT64_C(0x9e3779b97f4a7c15);
 		hash ^= hash >> 32;
 	}
-	for (;; hash++) {
-		uint32_t *slot = &tuples->slots[hash & (tuples->slot_count - 1)];
-		if (!*slot ||
-		    !memcmp(tuples_get(tuples, *slot - 1), tuple, tuples->width * sizeof *tuple))
-			return slot;
-	}
+	return hash;
 }
 
 static void tuples_grow(struct tuples *tuples)
@@ -28,8 +32,14 @@ static void tuples_grow(struct tuples *tuples)
 	tuples->slots = memory_new(tuples->slot_count, sizeof *tuples->slots);
 	tuples->words = memory_resize(tuples->words, tuples->slot_count / 2 * tuples->width + 1,
 				      sizeof *tuples->words);
-	for (size_t i = 0; i < tuples->count; i++)
-		*slot_find(tuples, tuples_get(tuples, i)) = i + 1;
+
+	uint32_t mask = tuples->slot_count - 1;
+	for (size_t i = 0; i < tuples->count; i++) {
+		uint32_t hash = tuple_hash(tuples, tuples_get(tuples, i)), at = hash;
+		while (tuples->slots[at & mask])
+			at++;
+		tuples->slots[at & mask] = (hash & ~mask) | (i + 1);
+	}
 }
 
 uint32_t tuples_intern(struct tuples *tuples, const uint64_t *tuple)
@@ -37,13 +47,14 @@ uint32_t tuples_intern(struct tuples *tuples, const uint64_t *tuple)
 	if (tuples->count * 2 >= tuples->slot_count)
 		tuples_grow(tuples);
 
-	uint32_t *slot = slot_find(tuples, tuple);
-	if (!*slot) {
-		memcpy(tuples->words + tuples->count * tuples->width, tuple,
-		       tuples->width * sizeof *tuple);
-		*slot = ++tuples->count;
-	}
-	return *slot - 1;
+	uint32_t mask = tuples->slot_count - 1, hash = tuple_hash(tuples, tuple), at = hash;
+	for (uint32_t slot; (slot = tuples->slots[at & mask]); at++)
+		if ((slot ^ hash) <= mask && tuple_is(tuples, (slot & mask) - 1, tuple))
+			return (slot & mask) - 1;
+
+	memcpy(tuples->words + tuples->count * tuples->width, tuple, tuples->width * sizeof *tuple);
+	tuples->slots[at & mask] = (hash & ~mask) | (tuples->count + 1);
+	return tuples->count++;
 }
 
 void tuples_cleanup(struct tuples *tuples)

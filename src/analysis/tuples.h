@@ -7,7 +7,8 @@ struct tuples {
 	size_t width;
 	size_t count;
 	uint64_t *words;
-	uint32_t *slots; /* each a tuple's number plus one, or 0 */
+	/* 0, or a tuple's number plus one, under as many bits of its hash as there is room for. */
+	uint32_t *slots;
 	size_t slot_count;
 };
 

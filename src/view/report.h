@@ -47,7 +47,9 @@ static inline size_t report_print_limit(const struct report_view *view, size_t c
 /* What comes between the header and the first table. */
 void report_text_start(struct report_view *view);
 struct error *report_text(struct report_view *view, const struct histogram *histogram) MUST_CHECK;
-/* For report_text(). */
+
+/* For the files of the text. A percentage is as "%.2f%%" has it, to the right of `width`. */
+void report_percent(struct buffer *out, double percent, size_t width);
 struct error *report_graph(struct report_view *view, const struct histogram *histogram,
 			   const struct row *row) MUST_CHECK;
 

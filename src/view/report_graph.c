@@ -61,7 +61,7 @@ static void value_add(const struct drawing *drawing, struct weight weight, uint6
 	enum graph_value value = drawing->view->style->graph_value;
 
 	if (value == GRAPH_PERCENT)
-		buffer_printf(drawing->out, "%.2f%%", percent_of(weight.period, whole));
+		report_percent(drawing->out, percent_of(weight.period, whole), 0);
 	else
 		buffer_add_unsigned(drawing->out,
 				    value == GRAPH_PERIOD ? weight.period : weight.samples);

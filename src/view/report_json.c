@@ -204,7 +204,8 @@ struct error *report_json(struct report_view *view, const struct histogram *hist
 	struct buffer *out = &view->output->buffer;
 
 	table_add(view, &histogram->settings);
-	VECTOR_EACH(row, &histogram->rows) {
+	VECTOR_EACH(number, &histogram->order) {
+		const struct row *row = &histogram->rows.items[*number];
 		if (!row_is_shown(histogram, row))
 			continue;
 		json_open(out, "row");

@@ -45,16 +45,25 @@ static bool is_address(const struct table *table, const struct column *column, u
 	       !table->view->profile->sites.all.items[cell.number].function;
 }
 
+static void address_add(struct buffer *out, uint64_t address)
+{
+	buffer_add_string(out, address ? "0x" : "");
+
+	char *text = buffer_reserve(out, ADDRESS_DIGITS);
+	for (int digit = ADDRESS_DIGITS; digit--; address >>= 4)
+		text[digit] = "0123456789abcdef"[address & 15];
+	out->size += ADDRESS_DIGITS;
+}
+
 static void symbol_add(struct buffer *out, const struct sites *sites, const struct site *site)
 {
 	const char *name = site_name(sites, site);
-	uint64_t offset = site->place->offset;
 
 	buffer_add_string(out, site->place->in_kernel ? "[k] " : "[.] ");
 	if (name)
 		text_add(out, name);
 	else
-		buffer_printf(out, "%s%016" PRIx64, offset ? "0x" : "", offset);
+		address_add(out, site->place->offset);
 }
 
 /* Leaves it in the scratch buffer. */
@@ -162,6 +171,27 @@ static void table_fit(struct table *table)
 	}
 }
 
+void report_percent(struct buffer *out, double percent, size_t width)
+{
+	double scaled = percent * 100 + 0.5;
+	uint64_t hundredths = percent <= 100 ? (uint64_t)scaled : 0;
+	double excess = scaled - (double)hundredths;
+
+	/* printf() is slow, but only it can round what is all but halfway. */
+	if (excess < 1e-6 || excess > 1 - 1e-6) {
+		buffer_printf(out, "%*.2f%%", MAX((int)width - 1, 0), percent);
+		return;
+	}
+
+	size_t length = strlen("0.00%") + (hundredths >= 1000) + (hundredths >= 10000);
+	buffer_add_spaces(out, MAX(width, length) - length);
+	buffer_add_unsigned(out, hundredths / 100);
+	buffer_add(out,
+		   (char[]){ '.', (char)('0' + hundredths / 10 % 10), (char)('0' + hundredths % 10),
+			     '%' },
+		   4);
+}
+
 static void measure_add(const struct table *table, const struct shown_column *shown,
 			const struct row *row)
 {
@@ -171,11 +201,13 @@ static void measure_add(const struct table *table, const struct shown_column *sh
 
 	for (size_t event = 0; event < table->histogram->settings.event_count; event++) {
 		uint64_t sum = row_sums(table->histogram, row, event)[kind->measure];
+		buffer_add_char(out, ' ');
 		if (kind->is_share)
-			buffer_printf(out, " %*.2f%%", MAX(width - 2, 0),
-				      percent_of(sum, histogram_total(table->histogram, event)));
+			report_percent(out,
+				       percent_of(sum, histogram_total(table->histogram, event)),
+				       MAX(width - 1, 0));
 		else
-			buffer_printf(out, " %*" PRIu64, MAX(width - 1, 0), sum);
+			buffer_printf(out, "%*" PRIu64, MAX(width - 1, 0), sum);
 	}
 }
 
@@ -324,7 +356,8 @@ struct error *report_text(struct report_view *view, const struct histogram *hist
 		title_add(view, &histogram->settings);
 		headings_add(&table);
 	}
-	VECTOR_EACH(row, &histogram->rows) {
+	VECTOR_EACH(number, &histogram->order) {
+		const struct row *row = &histogram->rows.items[*number];
 		if (!row_is_shown(histogram, row))
 			continue;
 		row_add(&table, row);

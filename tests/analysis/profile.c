@@ -237,7 +237,8 @@ static void scene_check(struct scene *scene)
 
 	cr_assert_eq(histogram_total(histogram, 0), model_total(scene));
 	cr_assert_eq(histogram->rows.count, model_row_count(scene));
-	VECTOR_EACH(row, &histogram->rows) {
+	VECTOR_EACH(number, &histogram->order) {
+		const struct row *row = &histogram->rows.items[*number];
 		union cell comm = row_cell(histogram, row, layout_find(&scene->layout, "comm"));
 		union cell site = row_cell(histogram, row, layout_find(&scene->layout, "symbol"));
 		struct model_row model = { comm.text, address_of(scene, site.number) };
