@@ -1,5 +1,6 @@
 criterion = dependency('criterion', required: get_option('tests'))
-if not criterion.found()
+lld = find_program('ld.lld', native: true, required: get_option('tests'))
+if not criterion.found() or not lld.found()
   subdir_done()
 endif
 
@@ -12,6 +13,7 @@ unit_sources = files(
   'base/map.c',
   'base/parse.c',
   'base/suggest.c',
+  'binary/cfi.c',
   'capture/ring.c',
   'cli/options.c',
   'datafile/recording.c',
@@ -36,6 +38,24 @@ unit_sources = files(
   'syscalls/snapshot.c',
   'view/trace_view.c',
 )
+
+# Small programs of each architecture, for the unwinder to read.
+foreach name, variant : {
+  'cfi_x86_64': ['binary/cfi_x86_64.S', ['--target=x86_64-linux-gnu']],
+  'cfi_debug_frame': ['binary/cfi_x86_64.S', ['--target=x86_64-linux-gnu', '-DDEBUG_FRAME']],
+  'cfi_arm64': ['binary/cfi_arm64.S', ['--target=aarch64-linux-gnu']],
+}
+  program = custom_target(
+    input: variant[0],
+    output: name,
+    command: [clang, variant[1], '-fuse-ld=lld', '-nostdlib', '-static', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  unit_sources += custom_target(
+    input: program,
+    output: name + '.c',
+    command: [python, files('../tools/embed.py'), name, '@INPUT@', '@OUTPUT@'],
+  )
+endforeach
 
 test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))
 

@@ -37,7 +37,9 @@ static INLINE void helper(int n)
 #define TIMES_8(code) code code code code code code code code
 static INLINE void dropped_inner()
 {
+	#ifdef PADDING
 	asm volatile(".fill 256, 4, 0");
+#endif
 }
 
 void dropped()

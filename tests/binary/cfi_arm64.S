@@ -1,0 +1,51 @@
+/* Code for cfi.c to unwind from. A label marks each place that it asks about. */
+	.text
+	.arch armv8.3-a
+
+signed:
+	.cfi_startproc
+	paciasp
+	.cfi_negate_ra_state
+	stp x29, x30, [sp, #-32]!
+	.cfi_def_cfa_offset 32
+	.cfi_offset x29, -32
+	.cfi_offset x30, -24
+	str x19, [sp, #16]
+	.cfi_offset x19, -16
+	bl signed
+signed_body:
+	ldr x19, [sp, #16]
+	ldp x29, x30, [sp], #32
+	.cfi_restore x19
+	.cfi_restore x29
+	.cfi_restore x30
+	.cfi_def_cfa_offset 0
+signed_popped:
+	retaa
+	.cfi_endproc
+
+	.globl _start
+_start:
+	.cfi_startproc
+	.cfi_undefined x30
+	bl signed
+	.cfi_endproc
+
+bare:
+	nop
+plt_header:
+	stp x16, x30, [sp, #-16]!
+plt_header_pushed:
+	adrp x16, 0
+	ldr x17, [x16]
+	add x16, x16, #0
+	br x17
+plt_entry:
+	adrp x16, 0
+	ldr x17, [x16]
+	add x16, x16, #0
+	br x17
+
+restorer:
+	mov x8, #139
+	svc #0

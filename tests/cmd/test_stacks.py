@@ -1,0 +1,157 @@
+"""Whole stacks, from `sonde record -g` and from perf's files with copies of the stack."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import needs
+
+WORKLOADS = Path(__file__).parents[1] / "workloads"
+MAIN = r"_start;.*;main;"
+
+
+def x86(*values):
+    return pytest.param(*values, marks=pytest.mark.x86)
+
+
+def compiled(sonde, toolchain):
+    needs(toolchain.split()[0])
+    command = [*toolchain.split(), "-g", WORKLOADS / "frames.c", "-o", "frames"]
+    subprocess.run(command, cwd=sonde.folder, check=True)
+    return sonde.folder / "frames"
+
+
+def recorded(sonde, recorder, *command, rate=500, copy=32768):
+    """How many samples have each stack, root first, as flame graphs have them."""
+    options = ["-e", "cpu-clock:u", "-F", rate, "--", *command]
+    if recorder == "perf":
+        needs("perf")
+        process = sonde.spawn(
+            "perf", "record", "--no-bpf-event", f"--call-graph=dwarf,{copy}", *options
+        )
+    else:
+        process = sonde.spawn(sonde.program, "record", "-g", *options)
+    said = process.communicate()[1]
+    assert process.returncode == 0, said
+
+    ran = sonde.run("script", "-F", "ip,sym")
+    assert ran.returncode == 0, ran.stderr
+    samples = (
+        re.findall(r"^\t +\w+ (\S+)", part, re.MULTILINE) for part in ran.stdout.split("\n\n")
+    )
+    return Counter(";".join(reversed(names)) for names in samples if names)
+
+
+def count(found, pattern):
+    return sum(samples for stack, samples in found.items() if re.fullmatch(pattern, stack))
+
+
+def assert_spins_under(found, *patterns):
+    """Each pattern is met, and spin() has no other stack."""
+    patterns = [pattern + ";spin" for pattern in patterns]
+    assert [pattern for pattern in patterns if not count(found, pattern)] == [], found
+    assert count(found, "|".join(patterns)) == count(found, "(.*;)?spin"), found
+
+
+@pytest.mark.parametrize("recorder", ["sonde", "perf"])
+@pytest.mark.parametrize(
+    "case, endings",
+    [
+        ("callers", ["parse", "render"]),
+        ("deep", ["recurse(;recurse){300}"]),
+        ("big", ["big_frame"]),
+        ("signal", ["raiser;.*;on_signal"]),
+    ],
+)
+def test_stacks_reach_the_root(sonde, stacks, recorder, case, endings):
+    found = recorded(sonde, recorder, stacks, case)
+    assert_spins_under(found, *(MAIN + ending for ending in endings))
+    if case == "callers":
+        assert count(found, ".*;parse;spin") > count(found, ".*;render;spin")
+
+
+def test_short_copy_is_a_cut(sonde, stacks):
+    assert_spins_under(recorded(sonde, "perf", stacks, "deep", copy=1024), r"\[cut\](;recurse)+")
+    assert "the stack was longer than its copy" in sonde.run("script").stderr
+
+
+def test_handler_on_its_own_stack_is_a_cut(sonde):
+    found = recorded(sonde, "perf", compiled(sonde, "gcc -O2"), "own-stack")
+    assert_spins_under(found, r"\[cut\];.*;on_signal")
+    assert "a signal handler ran on a stack of its own" in sonde.run("script").stderr
+
+
+@pytest.mark.parametrize(
+    "recorder, toolchain",
+    [
+        ("sonde", "gcc -O2"),
+        ("perf", "gcc -O2 -no-pie -fuse-ld=gold"),
+        ("sonde", "gcc -O2 -static -fno-asynchronous-unwind-tables -fno-unwind-tables"),
+        ("sonde", "clang -O2 -fuse-ld=lld"),
+        x86("sonde", "gcc -O2 -m32"),
+    ],
+)
+def test_toolchains(sonde, recorder, toolchain):
+    found = recorded(sonde, recorder, compiled(sonde, toolchain), "all", rate=2000)
+    assert_spins_under(
+        found,
+        MAIN + "growing;realigned;.*;compare",
+        MAIN + "raiser;.*;on_signal",
+        MAIN + "holder;outer;inner",
+        r"(\w*clone3?|thread_start|\[unknown\]);[^;]+;worker",
+        r"(__start_?context|makecontext|\[unknown\]);coroutine",
+    )
+    assert count(found, MAIN + "clock_reader;[^;]+;.+"), "none in the vDSO"
+    assert count(found, r"\[cut\].*") <= found.total() / 50, found
+
+
+SQL = """create table t as with recursive c(x) as (select 1 union all select x + 1 from c limit 90000)
+    select hex(randomblob(8)) as h from c; select count(distinct h) from t"""
+PYTHON = """import asyncio, json, re, zlib
+for i in range(9000): zlib.compress("".join(re.findall("[0-9]+", json.dumps([i] * 20))).encode())"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sqlite3", ":memory:", SQL],
+        ["g++", "-O2", "-c", WORKLOADS / "inlines.cc"],
+        ["/usr/bin/python3", "-c", PYTHON],
+    ],
+    ids=["sqlite3", "g++", "python3"],
+)
+def test_stock_programs_reach_the_root(sonde, command):
+    needs(command[0])
+    found = recorded(sonde, "sonde", *command, rate=2000)
+    assert found.total() > 100
+    assert count(found, r"\[cut\].*") <= found.total() / 50
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize(
+    "toolchain",
+    [
+        "gcc -O2 -fcf-protection",
+        "gcc -O2 -static",
+        "clang -O2 -fuse-ld=lld",
+        "gcc -O2 -m32 -fuse-ld=gold",
+    ],
+)
+def test_every_instruction_of_a_run(sonde, toolchain):
+    """The loader, the PLT, the vDSO, start-up files, trampolines, and each prologue and epilogue."""
+    stepper = sonde.spawn(sonde.build / "tests/probes/stepper", compiled(sonde, toolchain), "tour")
+    verdicts = [line.split() for line in stepper.communicate()[0].splitlines()]
+    faults = [verdict for verdict in verdicts if verdict[0] != "right"]
+
+    assert stepper.returncode == 0
+    assert {name for _, _, name in verdicts} >= {"_start", "frame_dummy", "on_signal", "holder"}
+    if "-m32" in toolchain:
+        # glibc has assembly without rules there, and marks a thunk within _start as the root.
+        faults = [
+            (verdict, place, name)
+            for verdict, place, name in faults
+            if name != "_start" and (verdict != "cut" or not place.startswith("ld-linux"))
+        ]
+    assert faults == []
