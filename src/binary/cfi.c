@@ -19,13 +19,24 @@ static const struct convention conventions[] = {
 struct cfi {
 	struct code code;
 	uint64_t entry;
-	Dwarf_CFI *eh_frame; /* or NULL */
-	bool debug_frame_sought;
+	bool has_own_debug_frame, debug_frame_sought;
 	Dwarf_CFI *debug_frame; /* or NULL */
 	uint64_t dropped_end;	/* below this, .debug_frame may describe code that was not linked */
 	struct map by_address[2]; /* interrupted, and returned to */
 	struct map by_hash;	  /* owns the rules, which are few */
 };
+
+static bool elf_has_debug_frame(Elf *elf)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), &header);)
+		if (strstr(elf_strptr(elf, names, header.sh_name) ?: "", "debug_frame"))
+			return true;
+	return false;
+}
 
 static struct cfi *cfi_new(struct object *object)
 {
@@ -39,7 +50,8 @@ static struct cfi *cfi_new(struct object *object)
 		if (conventions[i].machine == header.e_machine)
 			cfi->code.convention = &conventions[i];
 	cfi->entry = header.e_entry;
-	cfi->eh_frame = dwarf_getcfi_elf(object_elf(object));
+	cfi->has_own_debug_frame = elf_has_debug_frame(object_elf(object));
+	cfi->code.eh_frame = dwarf_getcfi_elf(object_elf(object));
 	return cfi;
 }
 
@@ -53,7 +65,7 @@ void cfi_free(struct cfi *cfi)
 	map_cleanup(&cfi->code.pages);
 	map_cleanup(&cfi->by_address[0]);
 	map_cleanup(&cfi->by_address[1]);
-	dwarf_cfi_end(cfi->eh_frame);
+	dwarf_cfi_end(cfi->code.eh_frame);
 	free(cfi);
 }
 
@@ -201,23 +213,20 @@ static bool debug_frame_rule(struct cfi *cfi, uint64_t address, struct rule *rul
 	return address >= cfi->dropped_end && table_rule(cfi->debug_frame, address, rule);
 }
 
+bool code_is_root(const struct code *code, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *row = row_find(code->eh_frame, address);
+
+	return row && row_register(row, dwarf_frame_info(row, NULL, NULL, NULL)).kind == UNDEFINED;
+}
+
 static bool code_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
-	uint64_t child = 0;
-
 	if (rule->convention->machine == EM_AARCH64)
 		return !is_return && arm64_plt_rule(&cfi->code, address, rule);
-	if (x86_is_entry(&cfi->code, cfi->entry, address - is_return))
-		rule->kind = RULE_ROOT;
-	else
-		x86_simple_rule(&cfi->code, address, is_return, rule, &child);
-	if (rule->kind != RULE_CLONE)
-		return rule->kind != RULE_NONE;
-
-	/* Only clone() jumps over its return to a root. */
-	AUTO_FREE Dwarf_Frame *row = row_find(cfi->eh_frame, child);
-	if (!row || row_register(row, dwarf_frame_info(row, NULL, NULL, NULL)).kind != UNDEFINED)
-		rule->kind = RULE_OFFSETS;
+	if (!x86_is_entry(&cfi->code, cfi->entry, address - is_return))
+		return x86_simple_rule(&cfi->code, address, is_return, rule);
+	rule->kind = RULE_ROOT;
 	return true;
 }
 
@@ -241,7 +250,7 @@ static void pointer_rule(struct cfi *cfi, uint64_t address, bool is_return, stru
 	rule_add_slot(rule, cfi->code.convention->fp, -2 * word);
 }
 
-/* The debug file is opened late, since that is slow and most gaps in .eh_frame are the linker's. */
+/* A debug file is opened late, since that is slow and most gaps in .eh_frame are the linker's. */
 static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 {
 	struct rule rule = { cfi->code.convention }, trampoline = rule;
@@ -250,12 +259,14 @@ static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 		return rule;
 
 	/* The byte before a trampoline may be the last of any function. */
-	uint64_t end = table_rule(cfi->eh_frame, address - is_return, &rule);
+	uint64_t end = table_rule(cfi->code.eh_frame, address - is_return, &rule);
 	if ((end <= address || rule.is_signal) &&
 	    code_trampoline_rule(&cfi->code, address, &trampoline)) {
 		free(rule.row);
 		return trampoline;
 	}
+	if (rule.kind == RULE_NONE && cfi->has_own_debug_frame)
+		debug_frame_rule(cfi, address - is_return, &rule);
 	if (rule.kind == RULE_NONE && !code_rule(cfi, address, is_return, &rule) &&
 	    !debug_frame_rule(cfi, address - is_return, &rule))
 		pointer_rule(cfi, address, is_return, &rule);

@@ -61,9 +61,12 @@ static inline void rule_add_slot(struct rule *rule, unsigned number, int offset)
 struct code {
 	const struct convention *convention; /* NULL for a machine that is not known */
 	struct object *object;
-	struct map pages; /* of Elf_Data, which libelf owns */
+	Dwarf_CFI *eh_frame; /* or NULL */
+	struct map pages;    /* of Elf_Data, which libelf owns */
 };
 
+/* Whether .eh_frame says that the address has no caller. */
+bool code_is_root(const struct code *code, uint64_t address);
 /* Holds at least one whole instruction, if there is code at the address. */
 struct cursor code_at(struct code *code, uint64_t address);
 bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t size);
@@ -76,9 +79,8 @@ bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t 
 /* What the kernel and the C library make a function return to. */
 bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule);
 bool arm64_plt_rule(struct code *code, uint64_t address, struct rule *rule);
-/* Code that is simple enough to follow to its return. A RULE_CLONE sets *ret_child. */
-bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
-		     uint64_t *ret_child);
+/* Code that is simple enough to follow to its return. */
+bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule);
 
 /* Whether the address is in the straight run from `entry`, and that run never returns. */
 bool x86_is_entry(struct code *code, uint64_t entry, uint64_t address);

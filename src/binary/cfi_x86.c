@@ -29,6 +29,8 @@ enum {
 	MACHINE_SP = 4,
 	MACHINE_FP = 5,
 	NO_REGISTER = 16,
+	JE = 0x74,
+	JNE = 0x75,
 };
 
 struct instruction {
@@ -139,7 +141,7 @@ static struct instruction instruction_decode(struct code *code, uint64_t address
 /* Where the stack pointer has got to, from its first value or from the frame pointer's. */
 struct path {
 	const struct convention *convention;
-	bool from_fp;
+	bool from_fp, forks;
 	int depth;
 	bool entered;
 	int entered_at;
@@ -168,7 +170,7 @@ static bool path_leave(struct path *path)
 	if (!path->entered && (path->changed >> MACHINE_FP & 1 || path->popped))
 		return false;
 	if (!path->entered)
-		*path = (struct path){ path->convention, .from_fp = true,
+		*path = (struct path){ path->convention, .from_fp = true, .forks = path->forks,
 				       .changed = path->changed };
 	path->depth = path->entered_at;
 	path->entered = false;
@@ -220,6 +222,23 @@ static bool path_extend(struct path *path, struct code *code, const struct instr
 }
 
 /*
+ * Either way from a branch would do. In the start-up files, je and jne are the short ways out. In
+ * clone(), je is the child's way to its root.
+ */
+static uint64_t path_next(struct path *path, struct code *code, const struct instruction *it)
+{
+	uint64_t target = it->next + it->number;
+
+	if (it->action != BRANCH)
+		return it->action == JUMP ? target : it->next;
+	if (it->opcode == JE && code_is_root(code, target)) {
+		path->forks = true;
+		return it->next;
+	}
+	return it->opcode == JE || it->opcode == JNE ? target : it->next;
+}
+
+/*
  * The return address is on top. A call that never returns would have led the path into the next
  * function, and then the stack would not have been aligned for that call.
  */
@@ -231,7 +250,7 @@ static bool path_finish(const struct path *path, struct rule *rule)
 
 	if (path->depth < 0 || cfa > INT16_MAX || path->call_alignments & ~(1U << (cfa & 15)))
 		return false;
-	rule->kind = RULE_OFFSETS;
+	rule->kind = path->forks ? RULE_CLONE : RULE_OFFSETS;
 	rule->cfa_register = path->from_fp ? convention->fp : convention->sp;
 	rule->cfa_offset = cfa;
 	rule->pc_offset = (int16_t)-convention->word;
@@ -245,18 +264,13 @@ static bool path_finish(const struct path *path, struct rule *rule)
 	return true;
 }
 
-bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule,
-		     uint64_t *ret_child)
+bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule)
 {
 	struct path path = { code->convention };
 
 	if (is_return)
 		path_call(&path, code, address);
 	for (int count = 0; count < MOST_INSTRUCTIONS; count++) {
-		if (CODE_IS(code, address, "\x74\x01\xc3")) { /* jz, over a return */
-			*ret_child = address + 3;
-			return path_finish(&path, rule) && (rule->kind = RULE_CLONE);
-		}
 		struct instruction it = instruction_decode(code, address);
 		/* The PLT's header pushes a second word, and then jumps to the resolver. */
 		if (it.action == JUMP_BY_TABLE && (CODE_IS(code, address - 6, "\xff\x35") ||
@@ -266,10 +280,7 @@ bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct
 			return path_finish(&path, rule);
 		if (!path_extend(&path, code, &it))
 			return false;
-		/* Either way would do. In the start-up files, je and jne are the short ways out. */
-		bool is_taken =
-			it.action == JUMP || (it.action == BRANCH && (it.opcode | 1) == 0x75);
-		address = it.next + (is_taken ? it.number : 0);
+		address = path_next(&path, code, &it);
 	}
 	return false;
 }

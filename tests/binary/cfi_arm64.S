@@ -1,6 +1,5 @@
 /* Code for cfi.c to unwind from. A label marks each place that it asks about. */
 	.text
-	.arch armv8.3-a
 
 signed:
 	.cfi_startproc
@@ -21,7 +20,8 @@ signed_body:
 	.cfi_restore x30
 	.cfi_def_cfa_offset 0
 signed_popped:
-	retaa
+	autiasp
+	ret
 	.cfi_endproc
 
 	.globl _start

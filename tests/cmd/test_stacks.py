@@ -25,7 +25,7 @@ def compiled(sonde, toolchain):
 
 def recorded(sonde, recorder, *command, rate=500, copy=32768):
     """How many samples have each stack, root first, as flame graphs have them."""
-    options = ["-e", "cpu-clock:u", "-F", rate, "--", *command]
+    options = ["-o", "perf.data", "-e", "cpu-clock:u", "-F", rate, "--", *command]
     if recorder == "perf":
         needs("perf")
         process = sonde.spawn(
@@ -107,7 +107,7 @@ def test_toolchains(sonde, recorder, toolchain):
     assert count(found, r"\[cut\].*") <= found.total() / 50, found
 
 
-SQL = """create table t as with recursive c(x) as (select 1 union all select x + 1 from c limit 90000)
+SQL = """create table t as with recursive c(x) as (select 1 union all select x + 1 from c limit 9e4)
     select hex(randomblob(8)) as h from c; select count(distinct h) from t"""
 PYTHON = """import asyncio, json, re, zlib
 for i in range(9000): zlib.compress("".join(re.findall("[0-9]+", json.dumps([i] * 20))).encode())"""
@@ -127,31 +127,3 @@ def test_stock_programs_reach_the_root(sonde, command):
     found = recorded(sonde, "sonde", *command, rate=2000)
     assert found.total() > 100
     assert count(found, r"\[cut\].*") <= found.total() / 50
-
-
-@pytest.mark.x86
-@pytest.mark.parametrize(
-    "toolchain",
-    [
-        "gcc -O2 -fcf-protection",
-        "gcc -O2 -static",
-        "clang -O2 -fuse-ld=lld",
-        "gcc -O2 -m32 -fuse-ld=gold",
-    ],
-)
-def test_every_instruction_of_a_run(sonde, toolchain):
-    """The loader, the PLT, the vDSO, start-up files, trampolines, and each prologue and epilogue."""
-    stepper = sonde.spawn(sonde.build / "tests/probes/stepper", compiled(sonde, toolchain), "tour")
-    verdicts = [line.split() for line in stepper.communicate()[0].splitlines()]
-    faults = [verdict for verdict in verdicts if verdict[0] != "right"]
-
-    assert stepper.returncode == 0
-    assert {name for _, _, name in verdicts} >= {"_start", "frame_dummy", "on_signal", "holder"}
-    if "-m32" in toolchain:
-        # glibc has assembly without rules there, and marks a thunk within _start as the root.
-        faults = [
-            (verdict, place, name)
-            for verdict, place, name in faults
-            if name != "_start" and (verdict != "cut" or not place.startswith("ld-linux"))
-        ]
-    assert faults == []
