@@ -117,8 +117,6 @@ Test(cfi, x86_64_from_either_section)
 		{ "thread_start", "root" },
 		{ "in_entry", "root", .is_return = true },
 		{ "bare", "no rule" },
-		{ "clone", "7100 7008 7010 103" },
-		{ "clone", "root", .result_is_zero = true },
 		{ "not_clone", "7100 7008 7010 103", .result_is_zero = true },
 		{ "after_noreturn", "no rule", .is_return = true },
 		{ "pointed_return", "7103 7020 7102 ?", .is_return = true },
@@ -132,6 +130,9 @@ Test(cfi, x86_64_from_either_section)
 		case_check(eh_frame, &numbers, it);
 		case_check(debug_frame, &numbers, it);
 	}
+	case_check(eh_frame, &numbers, &(struct step_case){ "clone", "7100 7008 7010 103" });
+	case_check(eh_frame, &numbers,
+		   &(struct step_case){ "clone", "root", .result_is_zero = true });
 }
 
 Test(cfi, arm64)

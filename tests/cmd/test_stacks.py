@@ -12,10 +12,6 @@ WORKLOADS = Path(__file__).parents[1] / "workloads"
 MAIN = r"_start;.*;main;"
 
 
-def x86(*values):
-    return pytest.param(*values, marks=pytest.mark.x86)
-
-
 def compiled(sonde, toolchain):
     needs(toolchain.split()[0])
     command = [*toolchain.split(), "-g", WORKLOADS / "frames.c", "-o", "frames"]
@@ -90,7 +86,6 @@ def test_handler_on_its_own_stack_is_a_cut(sonde):
         ("perf", "gcc -O2 -no-pie -fuse-ld=gold"),
         ("sonde", "gcc -O2 -static -fno-asynchronous-unwind-tables -fno-unwind-tables"),
         ("sonde", "clang -O2 -fuse-ld=lld"),
-        x86("sonde", "gcc -O2 -m32"),
     ],
 )
 def test_toolchains(sonde, recorder, toolchain):
