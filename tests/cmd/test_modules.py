@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import needs
 
-SAMPLING = ["-e", "cpu-clock:u", "-F", "1000"]
+SAMPLING = ["-o", "perf.data", "-e", "cpu-clock:u", "-F", "1000"]
 
 
 def record(sonde, *arguments, tool="sonde"):

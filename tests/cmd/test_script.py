@@ -19,7 +19,9 @@ def perf(sonde, *arguments):
 
 
 def record(sonde, *arguments):
-    perf(sonde, "record", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, *arguments)
+    perf(
+        sonde, "record", "-operf.data", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 500, *arguments
+    )
 
 
 def script(sonde, *arguments):
