@@ -140,10 +140,9 @@ bool jit_dump_is_path(const char *path)
 
 void jit_logs_add(struct buffer *logs, uint32_t pid, struct bytes codes)
 {
-	if (!codes.size)
-		return;
 	buffer_add(logs, (uint64_t[]){ pid, codes.size }, 2 * sizeof(uint64_t));
-	buffer_add(logs, codes.data, codes.size);
+	if (codes.size)
+		buffer_add(logs, codes.data, codes.size);
 }
 
 struct bytes jit_logs_find(struct bytes logs, uint32_t pid)

@@ -1,6 +1,6 @@
 #include "capture/stack_copier.h"
 
-#include <errno.h>
+#include <asm/perf_regs.h>
 #include <sys/ioctl.h>
 
 #include "base/buffer.h"
@@ -10,6 +10,14 @@
 /* How far a sample's time and the BPF program's may differ. Either may be taken first. */
 #define SLACK (MILLISECOND / 5)
 #define HELD_BYTES_MOST (128 << 20)
+
+#ifdef __x86_64__
+#define REGISTER_SP PERF_REG_X86_SP
+#define REGISTER_PC PERF_REG_X86_IP
+#else
+#define REGISTER_SP PERF_REG_ARM64_SP
+#define REGISTER_PC PERF_REG_ARM64_PC
+#endif
 
 extern const unsigned char stack_pages_program[];
 extern const unsigned long stack_pages_program_size;
@@ -133,13 +141,25 @@ static void page_lay(struct buffer *stack, const struct stack_page *page)
 	buffer_add(stack, page->bytes + below, sizeof page->bytes - below);
 }
 
-void stack_copier_complete(struct stack_copier *copier, uint64_t time, uint64_t sp, uint64_t ip,
-			   struct sample *sample)
+static uint64_t register_value(const struct sample_registers *registers, unsigned number)
 {
+	uint64_t bit = UINT64_C(1) << number;
+
+	return registers->mask & bit
+		       ? registers->values.items[__builtin_popcountll(registers->mask & (bit - 1))]
+		       : 0;
+}
+
+void stack_copier_complete(struct stack_copier *copier, struct perf_record *record)
+{
+	struct sample *sample = &record->sample;
+	uint64_t time = record->time, sp = register_value(&sample->user_registers, REGISTER_SP);
+
 	while (copier->oldest && copier->oldest->page.time + SLACK < time)
 		page_drop(copier, &copier->oldest);
 
-	uint64_t taken = pages_match(copier, time, sp, ip);
+	uint64_t taken =
+		pages_match(copier, time, sp, register_value(&sample->user_registers, REGISTER_PC));
 	if (!taken)
 		return;
 	copier->stack.size = 0;

@@ -24,5 +24,4 @@ void stack_copier_drain(struct stack_copier *copier);
  * Lengthens the sample's stack, if there are pages for it; they stay valid until the next call.
  * A page that is missing reads as 0xff, which is no address. Samples come in time order.
  */
-void stack_copier_complete(struct stack_copier *copier, uint64_t time, uint64_t sp, uint64_t ip,
-			   struct sample *sample);
+void stack_copier_complete(struct stack_copier *copier, struct perf_record *record);

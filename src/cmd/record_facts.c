@@ -5,6 +5,7 @@
 
 #include "events/tracepoint.h"
 #include "host/system.h"
+#include "machine/modules.h"
 
 struct error *facts_gather(struct facts *facts, const struct record_settings *settings)
 {
@@ -51,27 +52,36 @@ void builds_list(struct facts *facts, const struct machine *machine,
 {
 	const struct module *module;
 
-	for (size_t i = 0; (module = machine_module(machine, i)); i++)
-		if (module->build_id.size && module_is_wanted(module, settings) &&
-		    !build_is_listed(facts, module))
+	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
+		if (!module->build_id.size || !module_is_wanted(module, settings))
+			continue;
+		if (module->is_hashed)
+			module_hash_store(module, &facts->content_hashes);
+		else if (!build_is_listed(facts, module))
 			*VECTOR_ADD(&facts->builds) =
 				(struct recorded_build){ module->build_id,
 							 string_format("%s", module->path),
 							 module->kind == MODULE_KERNEL };
+	}
 }
 
 void builds_forget(struct facts *facts)
 {
+	facts->content_hashes.size = 0;
 	while (facts->builds.count)
 		free(facts->builds.items[--facts->builds.count].path);
 }
 
 struct error *builds_cache(const struct machine *machine, const struct record_settings *settings)
 {
+	struct error *first = NULL;
 	struct module *module;
 
-	for (size_t i = 0; !settings->no_cache && (module = machine_module(machine, i)); i++)
-		if (module_is_wanted(module, settings))
-			TRY(module_cache(module));
-	return NULL;
+	for (size_t i = 0; !settings->no_cache && (module = machine_module(machine, i)); i++) {
+		struct error *error =
+			module_is_wanted(module, settings) ? module_cache(module) : NULL;
+		error_free(first ? error : NULL);
+		first = first ?: error;
+	}
+	return first;
 }

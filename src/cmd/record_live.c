@@ -11,6 +11,7 @@ enum watched {
 	WATCHED_COMMAND,
 	WATCHED_CONTROL,
 	WATCHED_SIGNAL,
+	WATCHED_STACKS,
 	WATCHED_COUNT,
 };
 
@@ -20,6 +21,8 @@ struct session {
 	struct control control;
 	struct sampler *sampler;
 	struct recorder recorder;
+	struct stack_copier *copier; /* or NULL */
+	bool copier_was_tried;
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
 	size_t toggles_done;
@@ -30,6 +33,7 @@ static void session_cleanup(struct session *session)
 {
 	recorder_cleanup(&session->recorder);
 	sampler_cleanup(&session->sampler);
+	stack_copier_cleanup(&session->copier);
 	control_cleanup(&session->control);
 	fd_cleanup(&session->signals);
 	child_cleanup(&session->child);
@@ -54,6 +58,27 @@ static struct error *switching_prepare(struct session *session)
 	return session->signals < 0 ? error_errno("cannot listen for SIGUSR2") : NULL;
 }
 
+/* Without BPF, a stack that needed it is marked as cut, and the closing note says why. */
+static struct error *copier_attach(void *context, const struct counter *counter)
+{
+	struct session *session = context;
+	const struct record_settings *settings = session->settings;
+	const struct perf_event_attr *attr = &counter->event->attr;
+	AUTO(error) struct error *refusal = NULL;
+
+	if (sampling_call_graph(&settings->sampler.sampling, counter->event) != CALL_GRAPH_WHOLE ||
+	    attr->clockid != CLOCK_MONOTONIC)
+		return NULL;
+	if (!session->copier_was_tried)
+		refusal = stack_copier_open(attr->sample_stack_user, &session->copier);
+	session->copier_was_tried = true;
+	if (refusal && settings->verbose)
+		report_error(refusal);
+	if (session->copier)
+		stack_copier_attach(session->copier, counter->fd);
+	return NULL;
+}
+
 static struct error *session_open(struct session *session)
 {
 	struct record_settings *settings = session->settings;
@@ -68,10 +93,12 @@ static struct error *session_open(struct session *session)
 	interrupt_catch();
 	TRY(control_open(&session->control, settings->control));
 	TRY(switching_prepare(session));
+	settings->sampler.opened = copier_attach;
+	settings->sampler.context = session;
 	TRY(sampler_open(&settings->target, &settings->events, &settings->sampler,
 			 &session->sampler));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
-	TRY(recorder_open(&session->recorder, settings, session->sampler));
+	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copier));
 	notes_of_start(settings, session->sampler);
 	/* What is running already is pinned before any sample waits behind it. */
 	return recorder_pump(&session->recorder, true);
@@ -134,6 +161,8 @@ static struct error *session_turn(struct session *session)
 		[WATCHED_COMMAND] = { session->child.pid ? session->child.pidfd : -1, POLLIN },
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
 		[WATCHED_SIGNAL] = { session->signals, POLLIN },
+		[WATCHED_STACKS] = { session->copier ? stack_copier_fd(session->copier) : -1,
+				     POLLIN },
 	};
 	uint64_t deadline = MIN(MIN(toggle_time(session), session->recorder.flush_at),
 				MIN(session->switch_at, session->stop_at));

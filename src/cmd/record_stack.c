@@ -54,8 +54,8 @@ static void registers_add(struct buffer *out, const struct sample_registers *reg
 }
 
 /* A sample is: ... callchain, raw data, registers, stack, ... Each part starts with a word. */
-enum cut sample_unwind(struct walker *walker, struct perf_record *record, uint64_t kept,
-		       struct buffer *out)
+enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
+		       struct perf_record *record, uint64_t kept, struct buffer *out)
 {
 	const struct sample sample = record->sample;
 	const uint64_t *start = (const uint64_t *)record->header;
@@ -66,6 +66,8 @@ enum cut sample_unwind(struct walker *walker, struct perf_record *record, uint64
 		stack_start + (sample.stack_asked ? sample.stack_asked / 8 + 1 : 0);
 	size_t others = (end - start) - (stack_end - stack_start) - 1;
 
+	if (copier)
+		stack_copier_complete(copier, record);
 	out->size = 0;
 	span_add(out, start, chain_end);
 	size_t before = out->size;

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "capture/stack_copier.h"
 #include "stack/walk.h"
 
 /* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);
 
-/* Replaces `out` with the record to store. Returns why its stack is cut, if it is. */
-enum cut sample_unwind(struct walker *walker, struct perf_record *record, uint64_t kept,
-		       struct buffer *out);
+/* Replaces `out` with the record to store. Returns why its stack is cut, if it is. `copier` may be
+ * NULL. */
+enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
+		       struct perf_record *record, uint64_t kept, struct buffer *out);
 
 /* Whether a stack that came from frame pointers has user frames, and stops or strays after one. */
 bool stack_looks_broken(struct stack stack);

@@ -52,10 +52,10 @@ static struct error *file_open(struct recorder *recorder)
 }
 
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler)
+			    struct sampler *sampler, struct stack_copier *copier)
 {
 	*recorder = (struct recorder){ settings, sampler, order_new(sampler_source(sampler)),
-				       .search = { .live = true } };
+				       .copier = copier, .search = { .live = true } };
 	TRY(facts_gather(&recorder->facts, settings));
 	recorder->machine = machine_new(&recorder->search, &recorder->facts);
 	recorder->places = places_new();
@@ -101,7 +101,7 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 		tally->broken_stacks += stack_looks_broken(walker_stack(recorder->walker, record));
 	} else if (mode == CALL_GRAPH_WHOLE) {
 		tally->stacks[sample_unwind(
-			recorder->walker, record,
+			recorder->walker, recorder->copier, record,
 			recorder->stored.items[event->index]->attr.sample_regs_user,
 			&recorder->rewritten)]++;
 		return (const void *)recorder->rewritten.data;
@@ -123,7 +123,8 @@ static const struct perf_event_header *mapping_take(struct recorder *recorder,
 	if (!mapping || !(record->mapping.protection & PROT_EXEC))
 		return record->header;
 	module_pin(mapping->module);
-	if (record->mapping.build_id.size || !mapping->module->build_id.size)
+	if (record->mapping.build_id.size || !mapping->module->build_id.size ||
+	    mapping->module->is_hashed)
 		return record->header;
 
 	recorder->rewritten.size = 0;
@@ -186,6 +187,8 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 struct error *recorder_pump(struct recorder *recorder, bool live)
 {
 	jit_watch_poll(recorder->jits);
+	if (recorder->copier)
+		stack_copier_drain(recorder->copier);
 	while (!recorder->is_full) {
 		const struct perf_event_header *header;
 		TRY(order_next(recorder->order, live, &header));

@@ -1,6 +1,7 @@
 /* From a sampler to files: records are put in order, followed by a machine, unwound and written. */
 #pragma once
 
+#include "capture/stack_copier.h"
 #include "cmd/record.h"
 #include "datafile/writer.h"
 #include "machine/jit_watch.h"
@@ -24,6 +25,7 @@ struct recorder {
 	struct places *places;
 	struct walker *walker;
 	struct jit_watch *jits;
+	struct stack_copier *copier; /* or NULL */
 
 	struct perf_events stored; /* the events as a file has them */
 	struct facts facts;
@@ -38,9 +40,9 @@ struct recorder {
 	bool is_full; /* --max-size has been reached */
 };
 
-/* Both are borrowed. */
+/* All three are borrowed. */
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler) MUST_CHECK;
+			    struct sampler *sampler, struct stack_copier *copier) MUST_CHECK;
 void recorder_cleanup(struct recorder *recorder);
 
 /* Takes what the sampler has brought. Without `live`, also all that was held back. */

@@ -1,6 +1,8 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
+#include <poll.h>
+#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "cli/progress.h"
@@ -118,6 +120,19 @@ static void formats_read(struct replay *replay)
 		tracepoints_name_with(replay->tracepoints, kernel_function_name, replay->machine);
 }
 
+/* perf reads a pipe by default. But ssh and CI leave one open that will never bring anything. */
+static const char *input_default(void)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN };
+	struct stat file;
+
+	if (fstat(STDIN_FILENO, &file) || !S_ISFIFO(file.st_mode))
+		return "perf.data";
+	if (!poll(&input, 1, access("perf.data", F_OK) ? -1 : 1000))
+		report_note("standard input is silent, so this is perf.data; to wait, give -i -");
+	return input.revents & POLLIN ? "-" : "perf.data";
+}
+
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
 {
 	struct pass *pass = NEW(struct pass);
@@ -125,7 +140,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 
 	pass->settings = settings;
 	TRY(system_allow_files(0)); /* each binary keeps one open */
-	TRY(reader_open(settings->input ?: "perf.data", settings->force, &pass->reader));
+	TRY(reader_open(settings->input ?: input_default(), settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
 	pass->deferred.events = reader_source(pass->reader)->events;
 	replay->events = reader_source(pass->reader)->events;
@@ -352,8 +367,10 @@ struct error *replay_finish(struct replay *replay)
 	if (reader_warning(pass->reader))
 		report_note("%s", reader_warning(pass->reader));
 	if (order_overflowed(pass->order))
-		report_note("the recording goes %d MB without saying how far it is in order, so some "
-			    "samples may be out of order, and misnamed", ORDER_ROUND_MOST >> 20);
+		report_note(
+			"the recording goes %d MB without saying how far it is in order, so some "
+			"samples may be out of order, and misnamed",
+			ORDER_ROUND_MOST >> 20);
 	if (lost)
 		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
 	if (pass->throttles)

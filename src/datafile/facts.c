@@ -19,4 +19,5 @@ void facts_cleanup(struct facts *facts)
 	free(facts->pmus.items);
 	buffer_cleanup(&facts->tracing_data);
 	buffer_cleanup(&facts->jit_logs);
+	buffer_cleanup(&facts->content_hashes);
 }

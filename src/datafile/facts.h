@@ -29,6 +29,8 @@ struct facts {
 	uint64_t first_sample_time, last_sample_time;
 	struct buffer tracing_data;
 	struct buffer jit_logs; /* as abi/jit_code.h has them */
+	struct buffer
+		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */
 
 	/* A writer finds these out for itself, and the times of the samples too. */
 	struct {

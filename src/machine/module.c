@@ -41,11 +41,18 @@ static bool inode_is_recorded(const struct module *module, int fd)
 	if (fstat(fd, &file) || (module->origin.inode && file.st_ino != module->origin.inode))
 		return false;
 	/* Copying over a file keeps its inode. */
-	if (module->kind == MODULE_FILE && recorded &&
-	    file.st_mtime > recorded)
+	if (module->kind == MODULE_FILE && recorded && file.st_mtime > recorded)
 		return false;
 	return !module->origin.generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
 	       (uint32_t)generation == (uint32_t)module->origin.generation;
+}
+
+static uint64_t modified_at(int fd)
+{
+	struct stat file = { 0 };
+
+	fstat(fd, &file);
+	return file.st_mtim.tv_sec * 1000 * MILLISECOND + file.st_mtim.tv_nsec;
 }
 
 /* Stands in for the build-id of a file that has none. */
@@ -96,6 +103,7 @@ static struct error *object_adopt(struct module *module, int fd, bool vouched)
 		module->is_hashed = !module->build_id.size;
 		if (module->is_hashed)
 			module->build_id = contents_hash(fd);
+		module->modified = modified_at(fd);
 		object_stay_offline(object);
 	}
 	if (module->build_id.size) {
@@ -239,8 +247,8 @@ static struct error *kernel_module_seek(const struct module *module)
 	return NULL;
 }
 
-/* For a recording that does not hold the names itself. */
-static struct error *jit_file_read(const struct module *module, struct buffer *codes)
+/* What a recorder that `watched` passed over is not the process's own, unless it came later. */
+static struct error *jit_file_read(const struct module *module, bool watched, struct buffer *codes)
 {
 	const struct modules *set = module->set;
 	const char *symfs = set->search->symfs;
@@ -248,8 +256,10 @@ static struct error *jit_file_read(const struct module *module, struct buffer *c
 	AUTO_FREE char *path = string_format("%s%s", symfs ?: "", dump ?: module->path);
 	AUTO(buffer) struct buffer file = { 0 };
 	AUTO_CLOSE int fd = -1;
+	struct stat status;
 
-	if ((!symfs && !recorded_here(set)) || access(path, F_OK))
+	if ((!symfs && !recorded_here(set)) || stat(path, &status) ||
+	    (!symfs && watched && status.st_mtime < set->facts->file.modified))
 		return error_hint(
 			error_new("its JIT left no %s here", dump ?: "such map"),
 			"run node with --perf-basic-prof, or java with -XX:+DumpPerfMapAtExit");
@@ -267,7 +277,7 @@ static struct error *jit_seek(struct module *module)
 	struct bytes stored =
 		jit_logs_find(buffer_bytes(&module->set->facts->jit_logs), module->origin.pid);
 	AUTO(buffer) struct buffer codes = { 0 };
-	struct error *fault = stored.size ? NULL : jit_file_read(module, &codes);
+	struct error *fault = stored.size ? NULL : jit_file_read(module, stored.data, &codes);
 
 	module->jit_names = jit_names_new(module->set->strings);
 	jit_names_add(module->jit_names, stored.size ? stored : buffer_bytes(&codes));
@@ -355,5 +365,7 @@ struct error *module_cache(struct module *module)
 
 	if (fd < 0 || !module->build_id.size)
 		return NULL;
+	if (module->object && modified_at(fd) != module->modified)
+		return error_new("%s was overwritten while it was being recorded", module->path);
 	return build_cache_add(&module->build_id, cache_kinds[module->kind], module->path, fd);
 }

@@ -42,6 +42,7 @@ struct module {
 	} origin; /* its first mapping */
 	bool sought;
 	struct object *object;
+	uint64_t modified; /* the file of a live one, when it was found */
 	struct jit_names *jit_names;
 	bool jit_is_dated;
 	struct symbol only_symbol; /* of a BPF program */

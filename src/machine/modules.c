@@ -1,5 +1,6 @@
 #include "machine/modules.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -91,6 +92,33 @@ static struct build_id build_id_recorded(const struct facts *facts, const char *
 	return id;
 }
 
+static char *hash_key(const struct module *module)
+{
+	return string_format("%" PRIu64 " %" PRIu64 " %s", module->origin.inode,
+			     module->origin.generation, module->path);
+}
+
+void module_hash_store(const struct module *module, struct buffer *hashes)
+{
+	AUTO_FREE char *key = hash_key(module);
+
+	buffer_add(hashes, &module->build_id, sizeof module->build_id);
+	buffer_add(hashes, key, strlen(key) + 1);
+}
+
+static void hash_recall(const struct facts *facts, struct module *module)
+{
+	AUTO_FREE char *key = hash_key(module);
+
+	for (struct cursor hashes = { buffer_bytes(&facts->content_hashes) }; hashes.rest.size;) {
+		struct build_id hash = CURSOR_READ(&hashes, struct build_id);
+		if (!strcmp(cursor_string(&hashes), key) && hash.size <= BUILD_ID_MAX) {
+			module->build_id = hash;
+			module->is_hashed = true;
+		}
+	}
+}
+
 static struct module *modules_add(struct modules *modules, const struct module *like)
 {
 	struct module *module = *VECTOR_ADD(&modules->all) = NEW(struct module);
@@ -125,6 +153,8 @@ struct module *modules_for_mapping(struct modules *modules, const struct perf_re
 		return module;
 	}
 
+	if (!like.build_id.size)
+		hash_recall(modules->facts, &like);
 	if (!like.build_id.size && !narrow)
 		like.build_id = build_id_recorded(modules->facts, like.path);
 	module = modules_add(modules, &like);

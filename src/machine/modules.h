@@ -28,4 +28,9 @@ bool mapping_is_jit(const struct mapping_record *mapping);
 
 struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record);
 struct module *modules_for_ksymbol(struct modules *modules, const struct perf_record *record);
+/*
+ * Adds to a recording's content_hashes: the hash, and "INODE GENERATION PATH" with its NUL. As a
+ * build-id it would make perf refuse the file.
+ */
+void module_hash_store(const struct module *module, struct buffer *hashes);
 void modules_cleanup(struct modules *modules);

@@ -106,7 +106,7 @@ def link(request, sonde):
 
     def link(name, output="app"):
         source = f"void {name}(void) {{ for (volatile int i = 0; i < 2e8; i++); }}"
-        source += f"int main(void) {{ {name}(); }}"
+        source += f'char built[] = "{name}"; int main(void) {{ {name}(); }}'
         command = ["cc", "-xc", "-", "-o", output, f"-Wl,--build-id={request.param}"]
         subprocess.run(command, input=source, text=True, cwd=sonde.folder, check=True)
 

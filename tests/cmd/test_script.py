@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 from pathlib import Path
+from select import select
+from subprocess import DEVNULL
 
 import pytest
 from harness import needs
@@ -12,7 +14,7 @@ from harness import needs
 
 def perf(sonde, *arguments):
     needs("perf")
-    process = sonde.spawn("perf", *arguments)
+    process = sonde.spawn("perf", *arguments, stdin=DEVNULL)
     printed, said = process.communicate()
     assert process.returncode == 0, said
     return printed
@@ -145,6 +147,15 @@ def test_json_says_what_the_text_does(sonde, stacks):
     others = list(map(json.loads, script(sonde, *options).stdout.splitlines()))
     assert {other["type"] for other in others} == {"sample", "comm", "fork", "exit", "mmap"}
     assert {"type": "sample", "tid": deep["tid"]} in others
+
+
+def test_pipe_is_read_by_default_unless_it_is_silent(sonde, stacks):
+    record(sonde, stacks, "rust")
+    recorder = sonde.spawn(sonde.program, "record", "-o", "-", stacks, "big")
+    select([recorder.stdout], [], [])
+    assert " spin+" in sonde.run("script", stdin=recorder.stdout).stdout
+    ran = sonde.run("script", stdin=sonde.spawn("cat").stdout)
+    assert " mycrate::" in ran.stdout and "standard input is silent" in ran.stderr
 
 
 def test_time_range(sonde, stacks):
