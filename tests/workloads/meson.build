@@ -27,3 +27,11 @@ executable(
 )
 
 executable('jit', 'jit.c', override_options: ['b_sanitize=none', 'b_lto=false'])
+
+executable(
+  'large_frame',
+  'large_frame.c',
+  c_args: ['-O2', '-fno-stack-clash-protection'],
+  dependencies: threads,
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+)
