@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "recording")
 
 from harness import PATIENCE, Sonde  # noqa: E402
 
@@ -87,3 +87,8 @@ def own_build_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def scenes(sonde):
     return sonde.workload("scenes")
+
+
+@pytest.fixture
+def busy(sonde):
+    return sonde.workload("busy")

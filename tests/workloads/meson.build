@@ -35,3 +35,12 @@ executable(
   dependencies: threads,
   override_options: ['b_sanitize=none', 'b_lto=false'],
 )
+foreach name, pointers : {'busy': '-fomit-frame-pointer', 'busy-fp': '-fno-omit-frame-pointer'}
+  executable(
+    name,
+    'busy.c',
+    c_args: ['-O2', '-g', '-fno-optimize-sibling-calls', pointers],
+    dependencies: threads,
+    override_options: ['b_sanitize=none', 'b_lto=false'],
+  )
+endforeach
