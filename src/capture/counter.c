@@ -152,6 +152,18 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 	return error;
 }
 
+bool counter_refuses_cycles(void)
+{
+	struct perf_event cycles = { { .size = sizeof cycles.attr,
+				       .config = PERF_COUNT_HW_CPU_CYCLES,
+				       .sample_period = 1000000,
+				       .disabled = true,
+				       .exclude_kernel = true } };
+	AUTO_CLOSE int fd = counter_try(&(struct counter){ &cycles, UINT32_MAX }, -1, -1);
+
+	return fd < 0 && !cause_is_denial(errno);
+}
+
 uint64_t counter_lost(const struct counter *counter)
 {
 	const struct perf_event *event = counter->event;

@@ -32,5 +32,8 @@ struct concessions {
 struct error *counter_open(struct counter *counter, int group, int cgroup,
 			   struct concessions *concessions) MUST_CHECK;
 
+/* A PMU may be listed, and yet have no counter, or no interrupt to sample with. */
+bool counter_refuses_cycles(void);
+
 /* How many of its records, and of those who inherited it, found their ring full. */
 uint64_t counter_lost(const struct counter *counter);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "abi/perf_record.h"
 
@@ -112,13 +113,33 @@ static bool drain_pass(struct drain *drain)
 	return tracked;
 }
 
+/*
+ * With privilege, the highest priority. Even without, from Linux 6.12 a thread that asks for short
+ * turns gets each at once. The struct is sched_attr, which only the newest C libraries declare.
+ */
+static void thread_hurry(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wish = { sizeof wish, SCHED_OTHER, .runtime = MILLISECOND / 4 };
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	wish.nice = getpriority(PRIO_PROCESS, gettid());
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
 static void *drain_run(void *argument)
 {
 	struct drain *drain = argument;
 	size_t cpus = drain->cpu_count;
 	AUTO_FREE struct pollfd *watched = memory_new(1 + 2 * cpus, sizeof *watched);
 
-	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN); /* if that is allowed */
+	thread_hurry();
 	watched[0] = (struct pollfd){ drain->stop, POLLIN };
 	for (size_t cpu = 0; cpu < cpus; cpu++) {
 		const struct perf_ring *samples = &drain->rings[RING_SAMPLES][cpu];

@@ -101,7 +101,7 @@ struct error *rings_open(struct drain *drain, const struct sampler_options *opti
 				error_new("cannot lock any memory for the kernel's rings"),
 				"raise ulimit -l, or end this user's other recordings");
 		rings_close(drain);
-		tracking = MAX(page, MIN(tracking, *ret / 4));
+		tracking = MAX(page, MIN(tracking, *ret / 8));
 		concessions->ring_size = options->ring_size ? *ret / 2 : 0;
 	}
 }

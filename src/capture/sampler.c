@@ -229,7 +229,7 @@ static void losses_settle(struct sampler *sampler, enum ring_kind kind)
 			counted += counter_lost(counter);
 	sampler->losses[kind] = MAX(told, counted);
 
-	uint64_t body[] = { sampler->source.events->items[0]->ids.items[0], counted - told };
+	uint64_t body[] = { 0, counted - told };
 	if (counted > told)
 		census_add(&census, (struct perf_event_header){ PERF_RECORD_LOST }, BYTES_OF(body),
 			   NULL);

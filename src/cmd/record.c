@@ -226,7 +226,7 @@ static struct error *events_settle(struct record_settings *settings)
 		sampling->call_graph = CALL_GRAPH_WHOLE;
 	if (settings->events.count)
 		return NULL;
-	settings->lacks_pmu = !pmu_has_core("");
+	settings->lacks_pmu = !pmu_has_core("") || counter_refuses_cycles();
 	return record_set_events(settings, settings->lacks_pmu ? "cpu-clock" : "cycles");
 }
 

@@ -22,21 +22,27 @@ static void span_add(struct buffer *out, const void *start, const void *end)
 	buffer_add(out, start, (const char *)end - (const char *)start);
 }
 
-/* Adds at most `room` words, the mark of a cut among them. */
+/*
+ * Adds at most `room` words, and 2 to mark a cut. A context comes before each address that is not
+ * a return address, such as the one that a signal interrupted, so that it is named by itself.
+ */
 static enum cut user_frames_add(struct buffer *out, struct stack stack, size_t room)
 {
-	size_t first = 0;
+	size_t start = out->size, end = start + room * sizeof(uint64_t);
 
-	while (first < stack.count && !stack.frames[first].unwound)
-		first++;
-	if (stack.count - first + 2 > room) {
-		stack.count = first + room - 2;
-		stack.cut = CUT_TOO_DEEP;
+	for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count; frame++) {
+		if (!frame->unwound)
+			continue;
+		if (out->size + 2 * sizeof(uint64_t) > end) {
+			stack.cut = CUT_TOO_DEEP;
+			break;
+		}
+		if (out->size == start || !frame->place->is_return)
+			word_add(out, PERF_CONTEXT_USER);
+		word_add(out, frame->address);
 	}
-	if (first < stack.count || stack.cut)
+	if (stack.cut && out->size == start)
 		word_add(out, PERF_CONTEXT_USER);
-	for (size_t i = first; i < stack.count; i++)
-		word_add(out, stack.frames[i].address);
 	if (stack.cut)
 		word_add(out, CUT_MARK + stack.cut);
 	return stack.cut;
@@ -72,7 +78,7 @@ enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
 	span_add(out, start, chain_end);
 	size_t before = out->size;
 	enum cut cut = user_frames_add(out, walker_stack(walker, record),
-				       MAX(RECORD_MOST / 8 - others, 2));
+				       MAX(RECORD_MOST / 8 - others, 2) - 2);
 	((uint64_t *)out->data)[sample.callchain.items - 1 - start] += (out->size - before) / 8;
 
 	span_add(out, chain_end, sample.user_registers.values.items - 1);

@@ -75,12 +75,15 @@ def test_breakpoint(sonde, busy):
     assert attr(sonde)["rate"] == "1"
 
 
+def write_sizes(text):
+    return [int(size, 0) for size in re.findall(r"count(?:=|: )(\w+)", text)]
+
+
 def test_tracepoint_filters(sonde):
     sonde.require_privilege()
     event = ["-e", "syscalls:sys_enter_write", "--filter", "fd == 1", "--filter", "count > 2"]
     record(sonde, *event, "sh", "-c", "echo a; echo four; echo seven!; ls /missing; :")
-    sizes = [int(row[-1], 16) for row in rows(sonde, "trace")]
-    assert sizes == [5, 7]
+    assert write_sizes(perf(sonde, "script")) == [5, 7]
     said = record(sonde, *event[:3], "nonsense == 1", "true", status=1)
     assert "refuses the filter 'nonsense == 1'" in said
 
@@ -180,7 +183,7 @@ def test_stack_of_a_tracepoint_keeps_its_payload(sonde):
     sonde.require_privilege()
     record(sonde, "-g", "-e", "syscalls:sys_enter_write", "echo", "abc")
     text = perf(sonde, "script")
-    assert "count: 0x00000004" in text and "__libc_start_main" in text
+    assert write_sizes(text) == [4] and "__libc_start_main" in text
 
 
 def test_cut_stacks_are_counted(sonde, stacks):

@@ -65,7 +65,7 @@ static __attribute__((noinline)) void *spin(void *unused)
 /* spin MILLISECONDS [MORE_THREADS]: each uses that much CPU time. */
 static void spinners(void)
 {
-	pthread_t threads[MOST_THREADS];
+	static pthread_t threads[MOST_THREADS];
 	long count = numbers[1] % MOST_THREADS;
 
 	for (long i = 0; i < count; i++)
