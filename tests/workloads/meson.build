@@ -44,3 +44,8 @@ foreach name, pointers : {'busy': '-fomit-frame-pointer', 'busy-fp': '-fno-omit-
     override_options: ['b_sanitize=none', 'b_lto=false'],
   )
 endforeach
+  'ticks',
+  'ticks.c',
+  link_args: '-no-pie',
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+)
