@@ -1,3 +1,4 @@
+#include "cli/report.h"
 #include "cmd/report.h"
 #include "view/facts_text.h"
 #include "view/record_dump.h"
@@ -8,9 +9,9 @@ static struct error *records_show(struct reader *reader, bool dumps, struct outp
 {
 	AUTO(record_stats) struct record_stats stats = { 0 };
 	struct perf_source *source = reader_source(reader);
-	const struct facts *facts = reader_facts(reader);
+	const char *arch = reader_facts(reader)->arch;
 
-	for (uint64_t offset = facts->file.data_offset;;) {
+	for (;;) {
 		const struct perf_event_header *header = NULL;
 		struct perf_record record;
 		struct error *error = source->next(source, &header);
@@ -24,8 +25,7 @@ static struct error *records_show(struct reader *reader, bool dumps, struct outp
 		if (!error)
 			record_stats_add(&stats, &record);
 		if (!error && dumps)
-			record_dump(&output->buffer, &record, offset, facts->arch);
-		offset += header->size;
+			record_dump(&output->buffer, &record, reader_offset(reader), arch);
 		TRY(output_relieve(output));
 	}
 	record_stats_text(&output->buffer, &stats, source->events);
@@ -45,5 +45,7 @@ struct error *report_file(const struct report_settings *settings)
 	if (!settings->header_only)
 		TRY(records_show(reader, settings->dump, &output, &damage));
 	TRY(output_close(&output));
-	return TAKE(damage);
+	if (reader_warning(reader))
+		report_note("%s", reader_warning(reader));
+	return settings->header_only ? reader_check(reader) : TAKE(damage);
 }

@@ -16,7 +16,8 @@ struct report {
 	struct output output;
 	struct report_view view;
 	struct buffer time_range;
-	uint64_t samples, selected, exits;
+	uint64_t samples, selected;
+	bool has_exits, has_branches, has_hardware_trace;
 };
 
 static void report_cleanup(struct report *report)
@@ -69,6 +70,8 @@ static struct error *report_plan(struct report *report)
 
 	bool sums_children = layout_find(&report->layout, "overhead_children");
 	bool finds_parents = settings->needs_parent || layout_find(&report->layout, "parent");
+	if (finds_parents)
+		TRY(parent_compile(report));
 	if (!has_stacks && (finds_parents || (settings->graph.was_given && graph.mode)))
 		return error_hint(error_new("the samples have no stacks to find %s in",
 					    finds_parents ? "a parent" : "call graphs"),
@@ -84,9 +87,10 @@ static struct error *report_plan(struct report *report)
 		.relative = settings->relative,
 		.full_paths = settings->full_paths,
 		.time_quantum = settings->time_quantum,
+		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
 	};
-	return finds_parents ? parent_compile(report) : NULL;
+	return NULL;
 }
 
 static void samples_gather(struct report *report)
@@ -97,7 +101,8 @@ static void samples_gather(struct report *report)
 		const struct perf_record *record = &next->record;
 		if (record->header->type == PERF_RECORD_LOST_SAMPLES)
 			report->view.lost_samples += record->lost;
-		report->exits += record->header->type == PERF_RECORD_EXIT;
+		report->has_exits |= record->header->type == PERF_RECORD_EXIT;
+		report->has_hardware_trace |= record->header->type == PERF_TYPE_AUXTRACE_INFO;
 		if (record->header->type != PERF_RECORD_SAMPLE)
 			continue;
 
@@ -106,6 +111,7 @@ static void samples_gather(struct report *report)
 		if (sample.selected && uses_stacks && event_has_stacks(record->event))
 			sample.stack = replay_stack(report->replay);
 		profile_add(report->profile, &sample);
+		report->has_branches |= record->sample.branches.count;
 		report->samples++;
 		report->selected += sample.selected;
 	}
@@ -232,6 +238,8 @@ static const char *emptiness_cause(const struct report *report)
 	const struct perf_events *events = report->replay->events;
 	const struct perf_event_attr *attr = events->count ? &events->items[0]->attr : NULL;
 
+	if (report->has_hardware_trace)
+		return "perf report can make samples of its hardware trace";
 	if (!attr || !attr->sample_period)
 		return "its events were counted, and not sampled: record with -F or -c";
 	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
@@ -239,7 +247,7 @@ static const char *emptiness_cause(const struct report *report)
 		       "with -a";
 	if (!attr->freq && !attr_is_clock(attr))
 		return "the event happened fewer times than its period: record with a smaller -c";
-	if (report->exits)
+	if (report->has_exits)
 		return "the command probably ended before its first sample: give it more work, or "
 		       "record with a higher -F";
 	return "what was recorded was probably asleep: a thread is sampled only while it runs";
@@ -280,5 +288,9 @@ struct error *report_tables(const struct report_settings *settings)
 	samples_gather(&report);
 	TRY(tables_print(&report));
 	emptiness_explain(&report);
+	if (report.has_branches)
+		report_note("the rows are of samples: their branch stacks are not shown");
+	if (report.has_hardware_trace)
+		report_note("the recording's hardware trace is not decoded");
 	return replay_finish(report.replay);
 }

@@ -47,5 +47,9 @@ endforeach
   'ticks',
   'ticks.c',
   link_args: '-no-pie',
+  'graph',
+  'graph.c',
+  c_args: ['-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector'],
+  link_args: ['-static', '-nostartfiles', '-Wl,--entry=start'],
   override_options: ['b_sanitize=none', 'b_lto=false'],
 )

@@ -1,0 +1,41 @@
+"""Records with perf, and runs both tools' reports."""
+
+import json
+import re
+
+from harness import needs
+
+
+def perf(sonde, *arguments):
+    needs("perf")
+    process = sonde.spawn("perf", *arguments)
+    printed, said = process.communicate()
+    assert process.returncode == 0, said
+    return printed
+
+
+def record(sonde, *arguments, events="cpu-clock:u", rate=("-F", 1000)):
+    perf(sonde, "record", "--no-bpf-event", "-e", events, *rate, *arguments)
+
+
+def report(sonde, *arguments):
+    ran = sonde.run("report", "--stdio", *arguments)
+    assert ran.returncode == 0, ran.stderr
+    return ran
+
+
+def perf_report(sonde, *arguments):
+    """Without its closing tip, and the stray word that it may print after a fractal's rest."""
+    text = perf(sonde, "report", "--stdio", *arguments).replace("[...] (inlined)", "[...]")
+    return re.sub(r"#\n# \(.*\n#\n\Z", "", text)
+
+
+def rows(sonde, *arguments):
+    objects = map(json.loads, report(sonde, "--json", *arguments).stdout.splitlines())
+    return [row for row in objects if row["type"] == "row"]
+
+
+def folded(sonde, *arguments):
+    """Samples by stack, with the root first."""
+    text = report(sonde, "-q", "--no-children", "-g", "folded,0,caller,count", *arguments).stdout
+    return {stack: int(count) for count, stack in re.findall(r"^(\d+) (.*)", text, re.MULTILINE)}
