@@ -1,11 +1,11 @@
 #include "binary/debug_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
+#include <fcntl.h>
 #include <lzma.h>
 
-#include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/file.h"
 #include "binary/debuginfod.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -38,31 +38,12 @@ static uint32_t file_crc(const struct elf_file *file)
 	return crc;
 }
 
-/*
- * The name and the identity of a dwz file. DWARF 5 puts them in a .debug_sup, which both ends of
- * the link have; before that, GNU tools used a section of their own and a build-id.
- */
-static struct bytes shared_link_read(const struct elf_file *file, const char **ret_name)
-{
-	const struct section *standard = elf_file_section(file, ".debug_sup");
-	struct cursor link = { section_bytes(
-		standard ?: elf_file_section(file, ".gnu_debugaltlink")) };
-
-	cursor_bytes(&link, standard ? 3 : 0); /* a version, and which end this is */
-	*ret_name = cursor_string(&link);
-	return standard ? cursor_bytes(&link, CURSOR_READ(&link, uint8_t)) : link.rest;
-}
-
 static bool candidate_fits(const struct quest *quest, const struct elf_file *file)
 {
-	struct bytes id = file->build_id;
-	const char *name;
-
 	if (!quest->build_id.size)
 		return file_crc(file) == quest->crc;
-	if (!id.size && !quest->needed)
-		id = shared_link_read(file, &name);
-	return id.size == quest->build_id.size && !memcmp(id.data, quest->build_id.data, id.size);
+	return file->build_id.size == quest->build_id.size &&
+	       !memcmp(file->build_id.data, quest->build_id.data, quest->build_id.size);
 }
 
 static struct error *candidate_open(struct quest *quest, const char *path)
@@ -72,7 +53,9 @@ static struct error *candidate_open(struct quest *quest, const char *path)
 
 	if (access(path, F_OK))
 		return NULL;
-	TRY(regular_file_open(path, &fd));
+	struct error *error = file_open_regular(AT_FDCWD, path, 0, &fd);
+	if (error)
+		return error_prefix(error, "%s", path);
 	TRY(elf_file_open(fd, path, &file));
 	if (!file->sections.count)
 		return error_new("%s is cut short, or has no sections", path);
@@ -173,8 +156,9 @@ struct error *debug_file_find(const struct debug_search *search, const struct el
 struct error *debug_file_find_shared(const struct debug_search *search, const struct elf_file *file,
 				     struct elf_file **ret)
 {
-	const char *name;
-	struct quest quest = { search, shared_link_read(file, &name) };
+	struct cursor link = { section_bytes(elf_file_section(file, ".gnu_debugaltlink")) };
+	const char *name = cursor_string(&link);
+	struct quest quest = { search, link.rest };
 
 	if (!quest.build_id.size)
 		return NULL;

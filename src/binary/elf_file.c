@@ -1,6 +1,5 @@
 #include "binary/elf_file.h"
 
-#include <fcntl.h>
 #include <lzma.h>
 #include <string.h>
 #include <zstd.h>
@@ -9,24 +8,21 @@
 
 enum {
 	COMPRESSED_BY_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 */
-	INFLATION_LIMIT = 1024, /* times; as much as zlib can reach */
 	EMBEDDED_LIMIT = 256 << 20,
+	INFLATED_LIMIT = 256 << 20, /* for all of a file's sections, plus so many times its size */
+	INFLATED_TIMES = 64,
 	NOTES_LIMIT = 1 << 20,
+	NOTE_SEGMENTS_LIMIT = 8,
 };
 
-struct error *regular_file_open(const char *path, int *ret)
+static bool section_has_contents(const struct section *section)
 {
-	struct stat file;
-
-	if (stat(path, &file))
-		return error_errno("cannot open %s", path);
-	if (!S_ISREG(file.st_mode))
-		return error_new("%s is not a regular file", path);
-	*ret = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	return *ret < 0 ? error_errno("cannot open %s", path) : NULL;
+	return section->header.sh_type != SHT_NOBITS && section->header.sh_type != SHT_NULL &&
+	       section->header.sh_size;
 }
 
-static void sections_list(struct elf_file *file)
+/* Sections that overlap could claim any amount of memory, so together they get the file's size. */
+static void sections_list(struct elf_file *file, uint64_t room)
 {
 	size_t count = 0, names = 0;
 
@@ -37,6 +33,9 @@ static void sections_list(struct elf_file *file)
 		if (!gelf_getshdr(section.handle, &section.header))
 			return;
 		section.name = elf_strptr(file->elf, names, section.header.sh_name) ?: "";
+		if (section_has_contents(&section) && section.header.sh_size > room)
+			section_hide(&section);
+		room -= section_has_contents(&section) ? section.header.sh_size : 0;
 		*VECTOR_ADD(&file->sections) = section;
 	}
 }
@@ -65,19 +64,21 @@ static struct bytes build_id_find(const struct elf_file *file)
 		if (!id.size && section->header.sh_type == SHT_NOTE &&
 		    section->header.sh_size < NOTES_LIMIT)
 			id = notes_build_id(elf_getdata(section->handle, NULL));
-	for (int i = 0; !id.size && gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_NOTE && segment.p_filesz < NOTES_LIMIT)
+	for (int i = 0, tried = 0; !id.size && gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_NOTE && segment.p_filesz < NOTES_LIMIT &&
+		    tried++ < NOTE_SEGMENTS_LIMIT)
 			id = notes_build_id(elf_getdata_rawchunk(
 				file->elf, (int64_t)segment.p_offset, segment.p_filesz,
 				segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
 	return id;
 }
 
-static struct error *headers_read(struct elf_file *file)
+static struct error *headers_read(struct elf_file *file, uint64_t size)
 {
 	if (!gelf_getehdr(file->elf, &file->header))
 		return error_new("%s is not an ELF file", file->path);
-	sections_list(file);
+	file->room_to_inflate = INFLATED_LIMIT + size * INFLATED_TIMES;
+	sections_list(file, size);
 	file->build_id = build_id_find(file);
 	return NULL;
 }
@@ -92,7 +93,7 @@ struct error *elf_file_open(int fd, const char *path, struct elf_file **ret)
 		return error_errno("cannot read %s", path);
 	elf_version(EV_CURRENT);
 	file->elf = elf_begin(fd, ELF_C_READ, NULL);
-	TRY(headers_read(file));
+	TRY(headers_read(file, file->opened.st_size));
 	*ret = TAKE(file);
 	return NULL;
 }
@@ -127,7 +128,7 @@ struct error *elf_file_open_embedded(struct elf_file *outer, struct elf_file **r
 				 EMBEDDED_LIMIT >> 20);
 	file->elf = elf_memory(image.data, image.size);
 	*VECTOR_ADD(&file->inflated) = TAKE(image.data);
-	TRY(headers_read(file));
+	TRY(headers_read(file, image.size));
 	*ret = TAKE(file);
 	return NULL;
 }
@@ -159,12 +160,6 @@ void elf_file_finish(struct elf_file *file)
 {
 	elf_cntl(file->elf, ELF_C_FDDONE);
 	fd_cleanup(&file->fd);
-}
-
-static bool section_has_contents(const struct section *section)
-{
-	return section->header.sh_type != SHT_NOBITS && section->header.sh_type != SHT_NULL &&
-	       section->header.sh_size;
 }
 
 struct section *elf_file_section(const struct elf_file *file, const char *name)
@@ -210,8 +205,7 @@ static bool zstd_inflate(struct elf_file *file, struct section *section, size_t 
 {
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	AUTO_FREE void *plain =
-		size && size / INFLATION_LIMIT <= data->d_size ? malloc(size) : NULL;
+	AUTO_FREE void *plain = size ? malloc(size) : NULL;
 
 	if (!plain || ZSTD_decompress(plain, size, (char *)data->d_buf + skipped,
 				      data->d_size - skipped) != size)
@@ -223,18 +217,25 @@ static bool zstd_inflate(struct elf_file *file, struct section *section, size_t 
 	return gelf_update_shdr(section->handle, &section->header);
 }
 
-struct error *section_inflate(struct elf_file *file, struct section *section)
+static bool contents_inflate(struct elf_file *file, struct section *section)
 {
 	GElf_Chdr packing;
 
-	if (!(section->header.sh_flags & SHF_COMPRESSED) || !section_has_contents(section))
-		return NULL;
-	if (gelf_getchdr(section->handle, &packing) &&
-	    (packing.ch_type == COMPRESSED_BY_ZSTD
-		     ? zstd_inflate(file, section, packing.ch_size)
-		     : elf_compress(section->handle, 0, 0) > 0 &&
-			       gelf_getshdr(section->handle, &section->header)))
+	if (!gelf_getchdr(section->handle, &packing) || packing.ch_size > file->room_to_inflate)
+		return false;
+	file->room_to_inflate -= packing.ch_size;
+	if (packing.ch_type == COMPRESSED_BY_ZSTD)
+		return zstd_inflate(file, section, packing.ch_size);
+	return elf_compress(section->handle, 0, 0) > 0 &&
+	       gelf_getshdr(section->handle, &section->header);
+}
+
+struct error *section_inflate(struct elf_file *file, struct section *section)
+{
+	if (!(section->header.sh_flags & SHF_COMPRESSED) || !section_has_contents(section) ||
+	    contents_inflate(file, section))
 		return NULL;
 	section_hide(section);
-	return error_new("cannot inflate the %s of %s", section->name, file->path);
+	return error_new("cannot inflate the %s of %s: it is damaged, or too large", section->name,
+			 file->path);
 }

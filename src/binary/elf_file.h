@@ -27,10 +27,8 @@ struct elf_file {
 	VECTOR(struct section) sections; /* by their numbers */
 	struct bytes build_id;		 /* whole, or of size 0 */
 	VECTOR(void *) inflated;
+	uint64_t room_to_inflate;
 };
-
-/* A path that a binary gives may lead to a device or a FIFO, which is never opened. */
-struct error *regular_file_open(const char *path, int *ret) MUST_CHECK;
 
 /* Takes over `fd`, even on failure. */
 struct error *elf_file_open(int fd, const char *path, struct elf_file **ret) MUST_CHECK;

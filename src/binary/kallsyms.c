@@ -1,13 +1,13 @@
 /* Lines such as "ffffffffc0a01000 t name\t[module]". They give no sizes. */
+#include <fcntl.h>
 #include <string.h>
 
-#include "base/buffer.h"
-#include "binary/elf_file.h"
+#include "base/file.h"
 #include "binary/symbol_table.h"
 
 enum {
 	SIZE_LIMIT = 256 << 20,
-	CHUNK = 1 << 16,
+	CHUNK = 1 << 20,
 	PAGE = 4096,
 	LONGEST_FUNCTION = 1 << 20,
 };
@@ -19,19 +19,18 @@ struct line {
 	const char *owner; /* "[module]", or "" for the kernel itself */
 };
 
+/* /proc gives no size, and a page at most for each read. */
 static struct error *text_read(const char *path, struct buffer *text)
 {
 	AUTO_CLOSE int fd = -1;
 
-	TRY(regular_file_open(path, &fd));
-	while (text->size < SIZE_LIMIT) {
-		ssize_t count = read(fd, buffer_reserve(text, CHUNK), CHUNK);
-		if (count <= 0)
-			return count ? error_errno("cannot read %s", path) : NULL;
-		text->size += count;
+	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
+	for (size_t wanted = CHUNK; wanted <= SIZE_LIMIT; wanted += CHUNK) {
+		TRY(file_read(fd, (off_t)text->size, CHUNK, text));
+		if (text->size < wanted)
+			return NULL;
 	}
-	return error_new("%s is too long to be a kallsyms: the limit is %d MB", path,
-			 SIZE_LIMIT >> 20);
+	return error_new("it is larger than the limit of %d MB", SIZE_LIMIT >> 20);
 }
 
 /* `text` ends with a NUL at `end`. The name is cut out in place. */
@@ -99,7 +98,10 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 	AUTO(symbols) struct symbols *symbols = symbols_new();
 	struct line line, highest = { .owner = "" };
 
-	TRY(text_read(path, &text));
+	struct error *error = text_read(path, &text);
+	if (error)
+		return error_prefix(error, "%s", path);
+
 	char *at = symbols_keep(symbols, TAKE(text.data)), *end = at + text.size;
 	for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {
 		*newline = '\0';

@@ -114,7 +114,7 @@ const struct error *object_warning(const struct object *object)
 	return object->warning;
 }
 
-/* Keeps the first warning. Returns whether there was none to keep. */
+/* Keeps the first error as the warning. Returns whether `error` was NULL. */
 static bool object_note(struct object *object, struct error *error)
 {
 	bool fine = !error;
@@ -170,7 +170,7 @@ const struct symbols *object_symbols(struct object *object)
 }
 
 /*
- * libdw would read and inflate every section, and these are about a third of them. Left to find
+ * libdw would read and inflate these too, though names and lines need none. Left to find
  * a dwz file, it would open whatever the link leads to, and trust it.
  */
 static bool section_is_unwanted(const struct section *section)
@@ -207,6 +207,16 @@ static void debug_info_read(struct object *object, struct debug_info *info)
 		elf_file_finish(info->file);
 }
 
+/* libdw looks up references to a DWARF 5 supplement in the wrong file, and so finds wrong names. */
+static struct error *supplement_refuse(const struct elf_file *file)
+{
+	if (!elf_file_section(file, ".debug_sup"))
+		return NULL;
+	return error_hint(
+		error_new("the DWARF of %s has a .debug_sup, which cannot be read", file->path),
+		"run dwz without --dwarf-5");
+}
+
 Dwarf *object_dwarf(struct object *object)
 {
 	struct debug_info *own = &object->own, *shared = &object->shared;
@@ -217,8 +227,13 @@ Dwarf *object_dwarf(struct object *object)
 	if (!debug_file_has(object->file, "debug_info"))
 		object_note(object, debug_file_find(&object->search, object->file, "debug_info",
 						    &own->file));
-	object_note(object, debug_file_find_shared(&object->search, own->file ?: object->file,
-						   &shared->file));
+
+	const struct elf_file *holder = own->file ?: object->file;
+	if (!object_note(object, supplement_refuse(holder))) {
+		debug_info_drop(own);
+		return NULL;
+	}
+	object_note(object, debug_file_find_shared(&object->search, holder, &shared->file));
 	debug_info_read(object, own);
 	if (shared->file)
 		debug_info_read(object, shared);

@@ -1,0 +1,99 @@
+#include <sys/mman.h>
+
+#include "binary/symbols.h"
+#include "support/check.h"
+#include "support/random.h"
+
+static struct error *kallsyms_parse(const char *text, size_t size, struct symbols **ret)
+{
+	AUTO_CLOSE int fd = memfd_create("kallsyms", MFD_CLOEXEC);
+	AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
+
+	cr_assert_eq(write(fd, text, size), (ssize_t)size);
+	return symbols_read_kallsyms(path, ret);
+}
+
+static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
+			      "ffffffff81000000 T _text\n"
+			      "ffffffff81000000 T startup_64\n"
+			      "ffffffff81000040 t $x\n"
+			      "ffffffff81000100 W long_one\r\n"
+			      "ffffffff81008000 t last\n"
+			      "ffffffff81008100 T _etext\n"
+			      "ffffffff81009000 D data\n"
+			      "ffffffff82000000 T _einittext\n"
+			      "not a line\n"
+			      "ffffffffc0005000 t high\t[one]\n"
+			      "ffffffffc0000000 t low\t[one]\n"
+			      "ffffffffc0020000 t only\t[two]\n"
+			      "ffffffffc0020100 r table\t[two]\n"
+			      "ffffffffc0040000 t bpf_prog_1_a\t[bpf]\n"
+			      "ffffffffc0050000 t bpf_prog_2_b\t[bpf]\n"
+			      "ffffffffc0060000 t cut_sho";
+
+Test(kallsyms, code_reaches_the_next_symbol_but_not_across_gaps)
+{
+	static const struct {
+		uint64_t address;
+		const char *name;
+	} cases[] = {
+		{ 0, "" },
+		{ 0xffffffff80ffffff, "" },
+		{ 0xffffffff810000ff, "startup_64" },
+		{ 0xffffffff81007fff, "long_one" },
+		{ 0xffffffff810080ff, "last" },
+		{ 0xffffffff81008100, "" },
+		{ 0xffffffff81009000, "" },
+		{ 0xffffffffc0004fff, "low" },
+		{ 0xffffffffc0005fff, "high" },
+		{ 0xffffffffc0010000, "" },
+		{ 0xffffffffc00200ff, "only" },
+		{ 0xffffffffc0020100, "" },
+		{ 0xffffffffc0040010, "bpf_prog_1_a" },
+		{ 0xffffffffc0048000, "" },
+		{ 0xffffffffc0050010, "bpf_prog_2_b" },
+		{ 0xffffffffc0060000, "" },
+	};
+	AUTO(symbols) struct symbols *symbols = NULL;
+
+	ASSERT_SUCCESS(kallsyms_parse(listing, strlen(listing), &symbols));
+	EACH(each, cases) {
+		const struct symbol *found = symbols_find(symbols, each->address);
+		cr_assert_str_eq(found ? found->name : "", each->name, "%#lx", each->address);
+	}
+	cr_assert_eq(symbols_named(symbols, "_text")->start, 0xffffffff81000000);
+}
+
+Test(kallsyms, useless_file_is_explained)
+{
+	static const char *const cases[][2] = {
+		{ "0000000000000000 T _text\n0000000000000000 t a\t[one]\n", "are hidden" },
+		{ "", "lists no code" },
+		{ "PERFILE2\n", "lists no code" },
+	};
+	struct symbols *symbols = NULL;
+
+	EACH(each, cases) {
+		AUTO(error)
+		struct error *error = kallsyms_parse((*each)[0], strlen((*each)[0]), &symbols);
+		cr_assert(error && strstr(error->message, (*each)[1]), "%s", (*each)[0]);
+	}
+	AUTO(error) struct error *error = symbols_read_kallsyms("/dev/zero", &symbols);
+	cr_assert_str_eq(error->message, "/dev/zero: it is not a regular file");
+}
+
+Test(kallsyms, damage_spoils_only_its_own_lines)
+{
+	struct random random = { 0 };
+	size_t intact = strstr(listing, "not a line") - listing;
+
+	for (int iteration = 0; iteration < 300; iteration++) {
+		AUTO(symbols) struct symbols *symbols = NULL;
+		char text[sizeof listing];
+		memcpy(text, listing, sizeof text);
+		random_text(&random,
+			    text + intact + random_below(&random, sizeof text - intact - 4), 4);
+		ASSERT_SUCCESS(kallsyms_parse(text, sizeof text, &symbols));
+		cr_assert_str_eq(symbols_find(symbols, 0xffffffff81008000)->name, "last");
+	}
+}
