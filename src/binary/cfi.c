@@ -148,7 +148,8 @@ static void registers_place(Dwarf_CFI *table, Dwarf_Frame *row, uint64_t address
 	const struct convention *convention = rule->convention;
 	bool is_from_sp = rule->kind == RULE_OFFSETS && rule->cfa_register == convention->sp;
 
-	for (int number = 0; number < convention->count; number++) {
+	for (uint32_t rest = rule_wanted(rule); rest; rest &= rest - 1) {
+		int number = __builtin_ctz(rest);
 		struct whereabouts found = row_register(row, number);
 		struct slot slot = { number, found.offset };
 
@@ -257,6 +258,10 @@ static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 
 	if (!rule.convention)
 		return rule;
+
+	/* _start says that it is a root only after its first instruction, which may be an endbr. */
+	if (address == cfi->entry && !is_return && code_is_root(&cfi->code, address + 4))
+		return (struct rule){ rule.convention, .kind = RULE_ROOT };
 
 	/* The byte before a trampoline may be the last of any function. */
 	uint64_t end = table_rule(cfi->code.eh_frame, address - is_return, &rule);

@@ -52,6 +52,15 @@ struct rule {
 	struct slot slots[REGISTER_LIMIT];
 };
 
+/* The registers whose values can matter to the caller. */
+static inline uint32_t rule_wanted(const struct rule *rule)
+{
+	const struct convention *convention = rule->convention;
+
+	return rule->is_signal ? UINT32_MAX >> (REGISTER_LIMIT - convention->count)
+			       : convention->preserved | 1U << convention->sp;
+}
+
 static inline void rule_add_slot(struct rule *rule, unsigned number, int offset)
 {
 	rule->slots[rule->slot_count++] = (struct slot){ number, (int16_t)offset };

@@ -11,7 +11,7 @@ ALWAYS_INLINE bool word_read(const struct stack_copy *stack, uint64_t address, u
 	uint64_t at = address - stack->start;
 	uint32_t half;
 
-	if (at > stack->bytes.size || stack->bytes.size - at < size)
+	if (stack->bytes.size < size || at > stack->bytes.size - size)
 		return false;
 	if (size == sizeof *ret) {
 		memcpy(ret, stack->bytes.data + at, sizeof *ret);
@@ -230,9 +230,8 @@ general_step(const struct rule *rule, const struct stack_copy *stack, struct reg
 		return outcome == STEP_NO_RULE ? STEP_BROKEN : outcome;
 
 	caller.known = (registers->known & rule->kept) | 1U << convention->sp;
-	for (unsigned number = 0; number < convention->count; number++) {
-		if (rule->kept >> number & 1)
-			continue;
+	for (uint32_t rest = rule_wanted(rule) & ~rule->kept; rest; rest &= rest - 1) {
+		unsigned number = __builtin_ctz(rest);
 		outcome = register_recover(&state, number, &caller.values[number]);
 		if (number == convention->sp && outcome && outcome != STEP_NO_RULE)
 			return outcome;
@@ -247,7 +246,7 @@ general_step(const struct rule *rule, const struct stack_copy *stack, struct reg
 }
 
 ALWAYS_INLINE enum step offsets_step(const struct rule *rule, const struct stack_copy *stack,
-				     struct registers *registers, unsigned word)
+				     struct registers *restrict registers, unsigned word)
 {
 	const struct convention *convention = rule->convention;
 	uint64_t cfa = registers->values[rule->cfa_register] + rule->cfa_offset, pc, sp = cfa;

@@ -9,8 +9,8 @@
 
 /* A place that a walk has been to. */
 struct site {
-	const struct module *module;
-	uint64_t key;
+	struct module *module;
+	uint64_t key; /* twice its offset, plus one for a return address */
 	const struct place *place;
 	const struct rule *rule; /* NULL if the module is not an object that we have */
 };
@@ -163,19 +163,27 @@ static const struct rule *place_rule(struct place place)
 	return cfi_rule(object, address + place.is_return, place.is_return);
 }
 
-static const struct site *site_find(struct walker *walker, struct place place)
+static __attribute__((noinline)) void site_fill(struct walker *walker, struct site *site)
 {
-	uint64_t key = place.offset * 2 + place.is_return;
-	uint64_t hash = (key + (uintptr_t)place.module) * UINT64_C(0x9e3779b97f4a7c15);
+	struct place place = { site->module, site->key / 2, .is_return = site->key % 2 };
+
+	site->rule = place_rule(place);
+	/* No call comes before a trampoline, so it is named by its own address. */
+	place.is_return &= !site->rule || !rule_is_trampoline(site->rule);
+	site->place = places_intern(walker->places, place);
+}
+
+static const struct site *site_find(struct walker *walker, const struct mapping *mapping,
+				    uint64_t pc, bool is_return)
+{
+	uint64_t key = (pc - mapping->start + mapping->offset) * 2 + is_return;
+	uint64_t hash = (key + (uintptr_t)mapping->module) * UINT64_C(0x9e3779b97f4a7c15);
 	struct site *site = &walker->sites[hash >> (64 - SITE_BITS)];
 
-	if (site->module == place.module && site->key == key)
-		return site;
-
-	const struct rule *rule = place_rule(place);
-	/* No call comes before a trampoline, so it is named by its own address. */
-	place.is_return &= !rule || !rule_is_trampoline(rule);
-	*site = (struct site){ place.module, key, places_intern(walker->places, place), rule };
+	if (site->module != mapping->module || site->key != key) {
+		*site = (struct site){ mapping->module, key };
+		site_fill(walker, site);
+	}
 	return site;
 }
 
@@ -228,11 +236,7 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 			*frame = (struct frame){ pc, places_intern(walker->places, place), true };
 			step = pointer_step(file, &stack, registers);
 		} else {
-			const struct site *site =
-				site_find(walker, (struct place){ .module = mapping->module,
-								  .offset = pc - mapping->start +
-									    mapping->offset,
-								  .is_return = is_return });
+			const struct site *site = site_find(walker, mapping, pc, is_return);
 			*frame = (struct frame){ pc, site->place, true };
 			if (!site->rule)
 				return CUT_NO_BINARY;
