@@ -273,6 +273,7 @@ struct error *perf_record_decode(const struct perf_events *events,
 	} else {
 		if (ret->event)
 			trailer_decode(&cursor, ret);
+		ret->running = (typeof(ret->running)){ ret->pid, ret->tid };
 		body_decode(&cursor, ret);
 	}
 	if (cursor.overrun)

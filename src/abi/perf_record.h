@@ -75,6 +75,9 @@ struct perf_record {
 	const struct perf_event *event; /* NULL for a tool's record, or an unknown id */
 	uint64_t time;			/* 0 if it has none */
 	uint32_t pid, tid, cpu;		/* each NO_ID if it has none */
+	struct {
+		uint32_t pid, tid;
+	} running; /* but for a sample: the thread that was, which a FORK is not about */
 	union {
 		struct sample sample;
 		struct mapping_record mapping; /* MMAP and MMAP2 */

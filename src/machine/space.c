@@ -1,11 +1,14 @@
 #include "machine/space.h"
 
 #include <search.h>
+#include <string.h>
+
+#define RECENT_BITS 4
 
 struct space {
 	void *tree;
 	size_t owners;
-	const struct mapping *last_found;
+	const struct mapping *recent[1 << RECENT_BITS]; /* by a hash of the address */
 };
 
 /* Mappings that overlap are equal. */
@@ -58,7 +61,7 @@ void space_map(struct space **place, struct mapping mapping)
 {
 	struct space *space = *place = space_own(*place);
 
-	space->last_found = NULL;
+	memset(space->recent, 0, sizeof space->recent);
 	while (mapping.start < mapping.end) {
 		AUTO_FREE struct mapping *old = overlap_find(space, mapping.start, mapping.end);
 		if (!old)
@@ -107,8 +110,9 @@ const struct mapping *space_find(struct space *space, uint64_t address)
 	if (!space || address == UINT64_MAX)
 		return NULL;
 
-	const struct mapping *last = space->last_found;
-	if (!last || address < last->start || address >= last->end)
-		space->last_found = overlap_find(space, address, address + 1);
-	return space->last_found;
+	uint64_t hash = (address >> 21) * UINT64_C(0x9e3779b97f4a7c15);
+	const struct mapping **recent = &space->recent[hash >> (64 - RECENT_BITS)];
+	if (!*recent || address < (*recent)->start || address >= (*recent)->end)
+		*recent = overlap_find(space, address, address + 1);
+	return *recent;
 }

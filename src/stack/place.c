@@ -11,7 +11,11 @@ struct known_place {
 	struct inlined *source;
 };
 
+#define BLOCK_PLACES 1024
+
 struct places {
+	VECTOR(struct known_place *) blocks;
+	uint32_t count;
 	struct map by_hash;
 	struct map functions; /* by symbol */
 	struct strings names;
@@ -24,10 +28,12 @@ struct places *places_new(void)
 
 void places_free(struct places *places)
 {
-	MAP_EACH(entry, &places->by_hash) {
-		free(((struct known_place *)entry->value)->source);
-		free(entry->value);
+	VECTOR_EACH(block, &places->blocks) {
+		for (size_t i = 0; i < BLOCK_PLACES; i++)
+			free((*block)[i].source);
+		free(*block);
 	}
+	free(places->blocks.items);
 	MAP_EACH(entry, &places->functions)
 		free(entry->value);
 	map_cleanup(&places->by_hash);
@@ -49,7 +55,10 @@ const struct place *places_intern(struct places *places, struct place place)
 		    known->place.jit_symbol == place.jit_symbol)
 			return &known->place;
 
-	known = NEW(struct known_place);
+	place.number = places->count++;
+	if (place.number % BLOCK_PLACES == 0)
+		*VECTOR_ADD(&places->blocks) = memory_new(BLOCK_PLACES, sizeof *known);
+	known = &places->blocks.items[place.number / BLOCK_PLACES][place.number % BLOCK_PLACES];
 	known->place = place;
 	map_put(&places->by_hash, key, known);
 	if (place.module)

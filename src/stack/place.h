@@ -17,7 +17,8 @@ struct place {
 	struct module *module; /* NULL if nothing was mapped there */
 	uint64_t offset;       /* in the module, or else the address */
 	bool in_kernel;
-	bool is_return; /* a return address, which is named by the call before it */
+	bool is_return;	 /* a return address, which is named by the call before it */
+	uint32_t number; /* given by places_intern(), from 0 up with no gaps */
 	const struct symbol *jit_symbol; /* the name that generated code had at the time */
 };
 

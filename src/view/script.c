@@ -26,7 +26,8 @@ static const struct {
 	{ BIT(UREGS), PERF_SAMPLE_REGS_USER, "--user-regs" },
 };
 
-static struct field_choice choice_of(const struct script_view *view, const struct perf_event_attr *attr)
+static struct field_choice choice_of(const struct script_view *view,
+				     const struct perf_event_attr *attr)
 {
 	return view->style.fields[attr->type < PERF_TYPE_MAX ? attr->type : PERF_TYPE_RAW];
 }
@@ -283,9 +284,14 @@ void script_sample(struct script_view *view, const struct perf_record *record, c
 void script_record(struct script_view *view, const struct perf_record *record, const char *comm)
 {
 	const struct perf_event_attr *attr = record->event ? &record->event->attr : NULL;
+	struct perf_record head = *record;
 
+	if (attr && attr->sample_id_all) {
+		head.pid = record->running.pid;
+		head.tid = record->running.tid;
+	}
 	if (attr)
-		head_add(view, script_fields(view, attr), record, comm,
+		head_add(view, script_fields(view, attr), &head, comm,
 			 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
 	record_text(view->out, record);
 	buffer_add_char(view->out, '\n');
