@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "cli/command.h"
 
-#define SONDE_SUMMARY "trace what Linux programs ask of the kernel"
+#define SONDE_SUMMARY "trace and profile Linux programs"
 
 void help_write(struct buffer *out, const struct command *const *commands,
 		const struct command *command);
