@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "base/map.h"
-
 struct stored_code {
 	uint64_t start, size;
 	struct jit_moment moment;
@@ -92,8 +90,7 @@ struct dump_record {
 	uint64_t time;
 };
 
-/* `names` holds each loaded code's by its index, since a move does not repeat it. */
-static bool dump_code_take(struct cursor *body, uint32_t kind, struct map *names,
+static bool dump_code_take(struct jit_dump *dump, struct cursor *body, uint32_t kind,
 			   struct jit_code *code)
 {
 	/* Past the pid, the tid, an address that nobody uses, and a move's old address. */
@@ -102,35 +99,59 @@ static bool dump_code_take(struct cursor *body, uint32_t kind, struct map *names
 	code->size = cursor_u64(body);
 
 	uint64_t index = cursor_u64(body);
-	const char *name = kind == DUMP_MOVE ? map_get(names, index) : cursor_string(body);
+	const char *name = kind == DUMP_MOVE ? map_get(&dump->names, index) : cursor_string(body);
 	if (!name || body->overrun)
 		return false;
-	map_put(names, index, (char *)name);
 	code->name = (struct bytes){ (const uint8_t *)name, strnlen(name, 4096) };
+	map_put(&dump->names, index, (char *)strings_intern(&dump->strings, name, code->name.size));
 	return true;
 }
 
-struct error *jit_dump_parse(struct bytes dump, bool monotonic, struct buffer *codes)
+static struct error *dump_header_take(struct jit_dump *dump, struct cursor *cursor, bool monotonic)
 {
-	struct cursor cursor = { dump };
-	struct dump_header header = CURSOR_READ(&cursor, struct dump_header);
-	AUTO(map) struct map names = { 0 };
-	bool timed = monotonic && !(header.flags & DUMP_HAS_CYCLE_TIMES);
+	struct dump_header header = CURSOR_READ(cursor, struct dump_header);
 
 	if (header.magic != DUMP_MAGIC || header.size < sizeof header)
 		return error_new("it is not a jitdump");
-	cursor_bytes(&cursor, header.size - sizeof header);
+	cursor_bytes(cursor, header.size - sizeof header);
+	dump->taken = header.size;
+	dump->is_timed = monotonic && !(header.flags & DUMP_HAS_CYCLE_TIMES);
+	return NULL;
+}
+
+struct error *jit_dump_continue(struct jit_dump *dump, struct bytes rest, bool monotonic,
+				struct buffer *codes)
+{
+	struct cursor cursor = { rest };
+
+	if (!dump->taken)
+		TRY(dump_header_take(dump, &cursor, monotonic));
 	for (;;) {
 		struct dump_record record = CURSOR_READ(&cursor, struct dump_record);
 		struct cursor body = { cursor_bytes(&cursor, record.size - sizeof record) };
 		struct jit_code code = { .moment = { record.time, record.time } };
 		if (cursor.overrun)
 			return NULL;
-		if (!timed)
+		dump->taken += record.size;
+		if (!dump->is_timed)
 			code.moment = JIT_ANY_MOMENT;
-		if (record.kind <= DUMP_MOVE && dump_code_take(&body, record.kind, &names, &code))
+		if (record.kind <= DUMP_MOVE && dump_code_take(dump, &body, record.kind, &code))
 			jit_code_add(codes, &code);
 	}
+}
+
+void jit_dump_cleanup(struct jit_dump *dump)
+{
+	map_cleanup(&dump->names);
+	strings_cleanup(&dump->strings);
+	*dump = (struct jit_dump){ 0 };
+}
+
+struct error *jit_dump_parse(struct bytes dump, bool monotonic, struct buffer *codes)
+{
+	AUTO(jit_dump) struct jit_dump reader = { 0 };
+
+	return jit_dump_continue(&reader, dump, monotonic, codes);
 }
 
 bool jit_dump_is_path(const char *path)

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/intern.h"
 
 #define JIT_FILE_LIMIT (UINT64_C(1) << 30)
 
@@ -31,6 +32,19 @@ size_t jit_map_parse(struct bytes text, struct jit_moment moment, struct buffer 
 
 /* Its times are kept if the samples are `monotonic`, as they are. It may end in mid-record. */
 struct error *jit_dump_parse(struct bytes dump, bool monotonic, struct buffer *codes) MUST_CHECK;
+
+/* The same, for a dump that is still growing. All zeroes is one that is yet to be read. */
+struct jit_dump {
+	uint64_t taken; /* its header and whole records */
+	bool is_timed;
+	struct map names; /* of each loaded code, by its index, since a move does not repeat it */
+	struct strings strings;
+};
+
+/* `rest` is what follows the bytes that have been taken. */
+struct error *jit_dump_continue(struct jit_dump *dump, struct bytes rest, bool monotonic,
+				struct buffer *codes) MUST_CHECK;
+void jit_dump_cleanup(struct jit_dump *dump);
 
 /* A JIT tells of its dump by mapping a file named jit-PID.dump. */
 bool jit_dump_is_path(const char *path);

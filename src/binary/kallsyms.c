@@ -49,6 +49,8 @@ static bool line_parse(char *text, char *end, struct line *ret)
 		return false;
 	char *name = text + 3, *gap = name + strcspn(name, "\t\r");
 	*ret = (struct line){ address, text[1], name, *gap == '\t' ? gap + 1 : "" };
+	if (*gap == '\t' && end[-1] == '\r')
+		end[-1] = '\0';
 	*gap = '\0';
 	return true;
 }
@@ -102,6 +104,7 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 	if (error)
 		return error_prefix(error, "%s", path);
 
+	buffer_add(&text, "", 1);
 	char *at = symbols_keep(symbols, TAKE(text.data)), *end = at + text.size;
 	for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {
 		*newline = '\0';
@@ -118,4 +121,29 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 	symbols_index(symbols);
 	*ret = TAKE(symbols);
 	return NULL;
+}
+
+/* It follows the name in the text. Without one, the next line does, or the text's own NUL. */
+const char *kallsyms_owner(const struct symbol *symbol)
+{
+	const char *next = symbol->name + strlen(symbol->name) + 1;
+
+	return *next == '[' ? next : "";
+}
+
+static bool owner_is_at(const struct symbols *symbols, const char *owner, uint64_t address)
+{
+	const struct symbol *symbol = symbols_find(symbols, address);
+
+	return symbol && !strcmp(kallsyms_owner(symbol), owner);
+}
+
+bool kallsyms_owner_starts_at(const struct symbols *symbols, const char *owner, uint64_t address)
+{
+	if (owner_is_at(symbols, owner, address - 1))
+		return false;
+	for (uint64_t offset = 0; offset < PAGE; offset++)
+		if (owner_is_at(symbols, owner, address + offset))
+			return true;
+	return false;
 }

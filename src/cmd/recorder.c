@@ -55,7 +55,8 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 			    struct sampler *sampler, struct stack_copier *copier)
 {
 	*recorder = (struct recorder){ settings, sampler, order_new(sampler_source(sampler)),
-				       .copier = copier, .search = { .live = true } };
+				       .copier = copier,
+				       .search = { .live = true, .without_jits = true } };
 	TRY(facts_gather(&recorder->facts, settings));
 	recorder->machine = machine_new(&recorder->search, &recorder->facts);
 	recorder->places = places_new();

@@ -8,3 +8,5 @@ struct build_id kernel_build_id(void);
 
 /* A file that holds this process's vDSO, or -1. */
 int kernel_vdso_open(void);
+/* Likewise for that of a running 32-bit process. */
+int kernel_narrow_vdso_open(uint32_t pid);

@@ -10,6 +10,7 @@
 
 /* A file's time of change may lag by one tick of the kernel's clock. */
 #define LONGEST_TICK (10 * MILLISECOND)
+#define FEED_INTERVAL MILLISECOND
 
 struct watched {
 	uint32_t pid;
@@ -22,6 +23,8 @@ struct watched {
 	off_t taken;		 /* how much of the map is in `mapped` */
 	struct buffer last_line; /* of that, to tell that the file was written anew */
 	uint64_t polled;
+	struct jit_dump dump_reader;
+	off_t dump_size; /* when it was last read */
 	struct buffer mapped, dumped;
 };
 
@@ -45,6 +48,7 @@ void jit_watch_free(struct jit_watch *watch)
 		struct watched *process = entry->value;
 		fd_cleanup(&process->tmp);
 		fd_cleanup(&process->dump);
+		jit_dump_cleanup(&process->dump_reader);
 		buffer_cleanup(&process->last_line);
 		buffer_cleanup(&process->mapped);
 		buffer_cleanup(&process->dumped);
@@ -181,6 +185,8 @@ static void dump_open(struct watched *process, const struct mapping_record *mapp
 	struct stat file;
 
 	fd_cleanup(&process->dump);
+	jit_dump_cleanup(&process->dump_reader);
+	process->dumped.size = process->dump_size = 0;
 	error_free(file_open_regular(AT_FDCWD, own, O_NOFOLLOW, &process->dump));
 	if (process->dump < 0)
 		error_free(file_open_regular(AT_FDCWD, mapping->path, O_NOFOLLOW, &process->dump));
@@ -188,16 +194,26 @@ static void dump_open(struct watched *process, const struct mapping_record *mapp
 		fd_cleanup(&process->dump);
 }
 
-static void dump_read(const struct jit_watch *watch, struct watched *process)
+static void dump_poll(const struct jit_watch *watch, struct watched *process)
 {
-	AUTO(buffer) struct buffer dump = { 0 };
+	AUTO(buffer) struct buffer rest = { 0 };
+	off_t from = (off_t)process->dump_reader.taken;
+	struct stat file;
 
-	if (process->dump < 0)
+	if (process->dump < 0 || fstat(process->dump, &file) ||
+	    file.st_size <= MAX(from, process->dump_size) ||
+	    (uint64_t)file.st_size > JIT_FILE_LIMIT)
 		return;
-	process->dumped.size = 0;
-	error_free(file_read_whole(process->dump, JIT_FILE_LIMIT, &dump)
-			   ?: jit_dump_parse(buffer_bytes(&dump), watch->clock == CLOCK_MONOTONIC,
-					     &process->dumped));
+	process->dump_size = file.st_size;
+	error_free(file_read(process->dump, from, file.st_size - from, &rest)
+			   ?: jit_dump_continue(&process->dump_reader, buffer_bytes(&rest),
+						watch->clock == CLOCK_MONOTONIC, &process->dumped));
+}
+
+/* A dump has exact times, so a map counts only without one. */
+static struct bytes process_codes(const struct watched *process)
+{
+	return buffer_bytes(process->dump_reader.names.count ? &process->dumped : &process->mapped);
 }
 
 /* The main thread may go first, and leave others running. */
@@ -208,7 +224,7 @@ static void exit_apply(struct jit_watch *watch, uint32_t pid)
 	if (!process || system_process_runs(pid))
 		return;
 	map_poll(watch, process);
-	dump_read(watch, process);
+	dump_poll(watch, process);
 	fd_cleanup(&process->tmp);
 	fd_cleanup(&process->dump);
 	map_remove(&watch->running, pid);
@@ -241,9 +257,21 @@ void jit_watch_export(struct jit_watch *watch, struct buffer *logs)
 	logs->size = 0;
 	MAP_EACH(entry, &watch->by_pid) {
 		struct watched *process = entry->value;
-		dump_read(watch, process);
-		jit_logs_add(
-			logs, process->pid,
-			buffer_bytes(process->dumped.size ? &process->dumped : &process->mapped));
+		dump_poll(watch, process);
+		jit_logs_add(logs, process->pid, process_codes(process));
 	}
+}
+
+void jit_watch_feed(struct jit_watch *watch, uint32_t pid, struct jit_names *names)
+{
+	struct watched *process = map_get(&watch->by_pid, pid);
+
+	if (!process)
+		return;
+	if (process->tmp >= 0 && clock_read(watch->clock) - process->polled >= FEED_INTERVAL) {
+		map_poll(watch, process);
+		dump_poll(watch, process);
+	}
+	jit_names_add(names, process_codes(process));
+	process->mapped.size = process->dumped.size = 0;
 }

@@ -10,6 +10,7 @@
 
 #include "abi/perf_record.h"
 #include "base/buffer.h"
+#include "machine/jit_names.h"
 
 struct jit_watch;
 
@@ -25,3 +26,8 @@ void jit_watch_poll(struct jit_watch *watch);
 
 /* Replaces `logs` with all that is known so far. */
 void jit_watch_export(struct jit_watch *watch, struct buffer *logs);
+/*
+ * In place of those two: moves what is new of one process into `names`. However often it is
+ * called, the files are looked at once a millisecond at most, and only their new bytes are read.
+ */
+void jit_watch_feed(struct jit_watch *watch, uint32_t pid, struct jit_names *names);

@@ -46,11 +46,11 @@ static void mapping_apply(struct machine *machine, const struct perf_record *rec
 
 	struct module *module = modules_for_mapping(&machine->modules, record);
 	uint64_t start = record->mapping.start, end = start + record->mapping.size;
-	bool by_address = module->kind == MODULE_KERNEL || module->kind == MODULE_JIT;
+	bool by_address = module == machine->modules.kernel || module->kind == MODULE_JIT;
 	struct mapping mapping = { start, end < start ? UINT64_MAX : end,
 				   by_address ? start : record->mapping.offset, .module = module };
 
-	if (module->kind == MODULE_VDSO)
+	if (module->kind == MODULE_VDSO || (module->kind == MODULE_KERNEL && !by_address))
 		mapping.offset = 0;
 	if (module == machine->modules.kernel && !record->mapping.size) /* addresses were hidden */
 		mapping.end = UINT64_MAX;
@@ -86,14 +86,14 @@ static void ksymbol_apply(struct machine *machine, const struct perf_record *rec
 	uint64_t start = record->ksymbol.start;
 
 	if (!(record->ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
-		space_map(&machine->kernel,
-			  (struct mapping){
-				  start, start + record->ksymbol.size, start,
-				  .module = modules_for_ksymbol(&machine->modules, record) });
+		space_map(&machine->kernel, (struct mapping){ start, start + record->ksymbol.size,
+							      .module = modules_for_ksymbol(
+								      &machine->modules, record) });
 }
 
 void machine_apply(struct machine *machine, const struct perf_record *record)
 {
+	modules_apply(&machine->modules, record);
 	switch (record->header->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -141,10 +141,11 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start)
 {
 	const struct mapping *mapping = space_find(machine->kernel, address);
-	const struct symbol *symbol = mapping ? module_symbol(mapping->module, address) : NULL;
+	uint64_t offset = mapping ? address - mapping->start + mapping->offset : 0;
+	const struct symbol *symbol = mapping ? module_symbol(mapping->module, offset) : NULL;
 	uint64_t own_address;
 
-	if (!symbol || !module_address(mapping->module, address, &own_address))
+	if (!symbol || !module_address(mapping->module, offset, &own_address))
 		return NULL;
 	*ret_start = address - (own_address - symbol->start);
 	return symbol->name;

@@ -3,6 +3,9 @@ sources += files(
   'jit_watch.c',
   'machine.c',
   'module.c',
+  'module_file.c',
+  'module_jit.c',
+  'module_kernel.c',
   'modules.c',
   'space.c',
 )

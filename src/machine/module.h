@@ -15,13 +15,15 @@ struct module_search {
 	const char *kallsyms; /* or NULL */
 	const char *vmlinux;  /* or NULL */
 	bool live;	      /* the processes are running, so their own files can be reached */
+	bool without_jits;    /* live, but nobody will ask for a JIT's names */
 };
 
 enum module_kind {
 	MODULE_FILE,
 	MODULE_VDSO,
-	MODULE_KERNEL, /* or one of its modules; an offset in it is an address */
-	MODULE_JIT,    /* likewise */
+	MODULE_KERNEL, /* an offset in it is an address; in a module or a BPF program, from its
+			  start */
+	MODULE_JIT,    /* an offset in it is an address */
 	MODULE_OTHER,  /* has no names */
 };
 
@@ -45,7 +47,8 @@ struct module {
 	uint64_t modified; /* the file of a live one, when it was found */
 	struct jit_names *jit_names;
 	bool jit_is_dated;
-	struct symbol only_symbol; /* of a BPF program */
+	const struct symbols *table; /* of the kernel or one of its modules; borrowed */
+	struct symbol only_symbol;   /* of a BPF program */
 };
 
 /* NULL for a module that is not an ELF file, or that has a fault. */
@@ -57,7 +60,10 @@ const struct error *module_fault(const struct module *module);
 /* The address that the module's symbols give to an offset in it. */
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret);
 const struct symbol *module_symbol(struct module *module, uint64_t offset);
-/* A JIT's names change, so they must be asked for in the order of time. */
+/*
+ * A JIT's names change, so they must be asked for in the order of time. Live, the time is
+ * CLOCK_MONOTONIC's, or 0 for now, and a name is found a millisecond after it is written.
+ */
 const struct symbol *module_jit_symbol(struct module *module, uint64_t address, uint64_t time);
 
 /*

@@ -34,6 +34,12 @@ bool mapping_is_jit(const struct mapping_record *mapping)
 	return path_is_anonymous(mapping->path) && mapping->protection & PROT_EXEC;
 }
 
+/* The vDSO of a 32-bit process is another file by the same name. */
+bool module_is_narrow_vdso(const struct module *module)
+{
+	return module->kind == MODULE_VDSO && module->origin.end <= UINT32_MAX;
+}
+
 /* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is "[snd_pcm]". */
 static const char *kernel_module_name(struct modules *modules, const char *path)
 {
@@ -128,6 +134,27 @@ static struct module *modules_add(struct modules *modules, const struct module *
 	return module;
 }
 
+/* A kernel module that is loaded again may be another build, and only its address tells. */
+static uint64_t identity_key(struct modules *modules, const struct module *like)
+{
+	bool is_loaded = like->kind == MODULE_KERNEL && strcmp(like->name, KERNEL_NAME) != 0;
+	AUTO_FREE char *identity = string_format(
+		"%d %d %lx %lx %lx %s %s", like->kind, module_is_narrow_vdso(like),
+		is_loaded ? like->origin.start : 0, like->origin.inode, like->origin.generation,
+		build_id_text(&like->build_id).text, like->path);
+
+	return (uintptr_t)intern(modules, identity);
+}
+
+void modules_apply(struct modules *modules, const struct perf_record *record)
+{
+	if (!modules->search->live || modules->search->without_jits)
+		return;
+	if (!modules->jits)
+		modules->jits = jit_watch_new(CLOCK_MONOTONIC);
+	jit_watch_apply(modules->jits, record);
+}
+
 struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record)
 {
 	const struct mapping_record *mapping = &record->mapping;
@@ -140,13 +167,14 @@ struct module *modules_for_mapping(struct modules *modules, const struct perf_re
 		map_put(&modules->jit_dumps, record->pid, (char *)like.path);
 	modules->monotonic |= record->event && record->event->attr.use_clockid &&
 			      record->event->attr.clockid == CLOCK_MONOTONIC;
-	/* The vDSO of a 32-bit process is another file by the same name. */
-	bool narrow = like.kind == MODULE_VDSO && like.origin.end <= UINT32_MAX;
-	AUTO_FREE char *identity = string_format("%d %d %lx %lx %s %s", like.kind, narrow,
-						 like.origin.inode, like.origin.generation,
-						 build_id_text(&like.build_id).text, like.path);
-	uint64_t key = (uintptr_t)intern(modules, identity);
+
+	uint64_t key = identity_key(modules, &like);
 	struct module *module = map_get(&modules->by_identity, key);
+	if (module && module->fault && modules->search->live && module_is_narrow_vdso(module)) {
+		/* The last process ended before it could be read. */
+		error_free(TAKE(module->fault));
+		module->sought = false;
+	}
 	if (module) {
 		if (!module->sought) /* its latest process is the likeliest to be there still */
 			module->origin = like.origin;
@@ -155,8 +183,9 @@ struct module *modules_for_mapping(struct modules *modules, const struct perf_re
 
 	if (!like.build_id.size)
 		hash_recall(modules->facts, &like);
-	if (!like.build_id.size && !narrow)
-		like.build_id = build_id_recorded(modules->facts, like.path);
+	if (!like.build_id.size)
+		like.build_id = build_id_recorded(
+			modules->facts, module_is_narrow_vdso(&like) ? "[vdso32]" : like.path);
 	module = modules_add(modules, &like);
 	map_put(&modules->by_identity, key, module);
 	if (like.kind == MODULE_KERNEL && starts_with(mapping->path, KERNEL_NAME)) {
@@ -172,7 +201,8 @@ struct module *modules_for_ksymbol(struct modules *modules, const struct perf_re
 	const char *name = intern(modules, record->ksymbol.name);
 
 	return modules_add(modules,
-			   &(struct module){ MODULE_KERNEL, name, name, .sought = true,
+			   &(struct module){ MODULE_KERNEL, name, name,
+					     .origin.start = record->ksymbol.start, .sought = true,
 					     .only_symbol = { record->ksymbol.start,
 							      record->ksymbol.size, name } });
 }
@@ -186,8 +216,9 @@ void modules_cleanup(struct modules *modules)
 		error_free(module->fault);
 		free(module);
 	}
-	if (modules->kallsyms)
-		symbols_free(modules->kallsyms);
+	symbols_cleanup(&modules->kallsyms);
+	symbols_cleanup(&modules->running_kallsyms);
+	jit_watch_cleanup(&modules->jits);
 	free(modules->all.items);
 	map_cleanup(&modules->by_identity);
 	map_cleanup(&modules->jit_dumps);

@@ -3,6 +3,7 @@
 
 #include "abi/perf_record.h"
 #include "base/intern.h"
+#include "machine/jit_watch.h"
 #include "machine/module.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -13,19 +14,24 @@ struct modules {
 	struct strings *strings;
 	VECTOR(struct module *) all;
 	struct map by_identity;
-	struct map jit_dumps; /* by pid: the path of its jitdump */
-	bool monotonic;	      /* the samples' clock is a jitdump's */
+	struct map jit_dumps;	/* by pid: the path of its jitdump */
+	bool monotonic;		/* the samples' clock is a jitdump's */
+	struct jit_watch *jits; /* if they are named live */
 
 	/* The kernel's modules take their names from its table. */
 	struct module *kernel;
 	const char *anchor; /* a symbol, and where it was when recorded */
 	uint64_t anchor_address;
 	struct symbols *kallsyms;
-	uint64_t slide; /* from a recorded address to the table's */
+	struct symbols *running_kallsyms; /* read only for a module that the other lacks */
+	uint64_t slide;			  /* from a recorded address to the table's */
 };
 
 bool mapping_is_jit(const struct mapping_record *mapping);
+bool module_is_narrow_vdso(const struct module *module);
 
+/* Must see every record, to follow running JITs. */
+void modules_apply(struct modules *modules, const struct perf_record *record);
 struct module *modules_for_mapping(struct modules *modules, const struct perf_record *record);
 struct module *modules_for_ksymbol(struct modules *modules, const struct perf_record *record);
 /*

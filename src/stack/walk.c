@@ -34,6 +34,8 @@ static const struct {
 	[CUT_BROKEN] = { "broken", "the unwind information could not be followed" },
 	[CUT_OTHER_STACK] = { "other_stack", "a signal handler ran on a stack of its own" },
 	[CUT_NOT_DELIVERED] = { "not_delivered", "the kernel never delivered the user's part" },
+	[CUT_NO_FRAME_POINTER] = { "no_frame_pointer", "JIT code kept no frame pointer (java needs "
+						       "-XX:+PreserveFramePointer)" },
 };
 
 const char *cut_reason(enum cut cut)
@@ -235,6 +237,8 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 				place_find(walker, sample, PERF_RECORD_MISC_USER, pc, is_return);
 			*frame = (struct frame){ pc, places_intern(walker->places, place), true };
 			step = pointer_step(file, &stack, registers);
+			if (step == STEP_NO_RULE)
+				return CUT_NO_FRAME_POINTER;
 		} else {
 			const struct site *site = site_find(walker, mapping, pc, is_return);
 			*frame = (struct frame){ pc, site->place, true };

@@ -19,7 +19,8 @@ enum cut {
 	CUT_NO_BINARY,
 	CUT_BROKEN,
 	CUT_OTHER_STACK,
-	CUT_NOT_DELIVERED, /* a deferred callchain */
+	CUT_NOT_DELIVERED,    /* a deferred callchain */
+	CUT_NO_FRAME_POINTER, /* in a JIT's code */
 	CUT_COUNT,
 };
 

@@ -86,6 +86,7 @@ def test_handler_on_its_own_stack_is_a_cut(sonde):
         ("perf", "gcc -O2 -no-pie -fuse-ld=gold"),
         ("sonde", "gcc -O2 -static -fno-asynchronous-unwind-tables -fno-unwind-tables"),
         ("sonde", "clang -O2 -fuse-ld=lld"),
+        pytest.param("sonde", "gcc -O2 -m32", marks=pytest.mark.x86),
     ],
 )
 def test_toolchains(sonde, recorder, toolchain):
