@@ -2,20 +2,21 @@
 
 import json
 import re
+import subprocess
 
 from harness import needs
 
 
 def perf(sonde, *arguments):
     needs("perf")
-    process = sonde.spawn("perf", *arguments)
+    process = sonde.spawn("perf", *arguments, stdin=subprocess.DEVNULL)
     printed, said = process.communicate()
     assert process.returncode == 0, said
     return printed
 
 
 def record(sonde, *arguments, events="cpu-clock:u", rate=("-F", 1000)):
-    perf(sonde, "record", "--no-bpf-event", "-e", events, *rate, *arguments)
+    perf(sonde, "record", "--no-bpf-event", "-o", "perf.data", "-e", events, *rate, *arguments)
 
 
 def report(sonde, *arguments):

@@ -29,23 +29,16 @@ struct growth {
 	const struct sorted_paths *paths;
 };
 
-static uint32_t *list_at(id_list *list, size_t index)
-{
-	while (list->count <= index)
-		*VECTOR_ADD(list) = 0;
-	return &list->items[index];
-}
-
 static void piece_add(struct growth *growth, uint32_t site, struct span span, struct weight weight)
 {
 	struct call_tree *tree = growth->tree;
-	uint32_t *known = list_at(&tree->labels, site);
+	uint32_t *known = id_list_at(&tree->labels, site);
 
 	if (!*known)
 		*known = 1 + site_label(&growth->profile->sites, site,
 					growth->profile->settings.graph.grain);
 
-	uint32_t label = *known - 1, *seat = list_at(&tree->seats, label);
+	uint32_t label = *known - 1, *seat = id_list_at(&tree->seats, label);
 	if (!*seat) {
 		*VECTOR_ADD(&tree->candidates) = (struct candidate){ label };
 		*seat = tree->candidates.count;

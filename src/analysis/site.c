@@ -7,8 +7,8 @@ enum {
 void sites_cleanup(struct sites *sites)
 {
 	id_list_cleanup(&sites->lists);
-	map_cleanup(&sites->frames);
-	map_cleanup(&sites->leaves);
+	id_list_cleanup(&sites->frames);
+	id_list_cleanup(&sites->leaves);
 	tuples_cleanup(&sites->identities);
 	free(sites->all.items);
 }
@@ -39,58 +39,76 @@ static uint32_t site_intern(struct sites *sites, struct site site, enum grain gr
 	return number;
 }
 
-/* A leaf is one site, and so is any frame unless inlined functions count. */
-static size_t place_sites(struct sites *sites, const struct place *place, bool inlines)
+/* `source` is the place's line in some function, or NULL. */
+static uint32_t site_at(struct sites *sites, const struct place *place,
+			const struct inlined *source, bool is_inlined)
 {
-	struct function *function =
-		sites->grain > GRAIN_MODULE ? place_function(sites->places, place) : NULL;
-	const struct inlined *source = NULL;
-	size_t known = (inlines && function) || sites->grain >= GRAIN_LINE
-			       ? place_source(sites->places, place, &source)
-			       : 0;
-	size_t count = inlines && function ? MAX(known, 1) : 1;
+	struct site site = { place };
 
-	*VECTOR_ADD(&sites->lists) = count;
-	for (size_t level = count; level--;) {
-		struct site site = { place, function };
-		if (known) {
-			site.inlined = level + 1 < count ? source[level].name ?: "[unknown]" : NULL;
-			site.file = source[level].file;
-			site.line = source[level].line;
-		}
-		*VECTOR_ADD(&sites->lists) = site_intern(sites, site, sites->grain, false);
+	if (sites->grain > GRAIN_MODULE)
+		site.function = place_function(sites->places, place);
+	if (source) {
+		site.inlined = is_inlined ? source->name ?: "[unknown]" : NULL;
+		site.file = source->file;
+		site.line = source->line;
 	}
-	return sites->lists.count - count;
+	return site_intern(sites, site, sites->grain, false);
 }
 
-/* The place's first site, which comes after their count. Valid until the next call. */
-static const uint32_t *place_look_up(struct sites *sites, const struct place *place, bool inlines)
+static uint32_t leaf_make(struct sites *sites, const struct place *place)
 {
-	struct map *map = inlines ? &sites->frames : &sites->leaves;
-	uintptr_t first = (uintptr_t)map_get(map, (uintptr_t)place);
+	const struct inlined *source = NULL;
+	bool has_line = sites->grain >= GRAIN_LINE && place_source(sites->places, place, &source);
 
-	if (!first) {
-		first = place_sites(sites, place, inlines);
-		map_put(map, (uintptr_t)place,
-			(void *)first); /* NOLINT(performance-no-int-to-ptr) */
-	}
-	return &sites->lists.items[first];
+	return site_at(sites, place, has_line ? source : NULL, false);
 }
 
 uint32_t sites_of_leaf(struct sites *sites, const struct place *place)
 {
-	return *place_look_up(sites, place, false);
+	uint32_t *known = id_list_at(&sites->leaves, place->number);
+
+	if (!*known)
+		*known = 1 + leaf_make(sites, place);
+	return *known - 1;
+}
+
+/* Returns where the first is in the lists. */
+static uint32_t frames_make(struct sites *sites, const struct place *place)
+{
+	const struct inlined *source = NULL;
+	size_t count = sites->grain > GRAIN_MODULE && place_function(sites->places, place)
+			       ? place_source(sites->places, place, &source)
+			       : 0;
+
+	*VECTOR_ADD(&sites->lists) = MAX(count, 1);
+	if (!count)
+		*VECTOR_ADD(&sites->lists) = sites_of_leaf(sites, place);
+	for (size_t level = count; level--;)
+		*VECTOR_ADD(&sites->lists) = site_at(sites, place, &source[level], level + 1 < count);
+	return sites->lists.count - MAX(count, 1);
+}
+
+static void frames_add(struct sites *sites, const struct place *place, id_list *list)
+{
+	uint32_t *known = id_list_at(&sites->frames, place->number);
+
+	if (!*known)
+		*known = frames_make(sites, place);
+
+	const uint32_t *first = &sites->lists.items[*known];
+	for (size_t level = 0; level < first[-1]; level++)
+		*VECTOR_ADD(list) = first[level];
 }
 
 void sites_of_stack(struct sites *sites, struct stack stack, id_list *list)
 {
 	if (stack.cut)
 		*VECTOR_ADD(list) = site_intern(sites, (struct site){ 0 }, GRAIN_MODULE, false);
-	for (size_t i = stack.count; i--;) {
-		const uint32_t *found = place_look_up(sites, stack.frames[i].place, sites->inlines);
-		for (size_t level = 0; level < found[-1]; level++)
-			*VECTOR_ADD(list) = found[level];
-	}
+	for (size_t i = stack.count; i--;)
+		if (sites->inlines)
+			frames_add(sites, stack.frames[i].place, list);
+		else
+			*VECTOR_ADD(list) = sites_of_leaf(sites, stack.frames[i].place);
 }
 
 uint32_t site_symbol(struct sites *sites, uint32_t site)

@@ -30,8 +30,9 @@ struct sites {
 
 	VECTOR(struct site) all;
 	struct tuples identities;
-	id_list lists;		   /* each a count, and then that many sites, outermost first */
-	struct map frames, leaves; /* by place: where its first site is in the lists */
+	id_list leaves; /* by place: its site plus one, or 0 */
+	id_list frames; /* by place: where its first site is in the lists, or 0 */
+	id_list lists;	/* each a count, and then that many sites, outermost first */
 };
 
 void sites_cleanup(struct sites *sites);

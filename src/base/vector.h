@@ -33,6 +33,14 @@ static inline void id_list_cleanup(id_list *list)
 	free(list->items);
 }
 
+/* For a list that is a table: it grows with zeroes until it has the item. */
+static inline uint32_t *id_list_at(id_list *list, size_t index)
+{
+	while (list->count <= index)
+		*VECTOR_ADD(list) = 0;
+	return &list->items[index];
+}
+
 static inline bool id_list_has(const id_list *list, uint32_t id)
 {
 	VECTOR_EACH(item, list)

@@ -111,8 +111,8 @@ static size_t key_width(const struct table *table, const struct column *column)
 {
 	const struct report_style *style = table->view->style;
 	const struct column *symbol = layout_find(table->layout, "symbol");
-	bool fits_addresses = symbol && column == layout_find(table->layout, "dso") &&
-			      !style->separator && !style->widths.count;
+	bool fits_addresses = column == layout_find(table->layout, "dso") && !style->separator &&
+			      !style->widths.count;
 	size_t width = key_least_width(table, column);
 	uint64_t last = UINT64_MAX;
 
@@ -122,8 +122,9 @@ static size_t key_width(const struct table *table, const struct column *column)
 			width = MAX(width, strlen("[.] 0x") + ADDRESS_DIGITS);
 		else if (cell.number != last)
 			width = MAX(cell_format(table, column, cell), width);
-		if (fits_addresses &&
-		    is_address(table, symbol, row_cell(table->histogram, row, symbol)))
+		if (fits_addresses && width < ADDRESS_DIGITS &&
+		    (symbol ? is_address(table, symbol, row_cell(table->histogram, row, symbol))
+			    : !cell.text))
 			width = MAX(width, ADDRESS_DIGITS);
 		last = cell.number;
 	}

@@ -97,11 +97,11 @@ def test_tracepoints(sonde):
     events = "syscalls:sys_enter_read,syscalls:sys_exit_read"
     record(sonde, "dd", "if=/dev/zero", "of=/dev/null", "count=9", events=events, rate=())
     assert_same(sonde, ["", "-s comm,trace"])
-    assert_same(sonde, ["-s fd,count", "-s sys_enter_read.count"], unordered)
-    assert rows(sonde, "-s", "fd,%1.count")[0]["fields"] == {
-        "fd": "0x00000000",
-        "count": "0x00000200",
-    }
+    # perf 6.1 leaves these cells blank, so only its headings are compared.
+    ways = ["-s fd,count", "-s sys_enter_read.count"]
+    assert_same(sonde, ways, lambda text: re.findall("#.*", text))
+    assert re.search(r"% +9 +0 +512\n", report(sonde, "-n", "-s", "fd,count").stdout)
+    assert rows(sonde, "-s", "fd,%1.count")[0]["fields"] == {"fd": "0", "count": "512"}
 
 
 def test_cgroup(sonde, graph):
