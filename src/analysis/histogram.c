@@ -8,6 +8,7 @@
 #include "analysis/row_order.h"
 
 #define NOWHERE UINT32_MAX
+#define LOOK_AHEAD ((size_t)4) /* in rows */
 
 /* Where a row is entered, in the paths since some earlier one. */
 struct entry {
@@ -22,6 +23,10 @@ struct level {
 	uint32_t longest; /* of the paths through it so far */
 };
 
+struct pairing {
+	uint32_t site, row;
+};
+
 struct sweep {
 	struct histogram *histogram;
 	const struct profile_settings *settings;
@@ -34,6 +39,8 @@ struct sweep {
 		uint32_t stamp; /* the context plus one */
 		uint32_t row;
 	} * site_rows;
+	VECTOR(struct pairing) pairings; /* that the first sweep found */
+	bool *is_drawn; /* by site: some row of its has a graph, so the second sweep needs it */
 	VECTOR(struct entry) entries; /* by row */
 	VECTOR(struct level) levels;  /* from depth 1 */
 };
@@ -41,6 +48,28 @@ struct sweep {
 uint64_t histogram_total(const struct histogram *histogram, size_t event)
 {
 	return profile_total(histogram->profile, histogram->settings.events[event]).weight.period;
+}
+
+/* Neighbours in the order lie far apart, so each link of a later row is fetched in advance. */
+const struct row *histogram_row(const struct histogram *histogram, size_t rank)
+{
+	const struct row *rows = histogram->rows.items;
+	const uint32_t *order = histogram->order.items + rank;
+
+	if (rank + 3 * LOOK_AHEAD >= histogram->order.count)
+		return &rows[*order];
+
+	const struct row *later = &rows[order[3 * LOOK_AHEAD]];
+	__builtin_prefetch(later);
+	__builtin_prefetch(row_sums(histogram, later, 0));
+	__builtin_prefetch(tuples_get(&histogram->keys, later - rows));
+	if (histogram->symbol) {
+		__builtin_prefetch(
+			row_site(histogram, &rows[order[2 * LOOK_AHEAD]], histogram->symbol));
+		__builtin_prefetch(
+			row_site(histogram, &rows[order[LOOK_AHEAD]], histogram->symbol)->place);
+	}
+	return &rows[*order];
 }
 
 uint64_t row_period(const struct histogram *histogram, const struct row *row)
@@ -78,6 +107,8 @@ static uint32_t row_intern(struct sweep *sweep, uint32_t site)
 		for (size_t i = 0; i < histogram->settings.event_count * MEASURE_COUNT; i++)
 			*VECTOR_ADD(&histogram->sums) = 0;
 	}
+	if (!sweep->keeps_spans && !sweep->event && sweep->settings->graph.mode)
+		*VECTOR_ADD(&sweep->pairings) = (struct pairing){ site, number };
 	return number;
 }
 
@@ -85,6 +116,8 @@ static uint32_t row_of(struct sweep *sweep, uint32_t site)
 {
 	struct site_row *known = &sweep->site_rows[site];
 
+	if (sweep->keeps_spans && !sweep->is_drawn[site])
+		return NOWHERE;
 	if (known->stamp != sweep->context + 1)
 		*known = (struct site_row){ sweep->context + 1, row_intern(sweep, site) };
 	return known->row;
@@ -163,8 +196,11 @@ static void levels_leave(struct sweep *sweep, size_t kept, uint32_t at)
 static void leaf_count(struct sweep *sweep, uint32_t site, uint32_t at)
 {
 	uint32_t number = row_of(sweep, site), frames = sweep->paths->items[at].length - 2;
-	uint32_t outer = sweep->entries.items[number].depth;
 
+	if (number == NOWHERE)
+		return;
+
+	uint32_t outer = sweep->entries.items[number].depth;
 	entry_move(sweep, number, sweep->settings->graph.from_callers ? 1 : frames, at);
 	entry_move(sweep, number, outer, at + 1);
 	height_note(sweep, number, frames);
@@ -216,20 +252,35 @@ static void events_sweep(struct sweep *sweep, size_t event_count)
 	}
 }
 
+static void spans_gather(struct sweep *sweep)
+{
+	const struct histogram *histogram = sweep->histogram;
+	AUTO_FREE bool *is_drawn =
+		memory_new(histogram->profile->sites.all.count, sizeof *is_drawn);
+
+	for (size_t i = 0; i < sweep->entries.count; i++)
+		sweep->entries.items[i].has_graph =
+			row_has_graph(histogram, &histogram->rows.items[i]);
+	VECTOR_EACH(pairing, &sweep->pairings)
+		is_drawn[pairing->site] |= sweep->entries.items[pairing->row].has_graph;
+	sweep->is_drawn = is_drawn;
+	sweep->keeps_spans = true;
+	events_sweep(sweep, 1);
+}
+
 struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings)
 {
 	struct histogram *histogram = NEW(struct histogram);
 	struct sweep sweep = { histogram, &profile->settings, profile_paths(profile) };
 
 	*histogram = (struct histogram){ profile, *settings,
+					 layout_find(profile->settings.layout, "symbol"),
 					 .keys.width = profile->settings.layout->key_count };
 	sweep.site_rows = memory_new(profile->sites.all.count + 1, sizeof *sweep.site_rows);
 	events_sweep(&sweep, settings->event_count);
-	for (size_t i = 0; i < sweep.entries.count; i++)
-		sweep.entries.items[i].has_graph =
-			row_has_graph(histogram, &histogram->rows.items[i]);
-	sweep.keeps_spans = true;
-	events_sweep(&sweep, profile->settings.graph.mode ? 1 : 0);
+	if (profile->settings.graph.mode)
+		spans_gather(&sweep);
+	free(sweep.pairings.items);
 	free(sweep.site_rows);
 	free(sweep.entries.items);
 	free(sweep.levels.items);

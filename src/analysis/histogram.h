@@ -23,10 +23,11 @@ struct histogram_settings {
 struct histogram {
 	struct profile *profile;
 	struct histogram_settings settings;
-	VECTOR(struct row) rows; /* as they were found */
-	id_list order;		 /* of the rows, by the layout */
-	struct tuples keys;	 /* by row */
-	VECTOR(uint64_t) sums;	 /* by row, event and measure */
+	const struct column *symbol; /* or NULL */
+	VECTOR(struct row) rows;     /* as they were found */
+	id_list order;		     /* of the rows, by the layout */
+	struct tuples keys;	     /* by row */
+	VECTOR(uint64_t) sums;	     /* by row, event and measure */
 };
 
 struct histogram *histogram_new(struct profile *profile, const struct histogram_settings *settings);
@@ -54,6 +55,9 @@ static inline uint64_t *row_sums(const struct histogram *histogram, const struct
 
 	return &histogram->sums.items[index * MEASURE_COUNT];
 }
+
+/* The row at a place in the order. It is quickest if they are asked for one after another. */
+const struct row *histogram_row(const struct histogram *histogram, size_t rank);
 
 /* The period of the first event that the row's call graph divides up. */
 uint64_t row_period(const struct histogram *histogram, const struct row *row);

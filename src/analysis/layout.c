@@ -185,7 +185,8 @@ struct error *layout_make(const struct layout_request *request, struct layout *r
 {
 	struct builder builder = { request, ret };
 
-	*ret = (struct layout){ 0 };
+	*ret = (struct layout){ .overhead_is_self =
+					request->children && !list_replaces(request->fields) };
 	TRY(columns_show(&builder));
 	return columns_order(&builder);
 }

@@ -19,6 +19,7 @@ struct layout {
 	struct column columns[MOST_COLUMNS]; /* from left to right */
 	uint8_t order[MOST_COLUMNS];	     /* every column, with the one that decides first */
 	size_t count, key_count;
+	bool overhead_is_self; /* by name: Children came first, unasked */
 };
 
 struct error *layout_make(const struct layout_request *request, struct layout *ret) MUST_CHECK;

@@ -149,7 +149,7 @@ static bool repeats_row(const struct drawing *drawing, const struct row *row,
 			const struct branch *branch)
 {
 	struct profile *profile = drawing->view->profile;
-	const struct column *column = layout_find(profile->settings.layout, "symbol");
+	const struct column *column = drawing->histogram->symbol;
 
 	if (!drawing->view->rows_start_with_symbol || !profile->sites.all.items[branch->site].place)
 		return false;

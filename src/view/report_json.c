@@ -204,8 +204,8 @@ struct error *report_json(struct report_view *view, const struct histogram *hist
 	struct buffer *out = &view->output->buffer;
 
 	table_add(view, &histogram->settings);
-	VECTOR_EACH(number, &histogram->order) {
-		const struct row *row = &histogram->rows.items[*number];
+	for (size_t rank = 0; rank < histogram->order.count; rank++) {
+		const struct row *row = histogram_row(histogram, rank);
 		if (!row_is_shown(histogram, row))
 			continue;
 		json_open(out, "row");

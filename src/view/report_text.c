@@ -110,7 +110,7 @@ static size_t key_least_width(const struct table *table, const struct column *co
 static size_t key_width(const struct table *table, const struct column *column)
 {
 	const struct report_style *style = table->view->style;
-	const struct column *symbol = layout_find(table->layout, "symbol");
+	const struct column *symbol = table->histogram->symbol;
 	bool fits_addresses = column == layout_find(table->layout, "dso") && !style->separator &&
 			      !style->widths.count;
 	size_t width = key_least_width(table, column);
@@ -146,8 +146,7 @@ static struct shown_column column_fit(const struct table *table, const struct co
 
 	size_t usual = kind->is_share ? SHARE_WIDTH : COUNT_WIDTH;
 	size_t events = table->histogram->settings.event_count;
-	if (kind->is_share && kind->measure == MEASURE_SELF &&
-	    table->view->profile->settings.children)
+	if (kind->is_share && kind->measure == MEASURE_SELF && table->layout->overhead_is_self)
 		shown.heading = "Self";
 	shown.cell_width = table->view->style->separator ? 0 : fixed ?: usual;
 	shown.width =
@@ -357,8 +356,8 @@ struct error *report_text(struct report_view *view, const struct histogram *hist
 		title_add(view, &histogram->settings);
 		headings_add(&table);
 	}
-	VECTOR_EACH(number, &histogram->order) {
-		const struct row *row = &histogram->rows.items[*number];
+	for (size_t rank = 0; rank < histogram->order.count; rank++) {
+		const struct row *row = histogram_row(histogram, rank);
 		if (!row_is_shown(histogram, row))
 			continue;
 		row_add(&table, row);

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 from reports import folded, perf, record, report, rows
@@ -104,6 +105,16 @@ def test_address_graph_tells_calls_apart(sonde):
     calls = {branch["offset"] for branch in row["graph"] if branch["symbol"] == "start"}
     assert len(calls) == 2
     assert re.search(r"--start graph\.c:\d+\n", report(sonde, "-g", "address").stdout)
+
+
+def test_a_caller_is_at_the_line_of_its_call(sonde):
+    record(sonde, "-g", sonde.workload("graph"))
+    source = (Path(__file__).parents[1] / "workloads/graph.c").read_text().splitlines()
+    (row,) = rows(sonde, "--no-children", "-S", "spin", "-g", "caller,srcline,0")
+    calls = [(row["graph"][b["parent"]], b) for b in row["graph"] if b["parent"]]
+    assert len(calls) > 5
+    for caller, callee in calls:
+        assert f"{callee['symbol']}(" in source[caller["line"] - 1]
 
 
 def test_standard_input_and_header(sonde):

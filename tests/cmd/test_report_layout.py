@@ -29,8 +29,9 @@ def test_call_graphs(sonde, graph):
     record(sonde, "-g", graph)
     ways = ["", "-g callee", "-g fractal,5", "-g graph,0,1", "-g count", "--percent-limit 20"]
     assert_same(sonde, ways + ["-g none", "-s dso", "-s comm -q", "--max-stack 2 -g callee"])
-    ways = ["", "-G", "-s sym", "-g fractal,10,period", "-g srcline,5", "-S spin"]
+    ways = ["", "-G", "-s sym", "-g fractal,10,period", "-S spin"]
     assert_same(sonde, [f"--no-children {way}" for way in ways])
+    assert_same(sonde, ["-F overhead,sym", "-F overhead_children,overhead,sym -g none"], unordered)
     ways = ["flat", "folded", "folded,5,caller,count", "folded -t :"]
     assert_same(sonde, [f"--no-children -g {way}" for way in ways], unordered)
 

@@ -13,7 +13,7 @@ workloads = {
     'graph.c',
     [
       '-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector', '-static', '-nostartfiles',
-      '-Wl,--entry=start',
+      '-Wl,--entry=start,--eh-frame-hdr',
     ],
   ],
   'jit': ['jit.c', []],
