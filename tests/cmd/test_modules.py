@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from binaries import compile_to
 from harness import needs
 
 SAMPLING = ["-o", "perf.data", "-e", "cpu-clock:u", "-F", "1000"]
@@ -80,6 +81,18 @@ def test_map_of_an_earlier_process_is_not_used(sonde):
     found, _ = shares(sonde)
     Path(f"/tmp/perf-{printed.split()[0]}.map").unlink()
     assert found[None] > 0.9
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("tool", ["sonde", "perf"])
+def test_vdso_of_a_32_bit_process_is_kept(sonde, tool):
+    source = """#include <time.h>
+        struct timespec now;
+        int main(void) { for (int i = 0; i < 3e6; i++) clock_gettime(CLOCK_MONOTONIC, &now); }"""
+    compile_to(sonde.folder / "app", source, "-m32")
+    record(sonde, "./app", tool=tool)
+    found, said = shares(sonde)
+    assert any(str(name).startswith("__vdso_") for name in found) and not said, (found, said)
 
 
 def test_jit_in_a_container(sonde):

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from binaries import compile_to
 from harness import needs
 
 WORKLOADS = Path(__file__).parents[1] / "workloads"
@@ -101,6 +102,25 @@ def test_toolchains(sonde, recorder, toolchain):
     )
     assert count(found, MAIN + "clock_reader;[^;]+;.+"), "none in the vDSO"
     assert count(found, r"\[cut\].*") <= found.total() / 50, found
+
+
+# push %rbp; POINTER; 1: dec %rdi; jnz 1b; pop %rbp; ret
+JIT = r"""#include <string.h>
+#include <sys/mman.h>
+int main(void) {
+    void *code = mmap(0, 4096, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    strcpy(code, "\x55" POINTER "\x48\xff\xcf\x75\xfb\x5d\xc3");
+    ((void (*)(long))code)(3e8);
+}"""
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("pointer, root", [(r"\x48\x89\xe5", MAIN), (r"\x31\xed", r"\[cut\];")])
+def test_jit_code_needs_a_frame_pointer(sonde, pointer, root):
+    program = compile_to(sonde.folder / "jit", JIT, f'-DPOINTER="{pointer}"')
+    found = recorded(sonde, "sonde", program)
+    assert count(found, root + r"\[unknown\]") > 0.8 * found.total(), found
+    assert ("PreserveFramePointer" in sonde.run("script").stderr) == (root != MAIN)
 
 
 SQL = """create table t as with recursive c(x) as (select 1 union all select x + 1 from c limit 9e4)
