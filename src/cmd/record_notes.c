@@ -100,6 +100,11 @@ static void losses_tell(const struct recorder *recorder)
 			    " records of threads and mappings were lost, so names may be "
 			    "missing or out of date",
 			    lost.tracking);
+	if (order_overflowed(recorder->order))
+		report_note(
+			"over %d MB of records waited to be put in order, so some stacks may have "
+			"been unwound by later mappings",
+			ORDER_ROUND_MOST >> 20);
 	if (tally->throttles)
 		report_note("the kernel throttled the sampling %" PRIu64 " time%s, and took fewer "
 			    "samples than were asked for; lower the rate",

@@ -51,12 +51,36 @@ static struct error *file_open(struct recorder *recorder)
 	return NULL;
 }
 
+/*
+ * A record may wait long for its turn: under --overwrite, until the file ends. What it names is
+ * taken hold of as it arrives, while its process and its file are still there.
+ */
+static struct error *arrival_next(struct perf_source *source, const struct perf_event_header **ret)
+{
+	struct recorder *recorder = (struct recorder *)source;
+	struct perf_source *rings = sampler_source(recorder->sampler);
+	struct perf_record record;
+
+	TRY(rings->next(rings, ret));
+	if (!*ret || ((*ret)->type != PERF_RECORD_MMAP2 && (*ret)->type != PERF_RECORD_EXIT))
+		return NULL;
+	TRY(perf_record_decode(source->events, *ret, &record));
+	if ((*ret)->type == PERF_RECORD_MMAP2 && record.mapping.protection & PROT_EXEC)
+		module_pin(machine_foresee(recorder->machine, &record));
+	if (recorder->settings->sampler.sampling.overwrite)
+		jit_watch_apply(recorder->jits, &record);
+	return NULL;
+}
+
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
 			    struct sampler *sampler, struct stack_copier *copier)
 {
-	*recorder = (struct recorder){ settings, sampler, order_new(sampler_source(sampler)),
+	*recorder = (struct recorder){ { arrival_next, sampler_source(sampler)->events },
+				       settings,
+				       sampler,
 				       .copier = copier,
 				       .search = { .live = true, .without_jits = true } };
+	recorder->order = order_new(&recorder->arrivals);
 	TRY(facts_gather(&recorder->facts, settings));
 	recorder->machine = machine_new(&recorder->search, &recorder->facts);
 	recorder->places = places_new();
@@ -111,8 +135,8 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 }
 
 /*
- * Holds on to the file while it can be reached. /proc gives no build-ids, nor does the kernel when
- * their page is not in memory; with one, even a pipe or an unfinished file tells what was mapped.
+ * /proc gives no build-ids, nor does the kernel when their page is not in memory. With one, even a
+ * pipe or an unfinished file tells what was mapped.
  */
 static const struct perf_event_header *mapping_take(struct recorder *recorder,
 						    const struct perf_record *record)
@@ -123,7 +147,6 @@ static const struct perf_event_header *mapping_take(struct recorder *recorder,
 
 	if (!mapping || !(record->mapping.protection & PROT_EXEC))
 		return record->header;
-	module_pin(mapping->module);
 	if (record->mapping.build_id.size || !mapping->module->build_id.size ||
 	    mapping->module->is_hashed)
 		return record->header;
@@ -141,7 +164,8 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 	const struct perf_event_header *header = record->header;
 
 	machine_apply(recorder->machine, record);
-	jit_watch_apply(recorder->jits, record);
+	if (!recorder->settings->sampler.sampling.overwrite)
+		jit_watch_apply(recorder->jits, record);
 	recorder->tally.throttles += header->type == PERF_RECORD_THROTTLE;
 	if (header->type == PERF_RECORD_MMAP2)
 		header = mapping_take(recorder, record);

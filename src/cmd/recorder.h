@@ -17,6 +17,7 @@ struct record_tally {
 
 /* All zeroes may be cleaned up. It must not move. */
 struct recorder {
+	struct perf_source arrivals; /* what the order reads; first, so that one is the other */
 	const struct record_settings *settings;
 	struct sampler *sampler;
 	struct order *order;

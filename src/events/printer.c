@@ -55,10 +55,23 @@ static void guard_add(struct printer *printer, struct tep_print_arg *x, const ch
 	*VECTOR_ADD(&printer->guards) = guard;
 }
 
-static void expression_guard(struct printer *printer, struct tep_print_arg *x)
+static const char *field_named(const struct tep_print_arg *x)
+{
+	if (x->type == TEP_PRINT_FIELD)
+		return x->field.name;
+	if (x->type == TEP_PRINT_STRING)
+		return x->string.string;
+	return x->type == TEP_PRINT_BITMASK ? x->bitmask.bitmask : NULL;
+}
+
+/* Returns false if it names a field that the event lacks, which the library would show as 0. */
+static bool expression_guard(struct printer *printer, struct tep_event *event,
+			     struct tep_print_arg *x)
 {
 	struct tep_print_arg *parts[3] = { 0 }, *count = NULL, *divisor = NULL;
 
+	if (field_named(x))
+		return tep_find_any_field(event, field_named(x));
 	if (x->type == TEP_PRINT_FLAGS) {
 		parts[0] = x->flags.field;
 	} else if (x->type == TEP_PRINT_SYMBOL) {
@@ -79,10 +92,11 @@ static void expression_guard(struct printer *printer, struct tep_print_arg *x)
 		divisor = *x->op.op == '/' || *x->op.op == '%' ? x->op.right : NULL;
 	}
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (parts[i])
-			expression_guard(printer, parts[i]);
+		if (parts[i] && !expression_guard(printer, event, parts[i]))
+			return false;
 	if (count || divisor)
 		guard_add(printer, count ?: divisor, count ? "0xffff" : NULL);
+	return true;
 }
 
 /* Bounds each width that is a *. Returns false if one that is written out is absurd. */
@@ -152,7 +166,8 @@ static bool format_parse(struct printer *printer, uint64_t id, const char *forma
 	    !fields_are_bounded(type) || !fields_are_bounded(event->format.fields))
 		return false;
 	for (struct tep_print_arg *x = event->print_fmt.args; x; x = x->next)
-		expression_guard(printer, x);
+		if (!expression_guard(printer, event, x))
+			return false;
 	return widths_guard(printer, event->print_fmt.format, event->print_fmt.args);
 }
 

@@ -151,6 +151,11 @@ const char *machine_kernel_function(struct machine *machine, uint64_t address, u
 	return symbol->name;
 }
 
+struct module *machine_foresee(struct machine *machine, const struct perf_record *record)
+{
+	return modules_for_mapping(&machine->modules, record);
+}
+
 struct module *machine_module(const struct machine *machine, size_t index)
 {
 	return index < machine->modules.all.count ? machine->modules.all.items[index] : NULL;

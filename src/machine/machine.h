@@ -28,5 +28,8 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 /* As the linker has it, with where it starts; or NULL. */
 const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start);
 
+/* The module that a mapping's record will map. It may be asked before the record's turn. */
+struct module *machine_foresee(struct machine *machine, const struct perf_record *record);
+
 /* Every module that has been mapped, in that order; NULL past the last. */
 struct module *machine_module(const struct machine *machine, size_t index);

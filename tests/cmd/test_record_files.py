@@ -210,6 +210,25 @@ def test_overwrite_unwinds_by_the_mappings_of_the_time(sonde, busy):
     assert perf(sonde, "script", "-F", "ip,sym").count(" marks\n") == 4
 
 
+def test_overwrite_keeps_the_names_of_what_has_gone(sonde, busy, tmp_path):
+    """The binary is deleted, and its process ends, before any of their records is written."""
+    shutil.copy(busy, tmp_path / "gone")
+    script = "./gone marks 1 3; echo 0; read x; :"
+    process = start(sonde, *MARKS, "-g", "--overwrite", "sh", "-c", script)
+    process.hear()
+    wait_for(lambda: "/gone" in sonde.spawn("ls", "-l", f"/proc/{process.pid}/fd").communicate()[0])
+    (tmp_path / "gone").unlink()
+    finish(process)
+    assert sonde.run("script", "-F", "ip,sym").stdout.count(" marks\n") == 3
+
+
+def test_overwrite_keeps_the_names_of_a_jit(sonde):
+    ran = sonde.run("record", "-e", "cpu-clock", "--overwrite", sonde.workload("jit"), "map")
+    os.unlink(ran.stdout.strip())
+    names = Counter(sonde.run("script", "-F", "sym").stdout.split())
+    assert min(names["first"], names["second"]) > names.total() / 3
+
+
 @pytest.mark.parametrize("more", [0, 1], ids=["untold", "told"])
 def test_every_loss_is_counted(sonde, more):
     """The kernel tells of a loss only with a later record."""
