@@ -4,39 +4,61 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from harness import needs
 
 PROJECT = Path(__file__).parents[1]
+CPUS_BY_RELEASE = {"6.1": 2, "6.12": 4}
 
 
 def kernel_package(release):
-    needs("apt-cache")
     for package in ("linux-image-amd64", f"linux-image-{release}-amd64"):
         offer = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True)
         if f"linux-image-{release}." in offer.stdout:
             return package
-    pytest.skip(f"apt offers no Linux {release}; Debian 12's does")
+    return None
 
 
-@pytest.mark.x86
-@pytest.mark.guest
-@pytest.mark.parametrize("release, cpus", [("6.1", 2), ("6.12", 4)])
-def test_in_guest(build, release, cpus):
-    needs("qemu-system-x86_64")
-    package = kernel_package(release)
-    guest = {"GUEST_KERNEL": package, "GUEST_CPUS": str(cpus), "GUEST_TIMEOUT": "600"}
+def marked_files():
+    """Under emulation, it takes pytest long to load a file only to pass it over."""
+    files = sorted(PROJECT.glob("tests/cmd/test_*.py"))
+    return [path for path in files if re.search("whole_system|every_kernel", path.read_text())]
+
+
+def run_in_guest(build, release):
+    """Returns None if that kernel is not to be had."""
+    if not (package := kernel_package(release)):
+        return None
+    cpus = str(CPUS_BY_RELEASE[release])
+    guest = {"GUEST_KERNEL": package, "GUEST_CPUS": cpus, "GUEST_TIMEOUT": "600"}
     if PROJECT not in build.parents:
         guest["GUEST_RO"] = str(build)
-    tests = [sys.executable, "-Bm", "pytest", "--in-guest", f"--build={build}", "--tb=short"]
-    ran = subprocess.run(
-        [PROJECT / "tests/guest/guest-run", "env", "CI=true", *tests],
+    python = ["env", "CI=true", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable]
+    tests = ["-Bm", "pytest", "--in-guest", f"--build={build}", "--tb=short", "--durations=10"]
+    return subprocess.run(
+        [PROJECT / "tests/guest/guest-run", *python, *tests, *marked_files()],
         cwd=PROJECT,
         env=os.environ | guest,
         capture_output=True,
         text=True,
     )
-    print(ran.stdout, ran.stderr)
-    assert ran.returncode == 0 and int(re.search(r"(\d+) passed", ran.stdout)[1]) > 40
+
+
+@pytest.mark.x86
+@pytest.mark.guest
+def test_in_guests(build):
+    """They run side by side, since each keeps little more than one core busy."""
+    needs("qemu-system-x86_64", "apt-cache")
+    with ThreadPoolExecutor() as pool:
+        runs = {release: pool.submit(run_in_guest, build, release) for release in CPUS_BY_RELEASE}
+    results = {release: run.result() for release, run in runs.items() if run.result()}
+    for release, ran in results.items():
+        print(f"Linux {release}", ran.stdout, ran.stderr, sep="\n")
+    for release, ran in results.items():
+        assert ran.returncode == 0, f"on Linux {release}"
+        assert int(re.search(r"(\d+) passed", ran.stdout)[1]) > 40
+    if missing := runs.keys() - results.keys():
+        pytest.skip(f"apt offers no Linux {' or '.join(missing)}; Debian 12's does")

@@ -120,7 +120,8 @@ static void program_add(const struct census *census, int fd)
 				: NULL;
 		const char *name = type ? btf__name_by_offset(btf, type->name_off) : info.name;
 		struct build_id tag = { .size = BPF_TAG_SIZE };
-		memcpy(tag.bytes, functions.tags[i], BPF_TAG_SIZE);
+		/* The first function goes by the tag of the whole program. */
+		memcpy(tag.bytes, i ? functions.tags[i] : info.tag, BPF_TAG_SIZE);
 
 		AUTO_FREE char *symbol = string_format("bpf_prog_%s%s%s", build_id_text(&tag).text,
 						       *name ? "_" : "", name);

@@ -142,9 +142,8 @@ static const struct manual_section record_manual[] = {
 	  "Without privilege it samples the user space of your own processes." },
 	{ "STACKS",
 	  "-g unwinds each stack while recording, by the binaries' own unwind tables, and stores "
-	  "an "
-	  "ordinary callchain. No frame is guessed: a stack that does not reach its root is marked "
-	  "as cut, and the run ends by saying how many were, and why." },
+	  "an ordinary callchain. No frame is guessed: a stack that does not reach its root is "
+	  "marked as cut, and the run ends by saying how many were, and why." },
 	{ "FILES",
 	  "An existing output file is kept as FILE.old. If sonde is killed, the file holds all but "
 	  "the last quarter second; if the disk fills, every whole record that fitted.\n\n"
@@ -166,6 +165,8 @@ static struct error *conflicts_check(const struct record_settings *settings)
 	const struct target *target = &settings->target;
 	const struct sampling *sampling = &settings->sampler.sampling;
 	bool attaches = target->pids.count || target->tids.count;
+	bool overwrites = sampling->overwrite ||
+			  (settings->events.count && settings->events.items[0]->attr.write_backward);
 	const struct {
 		bool holds;
 		const char *message;
@@ -187,7 +188,7 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		{ !*settings->output_path, "-o needs the name of a file" },
 		{ switching_is_on(&settings->switching) && !strcmp(settings->output_path, "-"),
 		  "--switch-output makes files, so it cannot go with -o -" },
-		{ settings->switching.size && sampling->overwrite,
+		{ settings->switching.size && overwrites,
 		  "under --overwrite a file does not grow, so switch by signal or by time" },
 		{ settings->sampler.paused && !settings->toggles.count && !settings->control.kind,
 		  "-D -1 waits for --control to start it, and there is none" },

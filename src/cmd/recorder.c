@@ -1,5 +1,6 @@
 #include "cmd/recorder.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -12,11 +13,29 @@
 /* With the two rounds that the order holds, this keeps a file within a quarter second. */
 #define FLUSH_INTERVAL (50 * MILLISECOND)
 #define ROUND_MOST (1 << 20)
+#define RESERVED_FILES 4
 
 static enum call_graph call_graph_of(const struct recorder *recorder,
 				     const struct perf_event *event)
 {
 	return sampling_call_graph(&recorder->settings->sampler.sampling, event);
+}
+
+static bool rings_overwrite(const struct recorder *recorder)
+{
+	return recorder->settings->events.items[0]->attr.write_backward;
+}
+
+static void reserve_take(struct recorder *recorder)
+{
+	while (recorder->reserve.count < RESERVED_FILES)
+		*VECTOR_ADD(&recorder->reserve) = open("/", O_PATH | O_CLOEXEC);
+}
+
+static void reserve_release(struct recorder *recorder)
+{
+	while (recorder->reserve.count)
+		fd_cleanup(&recorder->reserve.items[--recorder->reserve.count]);
 }
 
 static void stored_events_make(struct recorder *recorder)
@@ -42,6 +61,7 @@ static struct error *file_open(struct recorder *recorder)
 
 	TRY(writer_open(settings->output_path, &recorder->stored, &recorder->facts,
 			(int)settings->compression, &recorder->writer));
+	reserve_take(recorder);
 	history_prune(&recorder->history);
 	HISTORY_EACH(record, &recorder->history)
 		TRY(writer_add(recorder->writer, record));
@@ -67,7 +87,7 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	TRY(perf_record_decode(source->events, *ret, &record));
 	if ((*ret)->type == PERF_RECORD_MMAP2 && record.mapping.protection & PROT_EXEC)
 		module_pin(machine_foresee(recorder->machine, &record));
-	if (recorder->settings->sampler.sampling.overwrite)
+	if (rings_overwrite(recorder))
 		jit_watch_apply(recorder->jits, &record);
 	return NULL;
 }
@@ -104,6 +124,8 @@ void recorder_cleanup(struct recorder *recorder)
 	buffer_cleanup(&recorder->rewritten);
 	buffer_cleanup(&recorder->history);
 	free(recorder->samples_by_event);
+	reserve_release(recorder);
+	free(recorder->reserve.items);
 }
 
 /* Returns the record to store, or NULL. Walking a stack also marks its modules as sampled. */
@@ -164,7 +186,7 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 	const struct perf_event_header *header = record->header;
 
 	machine_apply(recorder->machine, record);
-	if (!recorder->settings->sampler.sampling.overwrite)
+	if (!rings_overwrite(recorder))
 		jit_watch_apply(recorder->jits, record);
 	recorder->tally.throttles += header->type == PERF_RECORD_THROTTLE;
 	if (header->type == PERF_RECORD_MMAP2)
@@ -257,6 +279,7 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 	const struct record_settings *settings = recorder->settings;
 	AUTO_FREE char *name = NULL;
 
+	reserve_release(recorder);
 	jit_watch_export(recorder->jits, &recorder->facts.jit_logs);
 	builds_list(&recorder->facts, recorder->machine, settings);
 	TRY(writer_finish(recorder->writer));

@@ -36,6 +36,7 @@ struct recorder {
 	uint64_t flush_at, round_size;
 	uint64_t prelude_size; /* of this file: what it repeats of earlier ones */
 	uint64_t earlier_samples;
+	VECTOR(int) reserve; /* descriptors that binaries cannot take, for ending a file */
 
 	struct record_tally tally;
 	bool is_full; /* --max-size has been reached */

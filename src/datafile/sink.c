@@ -283,8 +283,7 @@ struct error *sink_finish(struct sink *sink, const struct facts *facts,
 	return close(dup(sink->fd)) ? error_errno("cannot write to %s", sink->name) : NULL;
 }
 
-/* A device or a FIFO is written to. Anything else makes way for a file that nobody else has open.
- */
+/* A device or a FIFO is written to. Anything else makes way for a file that only we have open. */
 static struct error *path_open(const char *path, int *ret)
 {
 	AUTO_FREE char *old = string_format("%s.old", path);

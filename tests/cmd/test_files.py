@@ -7,6 +7,8 @@ import re
 import shutil
 import signal
 import struct
+from collections import Counter
+from pathlib import Path
 from subprocess import DEVNULL
 
 import pytest
@@ -68,6 +70,20 @@ def test_every_public_recording_has_its_samples(sonde, corpus):
         printed = ours(sonde, "script", "-f", "-F", "period", "-i", corpus / row["file"])
         periods = list(map(int, printed.split()))
         assert [len(periods), sum(periods)] == [int(row["samples"]), int(row["period_sum"])], row
+
+
+def test_version_1_stays_readable(sonde):
+    """`record -g -e cpu-clock:u -c 25000000 ./jit map`, built without a build-id. Never redo it."""
+    chosen = ["-f", "-i", Path(__file__).parents[1] / "data/version1.data"]
+    for tool in (ours, perf):
+        assert tool(sonde, "script", "-F", "period", *chosen).split() == ["25000000"] * 21
+    ran = sonde.run("script", "-F", "ip,sym", *chosen)
+    assert ran.returncode == 0 and "19 of 21 stacks are cut" in ran.stderr
+    stacks = Counter(tuple(part.split()[1::2]) for part in ran.stdout.strip().split("\n\n"))
+    assert (stacks["first", "[cut]"], stacks["second", "[cut]"]) == (9, 10)
+    assert sorted(map(len, stacks)) == [2, 2, 5, 7]
+    hashes = ours(sonde, "buildid-list", *chosen).split()
+    assert hashes == ["f28378ea3b06374e68eab9319a20d346", "/tmp/jit"]
 
 
 def test_text_after_the_last_record_is_a_warning(sonde, corpus):

@@ -12,7 +12,6 @@ from recording import FAMILY, MARKS, attr, marked, marks, number_before, perf, r
 CLOCK = ["-e", "cpu-clock"]
 
 
-@pytest.mark.every_kernel
 def test_default_event(sonde, busy):
     said = record(sonde, busy, "spin", 100)
     event = attr(sonde)
@@ -42,7 +41,6 @@ def test_rate_is_held_to_the_kernels_limit(sonde, rate):
     assert ("perf_event_max_sample_rate" in said) == (rate != "max")
 
 
-@pytest.mark.every_kernel
 def test_threads_and_children_are_followed(sonde, busy):
     record(sonde, *MARKS, busy, "family")
     assert marked(sonde, "comm") == {(1, "busy"): 10, (2, "kin"): 20, (3, "busy"): 30}
@@ -63,7 +61,7 @@ def test_events_keep_their_own_terms(sonde, busy):
 
 @pytest.mark.every_kernel
 def test_leader_samples_its_group(sonde, busy):
-    record(sonde, "-e", "{page-faults,minor-faults}:S", "-c", 1, "-d", busy, "marks", 1, 50)
+    record(sonde, "-Ne", "{page-faults,minor-faults}:S", "-c", 1, "-d", busy, "marks", 1, 50)
     found = marked(sonde, "event")
     assert len(found) == 2 and max(found.values()) == 50
     assert "{page-faults,minor-faults}" in perf(sonde, "evlist", "-g").replace(":S", "")
@@ -172,7 +170,7 @@ def chains(sonde):
     ],
 )
 def test_perf_reads_stacks(sonde, busy, options, stored):
-    record(sonde, *MARKS, *options, busy, "marks", 1, 5)
+    record(sonde, *MARKS, "-N", *options, busy, "marks", 1, 5)
     found = chains(sonde)
     assert len(found) == 5 and all({"mark", "marks", "main", "_start"} <= set(c) for c in found)
     assert attr(sonde).get("sample_stack_user") == ("4008" if stored else None)
@@ -247,6 +245,7 @@ def test_dry_run(sonde, tmp_path):
         ("--switch-output=5", "a size such as 100M or a time such as 30s"),
         ("--switch-output -o -", "cannot go with -o -"),
         ("--switch-output=1M --overwrite", "switch by signal or by time"),
+        ("--switch-output=1M -e cs/overwrite/", "switch by signal or by time"),
         ("--max-size lots", "is not a size"),
         ("--no-timestamp", "they must have them"),
         ("-b", "perf's --branch-any is not in sonde yet"),

@@ -186,7 +186,6 @@ def test_switch_after_a_time(sonde, busy, tmp_path):
     assert len(files) > 1 and sum(marks(sonde, "-i", name)[1] for name in files) == 5
 
 
-@pytest.mark.every_kernel
 def test_overwrite_keeps_the_latest(sonde, busy, tmp_path):
     one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     options = [*MARKS, "--overwrite", "--switch-output", "-m", "64K"]
@@ -225,7 +224,7 @@ def test_overwrite_keeps_the_names_of_what_has_gone(sonde, busy, tmp_path):
 def test_overwrite_keeps_the_names_of_a_jit(sonde):
     ran = sonde.run("record", "-e", "cpu-clock", "--overwrite", sonde.workload("jit"), "map")
     os.unlink(ran.stdout.strip())
-    names = Counter(sonde.run("script", "-F", "sym").stdout.split())
+    names = Counter(sonde.run("script", "-F", "ip,sym").stdout.split()[1::2])
     assert min(names["first"], names["second"]) > names.total() / 3
 
 

@@ -11,6 +11,8 @@ from recording import MARKS, ask, cued, finish, marked, marks, perf, record, row
 
 pytestmark = pytest.mark.whole_system
 
+# Under emulation, caching kallsyms takes seconds.
+OPTIONS = [*MARKS, "-N"]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -24,7 +26,7 @@ def cgroup(tmp_path):
 
 def test_everyone(sonde, busy):
     earlier = cued(sonde)
-    process = start(sonde, *MARKS, "-g")
+    process = start(sonde, *OPTIONS, "-g")
     ask(earlier, 5, 4)
     sonde.spawn(busy, "marks", 6, 3).wait()
     finish(process, signal.SIGINT)
@@ -38,7 +40,7 @@ def test_everyone(sonde, busy):
 
 def test_cpus(sonde):
     """Code that was mapped on another CPU has its names too."""
-    process = start(sonde, *MARKS, "-C", 1, "cat")
+    process = start(sonde, *OPTIONS, "-C", 1, "cat")
     target = cued(sonde, under=["taskset", "-c", 0])
     ask(target, 1, 2)
     os.sched_setaffinity(target.pid, {1})
@@ -54,7 +56,7 @@ def test_user(sonde, busy):
     theirs = sonde.spawn(*NOBODY, f"/dev/fd/{program}", "cued", pass_fds=[program])
     theirs.hear()
     ours = cued(sonde)
-    process = start(sonde, *MARKS, "-u", "nobody")
+    process = start(sonde, *OPTIONS, "-u", "nobody")
     ask(ours, 5)
     ask(theirs, 0)
     theirs.communicate()
@@ -65,7 +67,7 @@ def test_user(sonde, busy):
 def test_one_cgroup(sonde, cgroup):
     under, name = cgroup
     inside, outside = cued(sonde, under=under), cued(sonde)
-    process = start(sonde, *MARKS, "-G", name, "-e", "minor-faults")
+    process = start(sonde, *OPTIONS, "-G", name, "-e", "minor-faults")
     ask(inside, 1, 2)
     ask(outside, 2, 3)
     finish(process, signal.SIGINT)
@@ -81,7 +83,7 @@ def test_all_cgroups(sonde, cgroup):
     under, name = cgroup
     inside = cued(sonde, under=under)
     ask(inside, 1)
-    process = start(sonde, *MARKS, "-a", "--all-cgroups")
+    process = start(sonde, *OPTIONS, "-a", "--all-cgroups")
     ask(inside, 1, 40)
     finish(process, signal.SIGINT)
     table = perf(sonde, "report", "--stdio", "-n", "--sort", "cgroup")
@@ -90,7 +92,8 @@ def test_all_cgroups(sonde, cgroup):
 
 def test_bpf_programs_are_named_as_in_kallsyms(sonde):
     sonde.start("sh", "-c", "cat /missing/x; read x").wait_for("/missing/x")
-    loaded = re.findall(r"^(\w+) t (bpf_prog_\w+)", Path("/proc/kallsyms").read_text(), re.M)
+    symbols = Path("/proc/kallsyms").read_text()
+    loaded = re.findall(r"^(\w+) t (bpf_prog_\w+)\t\[bpf\]", symbols, re.M)
     assert loaded
 
     def named(*options):

@@ -82,7 +82,7 @@ def test_target_that_has_ended(sonde):
     assert "has ended" in record(sonde, "-p", zombie.pid, status=1)
 
 
-@pytest.mark.parametrize("attempt", [pytest.param(0, marks=pytest.mark.every_kernel), 1, 2])
+@pytest.mark.parametrize("attempt", range(3))
 def test_threads_that_start_during_the_attach(sonde, busy, attempt):
     target = sonde.spawn(busy, "relay")
     target.hear()
@@ -102,6 +102,19 @@ def test_limit_on_open_files(sonde):
     assert (ran.returncode, ran.stdout) == (0, "10\n")
     said = record(sonde, "true", under=["prlimit", "--nofile=20"], status=1)
     assert "open files, and only 20 are allowed" in said and "ulimit -Hn" in said
+
+
+def test_more_binaries_than_open_files(sonde, busy, tmp_path):
+    """Each binary is held open, but never at the cost of the recording."""
+    needs("prlimit")
+    limit = 40 + 4 * os.cpu_count()
+    for index in range(limit):
+        shutil.copy(busy, tmp_path / f"copy{index}")
+    script = f"for each in copy*; do ./$each marks 1 1; done; {busy} marks 2 1"
+    said = record(sonde, *MARKS, "sh", "-c", script, under=["prlimit", f"--nofile={limit}"])
+    assert "could not be read while recording: cannot open it: Too many open files" in said
+    assert marks(sonde) == {1: limit, 2: 1}
+    assert sonde.run("script", "-F", "ip,sym").stdout.count(" mark") >= limit + 1
 
 
 def test_delay(sonde, busy):
