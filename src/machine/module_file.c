@@ -101,10 +101,8 @@ static struct error *object_adopt(struct module *module, int fd, bool vouched)
 	return NULL;
 }
 
-/* Frees `path`. */
-static struct error *path_try(struct module *module, char *path, bool vouched)
+static struct error *path_try(struct module *module, const char *path, bool vouched)
 {
-	AUTO_FREE char *owned = path;
 	int fd = -1;
 
 	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
@@ -133,7 +131,9 @@ static struct error *first_choice_try(struct module *module)
 
 	if (module->kind == MODULE_VDSO)
 		return vdso_try(module);
-	return path_try(module, string_format("%s%s", symfs ?: "", module->path), symfs);
+
+	AUTO_FREE char *path = string_format("%s%s", symfs ?: "", module->path);
+	return path_try(module, path, symfs);
 }
 
 /* Each of these gives another path at which the file may be, or NULL. */
@@ -180,7 +180,7 @@ struct error *module_file_seek(struct module *module)
 
 	for (path_maker *const *maker = module->set->search->live ? while_live : afterwards;
 	     *maker && !module->object; maker++) {
-		char *path = (*maker)(module);
+		AUTO_FREE char *path = (*maker)(module);
 		if (path)
 			error_free(path_try(module, path, false));
 	}
@@ -189,7 +189,7 @@ struct error *module_file_seek(struct module *module)
 
 struct error *module_file_adopt(struct module *module, const char *path)
 {
-	return path_try(module, string_format("%s", path), true);
+	return path_try(module, path, true);
 }
 
 struct error *module_file_cache(const struct module *module)
