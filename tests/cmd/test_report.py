@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,26 @@ def test_standard_input_and_header(sonde):
     header = report(sonde, "--header-only").stdout
     assert report(sonde, "--header").stdout.startswith(header + "#\n# Total Lost Samples: 0\n")
     assert report(sonde, "--stats").stdout == perf(sonde, "report", "--stats")
+
+
+def test_pager_gets_the_report_and_the_file_views(sonde, monkeypatch):
+    record(sonde, sonde.workload("graph"))
+    monkeypatch.setenv("PERF_PAGER", "cat >paged")
+    ours, theirs = os.openpty()
+    for way in "--stdio", "--stats":
+        assert sonde.run("report", way, stdout=theirs).returncode == 0
+        assert (sonde.folder / "paged").read_text() == report(sonde, way).stdout
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_symfs_names_a_binary_that_has_moved(sonde):
+    program = Path(shutil.copy(sonde.workload("graph"), sonde.folder))
+    record(sonde, "-N", program)
+    named = report(sonde).stdout
+    os.renames(program, sonde.folder / f"root{program}")
+    assert "spin" in named and "spin" not in report(sonde).stdout
+    assert report(sonde, "--symfs", "root").stdout == named
 
 
 def test_damaged_file_is_reported_as_far_as_it_goes(sonde):

@@ -36,6 +36,12 @@ def test_call_graphs(sonde, graph):
     assert_same(sonde, [f"--no-children -g {way}" for way in ways], unordered)
 
 
+def test_our_own_recording(sonde):
+    ran = sonde.run("record", "-g", "-e", "cpu-clock:u", "-F", 1000, sonde.workload("graph"))
+    assert ran.returncode == 0, ran.stderr
+    assert_same(sonde, ["--no-inline --no-children -g none -n", "-s comm -g none"])
+
+
 def test_parent(sonde, graph):
     record(sonde, "-g", graph)
     ways = ["-p ^large$", "-p small|large -G", "-p small|large", "-p recurse -x -s parent"]
