@@ -20,6 +20,7 @@ sources += files(
   'report_file.c',
   'report_tables.c',
   'script.c',
+  'time_ranges.c',
   'trace.c',
   'trace_live.c',
 )

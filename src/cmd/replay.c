@@ -22,6 +22,7 @@ struct pass {
 	struct deferred deferred;
 	struct progress progress;
 	unsigned ticks;
+	struct time_ranges times;
 	struct replayed current;
 	struct error *damage;
 
@@ -38,6 +39,7 @@ void replay_settings_cleanup(struct replay_settings *settings)
 	id_list_cleanup(&settings->pids);
 	id_list_cleanup(&settings->tids);
 	id_list_cleanup(&settings->cpus);
+	time_ranges_cleanup(&settings->time);
 }
 
 struct error *replay_set_ids(void *list, const char *text)
@@ -53,35 +55,6 @@ struct error *replay_set_cpus(void *list, const char *text)
 struct error *replay_set_depth(void *place, const char *text)
 {
 	return parse_integer(text, 1, UINT32_MAX, place);
-}
-
-/* In whole numbers, since a double cannot hold the nanoseconds of a long uptime. */
-static bool seconds_parse(const char **text, uint64_t *ret)
-{
-	const char *at = *text + strspn(*text, " ");
-	size_t digits = strspn(at, "0123456789");
-
-	*ret = digits ? strtoull(at, NULL, 10) * 1000 * MILLISECOND : 0;
-	at += digits;
-	if (*at == '.')
-		for (uint64_t unit = 100 * MILLISECOND; *++at >= '0' && *at <= '9'; unit /= 10)
-			*ret += (*at - '0') * unit;
-	*text = at + strspn(at, " :");
-	return digits <= 10;
-}
-
-struct error *replay_set_time(void *place, const char *text)
-{
-	struct time_range *range = place;
-	const char *at = text;
-
-	if (!seconds_parse(&at, &range->start) || *at++ != ',' ||
-	    !seconds_parse(&at, &range->end) || *at)
-		return error_hint(error_new("'%s' is not a range of seconds such as 12.5,13", text),
-				  "'sonde script' shows the times");
-	if (range->end && range->end < range->start)
-		return error_new("the range %s runs backwards", text);
-	return NULL;
 }
 
 struct error *replay_refuse_operands(char **operands)
@@ -152,6 +125,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	pass->walker = walker_new(replay->machine, replay->places, replay->facts->arch);
 
 	formats_read(replay);
+	TRY(time_ranges_resolve(&settings->time, replay->facts, &pass->times));
 	VECTOR_EACH(event, replay->events)
 		if (settings->cpus.count && !((*event)->attr.sample_type & PERF_SAMPLE_CPU))
 			return error_hint(
@@ -168,6 +142,7 @@ void replay_free(struct replay *replay)
 	MAP_EACH(entry, &pass->counts)
 		free(entry->value);
 	map_cleanup(&pass->counts);
+	time_ranges_cleanup(&pass->times);
 	progress_end(&pass->progress);
 	deferred_cleanup(&pass->deferred);
 	error_free(pass->damage);
@@ -217,12 +192,12 @@ static bool sample_is_selected(struct pass *pass)
 	       list_has(settings->symbols, function_name(pass->replay.places, function));
 }
 
-static bool sample_is_in_range(const struct replay_settings *settings,
-			       const struct perf_record *record)
+static bool sample_is_in_range(const struct pass *pass, const struct perf_record *record)
 {
-	return record->time >= settings->time.start &&
-	       (!settings->time.end || record->time <= settings->time.end) &&
-	       (!settings->cpus.count || id_list_has(&settings->cpus, record->cpu));
+	const id_list *cpus = &pass->settings->cpus;
+
+	return time_ranges_have(&pass->times, record->time) &&
+	       (!cpus->count || id_list_has(cpus, record->cpu));
 }
 
 static void members_start(struct pass *pass)
@@ -255,7 +230,7 @@ static bool member_next(struct pass *pass)
 		record->event = event;
 		record->sample.period = value - *last;
 		*last = value;
-		if (record->sample.period && sample_is_in_range(pass->settings, record))
+		if (record->sample.period && sample_is_in_range(pass, record))
 			return true;
 	}
 	return false;
@@ -271,7 +246,7 @@ static bool sample_take(struct pass *pass)
 
 	if (reads_group)
 		members_start(pass);
-	if (reads_group ? !member_next(pass) : !sample_is_in_range(pass->settings, &sample->record))
+	if (reads_group ? !member_next(pass) : !sample_is_in_range(pass, &sample->record))
 		return false;
 	sample->comm = machine_comm(pass->replay.machine, sample->record.tid);
 	sample->leaf = walker_leaf(pass->walker, &sample->record);

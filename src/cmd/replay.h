@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cmd/time_ranges.h"
 #include "datafile/reader.h"
 #include "events/tracepoint.h"
 #include "stack/walk.h"
@@ -13,9 +14,7 @@ struct replay_settings {
 	struct module_search search;
 	const char *comms, *modules, *symbols; /* lists with commas, or NULL */
 	id_list pids, tids, cpus;
-	struct time_range {
-		uint64_t start, end; /* an end of 0 is none */
-	} time;
+	struct time_ranges time;
 	uint64_t max_stack; /* 0 for no limit */
 };
 
@@ -24,7 +23,6 @@ void replay_settings_cleanup(struct replay_settings *settings);
 /* Setters for the rows below. */
 struct error *replay_set_ids(void *list, const char *text);
 struct error *replay_set_cpus(void *list, const char *text);
-struct error *replay_set_time(void *range, const char *text);
 struct error *replay_set_depth(void *place, const char *text);
 
 /* Rows for a table whose AT() names a place in settings that have a member `replay`. */
@@ -50,8 +48,10 @@ struct error *replay_set_depth(void *place, const char *text);
 	{ 0, "pid", "PIDS", "Only samples of these processes.", AT(replay.pids), replay_set_ids }, \
 	{ 0, "tid", "TIDS", "Only samples of these threads.", AT(replay.tids), replay_set_ids },   \
 	{ 'C', "cpu", "CPUS", "Only samples on these CPUs.", AT(replay.cpus), replay_set_cpus },   \
-	{ 0, "time", "START,END", "Only samples between these seconds; either may be left out.",   \
-	  AT(replay.time), replay_set_time },                                                      \
+	{ 0, "time", "RANGES",                                                                     \
+	  "Only samples between seconds, as START,END, of which either may be left out; or in "    \
+	  "shares of the recording, as 0%-50% or 10%/2.",                                          \
+	  AT(replay.time), time_ranges_set },                                                      \
 	{ 0, "max-stack", "N", "Use at most N frames of a stack.",                                 \
 	  AT(replay.max_stack), replay_set_depth }
 /* clang-format on */

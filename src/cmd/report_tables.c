@@ -15,7 +15,6 @@ struct report {
 	struct profile *profile;
 	struct output output;
 	struct report_view view;
-	struct buffer time_range;
 	uint64_t samples, selected;
 	bool has_exits, has_branches, has_hardware_trace;
 };
@@ -28,7 +27,6 @@ static void report_cleanup(struct report *report)
 	if (report->plan.parent)
 		regfree(&report->parent);
 	replay_cleanup(&report->replay);
-	buffer_cleanup(&report->time_range);
 }
 
 static bool event_has_stacks(const struct perf_event *event)
@@ -117,17 +115,6 @@ static void samples_gather(struct report *report)
 	}
 }
 
-static void seconds_add(struct buffer *out, uint64_t time)
-{
-	if (!time)
-		return;
-	buffer_printf(out, "%" PRIu64 ".%09" PRIu64, time / (1000 * MILLISECOND),
-		      time % (1000 * MILLISECOND));
-	while (out->data[out->size - 1] == '0')
-		out->size--;
-	out->size -= out->data[out->size - 1] == '.';
-}
-
 /* With children, rows are of callers too, and those may be anywhere. */
 static const char *only_value(const struct report *report, const struct column_kind *kind)
 {
@@ -143,7 +130,6 @@ static const char *only_value(const struct report *report, const struct column_k
 static void view_open(struct report *report)
 {
 	const struct report_settings *settings = report->settings;
-	struct time_range range = settings->replay.time;
 	struct report_view *view = &report->view;
 
 	view->output = &report->output;
@@ -154,13 +140,7 @@ static void view_open(struct report *report)
 				       layout_find(&report->layout, "symbol");
 	for (size_t i = 0; i < report->layout.count; i++)
 		view->only[i] = only_value(report, report->layout.columns[i].kind);
-	if (range.start || range.end) {
-		seconds_add(&report->time_range, range.start);
-		buffer_add_char(&report->time_range, ',');
-		seconds_add(&report->time_range, range.end);
-		buffer_add_char(&report->time_range, '\0');
-		view->time_range = report->time_range.data;
-	}
+	view->time_range = settings->replay.time.text;
 	output_open_paged(&report->output);
 }
 
@@ -267,7 +247,7 @@ static void emptiness_explain(const struct report *report)
 		note = error_hint(
 			error_new("none of the %" PRIu64 " samples is selected", report->samples),
 			"names must be whole, as a report without filters shows them");
-	else if (filters->time.start || filters->time.end || filters->cpus.count)
+	else if (filters->time.text || filters->cpus.count)
 		note = error_hint(error_new("no sample is within --time and --cpu"),
 				  "'sonde report -s time' shows when they were taken");
 	else

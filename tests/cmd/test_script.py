@@ -165,11 +165,22 @@ def test_time_range(sonde, stacks):
     assert chosen.replace(":", "").split() == times[2:7]
 
 
+@pytest.mark.parametrize("ranges", ["10%/2", "0%-35%", "10%/1,10%/10", "25%", "{1},{4} {7},"])
+def test_time_ranges_are_perfs(sonde, stacks, ranges):
+    record(sonde, stacks, "big")
+    times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
+    options = ["--ns", "-F", "time", "--time", ranges.format(*times)]
+    theirs = sonde.spawn("perf", "script", "-i", "perf.data", *options).communicate()[0]
+    assert script(sonde, *options).stdout == theirs and 0 < theirs.count("\n") < len(times)
+
+
 @pytest.mark.parametrize(
     "words, status, message",
     [
         (["-F", "smy"], 129, "did you mean 'sym'?"),
         (["--time", "5"], 129, "'5' is not a range of seconds"),
+        (["--time", "50%/3"], 129, "or a share such as"),
+        (["--time", "2,1"], 129, "runs backwards"),
         (["perf.data"], 129, "to read a recording, give -i FILE"),
         (["-F", "+cpu"], 1, "record with --sample-cpu"),
         (["-C", "0"], 1, "record with --sample-cpu"),
