@@ -277,6 +277,10 @@ struct histogram *histogram_new(struct profile *profile, const struct histogram_
 					 layout_find(profile->settings.layout, "symbol"),
 					 .keys.width = profile->settings.layout->key_count };
 	sweep.site_rows = memory_new(profile->sites.all.count + 1, sizeof *sweep.site_rows);
+	/* There is usually about a row for each site. */
+	histogram->rows.capacity = sweep.entries.capacity = profile->sites.all.count;
+	histogram->rows.items = memory_new(histogram->rows.capacity, sizeof *histogram->rows.items);
+	sweep.entries.items = memory_new(sweep.entries.capacity, sizeof *sweep.entries.items);
 	events_sweep(&sweep, settings->event_count);
 	if (profile->settings.graph.mode)
 		spans_gather(&sweep);
