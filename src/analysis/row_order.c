@@ -57,7 +57,9 @@ static void measure_sort(struct ordering *ordering, enum measure measure)
 			ordering->keys[i] = graph->from_callers ? ~rows[i].height : rows[i].height;
 		keys_sort(ordering);
 	}
-	for (size_t event = histogram->settings.event_count; event--;) {
+	/* As in perf, the other events of a group break ties, but not by their Children. */
+	for (size_t event = measure == MEASURE_CHILDREN ? 1 : histogram->settings.event_count;
+	     event--;) {
 		for (size_t i = 0; i < ordering->count; i++)
 			ordering->keys[i] = ~row_sums(histogram, &rows[i], event)[measure];
 		keys_sort(ordering);
