@@ -139,8 +139,10 @@ static struct buffer parentheses_protect(const char *format)
 	for (; *at; at++) {
 		if (quote && *at == '\\' && at[1]) {
 			buffer_add_char(&text, *at++);
-		} else if (quote ? *at == quote : *at == '"' || *at == '\'') {
-			quote = quote ? '\0' : *at;
+		} else if (*at == quote) {
+			quote = '\0';
+		} else if (!quote && (*at == '"' || *at == '\'')) {
+			quote = *at;
 		} else if (!quote && *at == '(' && previous && strchr("+-*/%&|^~!<>=", previous)) {
 			buffer_add_string(&text, "(u64)");
 		}

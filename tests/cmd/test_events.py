@@ -48,7 +48,8 @@ def ours(sonde):
         "cs/period=0x10/,faults/freq=99,name=mine/u,cs/name='a,b=c',config=2/",
         "cs/call-graph=dwarf,stack-size=1024/,faults/call-graph=fp,max-stack=7/",
         "{cs,faults:k}:u,pair{cpu-clock,task-clock}:D,{cs,faults}:S",
-        "sched:sched_wak[e]up*,sched:sched_switch/call-graph=fp,max-stack=3/,raw_syscalls:sys_exit:u",
+        "sched:sched_wak[e]up*,sched:sched_switch/call-graph=fp,max-stack=3/,"
+        "raw_syscalls:sys_exit:u",
     ],
 )
 def test_the_events_are_those_that_perf_makes(perf, ours, text):
