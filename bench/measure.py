@@ -26,8 +26,10 @@ class Setting:
     misses: list[str] = field(default_factory=list)
 
 
-def measure(command: list[str], output: Path | None = None) -> Run:
-    """With `output`, standard output goes there, and only the errors count as printed."""
+def measure(command: list[str], output: Path | None = None, limit: int | None = None) -> Run:
+    """With `output`, standard output goes there. With `limit`, it is stopped at those seconds."""
+    if limit:
+        command = ["timeout", str(limit), *command]
     with tempfile.TemporaryFile("w+") as printed, open(output or os.devnull, "wb") as file:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=file if output else printed, stderr=printed)
@@ -35,7 +37,7 @@ def measure(command: list[str], output: Path | None = None) -> Run:
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         printed.seek(0)
-        if child.returncode:
+        if child.returncode and not (limit and seconds >= limit):
             sys.exit(f"{' '.join(command)} failed:\n{printed.read()}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
         return Run(seconds, cpu_seconds, usage.ru_maxrss / 1024, printed.read())

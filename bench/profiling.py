@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from statistics import median
 
@@ -15,6 +14,7 @@ WIDTH = 20
 MILLION_GOAL_MB = 250
 SIZE_GOAL = 25
 START_GOAL = 20
+PEER_LIMIT = 30  # seconds; perf takes many minutes to sort by line
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,6 @@ def ratio_cell(ratio: float, goal: float | None) -> str:
     return f"{ratio:.1f} ({goal})" if goal else f"{ratio:.1f}"
 
 
-@cache
-def compile_seconds() -> float:
-    return measure(["sh", "-c", COMPILE]).cpu_seconds
-
-
 class Bench:
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
@@ -84,9 +79,11 @@ class Bench:
         """The source is compiled a whole number of times, at a rate that gives the samples."""
         if recording not in self.files:
             path = self.files[recording] = self.setting.scratch / f"{len(self.files)}.data"
-            times = max(round(recording.samples / recording.rate / compile_seconds()), 1)
-            rate = round(recording.samples / times / compile_seconds())
-            options = f"{recording.options} -e cpu-clock -F {rate}"
+            options = f"{recording.options} -e cpu-clock -F "
+            self.record(recording.tool, f"{options}{recording.rate}", path, "sh", "-c", COMPILE)
+            needed = recording.samples / self.samples(path)
+            times = max(round(needed), 1)
+            options += str(round(recording.rate * needed / times))
             self.record(recording.tool, options, path, "sh", "-c", f"{COMPILE};" * times)
         return self.files[recording]
 
@@ -96,7 +93,8 @@ class Bench:
 
     def read(self, tool: str, command: str, path: Path, rounds: int) -> tuple[float, float]:
         words = [self.tools[tool], *command.split(), "-i", str(path)]
-        runs = [measure(words, self.output) for _ in range(rounds)]
+        limit = PEER_LIMIT if tool == "perf" else None
+        runs = [measure(words, self.output, limit) for _ in range(rounds)]
         return median(run.seconds for run in runs), max(run.megabytes for run in runs)
 
     def compare(self, reading: Reading) -> None:
@@ -105,9 +103,11 @@ class Bench:
         command = f"{reading.command} {reading.for_perf}"
         theirs = self.read("perf", command, path, self.rounds["perf"])
         faster, smaller = theirs[0] / ours[0], theirs[1] / ours[1]
-        cells = [str(self.samples(path)), f"{ours[0]:.3f}", f"{theirs[0]:.3f}"]
-        cells += [ratio_cell(faster, reading.goal), f"{ours[1]:.0f}", f"{theirs[1]:.0f}"]
-        print_row(reading.name, *cells, ratio_cell(smaller, reading.memory_goal), width=WIDTH)
+        over = ">" * (theirs[0] >= PEER_LIMIT)
+        cells = [str(self.samples(path)), f"{ours[0]:.3f}", f"{over}{theirs[0]:.3f}"]
+        cells += [over + ratio_cell(faster, reading.goal), f"{ours[1]:.0f}", f"{theirs[1]:.0f}"]
+        cells.append("" if over else ratio_cell(smaller, reading.memory_goal))
+        print_row(reading.name, *cells, width=WIDTH)
         self.expect(faster >= (reading.goal or 0), f"{reading.name}: {faster:.1f} times faster")
         self.expect(smaller >= (reading.memory_goal or 0), f"{reading.name}: {ours[1]:.0f} MB")
 
@@ -119,7 +119,10 @@ class Bench:
             count = self.samples(path)
             each = seconds / count * 1e9
             print(f"report of {count} callchains: {each:.0f} ns each, {megabytes:.0f} MB")
-            self.expect(megabytes <= MILLION_GOAL_MB, f"{count} callchains: {megabytes:.0f} MB")
+            self.expect(
+                megabytes <= MILLION_GOAL_MB * max(count / 1e6, 1),
+                f"{count} callchains: {megabytes:.0f} MB",
+            )
 
     def start(self) -> None:
         ours, theirs = (

@@ -1,6 +1,8 @@
 #include "base/common.h"
 
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
 
 void memory_exhausted(void)
@@ -24,6 +26,24 @@ void *memory_new(size_t count, size_t size)
 void *memory_resize(void *memory, size_t count, size_t size)
 {
 	return memory_check(reallocarray(memory, count ?: 1, size));
+}
+
+/* The heap grows once, by more than most runs need. What is larger is mapped, and so never copied.
+ */
+void memory_use_huge_pages(void)
+{
+	enum {
+		HEAP_STEP = 256 << 20,
+		LARGEST = 4 << 20
+	};
+	char *start = sbrk(0);
+
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	mallopt(M_MMAP_THRESHOLD, LARGEST);
+	void *volatile nudge = malloc(LARGEST / 2);
+	free(nudge);
+	start += -(uintptr_t)start % getpagesize();
+	madvise(start, MAX((char *)sbrk(0) - start, 0), MADV_HUGEPAGE);
 }
 
 char *string_vformat(const char *format, va_list arguments)

@@ -61,6 +61,8 @@ struct bytes {
 _Noreturn void memory_exhausted(void);
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *memory_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+/* For a process that will fill large tables and look things up all over them. */
+void memory_use_huge_pages(void);
 char *string_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *string_vformat(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));

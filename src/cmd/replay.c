@@ -1,9 +1,12 @@
 #include "cmd/replay.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/parse.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -12,6 +15,7 @@
 #include "stream/order.h"
 
 #define FAULTS_SHOWN 5
+#define LIST_BYTES_MOST (1 << 20)
 
 struct pass {
 	struct replay replay;
@@ -36,10 +40,35 @@ struct pass {
 
 void replay_settings_cleanup(struct replay_settings *settings)
 {
+	free(settings->comms);
+	free(settings->modules);
+	free(settings->symbols);
 	id_list_cleanup(&settings->pids);
 	id_list_cleanup(&settings->tids);
 	id_list_cleanup(&settings->cpus);
 	time_ranges_cleanup(&settings->time);
+}
+
+/* As in perf, file://PATH stands for that file's lines. */
+struct error *replay_set_names(void *list, const char *text)
+{
+	const char *path = strncmp(text, "file://", 7) ? NULL : text + 7;
+	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	AUTO(buffer) struct buffer lines = { 0 };
+
+	if (path && fd < 0)
+		return error_errno("cannot read %s", path);
+	if (path) {
+		struct error *error = file_read_whole(fd, LIST_BYTES_MOST, &lines);
+		if (error)
+			return error_prefix(error, "%s", path);
+		buffer_add_char(&lines, '\0');
+		text = lines.data + (strncmp(lines.data, "\xef\xbb\xbf", 3) ? 0 : 3);
+	}
+	free(*(char **)list);
+	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\r\n"));)
+		*at = ',';
+	return NULL;
 }
 
 struct error *replay_set_ids(void *list, const char *text)
@@ -112,6 +141,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	AUTO(replay) struct replay *replay = &pass->replay;
 
 	pass->settings = settings;
+	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	TRY(reader_open(settings->input ?: input_default(), settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
@@ -188,8 +218,12 @@ static bool sample_is_selected(struct pass *pass)
 		return true;
 
 	struct function *function = place_function(pass->replay.places, sample->leaf.place);
-	return function &&
-	       list_has(settings->symbols, function_name(pass->replay.places, function));
+	if (function && list_has(settings->symbols, function_name(pass->replay.places, function)))
+		return true;
+
+	char address[sizeof "0x" + 16];
+	snprintf(address, sizeof address, "%#" PRIx64, sample->leaf.address);
+	return list_has(settings->symbols, address);
 }
 
 static bool sample_is_in_range(const struct pass *pass, const struct perf_record *record)

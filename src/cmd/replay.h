@@ -12,7 +12,7 @@ struct replay_settings {
 	const char *input;
 	bool force;
 	struct module_search search;
-	const char *comms, *modules, *symbols; /* lists with commas, or NULL */
+	char *comms, *modules, *symbols; /* lists with commas, or NULL */
 	id_list pids, tids, cpus;
 	struct time_ranges time;
 	uint64_t max_stack; /* 0 for no limit */
@@ -21,6 +21,7 @@ struct replay_settings {
 void replay_settings_cleanup(struct replay_settings *settings);
 
 /* Setters for the rows below. */
+struct error *replay_set_names(void *list, const char *text);
 struct error *replay_set_ids(void *list, const char *text);
 struct error *replay_set_cpus(void *list, const char *text);
 struct error *replay_set_depth(void *place, const char *text);
@@ -40,11 +41,11 @@ struct error *replay_set_depth(void *place, const char *text);
 	  AT(replay.search.vmlinux), option_set_text, .completion = COMPLETE_FILE },               \
 	{ .help = "Selection" },                                                                   \
 	{ 'c', "comms", "NAMES", "Only samples of threads with these names.",                      \
-	  AT(replay.comms), option_set_text },                                                     \
+	  AT(replay.comms), replay_set_names },                                                    \
 	{ 'd', "dsos", "NAMES", "Only samples in these binaries.",                                 \
-	  AT(replay.modules), option_set_text },                                                   \
+	  AT(replay.modules), replay_set_names },                                                  \
 	{ 'S', "symbols", "NAMES", "Only samples in these functions.",                             \
-	  AT(replay.symbols), option_set_text },                                                   \
+	  AT(replay.symbols), replay_set_names },                                                  \
 	{ 0, "pid", "PIDS", "Only samples of these processes.", AT(replay.pids), replay_set_ids }, \
 	{ 0, "tid", "TIDS", "Only samples of these threads.", AT(replay.tids), replay_set_ids },   \
 	{ 'C', "cpu", "CPUS", "Only samples on these CPUs.", AT(replay.cpus), replay_set_cpus },   \

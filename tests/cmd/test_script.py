@@ -158,6 +158,15 @@ def test_pipe_is_read_by_default_unless_it_is_silent(sonde, stacks):
     assert " mycrate::" in ran.stdout and "standard input is silent" in ran.stderr
 
 
+def test_symbols_from_a_file_and_by_address(sonde, stacks):
+    record(sonde, stacks, "callers")
+    every = script(sonde, "-F", "ip", "-S", "spin").stdout.split()
+    (sonde.folder / "names").write_text("\ufeffspin\r\nnone\r\n")
+    assert every and script(sonde, "-F", "ip", "-S", "file://names").stdout.split() == every
+    chosen = script(sonde, "-F", "ip", "-S", f"0x{every[0]}").stdout.split()
+    assert chosen == [every[0]] * every.count(every[0])
+
+
 def test_time_range(sonde, stacks):
     record(sonde, stacks, "big")
     times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
