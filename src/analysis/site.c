@@ -26,12 +26,14 @@ static uint32_t site_intern(struct sites *sites, struct site site, enum grain gr
 	if (place) {
 		const void *holder = site.function ?: (void *)place->module;
 		identity[0] = is_label && site.inlined && !by_address ? 0 : (uintptr_t)holder;
-		identity[1] = by_address ? place->offset : 0;
-		identity[2] = (uintptr_t)site.inlined;
+		identity[1] = by_address ? place->offset : (uintptr_t)site.inlined;
+		identity[2] =
+			(uint64_t)site.line << 3 | by_address << 2 | place->in_kernel << 1 | 1;
 		identity[3] = (uintptr_t)site.file;
-		identity[4] = (uint64_t)site.line << 2 | place->in_kernel << 1 | 1;
+		identity[4] = by_address ? (uintptr_t)site.inlined : 0;
 	}
-	sites->identities.width = IDENTITY_WORDS;
+	/* Without lines the last two words are always zero. */
+	sites->identities.width = IDENTITY_WORDS - (sites->grain < GRAIN_LINE ? 2 : 0);
 
 	uint32_t number = tuples_intern(&sites->identities, identity);
 	if (number == sites->all.count)
@@ -84,7 +86,8 @@ static uint32_t frames_make(struct sites *sites, const struct place *place)
 	if (!count)
 		*VECTOR_ADD(&sites->lists) = sites_of_leaf(sites, place);
 	for (size_t level = count; level--;)
-		*VECTOR_ADD(&sites->lists) = site_at(sites, place, &source[level], level + 1 < count);
+		*VECTOR_ADD(&sites->lists) =
+			site_at(sites, place, &source[level], level + 1 < count);
 	return sites->lists.count - MAX(count, 1);
 }
 

@@ -34,13 +34,13 @@ void memory_use_huge_pages(void)
 {
 	enum {
 		HEAP_STEP = 256 << 20,
-		LARGEST = 4 << 20
+		LARGEST = 1 << 20
 	};
 	char *start = sbrk(0);
 
 	mallopt(M_TOP_PAD, HEAP_STEP);
 	mallopt(M_MMAP_THRESHOLD, LARGEST);
-	void *volatile nudge = malloc(LARGEST / 2);
+	void *volatile nudge = malloc(LARGEST - 4096);
 	free(nudge);
 	start += -(uintptr_t)start % getpagesize();
 	madvise(start, MAX((char *)sbrk(0) - start, 0), MADV_HUGEPAGE);
