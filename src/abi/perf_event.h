@@ -12,6 +12,7 @@ enum event_call_graph {
 	EVENT_CALL_GRAPH_FP,
 	EVENT_CALL_GRAPH_DWARF,
 	EVENT_CALL_GRAPH_LBR,
+	EVENT_CALL_GRAPH_WHOLE, /* no term says this, but one can imply it */
 };
 
 /* What an event's text says beyond its attr. All zeroes for an event that a file gave. */
@@ -55,6 +56,22 @@ struct perf_events {
 	size_t count, capacity;
 	struct map by_id;
 };
+
+enum fault {
+	FAULT_NONE,
+	FAULT_MINOR = 1 << 0,
+	FAULT_MAJOR = 1 << 1,
+};
+
+/* The kind of page fault that each of its samples is. */
+static inline enum fault perf_event_fault(const struct perf_event *event)
+{
+	if (event->attr.type != PERF_TYPE_SOFTWARE || !(event->attr.sample_type & PERF_SAMPLE_ADDR))
+		return FAULT_NONE;
+	if (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN)
+		return FAULT_MINOR;
+	return event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? FAULT_MAJOR : FAULT_NONE;
+}
 
 /* A new last event, in a group of its own. */
 struct perf_event *perf_events_add(struct perf_events *events, const struct perf_event_attr *attr);

@@ -25,6 +25,7 @@ enum record_kind {
 	RECORD_EXIT,	/* struct exit_record */
 	RECORD_TALLIES, /* struct tally_record */
 	RECORD_LOSS,	/* struct loss_record */
+	RECORD_PERF,	/* struct perf_envelope (abi/source.h), which never leaves sonde's memory */
 };
 
 enum record_flag {
@@ -40,6 +41,7 @@ enum record_flag {
 	EXIT_UNSELECTED = 1 << 9,  /* only tells that the thread is gone */
 	EXIT_SUPERSEDED = 1 << 10, /* another thread is executing a program, and takes this id */
 	CALL_UNMEASURED = 1 << 11, /* seccomp refused it, unseen, so `time` is when it ended */
+	CALL_HAS_STACK = 1 << 12,  /* this record's own pieces hold the thread's stack */
 };
 
 enum {
@@ -61,7 +63,7 @@ struct record {
 /* Pieces follow it. */
 struct call_record {
 	struct record head;
-	uint64_t duration;
+	uint64_t duration; /* for RECORD_BLOCKED, so far */
 	int64_t result;
 	int32_t number;
 	int32_t resumes;
@@ -79,6 +81,10 @@ enum piece_kind {
 	PIECE_PSEUDO_FILE,  /* struct pseudo_file */
 	PIECE_EXEC_NAME,    /* the file name on the stack of the new program */
 	PIECE_EXEC_ARGV,    /* its arguments, each ended by a NUL */
+	PIECE_CALLCHAIN,    /* words, as in a perf sample's */
+	PIECE_REGISTERS,    /* the user's, as in a perf sample's: its ABI, then `key`'s registers */
+	PIECE_STACK,	    /* from the stack pointer; `key` bytes were wanted */
+	PIECE_CGROUP,	    /* empty: `key` is the id of the thread's cgroup */
 };
 
 enum piece_moment {
@@ -132,8 +138,17 @@ struct tally_record {
 struct loss_record {
 	struct record head;
 	uint64_t calls;
-	uint64_t others; /* signals and exits */
+	uint64_t others;  /* signals and exits */
+	uint64_t samples; /* whatever perf events would have sent */
 };
+
+/* The time that gives a record its place among others. 0 if any place will do. */
+static inline uint64_t record_place(const struct record *record)
+{
+	int has_lasted = record->kind == RECORD_CALL || record->kind == RECORD_BLOCKED;
+
+	return record->time + (has_lasted ? ((const struct call_record *)record)->duration : 0);
+}
 
 /* What a call returns to the kernel itself when a signal interrupts it. */
 enum {

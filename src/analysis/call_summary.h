@@ -16,6 +16,20 @@ enum {
 	SUMMARY_KIND_LIMIT = 2000,
 };
 
+enum summary_mode {
+	SUMMARY_THREAD,
+	SUMMARY_TOTAL,
+	SUMMARY_CGROUP,
+};
+
+struct summary_options {
+	enum summary_mode mode;
+	uint64_t most_rows; /* of each table, or 0 */
+	bool error_counts;
+	bool histograms;
+	bool run_times;
+};
+
 struct error_count {
 	int error;
 	uint64_t count;

@@ -7,6 +7,8 @@ sources += files(
   'paths.c',
   'profile.c',
   'row_order.c',
+  'sighting.c',
   'site.c',
+  'trace_filter.c',
   'tuples.c',
 )

@@ -80,10 +80,15 @@ static bool mappings_add(const struct census *census, uint32_t pid, uint32_t tid
 	AUTO_FREE char *path = string_format("/proc/%u/task/%u/maps", pid, tid);
 	AUTO(file) FILE *maps = fopen(path, "re");
 	AUTO_FREE char *line = NULL;
+	uint64_t start = clock_now();
 	bool any = false;
 
 	for (size_t room = 0; maps && getline(&line, &room, maps) > 0; any = true) {
 		struct mapping_record mapping = mapping_parse(line);
+		if (census->patience && clock_now() - start > census->patience) {
+			*VECTOR_ADD(census->given_up) = pid;
+			return true;
+		}
 		if (mapping.protection & PROT_EXEC ||
 		    (census->tracker->mmap_data && mapping.protection & PROT_READ))
 			census_add_mapping(census, pid, PERF_RECORD_MISC_USER, &mapping);

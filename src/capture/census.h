@@ -12,6 +12,8 @@
 struct census {
 	struct buffer *out;
 	const struct perf_event_attr *tracker; /* says what is wanted, and how records end */
+	uint64_t patience;		       /* for one process's mappings, or 0 for no limit */
+	id_list *given_up;		       /* if so, gets the processes that took longer */
 };
 
 /* Its threads, their names and namespaces, and its mappings. */

@@ -195,14 +195,15 @@ void drain_cleanup(struct drain *drain)
 	free(drain->spare);
 }
 
-/* The samples come first, so that none is released without the mappings that it needs. */
+/* The second pass releases what the first has fetched. */
 void drain_sync(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
-	rings_empty(drain, RING_SAMPLES);
-	rings_empty(drain, RING_TRACKING);
-	round_end(drain);
-	round_end(drain);
+	for (int pass = 0; pass < 2; pass++) {
+		rings_empty(drain, RING_SAMPLES);
+		rings_empty(drain, RING_TRACKING);
+		round_end(drain);
+	}
 	pthread_mutex_unlock(&drain->lock);
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'bpf_tracer.c',
   'census.c',
   'census_kernel.c',
   'cgroup.c',
@@ -16,5 +17,4 @@ sources += files(
   'sampler.c',
   'sampling.c',
   'stack_copier.c',
-  'tracer.c',
 )

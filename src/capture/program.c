@@ -95,16 +95,25 @@ static int doorbell_answer(void *context, void *data, size_t size)
 	return 0;
 }
 
+/* What the user can mend is no reason to take a slower back end. */
+static struct error *refusal_explain(int cause)
+{
+	struct error *error = bpf_support_explain("", cause);
+
+	error->cause = cause == ENOMEM || cause == EMFILE ? cause : ENOTSUP;
+	return error;
+}
+
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
 	AUTO(loader) struct loader *loader = loader_new(setup->verbose);
 
 	if (!loader)
-		return bpf_support_explain("", errno);
+		return refusal_explain(errno);
 	TRY(program_open(program, loader, setup->config));
 	TRY(program_configure(program, setup));
 	if (!loader_load(loader, program->object))
-		return bpf_support_explain("", errno);
+		return refusal_explain(errno);
 
 	for (int i = 0; i < HOOK_COUNT; i++)
 		program->hooks[i].fd = loader_take(loader, program->hook_names[i]);

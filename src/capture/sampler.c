@@ -15,7 +15,7 @@
 struct sampler {
 	struct perf_source source; /* first, so that one is the other */
 	const struct sampler_options *options;
-	id_list online;
+	id_list online, given_up;
 	struct perf_event tracker;
 	struct counters counters;
 	struct drain drain;
@@ -82,6 +82,7 @@ static struct error *attrs_settle(struct sampler *sampler)
 	sampler->tracker.attr = sampling_tracker(&sampling, events->items[0]);
 	/* Whatever is not sampled, another thread may still map code for those that are. */
 	sampler->tracker.attr.inherit = !target->everyone;
+	sampler->tracker.attr.inherit_thread = events->items[0]->attr.inherit_thread;
 	sampler->tracker.attr.disabled = sampler->tracker.attr.enable_on_exec =
 		target->command != 0;
 
@@ -102,7 +103,8 @@ static struct error *attrs_settle(struct sampler *sampler)
 static void census_take(struct sampler *sampler)
 {
 	const struct counters *counters = &sampler->counters;
-	struct census census = { &sampler->batch, &sampler->tracker.attr };
+	struct census census = { &sampler->batch, &sampler->tracker.attr,
+				 sampler->options->map_patience, &sampler->given_up };
 	AUTO(id_list) id_list everyone = { 0 };
 	bool in_kernel = false;
 
@@ -157,12 +159,18 @@ void sampler_free(struct sampler *sampler)
 	rings_cleanup(&sampler->drain);
 	buffer_cleanup(&sampler->batch);
 	id_list_cleanup(&sampler->online);
+	id_list_cleanup(&sampler->given_up);
 	free(sampler);
 }
 
 const struct concessions *sampler_concessions(const struct sampler *sampler)
 {
 	return &sampler->counters.concessions;
+}
+
+const id_list *sampler_given_up(const struct sampler *sampler)
+{
+	return &sampler->given_up;
 }
 
 uint64_t sampler_ring_size(const struct sampler *sampler)

@@ -11,6 +11,8 @@ enum call_graph sampling_call_graph(const struct sampling *sampling, const struc
 		return CALL_GRAPH_FP;
 	case EVENT_CALL_GRAPH_DWARF:
 		return CALL_GRAPH_DWARF;
+	case EVENT_CALL_GRAPH_WHOLE:
+		return CALL_GRAPH_WHOLE;
 	default:
 		return CALL_GRAPH_NONE;
 	}

@@ -1,31 +1,63 @@
 /*
- * A live source of syscalls, signals and exits, filtered in the kernel by BPF.
+ * A live source of syscalls, signals and exits.
  *
  * Use: open, begin, then take turns to drain the source and to wait; end, and drain once more.
- * One thread does all of it.
+ * One thread does all of it. Times are those of the kernel's own CLOCK_MONOTONIC.
  */
 #pragma once
 
 #include "abi/source.h"
+#include "capture/child.h"
+#include "capture/sampling.h"
 #include "capture/target.h"
 #include "syscalls/selection.h"
 
 #define TRACER_BUFFER_DEFAULT (UINT64_C(16) << 20)
 #define TRACER_BUFFER_MAX (UINT64_C(256) << 20) /* the verifier allows no offset of twice this */
 
-struct tracer_options {
-	struct selection selection;
-	bool only_failures;
-	uint64_t least_duration;
-	uint64_t string_limit;
-	uint64_t buffer_size; /* a power of two, and a page or more */
-	bool verbose;
-};
+/* Together these keep the promise that a blocked call appears within 100 ms. */
+#define PATIENCE (40 * MILLISECOND)
+#define SWEEP_PERIOD (20 * MILLISECOND)
+
+/* What this kernel takes calls in: the native ABI, then the 32-bit one. */
+#ifdef __x86_64__
+static const enum syscall_abi host_abis[] = { ABI_X86_64, ABI_I386 };
+#else
+static const enum syscall_abi host_abis[] = { ABI_ARM64, ABI_ARM };
+#endif
 
 enum tracer_detail {
-	DETAIL_TALLIES, /* RECORD_TALLIES in place of calls */
+	DETAIL_TALLIES, /* RECORD_TALLIES may come in place of calls */
 	DETAIL_ENDS,	/* each call, when it has ended */
 	DETAIL_ALL,	/* blocked calls, signals and exits too, unless the options rule them out */
+};
+
+struct tracer_options {
+	enum tracer_detail detail;
+	struct selection selection;
+	/* A back end may go by these two, to save work. Whoever reads it still has to. */
+	bool only_failures;
+	uint64_t least_duration;
+
+	const char *cgroup;   /* only calls made in it, or NULL */
+	bool notes_cgroups;   /* calls and tallies say which cgroup they were made in */
+	bool spreads_tallies; /* a tally holds calls of about one duration */
+
+	/*
+	 * A call's stack comes with its RECORD_BLOCKED and its RECORD_CALL. If it is one that ends
+	 * the thread or its program, it comes ahead, in a RECORD_INPUTS.
+	 */
+	struct {
+		enum call_graph mode;
+		uint32_t size;	    /* for CALL_GRAPH_DWARF: the most bytes to copy */
+		uint64_t registers; /* a mask: those that go with a copy */
+		bool kernel;	    /* the kernel's frames too */
+	} stacks;
+
+	const char *needs_memory; /* an option that only works if pointers are followed, or NULL */
+	uint64_t string_limit;
+	uint64_t buffer_size; /* a power of two, and a page or more; or 0 for the default */
+	bool verbose;
 };
 
 /* Ways in which a trace can fall short that no RECORD_LOSS can count. */
@@ -34,23 +66,34 @@ struct tracer_doubts {
 	uint64_t lost_tasks;
 };
 
-struct tracer;
+struct tracer {
+	struct source source;
+	const struct tracer_backend *backend;
+};
 
-struct error *tracer_open(const struct target *target, const struct tracer_options *options,
-			  enum tracer_detail detail, struct tracer **ret) MUST_CHECK;
-void tracer_free(struct tracer *tracer);
+struct tracer_backend {
+	/* All three are borrowed. The child, if its pid is not 0, has not been released. An
+	 * error whose cause is ENOTSUP says that another back end may do. */
+	struct error *(*open)(const struct target *target, struct child *child,
+			      const struct tracer_options *options, struct tracer **ret);
+	void (*free)(struct tracer *tracer);
+
+	/* Tasks are followed from the opening, but their events start here. */
+	struct error *(*begin)(struct tracer *tracer);
+	/* Until there is a batch of records, a signal, or `deadline`; at most a SWEEP_PERIOD. */
+	struct error *(*wait)(struct tracer *tracer, uint64_t deadline);
+	struct error *(*end)(struct tracer *tracer);
+
+	/* How many tasks are left to trace. For `everyone`, there is always one more. */
+	uint64_t (*task_count)(const struct tracer *tracer);
+	struct tracer_doubts (*doubts)(const struct tracer *tracer);
+};
+
+extern const struct tracer_backend bpf_backend;
+
+static inline void tracer_free(struct tracer *tracer)
+{
+	tracer->backend->free(tracer);
+}
+
 DEFINE_CLEANUP(tracer, struct tracer, tracer_free)
-
-struct source *tracer_source(struct tracer *tracer);
-
-/* Tasks are followed from the opening, but their events start here. */
-struct error *tracer_begin(struct tracer *tracer) MUST_CHECK;
-/* Until there is a batch of records, a signal, or `deadline`; never more than some 20 ms. */
-struct error *tracer_wait(struct tracer *tracer, uint64_t deadline) MUST_CHECK;
-struct error *tracer_end(struct tracer *tracer) MUST_CHECK;
-
-/* How many tasks are left to trace. For `everyone`, there is always one more. */
-uint64_t tracer_task_count(const struct tracer *tracer);
-/* The time of the first event, whether or not it was sent. */
-uint64_t tracer_first_time(const struct tracer *tracer);
-struct tracer_doubts tracer_doubts(const struct tracer *tracer);

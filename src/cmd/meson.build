@@ -1,10 +1,12 @@
 sources += files(
+  'backend.c',
   'buildid_cache.c',
   'buildid_list.c',
   'builds.c',
   'evlist.c',
   'help.c',
   'interrupt.c',
+  'machine_notes.c',
   'observe.c',
   'record.c',
   'record_control.c',
@@ -22,5 +24,9 @@ sources += files(
   'script.c',
   'time_ranges.c',
   'trace.c',
+  'trace_events.c',
   'trace_live.c',
+  'trace_replay.c',
+  'trace_settle.c',
+  'trace_show.c',
 )

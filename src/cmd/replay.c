@@ -10,32 +10,29 @@
 #include "base/parse.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cmd/machine_notes.h"
 #include "host/system.h"
-#include "stream/deferred.h"
-#include "stream/order.h"
+#include "stream/perf_stream.h"
 
-#define FAULTS_SHOWN 5
 #define LIST_BYTES_MOST (1 << 20)
 
 struct pass {
 	struct replay replay;
 	const struct replay_settings *settings;
 	struct reader *reader;
-	struct order *order;
+	struct perf_stream records;
 	struct walker *walker;
-	struct deferred deferred;
 	struct progress progress;
 	unsigned ticks;
 	struct time_ranges times;
 	struct replayed current;
-	struct error *damage;
 
 	struct words members; /* of the sample that reads a group: those still to come */
 	size_t member_words;
 	struct map counts; /* by id: each counter's last value */
 
 	uint64_t lost_records, lost_samples, throttles;
-	uint64_t stacks, cuts[CUT_COUNT];
+	uint64_t cuts[CUT_COUNT];
 };
 
 void replay_settings_cleanup(struct replay_settings *settings)
@@ -145,13 +142,12 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	TRY(reader_open(settings->input ?: input_default(), settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
-	pass->deferred.events = reader_source(pass->reader)->events;
 	replay->events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);
 	replay->machine = machine_new(&settings->search, replay->facts);
 	replay->places = places_new();
 	replay->shows_inlines = recording_is_unwound(replay);
-	pass->order = order_new(reader_source(pass->reader));
+	pass->records = perf_stream_of(reader_source(pass->reader), CUT_MARK + CUT_NOT_DELIVERED);
 	pass->walker = walker_new(replay->machine, replay->places, replay->facts->arch);
 
 	formats_read(replay);
@@ -174,13 +170,11 @@ void replay_free(struct replay *replay)
 	map_cleanup(&pass->counts);
 	time_ranges_cleanup(&pass->times);
 	progress_end(&pass->progress);
-	deferred_cleanup(&pass->deferred);
-	error_free(pass->damage);
 	tracepoints_cleanup(&replay->tracepoints);
 	walker_cleanup(&pass->walker);
 	places_cleanup(&replay->places);
 	machine_cleanup(&replay->machine);
-	order_cleanup(&pass->order);
+	perf_stream_cleanup(&pass->records);
 	reader_cleanup(&pass->reader);
 	free(pass);
 }
@@ -288,28 +282,6 @@ static bool sample_take(struct pass *pass)
 	return true;
 }
 
-/* One bad record spoils no other, so the first damage is kept and reading goes on. */
-static bool record_read(struct pass *pass, struct perf_record *record)
-{
-	while (!deferred_next(&pass->deferred, CUT_MARK + CUT_NOT_DELIVERED, record)) {
-		const struct perf_event_header *header = NULL;
-		struct error *error = order_next(pass->order, false, &header);
-		if (!error && !header && !deferred_end(&pass->deferred))
-			return false;
-		if (!error && !header)
-			continue;
-		if (++pass->ticks % 256 == 0 && !pass->replay.prints_to_terminal)
-			progress_show(&pass->progress, reader_progress(pass->reader));
-
-		error = error ?: perf_record_decode(pass->replay.events, header, record);
-		if (!error && !deferred_take(&pass->deferred, record))
-			break;
-		error_free(pass->damage ? error : NULL);
-		pass->damage = pass->damage ?: error;
-	}
-	return true;
-}
-
 const struct replayed *replay_next(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -318,10 +290,12 @@ const struct replayed *replay_next(struct replay *replay)
 	if (member_next(pass))
 		return &pass->current;
 	do {
-		if (!record_read(pass, record)) {
+		if (!perf_stream_next(&pass->records, record)) {
 			progress_end(&pass->progress);
 			return NULL;
 		}
+		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
+			progress_show(&pass->progress, reader_progress(pass->reader));
 		if (record->header->type == PERF_RECORD_SAMPLE && sample_take(pass))
 			return &pass->current;
 	} while (record->header->type == PERF_RECORD_SAMPLE);
@@ -338,28 +312,10 @@ struct stack replay_stack(struct replay *replay)
 	struct pass *pass = (struct pass *)replay;
 	struct stack stack = walker_stack(pass->walker, &pass->current.record);
 
-	pass->stacks++;
 	pass->cuts[stack.cut]++;
 	if (pass->settings->max_stack && stack.count >= pass->settings->max_stack)
 		stack = (struct stack){ stack.frames, pass->settings->max_stack };
 	return stack;
-}
-
-static void faults_report(const struct machine *machine)
-{
-	const struct module *module;
-	size_t count = 0;
-
-	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
-		const struct error *fault = module_fault(module);
-		if (!fault || !module->has_samples || count++ >= FAULTS_SHOWN)
-			continue;
-		AUTO_FREE char *message =
-			string_format("names are missing for %s: %s", module->path, fault->message);
-		report_error(&(struct error){ message, fault->hint });
-	}
-	if (count > FAULTS_SHOWN)
-		report_note("names are missing for %zu more binaries", count - FAULTS_SHOWN);
 }
 
 struct error *replay_finish(struct replay *replay)
@@ -368,14 +324,11 @@ struct error *replay_finish(struct replay *replay)
 	/* perf repeats, as lost samples, what the kernel has reported as lost records. */
 	uint64_t lost = MAX(pass->lost_records, pass->lost_samples);
 
-	faults_report(replay->machine);
-	for (enum cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
-		if (pass->cuts[cut])
-			report_note("%" PRIu64 " of %" PRIu64 " stacks are cut, because %s",
-				    pass->cuts[cut], pass->stacks, cut_reason(cut));
+	notes_of_names(replay->machine, true);
+	notes_of_cuts(pass->cuts);
 	if (reader_warning(pass->reader))
 		report_note("%s", reader_warning(pass->reader));
-	if (order_overflowed(pass->order))
+	if (order_overflowed(pass->records.order))
 		report_note(
 			"the recording goes %d MB without saying how far it is in order, so some "
 			"samples may be out of order, and misnamed",
@@ -384,5 +337,5 @@ struct error *replay_finish(struct replay *replay)
 		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
 	if (pass->throttles)
 		report_note("the kernel throttled the sampling %" PRIu64 " times", pass->throttles);
-	return TAKE(pass->damage);
+	return TAKE(pass->records.damage);
 }

@@ -7,12 +7,9 @@
 #include "cli/options.h"
 #include "cmd/commands.h"
 #include "cmd/observe.h"
+#include "cmd/record_values.h"
+#include "cmd/trace_events.h"
 #include "syscalls/plan.h"
-
-static struct error *set_selection(void *selection, const char *text)
-{
-	return selection_parse(selection, text);
-}
 
 static struct error *set_duration(void *place, const char *text)
 {
@@ -22,6 +19,45 @@ static struct error *set_duration(void *place, const char *text)
 static struct error *set_string_limit(void *place, const char *text)
 {
 	return parse_integer(text, 0, STRING_LIMIT_MAX, place);
+}
+
+static struct error *set_faults(void *place, const char *text)
+{
+	static const char *const kinds[] = { [FAULT_MINOR] = "min", [FAULT_MAJOR] = "maj", "all" };
+
+	for (enum fault faults = FAULT_MINOR; faults < COUNT_OF(kinds); faults++) {
+		if (!strcmp(text ?: "maj", kinds[faults])) {
+			*(enum fault *)place |= faults;
+			return NULL;
+		}
+	}
+	return error_hint(error_new("'%s' is not all, min or maj", text),
+			  "to put a command after it, write -F maj, or -F --");
+}
+
+static struct error *set_summary_mode(void *settings, const char *text)
+{
+	static const char *const modes[] = { "thread", "total", "cgroup" };
+	struct trace_settings *trace = settings;
+
+	trace->summary = true;
+	for (enum summary_mode mode = SUMMARY_THREAD; mode < COUNT_OF(modes); mode++) {
+		trace->summary_options.mode = mode;
+		if (!strcmp(text, modes[mode]))
+			return NULL;
+	}
+	return error_new("'%s' is not thread, total or cgroup", text);
+}
+
+static struct error *set_path(void *settings, const char *text)
+{
+	*VECTOR_ADD(&((struct trace_settings *)settings)->paths) = text;
+	return *text ? NULL : error_new("the glob is empty");
+}
+
+static struct error *set_depth(void *place, const char *text)
+{
+	return parse_integer(text, 1, UINT16_MAX, place);
 }
 
 #define AT(member) offsetof(struct trace_settings, member)
@@ -40,30 +76,77 @@ static const struct option trace_options[] = {
 	  AT(target), option_set_user, .completion = COMPLETE_USER },
 	{ 'C', "cpu", "CPUS", "Only calls made on these CPUs, such as 0,2-3.",
 	  AT(target.cpus), option_set_cpus },
+	{ 'G', "cgroup", "NAMES",
+	  "Only in a cgroup. Before any -e of an event, it is for everything; after, for those events.",
+	  0, trace_set_cgroups },
 	{ 0, "filter-pids", "PIDS", "Leave out these processes.",
 	  AT(target.ignored_pids), option_set_ids, .completion = COMPLETE_PID },
 	{ 0, "no-inherit", NULL, "Follow a process's threads, but not its children.",
 	  AT(target.no_inherit) },
+	{ 'i', "input", "FILE", "Show a recording, such as 'sonde trace record' makes.",
+	  AT(input), option_set_text, .completion = COMPLETE_FILE },
+	{ 'f', "force", NULL, "Read it whoever owns it.", AT(force) },
 
 	{ .help = "Selection" },
 	{ 'e', "event", "LIST",
-	  "Only these syscalls. Give names, globs such as 'open*', or the classes %file, %desc, "
-	  "%net, %process, %memory and %signal. After a !, all but these.",
-	  AT(tracer.selection), set_selection, .alias = "expr" },
+	  "Only these syscalls and other events. Give syscalls by name, by globs such as 'open*', or "
+	  "by the classes %file, %desc, %net, %process, %memory and %signal; after a !, all but "
+	  "these. An event may end with /nr=N/, to be shown N times, or /max-stack=N/.",
+	  0, trace_set_events, .alias = "expr" },
+	{ 0, "filter", "FILTER",
+	  "Only those hits of the tracepoints of the -e before it that pass, such as 'sig == TERM'.",
+	  0, trace_set_filter },
+	{ 0, "syscalls", NULL, "Show syscalls, or not. Naming only other events turns them off.",
+	  AT(syscalls), .is_choice = true, .on_by_default = true },
+	{ 'F', "pf", "KIND", "Show page faults: maj (the default), min or all.",
+	  AT(faults), set_faults, .argument = ARGUMENT_OPTIONAL,
+	  .completion = COMPLETE_CHOICES, .choices = "all min maj" },
+	{ 0, "path", "GLOB", "Only calls that touch such a file, by name or through an fd.",
+	  0, set_path, .completion = COMPLETE_FILE, .ours = true },
 	{ 0, "failure", NULL, "Only calls that returned an error.", AT(tracer.only_failures) },
 	{ 0, "duration", "MS", "Only calls that took longer than this, such as 0.2 or 2s.",
 	  AT(tracer.least_duration), set_duration },
-	{ 0, "max-events", "N", "Stop tracing when N calls have returned.",
+	{ 0, "max-events", "N", "Stop after N events. A call counts when it returns.",
 	  AT(max_events), option_set_count },
 	{ 'D', "delay", "MS", "Start tracing this long after the command starts.",
 	  AT(delay), set_duration },
+	{ 0, "switch-on", "EVENT", "Show events only after this one.", AT(switch_on), option_set_text },
+	{ 0, "switch-off", "EVENT", "Stop showing them after this one.",
+	  AT(switch_off), option_set_text },
+	{ 0, "show-on-off-events", NULL, "Show those two as well.", AT(shows_switches) },
+
+	{ .help = "Call graphs" },
+	{ 0, "call-graph", "MODE",
+	  "Show each event's stack. dwarf[,BYTES] unwinds any binary; fp follows frame pointers.",
+	  AT(sampling), record_set_call_graph, .completion = COMPLETE_CHOICES, .choices = "fp dwarf" },
+	{ 0, "max-stack", "N", "Show at most N frames. Implies --call-graph dwarf.",
+	  AT(max_stack), set_depth },
+	{ 0, "min-stack", "N", "Leave out events with fewer frames. Implies --call-graph dwarf.",
+	  AT(min_stack), set_depth },
+	{ 0, "kernel-syscall-graph", NULL,
+	  "Show the kernel's frames at a syscall's exit too. Implies --call-graph dwarf.",
+	  AT(tracer.stacks.kernel) },
+	{ 0, "proc-map-timeout", "MS", "Give up reading a running process's maps after this (500).",
+	  AT(map_patience), set_duration },
 
 	{ .help = "Summaries" },
 	{ 's', "summary", NULL, "Show only a table of calls and times for each thread.",
 	  AT(summary) },
 	{ 'S', "with-summary", NULL, "Show the trace, and then the tables.", AT(with_summary) },
-	{ 0, "errno-summary", NULL, "Count each errno in the tables. Implies -s without -S.",
-	  AT(style.error_counts) },
+	{ 0, "errno-summary", NULL,
+	  "Count each errno in the tables. Like the next four, it implies -s without -S.",
+	  AT(summary_options.error_counts) },
+	{ 0, "histogram", NULL, "Add each call's distribution of times, with p50 and p99.",
+	  AT(summary_options.histograms), .ours = true },
+	{ 0, "summary-mode", "MODE", "Make a table for each thread, each cgroup, or the total.",
+	  0, set_summary_mode, .completion = COMPLETE_CHOICES, .choices = "thread total cgroup" },
+	{ 0, "max-summary", "N", "Show at most N rows of each table.",
+	  AT(summary_options.most_rows), option_set_count },
+	{ 0, "bpf-summary", NULL, "Fail unless the tables can be gathered in the kernel.",
+	  AT(needs_tallies) },
+	{ 0, "sched", NULL, "Add each thread's run time. Implies -S without -s.",
+	  AT(summary_options.run_times) },
+	{ 0, "tool_stats", NULL, "End by saying how the paths of fds were learned.", AT(tool_stats) },
 
 	{ .help = "Output" },
 	{ 'o', "output", "FILE", "Write to a file, not to standard error.",
@@ -76,21 +159,27 @@ static const struct option trace_options[] = {
 	{ 0, "comm", NULL, "Show each thread's name beside its id (the default), or not.",
 	  AT(style.comm), .on_by_default = true },
 	{ 0, "show-cpu", NULL, "Show the CPU that each event began on.", AT(style.cpu) },
+	{ 0, "sort-events", NULL, "Place each call where it began, and not where it ended.", AT(sorts) },
+	{ 0, "libtraceevent_print", NULL, "Print tracepoints by the kernel's own format strings.",
+	  AT(style.kernel_formats) },
+	{ 0, "force-btf", NULL, "Print structures by the kernel's BTF.", AT(style.kernel_types) },
+	{ 0, "print-sample", NULL, "Print the sample's own fields before each call.",
+	  AT(style.raw_samples) },
+
+	{ .help = "Capture" },
+	{ 0, "backend", "NAME", "Catch syscalls with bpf, perf or ptrace, and not the best that works.",
+	  AT(backend), option_set_backend, .completion = COMPLETE_CHOICES,
+	  .choices = "bpf perf ptrace", .ours = true },
 	{ 'm', "mmap-pages", "SIZE",
-	  "The size of the kernel's buffer (16M). Give pages, or end with B, K, M or G; it is "
+	  "The size of each of the kernel's buffers. Give pages, or end with B, K, M or G; it is "
 	  "rounded up to a power of two.",
 	  AT(tracer.buffer_size), option_set_ring_size },
-	{ 'v', "verbose", NULL, "Say when tracing starts, and why BPF does not load.",
+	{ 'v', "verbose", NULL,
+	  "Name the object and symbol of both of a fault's addresses. Say when tracing starts, and "
+	  "why BPF does not load.",
 	  AT(tracer.verbose) },
 
-	{ 'F', "pf", "KIND", .argument = ARGUMENT_OPTIONAL }, { 'G', "cgroup", "NAME" },
-	{ 'i', "input", "FILE" }, { 'f', "force" }, { 0, "filter", "FILTER" }, { 0, "syscalls" },
-	{ 0, "switch-on", "EVENT" }, { 0, "switch-off", "EVENT" }, { 0, "show-on-off-events" },
-	{ 0, "call-graph", "MODE" }, { 0, "kernel-syscall-graph" }, { 0, "max-stack", "N" },
-	{ 0, "min-stack", "N" }, { 0, "summary-mode", "MODE" }, { 0, "max-summary", "N" },
-	{ 0, "bpf-summary" }, { 0, "sched" }, { 0, "tool_stats" }, { 0, "sort-events" },
-	{ 0, "libtraceevent_print" }, { 0, "force-btf" }, { 0, "print-sample" },
-	{ 0, "proc-map-timeout", "MS" }, { 0, "map-dump", "MAP" },
+	{ 0, "map-dump", "MAP" },
 };
 /* clang-format on */
 
@@ -118,41 +207,12 @@ static const struct manual_section trace_manual[] = {
 	{ 0 },
 };
 
-/* Works out what the options mean together. */
-static struct error *settings_settle(struct trace_settings *settings, char **operands, bool escaped)
-{
-	struct target *target = &settings->target;
-	bool attaches = target->pids.count || target->tids.count;
-
-	if (*operands && !escaped && !strcmp(*operands, "record"))
-		return error_hint(error_new("perf's 'trace record' is not in sonde yet"),
-				  "to trace a program named record, put -- before it");
-	if (target->everyone && attaches)
-		return error_new("-a is every process, so it cannot go with -p or -t");
-
-	settings->command = *operands ? operands : NULL;
-	target->everyone |= !attaches && (target->by_user || !settings->command);
-	settings->traces_command = settings->command && !attaches;
-	if (target->everyone && target->no_inherit)
-		return error_new(
-			"--no-inherit needs a command or -p: the whole system includes children");
-
-	settings->summary |= settings->with_summary || settings->style.error_counts;
-	settings->style.string_limit = settings->tracer.string_limit;
-	return NULL;
-}
-
-static void trace_settings_cleanup(struct trace_settings *settings)
-{
-	target_cleanup(&settings->target);
-}
-
 static struct error *trace_run(const struct command *self, char **argv, int *status)
 {
 	AUTO(trace_settings)
 	struct trace_settings settings = {
-		.tracer = { .string_limit = STRING_LIMIT_DEFAULT,
-			    .buffer_size = TRACER_BUFFER_DEFAULT },
+		.tracer = { .string_limit = STRING_LIMIT_DEFAULT },
+		.map_patience = 500 * MILLISECOND,
 		.style = { .comm = true },
 	};
 	struct parsed parsed;
@@ -160,10 +220,17 @@ static struct error *trace_run(const struct command *self, char **argv, int *sta
 	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);
+	settings.command = *parsed.operands ? parsed.operands : NULL;
 
 	bool escaped = parsed.operands > argv && !strcmp(parsed.operands[-1], "--");
-	struct error *error = settings_settle(&settings, parsed.operands, escaped);
-	return error ? error_status(error, STATUS_USAGE) : trace_live(&settings, status);
+	if (settings.command && !escaped && !strcmp(*settings.command, "record"))
+		return error_status(error_new("perf's 'trace record' is not in sonde yet"),
+				    STATUS_USAGE);
+
+	struct error *error = trace_settle(&settings);
+	if (error)
+		return error_status(error, STATUS_USAGE);
+	return settings.input ? trace_replay(&settings) : trace_live(&settings, status);
 }
 
 const struct command trace_command = {

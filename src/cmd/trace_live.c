@@ -1,66 +1,55 @@
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/utsname.h>
 
+#include "capture/sampler.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"
-#include "cmd/trace.h"
+#include "cmd/trace_events.h"
+#include "cmd/trace_show.h"
+#include "events/parse.h"
 #include "host/readers.h"
 #include "host/system.h"
+#include "stream/merge.h"
 
 #define FILES_NEEDED 64
 
 struct run {
 	struct trace_settings *settings;
-	const struct trace_view *view;
 	struct child child;
-	struct output output;
-	struct tracer *tracer;
-	struct stream *stream;
-	struct call_summary *summary; /* or NULL */
-	bool shows_lines;
-	uint64_t events_left;
-	uint64_t lost;
+	struct tracer *tracer; /* or NULL */
+
+	/* For perf events, and for the mappings that stacks need. */
+	struct perf_events events;
+	struct target sampled;
+	struct sampler_options sampler_options;
+	struct sampler *sampler; /* or NULL */
+	struct perf_stream records;
+
+	struct merge merge; /* if there are both */
+	struct facts facts;
+	struct show show;
+	int64_t clock_offset;
 	uint64_t begin_at, stop_at, explain_at; /* or NEVER */
 };
 
+static void sources_close(struct run *run)
+{
+	if (run->tracer)
+		tracer_free(TAKE(run->tracer));
+	if (run->sampler)
+		sampler_free(TAKE(run->sampler));
+}
+
 static void run_cleanup(struct run *run)
 {
-	call_summary_cleanup(&run->summary);
-	stream_cleanup(&run->stream);
-	tracer_cleanup(&run->tracer);
-	output_cleanup(&run->output);
+	show_cleanup(&run->show);
+	perf_stream_cleanup(&run->records);
+	sources_close(run);
+	perf_events_cleanup(&run->events);
+	facts_cleanup(&run->facts);
 	child_cleanup(&run->child);
-}
-
-static void event_take(struct run *run, const struct event *event)
-{
-	const struct record *record = event->record;
-	struct trace_style *style = &run->settings->style;
-
-	if (record->kind == RECORD_CALL)
-		run->events_left--;
-	else if (record->kind == RECORD_LOSS)
-		run->lost += ((const struct loss_record *)record)->calls;
-	if (run->summary)
-		call_summary_add(run->summary, event);
-	if (run->shows_lines && !(record->flags & EXIT_UNSELECTED)) {
-		style->origin = style->origin ?: tracer_first_time(run->tracer);
-		run->view->event(&run->output, style, event);
-	}
-}
-
-static struct error *events_drain(struct run *run)
-{
-	while (run->events_left) {
-		const struct event *event;
-		TRY(stream_next(run->stream, &event));
-		if (!event)
-			break;
-		event_take(run, event);
-		TRY(output_relieve(&run->output));
-	}
-	return output_flush(&run->output);
 }
 
 static void readers_ignore(struct run *run)
@@ -77,25 +66,118 @@ static void readers_ignore(struct run *run)
 	}
 }
 
+/* A trace's targets, in a sampler's terms. The lists are borrowed. */
+static struct target sampled_target(const struct run *run, bool only_tracks)
+{
+	struct target target = run->settings->target;
+
+	target.by_user &= !only_tracks;
+	target.command = target.everyone ? 0 : target.command;
+	target.everyone &= !target.by_user;
+	target.no_inherit = target.tids.count && !target.pids.count;
+	return target;
+}
+
+static void concessions_tell(const struct run *run)
+{
+	const struct concessions *made = sampler_concessions(run->sampler);
+
+	if (made->kernel)
+		report_note("what happens in the kernel is left out: observing it takes root, "
+			    "CAP_PERFMON, or kernel.perf_event_paranoid at 1");
+	if (made->threads)
+		report_note(
+			"%zu of the user's threads are left out: observing them takes privilege",
+			made->threads);
+	VECTOR_EACH(pid, sampler_given_up(run->sampler))
+		report_note("the maps of process %u took too long to read, so some of its code has "
+			    "no names; raise --proc-map-timeout",
+			    *pid);
+}
+
+static struct error *sampler_start(struct run *run)
+{
+	struct trace_settings *settings = run->settings;
+	bool only_tracks = !run->events.count;
+
+	if (only_tracks) {
+		TRY(events_parse("", settings->tracer.stacks.kernel ? "dummy" : "dummy:u",
+				 &run->events));
+		run->events.items[0]->terms.call_graph = EVENT_CALL_GRAPH_NONE;
+	}
+	run->sampler_options =
+		(struct sampler_options){ settings->sampling,
+					  only_tracks ? 0 : settings->tracer.buffer_size,
+					  settings->delay != 0, settings->map_patience };
+	run->sampler_options.sampling.cpu = true;
+	run->sampler_options.sampling.cgroups = settings->tracer.notes_cgroups;
+	VECTOR_EACH(each, &run->events) {
+		struct perf_event_attr *attr = &(*each)->attr;
+		run->sampler_options.sampling.addresses |=
+			attr->type == PERF_TYPE_SOFTWARE &&
+			(attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+			 attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+		attr->inherit_thread = settings->target.no_inherit && !settings->target.tids.count;
+	}
+	run->sampled = sampled_target(run, only_tracks);
+
+	struct error *error =
+		sampler_open(&run->sampled, &run->events, &run->sampler_options, &run->sampler);
+	if (error)
+		return only_tracks ? error_prefix(error, "stacks need to follow mappings") : error;
+	concessions_tell(run);
+	run->records = perf_stream_of(sampler_source(run->sampler), CUT_MARK + CUT_NOT_DELIVERED);
+	run->records.is_live = true;
+	TRY(tracing_data_write("", &run->events, &run->facts.tracing_data));
+	if (!run->facts.tracing_data.size)
+		return NULL;
+	return tracepoints_read(buffer_bytes(&run->facts.tracing_data), &run->show.tracepoints);
+}
+
+static struct error *show_connect(struct run *run)
+{
+	static const struct module_search search = { .live = true };
+	AUTO_FREE char *most = system_read("/proc/sys/kernel/perf_event_max_stack");
+	struct show *show = &run->show;
+	struct utsname system;
+
+	uname(&system);
+	run->facts.arch = string_format("%s", system.machine);
+	show->usual_levels = most ? strtoull(most, NULL, 10) : PERF_MAX_STACK_DEPTH;
+	show->sampler = run->sampler;
+	show->filter.own_pid = getpid();
+	show_open(show, &search, &run->facts);
+	if (!run->sampler)
+		return show_start(show, &run->tracer->source);
+
+	struct source *samples = show_translate(show, &run->records, run->facts.arch);
+	if (!run->tracer)
+		return show_start(show, samples);
+	run->merge = merge_of(samples, &run->tracer->source);
+	return show_start(show, &run->merge.source);
+}
+
 static struct error *run_open(struct run *run)
 {
 	struct trace_settings *settings = run->settings;
-	enum tracer_detail detail = DETAIL_ALL;
 
-	if (!run->shows_lines)
-		detail = settings->max_events ? DETAIL_ENDS : DETAIL_TALLIES;
+	TRY(trace_events_make(settings, &run->events, &run->show.filter.rules));
 	if (settings->command)
 		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
 	TRY(system_allow_files(FILES_NEEDED)); /* after the fork, so not for the command */
 	if (settings->traces_command)
 		settings->target.command = run->child.pid;
-	if (settings->target.everyone && run->shows_lines)
+	if (settings->target.everyone && (trace_shows_calls(settings) || settings->wishes.count))
 		readers_ignore(run);
-	TRY(tracer_open(&settings->target, &settings->tracer, detail, &run->tracer));
-	/* Last, so that a run that cannot start leaves an earlier trace as it was. */
-	TRY(output_open(&run->output, settings->output_path));
-	run->stream = stream_new(tracer_source(run->tracer));
-	run->summary = settings->summary ? call_summary_new() : NULL;
+	if (settings->syscalls == CHOICE_ON)
+		TRY(backend_open(settings->backend, &settings->target, &run->child,
+				 &settings->tracer, &run->events, &run->tracer));
+	while (settings->target.cgroups.count < run->events.count)
+		*VECTOR_ADD(&settings->target.cgroups) =
+			string_format("%s", settings->tracer.cgroup ?: "");
+	if (run->events.count || settings->tracer.stacks.mode)
+		TRY(sampler_start(run));
+	TRY(show_connect(run));
 	interrupt_catch();
 	return NULL;
 }
@@ -105,10 +187,21 @@ static struct error *run_begin_if_due(struct run *run)
 	if (run->begin_at == NEVER || clock_now() < run->begin_at)
 		return NULL;
 	run->begin_at = NEVER;
-	TRY(tracer_begin(run->tracer));
+	if (run->tracer)
+		TRY(run->tracer->backend->begin(run->tracer));
+	if (run->sampler && run->sampler_options.paused)
+		sampler_enable(run->sampler, NULL, true);
+	else if (run->sampler)
+		sampler_begin(run->sampler);
 	if (run->settings->tracer.verbose)
 		report_note("tracing has started");
 	return NULL;
+}
+
+static bool target_has_ended(struct run *run)
+{
+	return run->tracer ? !run->tracer->backend->task_count(run->tracer)
+			   : sampler_is_deserted(run->sampler);
 }
 
 static bool run_is_over(struct run *run)
@@ -121,7 +214,7 @@ static bool run_is_over(struct run *run)
 		interrupt_forward(run->child.pid);
 	if (interrupt_arrived() && run->stop_at == NEVER)
 		run->stop_at = command_runs ? now + GRACE : now;
-	if (!run->events_left || !tracer_task_count(run->tracer) || now >= run->stop_at)
+	if (show_is_full(&run->show) || target_has_ended(run) || now >= run->stop_at)
 		return true;
 	if (command_runs || !run->child.pid)
 		return false;
@@ -138,28 +231,11 @@ static bool run_is_over(struct run *run)
 	return false;
 }
 
-static struct error *summary_show(struct run *run)
-{
-	struct summary_totals totals = call_summary_finish(run->summary);
-	const struct summary_table *table;
-
-	run->view->summary_start(&run->output, totals);
-	for (size_t i = 0; (table = call_summary_table(run->summary, i)); i++) {
-		run->view->summary_table(&run->output, &run->settings->style, table, totals);
-		TRY(output_relieve(&run->output));
-	}
-	return NULL;
-}
-
 static void doubts_report(const struct run *run)
 {
-	struct tracer_doubts doubts = tracer_doubts(run->tracer);
+	struct tracer_doubts doubts = run->tracer ? run->tracer->backend->doubts(run->tracer)
+						  : (struct tracer_doubts){ 0 };
 
-	/* On standard error the trace has said it, and may be read by a program. */
-	if (run->lost && run->settings->output_path)
-		report_note("%" PRIu64
-			    " calls were lost; select fewer with -e, or enlarge the buffer with -m",
-			    run->lost);
 	if (doubts.lost_tasks)
 		report_note("the kernel had no memory to follow a task, %" PRIu64
 			    " times; its calls are missing",
@@ -168,6 +244,32 @@ static void doubts_report(const struct run *run)
 		report_note("the kernel skipped a hook that it had preempted, %" PRIu64
 			    " times; calls may be missing",
 			    doubts.skipped_hooks);
+	if (run->sampler && sampler_losses(run->sampler).tracking)
+		report_note("%" PRIu64
+			    " records of threads and mappings were lost, so names may be "
+			    "missing or out of date",
+			    sampler_losses(run->sampler).tracking);
+}
+
+/* Whatever happened before the time that is taken here is in a source by then. */
+static struct error *run_turn(struct run *run)
+{
+	uint64_t deadline = MIN(run->begin_at, run->stop_at);
+	struct pollfd command = { run->child.pid && !run->child.reaped ? run->child.pidfd : -1,
+				  POLLIN };
+
+	if (run->tracer)
+		TRY(run->tracer->backend->wait(run->tracer, deadline));
+	if (run->sampler)
+		sampler_wait(run->sampler, &command, 1,
+			     run->tracer ? 0 : MIN(deadline, clock_now() + SWEEP_PERIOD));
+	TRY(run_begin_if_due(run));
+
+	uint64_t now = clock_now() - run->clock_offset;
+	if (run->sampler)
+		sampler_sync(run->sampler);
+	merge_advance(&run->merge, now);
+	return show_drain(&run->show, now);
 }
 
 static struct error *run_trace(struct run *run)
@@ -177,33 +279,28 @@ static struct error *run_trace(struct run *run)
 	if (run->child.pid)
 		child_release(&run->child);
 
-	while (!run_is_over(run)) {
-		TRY(tracer_wait(run->tracer, MIN(run->begin_at, run->stop_at)));
-		TRY(run_begin_if_due(run));
-		TRY(events_drain(run));
-	}
-	TRY(tracer_end(run->tracer));
-	TRY(events_drain(run));
-	if (run->summary)
-		TRY(summary_show(run));
-	TRY(output_close(&run->output));
+	while (!run_is_over(run))
+		TRY(run_turn(run));
+	if (run->tracer)
+		TRY(run->tracer->backend->end(run->tracer));
+	if (run->sampler)
+		sampler_end(run->sampler);
+	run->records.is_live = false;
+	merge_advance(&run->merge, UINT64_MAX);
+	TRY(show_drain(&run->show, 0));
+	TRY(show_finish(&run->show));
 	doubts_report(run);
-	return NULL;
+	return TAKE(run->records.damage);
 }
 
 struct error *trace_live(struct trace_settings *settings, int *status)
 {
 	AUTO(run)
-	struct run run = {
-		.settings = settings,
-		.view = settings->json ? &trace_json_view : &trace_text_view,
-		.shows_lines = !settings->summary || settings->with_summary,
-		.events_left = settings->max_events ?: UINT64_MAX,
-		.stop_at = NEVER,
-	};
+	struct run run = { settings, .show = { settings }, .clock_offset = system_clock_offset(),
+			   .stop_at = NEVER };
 
 	TRY(run_open(&run));
 	struct error *error = run_trace(&run);
-	tracer_free(TAKE(run.tracer));
+	sources_close(&run);
 	return command_await(&run.child, "trace", error, status);
 }

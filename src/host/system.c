@@ -106,3 +106,14 @@ void system_process_age(uint32_t pid, uint64_t *ret)
 		*ret = now.tv_sec * 1000 * MILLISECOND + now.tv_nsec -
 		       strtoull(at, NULL, 10) * (1000 * MILLISECOND / sysconf(_SC_CLK_TCK));
 }
+
+int64_t system_clock_offset(void)
+{
+	AUTO_FREE char *offsets = system_read("/proc/self/timens_offsets");
+	char *rest = offsets ? strstr(offsets, "monotonic") : NULL;
+
+	if (!rest)
+		return 0;
+	int64_t seconds = strtoll(rest + strlen("monotonic"), &rest, 10);
+	return seconds * 1000000000 + strtoll(rest, NULL, 10);
+}

@@ -8,6 +8,9 @@
 
 bool system_kernel_is_at_least(unsigned major, unsigned minor);
 
+/* What a time namespace adds to clock_now(), and not to the times of the kernel's events. */
+int64_t system_clock_offset(void);
+
 /* Raises the limit on open files as far as it goes, and fails if that is below `least`. */
 struct error *system_allow_files(size_t least) MUST_CHECK;
 

@@ -2,18 +2,64 @@
 
 #include "machine/modules.h"
 
+/* A thread is still sampled for a moment after its EXIT. */
+#define AFTERLIFE (1000 * MILLISECOND)
+
+struct thread {
+	const char *comm; /* or NULL */
+	bool runs;	  /* it has been seen to start, and not to end */
+	uint64_t ended_at;
+};
+
+struct process {
+	struct space *space;
+	size_t running;	   /* threads */
+	uint64_t ended_at; /* the latest of them */
+};
+
+struct ending {
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
 struct machine {
 	struct strings strings;
 	struct modules modules;
-	struct map comms;   /* by tid */
-	struct map spaces;  /* by pid */
+	struct map threads;   /* by tid */
+	struct map processes; /* by pid */
+	VECTOR(struct ending) endings;
+	size_t endings_done;
 	struct map cgroups; /* by id */
 	struct space *kernel;
 };
 
-static void name_set(struct machine *machine, struct map *names, uint64_t id, const char *name)
+static const char *intern(struct machine *machine, const char *name)
 {
-	map_put(names, id, (char *)strings_intern(&machine->strings, name, strlen(name)));
+	return strings_intern(&machine->strings, name, strlen(name));
+}
+
+static struct thread *thread_of(struct machine *machine, uint32_t tid)
+{
+	struct thread *thread = map_get(&machine->threads, tid);
+
+	if (!thread)
+		map_put(&machine->threads, tid, thread = NEW(struct thread));
+	return thread;
+}
+
+static struct process *process_of(struct machine *machine, uint32_t pid)
+{
+	struct process *process = map_get(&machine->processes, pid);
+
+	if (!process)
+		map_put(&machine->processes, pid, process = NEW(struct process));
+	return process;
+}
+
+static void process_free(struct process *process)
+{
+	space_release(process->space);
+	free(process);
 }
 
 struct machine *machine_new(const struct module_search *search, const struct facts *facts)
@@ -21,17 +67,20 @@ struct machine *machine_new(const struct module_search *search, const struct fac
 	struct machine *machine = NEW(struct machine);
 
 	machine->modules = (struct modules){ search, facts, &machine->strings };
-	name_set(machine, &machine->comms, 0, "swapper");
+	thread_of(machine, 0)->comm = intern(machine, "swapper");
 	return machine;
 }
 
 void machine_free(struct machine *machine)
 {
-	MAP_EACH(entry, &machine->spaces)
-		space_release(entry->value);
+	MAP_EACH(entry, &machine->processes)
+		process_free(entry->value);
+	MAP_EACH(entry, &machine->threads)
+		free(entry->value);
+	free(machine->endings.items);
 	space_release(machine->kernel);
-	map_cleanup(&machine->spaces);
-	map_cleanup(&machine->comms);
+	map_cleanup(&machine->processes);
+	map_cleanup(&machine->threads);
 	map_cleanup(&machine->cgroups);
 	modules_cleanup(&machine->modules);
 	strings_cleanup(&machine->strings);
@@ -48,37 +97,78 @@ static void mapping_apply(struct machine *machine, const struct perf_record *rec
 	uint64_t start = record->mapping.start, end = start + record->mapping.size;
 	bool by_address = module == machine->modules.kernel || module->kind == MODULE_JIT;
 	struct mapping mapping = { start, end < start ? UINT64_MAX : end,
-				   by_address ? start : record->mapping.offset, .module = module };
+				   by_address ? start : record->mapping.offset, .module = module,
+				   record->header->misc & PERF_RECORD_MISC_MMAP_DATA };
 
 	if (module->kind == MODULE_VDSO || (module->kind == MODULE_KERNEL && !by_address))
 		mapping.offset = 0;
 	if (module == machine->modules.kernel && !record->mapping.size) /* addresses were hidden */
 		mapping.end = UINT64_MAX;
-	if (module->kind == MODULE_KERNEL) {
-		space_map(&machine->kernel, mapping);
-		return;
-	}
-	struct space *space = map_get(&machine->spaces, record->pid);
-	space_map(&space, mapping);
-	map_put(&machine->spaces, record->pid, space);
+	space_map(module->kind == MODULE_KERNEL ? &machine->kernel
+						: &process_of(machine, record->pid)->space,
+		  mapping);
+}
+
+/* A new process, or a new program in an old one: this thread is its only one. */
+static void process_start(struct machine *machine, const struct perf_record *record,
+			  struct space *space)
+{
+	struct process *process = process_of(machine, record->pid);
+	struct thread *thread = thread_of(machine, record->tid);
+
+	space_release(process->space);
+	*process = (struct process){ space, 1 };
+	*thread = (struct thread){ thread->comm, true };
 }
 
 static void fork_apply(struct machine *machine, const struct perf_record *record)
 {
-	char *comm = map_get(&machine->comms, record->parent.tid);
+	const struct thread *parent = map_get(&machine->threads, record->parent.tid);
+	const char *comm = parent && parent->comm && *parent->comm != ':' ? parent->comm : NULL;
+	struct thread *thread = thread_of(machine, record->tid);
 
-	if (comm && *comm != ':')
-		map_put(&machine->comms, record->tid, comm);
-	else
-		map_remove(&machine->comms, record->tid);
+	process_of(machine, record->pid)->running += !thread->runs;
+	*thread = (struct thread){ comm, true };
 	if (record->pid == record->parent.pid || record->pid != record->tid)
 		return;
 
-	space_release(map_remove(&machine->spaces, record->pid));
-	struct space *space = map_get(&machine->spaces, record->parent.pid);
+	const struct process *origin = map_get(&machine->processes, record->parent.pid);
 	/* That flag marks a process that was already running, whose own mappings follow. */
-	if (space && !(record->header->misc & PERF_RECORD_MISC_FORK_EXEC))
-		map_put(&machine->spaces, record->pid, space_share(space));
+	bool inherits = origin && !(record->header->misc & PERF_RECORD_MISC_FORK_EXEC);
+	process_start(machine, record, inherits ? space_share(origin->space) : NULL);
+}
+
+/* Its id may have been given to another since. */
+static void task_forget(struct machine *machine, const struct ending *ending)
+{
+	const struct thread *thread = map_get(&machine->threads, ending->tid);
+	const struct process *process = map_get(&machine->processes, ending->pid);
+
+	if (thread && thread->ended_at == ending->time)
+		free(map_remove(&machine->threads, ending->tid));
+	if (process && !process->running && ending->time == process->ended_at)
+		process_free(map_remove(&machine->processes, ending->pid));
+}
+
+static void exit_apply(struct machine *machine, const struct perf_record *record)
+{
+	struct thread *thread = thread_of(machine, record->tid);
+	struct process *process = process_of(machine, record->pid);
+	typeof(machine->endings) *endings = &machine->endings;
+
+	process->running -= thread->runs && process->running;
+	thread->runs = false;
+	thread->ended_at = process->ended_at = record->time;
+	*VECTOR_ADD(endings) = (struct ending){ record->pid, record->tid, record->time };
+
+	while (endings->items[machine->endings_done].time + AFTERLIFE < record->time)
+		task_forget(machine, &endings->items[machine->endings_done++]);
+	if (machine->endings_done > endings->count / 2) {
+		endings->count -= machine->endings_done;
+		memmove(endings->items, endings->items + machine->endings_done,
+			endings->count * sizeof *endings->items);
+		machine->endings_done = 0;
+	}
 }
 
 static void ksymbol_apply(struct machine *machine, const struct perf_record *record)
@@ -100,9 +190,13 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 		mapping_apply(machine, record);
 		break;
 	case PERF_RECORD_COMM:
-		name_set(machine, &machine->comms, record->tid, record->comm);
+		thread_of(machine, record->tid)->comm = intern(machine, record->comm);
 		if (record->header->misc & PERF_RECORD_MISC_COMM_EXEC)
-			space_release(map_remove(&machine->spaces, record->pid));
+			process_start(machine, record, NULL);
+		break;
+	case PERF_RECORD_EXIT:
+		if (machine->modules.search->live)
+			exit_apply(machine, record);
 		break;
 	case PERF_RECORD_FORK:
 		fork_apply(machine, record);
@@ -111,20 +205,23 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 		ksymbol_apply(machine, record);
 		break;
 	case PERF_RECORD_CGROUP:
-		name_set(machine, &machine->cgroups, record->cgroup.id, record->cgroup.path);
+		map_put(&machine->cgroups, record->cgroup.id,
+			(char *)intern(machine, record->cgroup.path));
 		break;
-	default: /* a thread is still sampled after its EXIT, so that changes nothing */
+	default:
 		break;
 	}
 }
 
 const char *machine_comm(struct machine *machine, uint32_t tid)
 {
-	if (!map_get(&machine->comms, tid)) {
+	struct thread *thread = thread_of(machine, tid);
+
+	if (!thread->comm) {
 		AUTO_FREE char *name = string_format(":%d", (int)tid);
-		name_set(machine, &machine->comms, tid, name);
+		thread->comm = intern(machine, name);
 	}
-	return map_get(&machine->comms, tid);
+	return thread->comm;
 }
 
 const char *machine_cgroup(const struct machine *machine, uint64_t id)
@@ -135,7 +232,9 @@ const char *machine_cgroup(const struct machine *machine, uint64_t id)
 const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, bool in_kernel,
 				      uint64_t address)
 {
-	return space_find(in_kernel ? machine->kernel : map_get(&machine->spaces, pid), address);
+	const struct process *process = in_kernel ? NULL : map_get(&machine->processes, pid);
+
+	return space_find(in_kernel ? machine->kernel : process ? process->space : NULL, address);
 }
 
 const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start)

@@ -1,6 +1,7 @@
 /*
  * The recorded machine as it stood at each moment: its threads, their address spaces, and the
- * kernel's. Feed it every record, in time order. One thread uses a machine.
+ * kernel's. Feed it every record, in time order. One thread uses a machine. A live one forgets
+ * each task a second after its end, so that it does not grow for ever.
  */
 #pragma once
 

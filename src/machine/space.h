@@ -13,6 +13,7 @@ struct mapping {
 		struct module *module;
 		const struct symbol *symbol; /* in a space of a JIT's names */
 	};
+	bool is_data; /* it may not be executed */
 };
 
 struct space;

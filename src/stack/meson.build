@@ -1,4 +1,5 @@
 sources += files(
+  'levels.c',
   'place.c',
   'registers.c',
   'walk.c',

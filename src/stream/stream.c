@@ -28,6 +28,7 @@ static const size_t least_sizes[] = {
 	[RECORD_EXIT] = sizeof(struct exit_record),
 	[RECORD_TALLIES] = sizeof(struct tally_record),
 	[RECORD_LOSS] = sizeof(struct loss_record),
+	[RECORD_PERF] = sizeof(struct perf_envelope),
 };
 
 struct stream *stream_new(struct source *source)
@@ -106,6 +107,8 @@ struct error *stream_next(struct stream *stream, const struct event **ret)
 			break;
 		const struct call_record *call = (const struct call_record *)record;
 		pending_start(stream, call, call_pieces(call));
+		if (record->flags & CALL_HAS_STACK)
+			break;
 	}
 
 	stream->event = (struct event){ .record = record };

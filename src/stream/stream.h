@@ -11,9 +11,10 @@
 #include "syscalls/snapshot.h"
 
 struct event {
-	const struct record *record; /* of any kind but RECORD_INPUTS; its size has been checked */
-	struct snapshot snapshot;    /* for RECORD_CALL and RECORD_BLOCKED */
-	bool continued;		     /* the call has already appeared as blocked */
+	/* Its size has been checked. A RECORD_INPUTS comes only for the sake of its stack. */
+	const struct record *record;
+	struct snapshot snapshot; /* for RECORD_CALL and RECORD_BLOCKED */
+	bool continued;		  /* the call has already appeared as blocked */
 };
 
 struct stream;

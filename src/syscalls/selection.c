@@ -25,9 +25,6 @@ static unsigned class_find(const char *name)
 
 static struct error *unknown_item(const char *item)
 {
-	if (strchr(item, ':') || strchr(item, '/'))
-		return error_hint(error_new("'%s' is not a syscall", item),
-				  "tracepoints and other events cannot be traced yet");
 	if (strpbrk(item, "*?["))
 		return error_new("no syscall matches '%s'", item);
 

@@ -35,6 +35,38 @@ static struct bytes piece_bytes(const struct piece *piece)
 	return (struct bytes){ (const uint8_t *)(piece + 1), piece->size };
 }
 
+struct sample call_stack(const struct call_record *call)
+{
+	struct piece_cursor cursor = { call_pieces(call) };
+	struct sample sample = { 0 };
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));) {
+		struct words words = { (const uint64_t *)(piece + 1), piece->size / 8 };
+		if (piece->kind == PIECE_CALLCHAIN) {
+			sample.callchain = words;
+		} else if (piece->kind == PIECE_STACK) {
+			sample.stack = piece_bytes(piece);
+			sample.stack_asked = piece->key;
+		} else if (piece->kind == PIECE_REGISTERS &&
+			   words.count == 1U + __builtin_popcountll(piece->key)) {
+			sample.user_registers = (struct sample_registers){
+				words.items[0], piece->key, { words.items + 1, words.count - 1 }
+			};
+		}
+	}
+	return sample;
+}
+
+uint64_t snapshot_cgroup(const struct snapshot *snapshot)
+{
+	struct piece_cursor cursor = pieces_of(snapshot);
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		if (piece->kind == PIECE_CGROUP)
+			return piece->key;
+	return 0;
+}
+
 struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address, bool returned)
 {
 	struct piece_cursor cursor = pieces_of(snapshot);

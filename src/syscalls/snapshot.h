@@ -6,8 +6,8 @@
 #pragma once
 
 #include "abi/copy_plan.h"
+#include "abi/perf_record.h"
 #include "abi/trace_record.h"
-#include "base/common.h"
 
 struct snapshot {
 	const struct call_record *call;
@@ -27,6 +27,11 @@ static inline struct bytes call_pieces(const struct call_record *call)
 {
 	return (struct bytes){ (const uint8_t *)(call + 1), call->head.size - sizeof *call };
 }
+
+/* The stack among a record's own pieces, as the sample that it would be part of. */
+struct sample call_stack(const struct call_record *call);
+/* The id of the thread's cgroup, or 0 if that was not noted. */
+uint64_t snapshot_cgroup(const struct snapshot *snapshot);
 
 /* The longest copy that starts at `address`: as the call was given it, or as it left it. */
 struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address, bool returned);

@@ -140,26 +140,32 @@ static void head_add(struct script_view *view, unsigned fields, const struct per
 	}
 }
 
-/* One line of a stack: a function that a place lies in, or is inlined in. */
-struct level {
-	const struct place *place;
-	const struct inlined *source; /* or NULL */
-	bool is_inlined;
-	bool steps_back; /* shown at the call, and not after it */
-};
+struct levels script_levels(const struct script_view *view, unsigned fields, struct stack stack)
+{
+	enum level_detail detail = fields & BIT(SRCLINE) ? LEVELS_WITH_LINES : LEVELS_BARE;
+
+	return (struct levels){ view->places, stack,
+				view->style.inlines ? LEVELS_WITH_INLINES : detail };
+}
+
+/* perf shows a frame that it unwound at the call, and not after it. */
+static bool level_steps_back(const struct level *level)
+{
+	return level->frame.unwound && level->frame.place->is_return;
+}
 
 static void level_add(struct script_view *view, unsigned fields, struct level level)
 {
 	struct buffer *out = view->out;
-	const struct module *module = level.place->module;
+	const struct place *place = level.frame.place;
+	const struct module *module = place->module;
 
 	if (fields & BIT(SYM)) {
-		struct function *function = place_function(view->places, level.place);
-		const char *name = function ? function_name(view->places, function) : NULL;
 		buffer_add_char(out, ' ');
-		text_add(out, (level.is_inlined ? level.source->name : name) ?: "[unknown]", 0);
-		if (function && fields & BIT(SYMOFF)) {
-			uint64_t displacement = place_displacement(level.place) - level.steps_back;
+		text_add(out, level_name(view->places, &level) ?: "[unknown]", 0);
+		if (fields & BIT(SYMOFF) && place_function(view->places, place)) {
+			uint64_t displacement =
+				place_displacement(place) - level_steps_back(&level);
 			buffer_add_string(out, displacement ? "+" : "+0x");
 			buffer_add_hex(out, displacement);
 		}
@@ -176,37 +182,25 @@ static void level_add(struct script_view *view, unsigned fields, struct level le
 		if (known)
 			buffer_printf(out, ":%u", level.source->line);
 		else
-			buffer_printf(out, "[%" PRIx64 "]", level.place->offset - level.steps_back);
+			buffer_printf(out, "[%" PRIx64 "]",
+				      place->offset - level_steps_back(&level));
 	}
 	if (level.is_inlined)
 		buffer_add_string(out, " (inlined)");
 }
 
-static void frame_add(struct script_view *view, unsigned fields, struct frame frame)
-{
-	struct level level = { frame.place, .steps_back = frame.unwound && frame.place->is_return };
-	const struct inlined *source = NULL;
-	size_t count = view->style.inlines || fields & BIT(SRCLINE)
-			       ? place_source(view->places, frame.place, &source)
-			       : 0;
-
-	count = view->style.inlines ? count : MIN(count, 1);
-	for (size_t i = 0; i < MAX(count, 1); i++) {
-		level.source = count ? &source[i] : NULL;
-		level.is_inlined = i + 1 < count;
-		buffer_add_char(view->out, '\t');
-		address_add(view->out, frame.place->offset - level.steps_back);
-		level_add(view, fields, level);
-		buffer_add_char(view->out, '\n');
-	}
-}
-
 /* The mark of a cut has the form of a frame, so that it becomes the root of a flame graph. */
 static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
 {
+	struct levels levels = script_levels(view, fields, stack);
+
 	buffer_add_char(view->out, '\n');
-	for (size_t i = 0; i < stack.count; i++)
-		frame_add(view, fields, stack.frames[i]);
+	for (struct level level; levels_next(&levels, &level);) {
+		buffer_add_char(view->out, '\t');
+		address_add(view->out, level.frame.place->offset - level_steps_back(&level));
+		level_add(view, fields, level);
+		buffer_add_char(view->out, '\n');
+	}
 	if (!stack.cut)
 		return;
 	buffer_add_char(view->out, '\t');
@@ -217,7 +211,7 @@ static void stack_add(struct script_view *view, unsigned fields, struct stack st
 
 static void leaf_add(struct script_view *view, unsigned fields, struct frame leaf)
 {
-	struct level level = { leaf.place };
+	struct level level = { leaf };
 
 	if (fields & BIT(SRCLINE) && !place_source(view->places, leaf.place, &level.source))
 		level.source = NULL;

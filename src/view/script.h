@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/tracepoint.h"
-#include "stack/walk.h"
+#include "stack/levels.h"
 #include "view/output.h"
 
 enum script_field {
@@ -65,6 +65,10 @@ void script_json_sample(struct script_view *view, const struct perf_record *reco
 void script_json_record(struct script_view *view, const char *kind,
 			const struct perf_record *record, const char *comm);
 
-/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`. */
+/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`.
+ */
 unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr);
 bool script_payload(struct script_view *view, const struct perf_record *record);
+
+/* The levels of a stack that those fields call for. */
+struct levels script_levels(const struct script_view *view, unsigned fields, struct stack stack);

@@ -1,6 +1,7 @@
 /* The same samples and records as JSON, an object a line. */
 #include "stack/registers.h"
 #include "view/json.h"
+#include "view/level_json.h"
 #include "view/script.h"
 
 #define BIT(field) (1U << FIELD_##field)
@@ -28,53 +29,17 @@ static void head_add(struct buffer *out, unsigned fields, const struct perf_reco
 		id_add(out, "cpu", record->cpu);
 }
 
-/* `source` may be NULL. */
-static void level_add(struct script_view *view, unsigned fields, struct frame frame,
-		      const struct inlined *source, bool is_inlined)
-{
-	struct buffer *out = view->out;
-	const struct place *place = frame.place;
-	size_t start = out->size;
-
-	json_address(out, "address", frame.address);
-	json_literal(out, "kernel", place->in_kernel ? "true" : "false");
-	if (fields & BIT(SYM)) {
-		struct function *function = place_function(view->places, place);
-		const char *name = function ? function_name(view->places, function) : NULL;
-		json_text(out, "symbol", is_inlined ? source->name : name);
-		if (fields & BIT(SYMOFF) && function && !is_inlined)
-			json_number(out, "symbol_offset", place_displacement(place));
-	}
-	if (fields & BIT(DSO)) {
-		json_text(out, "dso", place->module ? place->module->path : NULL);
-		if (place->module)
-			json_address(out, "offset", place->offset);
-	}
-	if (fields & BIT(SRCLINE) && source && source->file) {
-		json_text(out, "file", source->file);
-		json_number(out, "line", source->line);
-	}
-	if (is_inlined)
-		json_literal(out, "inlined", "true");
-	json_enclose(out, start);
-}
-
 static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
 {
-	bool inlines = view->style.inlines;
+	struct level_members members = { fields & BIT(SYM), fields & BIT(SYMOFF), fields & BIT(DSO),
+					 fields & BIT(SRCLINE) };
+	struct levels levels = script_levels(view, fields, stack);
+	struct level level;
 
 	json_key(view->out, "stack");
-	for (size_t i = 0; i < stack.count; i++) {
-		const struct inlined *source = NULL;
-		size_t count = inlines || fields & BIT(SRCLINE)
-				       ? place_source(view->places, stack.frames[i].place, &source)
-				       : 0;
-		size_t levels = inlines ? MAX(count, 1) : 1;
-		for (size_t level = 0; level < levels; level++) {
-			buffer_add_char(view->out, i || level ? ',' : '[');
-			level_add(view, fields, stack.frames[i], count ? &source[level] : NULL,
-				  level + 1 < levels);
-		}
+	for (char before = '['; levels_next(&levels, &level); before = ',') {
+		buffer_add_char(view->out, before);
+		level_json(view->out, view->places, &level, members);
 	}
 	buffer_add_char(view->out, ']');
 	json_text(view->out, "cut", cut_name(stack.cut));

@@ -3,6 +3,7 @@
 #include "syscalls/decode.h"
 #include "syscalls/names.h"
 #include "view/json.h"
+#include "view/trace_places.h"
 #include "view/trace_view.h"
 #include "view/value_json.h"
 
@@ -20,7 +21,10 @@ static void head_add(struct buffer *out, const struct trace_style *style, const 
 		json_key(out, "comm");
 		escape_json(out, trace_comm(record));
 	}
-	json_number(out, "cpu", record->cpu);
+	if (record->cpu == NO_ID)
+		json_literal(out, "cpu", "null");
+	else
+		json_number(out, "cpu", record->cpu);
 }
 
 static void outcome_add(struct value_json *json, struct decoder *decoder,
@@ -97,9 +101,17 @@ static void exit_add(struct buffer *out, const struct exit_record *exit)
 	}
 }
 
-static void json_event(struct output *output, const struct trace_style *style,
-		       const struct event *event)
+static void sample_add(struct value_json *json, const struct trace_style *style,
+		       const struct sighting *sighting)
 {
+	json_text(json->out, "name", sighting->sample->event->name);
+	json_number(json->out, "period", sighting->sample->sample.period);
+}
+
+void trace_json(struct output *output, const struct trace_style *style,
+		const struct sighting *sighting)
+{
+	const struct event *event = &sighting->event;
 	const struct record *record = event->record;
 	struct buffer *out = &output->buffer;
 	struct value_json json;
@@ -109,6 +121,12 @@ static void json_event(struct output *output, const struct trace_style *style,
 	if (event->snapshot.call) {
 		head_add(out, style, record->kind == RECORD_CALL ? "syscall" : "blocked", record);
 		call_add(&json, &decoder, event);
+	} else if (sighting->sample && perf_event_fault(sighting->sample->event)) {
+		head_add(out, style, "fault", record);
+		fault_json(out, style, sighting);
+	} else if (sighting->sample) {
+		head_add(out, style, "event", record);
+		sample_add(&json, style, sighting);
 	} else if (record->kind == RECORD_SIGNAL) {
 		head_add(out, style, "signal", record);
 		signal_add(&json, &decoder, (const struct signal_record *)record);
@@ -119,67 +137,11 @@ static void json_event(struct output *output, const struct trace_style *style,
 		json_open(out, "lost");
 		json_number(out, "calls", ((const struct loss_record *)record)->calls);
 		json_number(out, "others", ((const struct loss_record *)record)->others);
+		json_number(out, "samples", ((const struct loss_record *)record)->samples);
 	} else {
 		return;
 	}
+	if (sighting->stack.count || sighting->stack.cut)
+		stack_json(out, style, sighting);
 	buffer_add_string(out, "}\n");
 }
-
-static void json_summary_start(struct output *output, struct summary_totals totals)
-{
-	json_open(&output->buffer, "summary");
-	json_number(&output->buffer, "calls", totals.calls);
-	json_number(&output->buffer, "lost_calls", totals.lost_calls);
-	buffer_add_string(&output->buffer, "}\n");
-}
-
-static void row_add(struct buffer *out, const struct summary_row *row, bool error_counts)
-{
-	struct name_space space;
-
-	buffer_printf(out, "{\"name\":\"%s\"", row->name);
-	json_number(out, "calls", row->calls);
-	json_number(out, "errors", row->errors);
-	json_number(out, "total_ns", row->total);
-	json_number(out, "min_ns", row->least);
-	json_number(out, "avg_ns", row->total / row->calls);
-	json_number(out, "max_ns", row->most);
-	buffer_printf(out, ",\"stddev_percent\":%.2f", row->deviation * 100);
-	if (error_counts) {
-		json_literal(out, "errnos", "{");
-		for (size_t i = 0; i < row->error_kinds; i++) {
-			buffer_printf(out, "%s\"%s\":", i ? "," : "",
-				      errno_name(row->error_counts[i].error, &space));
-			buffer_add_unsigned(out, row->error_counts[i].count);
-		}
-		buffer_add_char(out, '}');
-	}
-	buffer_add_char(out, '}');
-}
-
-static void json_summary_table(struct output *output, const struct trace_style *style,
-			       const struct summary_table *table, struct summary_totals totals)
-{
-	struct buffer *out = &output->buffer;
-
-	json_open(out, "summary_table");
-	if (table->tid) {
-		json_number(out, "pid", table->pid);
-		json_number(out, "tid", table->tid);
-	}
-	json_key(out, "comm");
-	escape_json(out, bytes_of(table->comm));
-	json_number(out, "threads", table->threads);
-	json_number(out, "calls", table->calls);
-	buffer_printf(out, ",\"percent\":%.2f",
-		      100.0 * (double)table->calls / (double)totals.calls);
-	json_literal(out, "syscalls", "[");
-	for (size_t i = 0; i < table->row_count; i++) {
-		if (i)
-			buffer_add_char(out, ',');
-		row_add(out, &table->rows[i], style->error_counts);
-	}
-	buffer_add_string(out, "]}\n");
-}
-
-const struct trace_view trace_json_view = { json_event, json_summary_start, json_summary_table };

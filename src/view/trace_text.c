@@ -3,6 +3,7 @@
 
 #include "syscalls/decode.h"
 #include "syscalls/names.h"
+#include "view/trace_places.h"
 #include "view/trace_view.h"
 #include "view/value_text.h"
 
@@ -15,7 +16,8 @@ struct line {
 	struct decoder decoder;
 };
 
-static void head_add(struct line *line, const struct record *record, const struct call_record *call)
+/* `duration` is the column for that, or NULL for the call's own. */
+static void head_add(struct line *line, const struct record *record, const char *duration)
 {
 	struct buffer *out = line->out;
 	bool timed = !(record->flags & CALL_UNTIMED);
@@ -28,11 +30,13 @@ static void head_add(struct line *line, const struct record *record, const struc
 	buffer_add_char(out, ' ');
 	if (line->style->cpu)
 		buffer_printf(out, "[%03u] ", record->cpu);
-	if (call && timed && line->decoder.returned && !(record->flags & CALL_UNMEASURED)) {
+	if (duration) {
+		buffer_add_string(out, duration);
+	} else if (timed && line->decoder.returned && !(record->flags & CALL_UNMEASURED)) {
 		buffer_add_char(out, '(');
-		buffer_add_milliseconds(out, call->duration, 6);
+		buffer_add_milliseconds(out, ((const struct call_record *)record)->duration, 6);
 		buffer_add_string(out, " ms): ");
-	} else if (call) {
+	} else {
 		buffer_add_string(out, "(         ): ");
 	}
 	value_text_paint(&line->text, COLOUR_NONE);
@@ -110,7 +114,7 @@ static void call_add(struct line *line, const struct event *event)
 	struct buffer *out = line->out;
 
 	decoder_start(&line->decoder, &event->snapshot);
-	head_add(line, &call->head, call);
+	head_add(line, &call->head, NULL);
 
 	size_t start = out->size - line->text.invisible;
 	if (event->continued)
@@ -140,7 +144,7 @@ static void signal_add(struct line *line, const struct signal_record *signal)
 {
 	struct name_space space;
 
-	head_add(line, &signal->head, NULL);
+	head_add(line, &signal->head, "");
 	value_text_paint(&line->text, COLOUR_NOTICE);
 	buffer_printf(line->out, "--- %s ", signal_name(signal->head.abi, signal->info[0], &space));
 	line->text.first = true;
@@ -154,7 +158,7 @@ static void exit_add(struct line *line, const struct exit_record *exit)
 	int status = (int)exit->status;
 	struct name_space space;
 
-	head_add(line, &exit->head, NULL);
+	head_add(line, &exit->head, "");
 	value_text_paint(&line->text, status ? COLOUR_ERROR : COLOUR_NOTICE);
 	if (exit->head.flags & EXIT_SUPERSEDED)
 		buffer_add_string(line->out, "+++ superseded by another thread's execve +++");
@@ -169,19 +173,42 @@ static void exit_add(struct line *line, const struct exit_record *exit)
 
 static void loss_add(struct line *line, const struct loss_record *loss)
 {
+	uint64_t events = loss->calls + loss->samples;
+
 	value_text_paint(&line->text, COLOUR_ERROR);
-	if (loss->calls)
-		buffer_printf(line->out, "LOST %" PRIu64 " events!", loss->calls);
-	if (loss->calls && loss->others)
+	if (events)
+		buffer_printf(line->out, "LOST %" PRIu64 " events!", events);
+	if (events && loss->others)
 		buffer_add_char(line->out, '\n');
 	if (loss->others)
 		buffer_printf(line->out, "LOST signals or exits: %" PRIu64 "!", loss->others);
 	value_text_paint(&line->text, COLOUR_NONE);
 }
 
-static void text_event(struct output *output, const struct trace_style *style,
-		       const struct event *event)
+static void fault_add(struct line *line, const struct sighting *fault)
 {
+	bool is_major = perf_event_fault(fault->sample->event) == FAULT_MAJOR;
+
+	head_add(line, fault->event.record, "( 0.000 ms): ");
+	value_text_paint(&line->text, COLOUR_NAME);
+	buffer_add_string(line->out, is_major ? "majfault" : "minfault");
+	value_text_paint(&line->text, COLOUR_NONE);
+	fault_text(line->out, line->style, fault);
+}
+
+static void sample_add(struct line *line, const struct sighting *sighting)
+{
+	head_add(line, sighting->event.record, "");
+	value_text_paint(&line->text, COLOUR_NAME);
+	escape_message(line->out, bytes_of(sighting->sample->event->name));
+	value_text_paint(&line->text, COLOUR_NONE);
+	buffer_add_string(line->out, "()");
+}
+
+void trace_text(struct output *output, const struct trace_style *style,
+		const struct sighting *sighting)
+{
+	const struct event *event = &sighting->event;
 	const struct record *record = event->record;
 	struct line line;
 
@@ -193,6 +220,10 @@ static void text_event(struct output *output, const struct trace_style *style,
 
 	if (event->snapshot.call)
 		call_add(&line, event);
+	else if (sighting->sample && perf_event_fault(sighting->sample->event))
+		fault_add(&line, sighting);
+	else if (sighting->sample)
+		sample_add(&line, sighting);
 	else if (record->kind == RECORD_SIGNAL)
 		signal_add(&line, (const struct signal_record *)record);
 	else if (record->kind == RECORD_EXIT)
@@ -202,55 +233,6 @@ static void text_event(struct output *output, const struct trace_style *style,
 	else
 		return;
 	buffer_add_char(line.out, '\n');
+	if (sighting->stack.count || sighting->stack.cut)
+		stack_text(line.out, style, sighting);
 }
-
-static void text_summary_start(struct output *output, struct summary_totals totals)
-{
-	buffer_add_string(&output->buffer, "\n Summary of events:\n\n");
-	if (totals.lost_calls)
-		buffer_printf(&output->buffer,
-			      " LOST %" PRIu64 " calls, which these tables leave out.\n\n",
-			      totals.lost_calls);
-}
-
-static void row_add(struct buffer *out, const struct summary_row *row, bool error_counts)
-{
-	struct name_space space;
-
-	buffer_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
-		      row->name, row->calls, row->errors, (double)row->total / MILLISECOND,
-		      (double)row->least / MILLISECOND,
-		      (double)row->total / (double)row->calls / MILLISECOND,
-		      (double)row->most / MILLISECOND, row->deviation * 100);
-	for (size_t i = 0; error_counts && i < row->error_kinds; i++)
-		buffer_printf(out, "\t\t\t\t%s: %" PRIu64 "\n",
-			      errno_name(row->error_counts[i].error, &space),
-			      row->error_counts[i].count);
-}
-
-static void text_summary_table(struct output *output, const struct trace_style *style,
-			       const struct summary_table *table, struct summary_totals totals)
-{
-	struct buffer *out = &output->buffer;
-
-	buffer_add_char(out, ' ');
-	escape_c(out, bytes_of(table->comm), 0);
-	if (table->tid)
-		buffer_printf(out, " (%u)", table->tid);
-	else
-		buffer_printf(out, " (%" PRIu64 " more threads)", table->threads);
-	/* To perf, a call's entry and its exit are an event each. */
-	buffer_printf(out, ", %" PRIu64 " events, %.1f%%\n\n", table->calls * 2,
-		      100.0 * (double)table->calls / (double)totals.calls);
-	buffer_add_string(out, "   syscall            calls  errors  total       min       avg     "
-			       "  max       stddev\n"
-			       "                                     (msec)    (msec)    (msec)    "
-			       "(msec)        (%)\n"
-			       "   --------------- --------  ------ -------- --------- --------- "
-			       "---------     ------\n");
-	for (size_t i = 0; i < table->row_count; i++)
-		row_add(out, &table->rows[i], style->error_counts);
-	buffer_add_string(out, "\n\n");
-}
-
-const struct trace_view trace_text_view = { text_event, text_summary_start, text_summary_table };

@@ -1,28 +1,31 @@
-/* A trace's events and its summary, as text in perf's layout or as JSON: one line each. */
+/* A trace's events, as text in perf's layout or as JSON: a line each, and in text one for each
+ * frame. */
 #pragma once
 
-#include "analysis/call_summary.h"
+#include "analysis/sighting.h"
 #include "base/escape.h"
+#include "events/tracepoint.h"
 #include "view/output.h"
 
 struct trace_style {
 	bool absolute_time;
 	bool comm;
 	bool cpu;
-	bool error_counts; /* in the summary */
+	bool verbose;
+	bool kernel_formats; /* tracepoints are printed by their own format strings */
+	bool kernel_types;   /* and structures by the kernel's BTF */
+	bool raw_samples;    /* a line before each call has its sample's fields */
 	uint64_t string_limit;
 	uint64_t origin; /* the time that is shown as zero */
+
+	struct places *places;
+	struct tracepoints *tracepoints; /* or NULL */
 };
 
-struct trace_view {
-	void (*event)(struct output *output, const struct trace_style *style,
-		      const struct event *event);
-	void (*summary_start)(struct output *output, struct summary_totals totals);
-	void (*summary_table)(struct output *output, const struct trace_style *style,
-			      const struct summary_table *table, struct summary_totals totals);
-};
-
-extern const struct trace_view trace_text_view, trace_json_view;
+void trace_text(struct output *output, const struct trace_style *style,
+		const struct sighting *sighting);
+void trace_json(struct output *output, const struct trace_style *style,
+		const struct sighting *sighting);
 
 static inline uint64_t trace_time(const struct trace_style *style, const struct record *record)
 {

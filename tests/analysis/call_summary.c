@@ -28,18 +28,18 @@ static const struct kind {
 
 static const int errors[] = { 0, ENOENT, EAGAIN, ERESTARTSYS };
 
-struct sample {
+struct timed_call {
 	uint32_t tid;
 	const struct kind *kind;
 	int error;
 	uint64_t duration;
 };
 
-static void samples_invent(struct sample samples[CALLS])
+static void samples_invent(struct timed_call samples[CALLS])
 {
 	struct random random = { 0 };
 
-	for (struct sample *sample = samples; sample < samples + CALLS; sample++) {
+	for (struct timed_call *sample = samples; sample < samples + CALLS; sample++) {
 		sample->tid = 1 + random_below(&random, THREADS);
 		sample->kind = &RANDOM_PICK(&random, kinds);
 		sample->error = RANDOM_PICK(&random, errors);
@@ -48,12 +48,12 @@ static void samples_invent(struct sample samples[CALLS])
 }
 
 static void row_check(const struct summary_row *row, uint32_t tid,
-		      const struct sample samples[CALLS])
+		      const struct timed_call samples[CALLS])
 {
 	uint64_t durations[CALLS], counts[ERESTARTSYS + 1] = { 0 };
 	uint64_t calls = 0, total = 0, least = UINT64_MAX, most = 0;
 
-	for (const struct sample *sample = samples; sample < samples + CALLS; sample++) {
+	for (const struct timed_call *sample = samples; sample < samples + CALLS; sample++) {
 		if (sample->tid != tid || strcmp(sample->kind->name, row->name) != 0)
 			continue;
 		total += durations[calls++] = sample->duration;
@@ -87,7 +87,7 @@ static struct call_summary *summary_of(struct script *script)
 	return summary;
 }
 
-static void summary_check(struct script *script, const struct sample samples[CALLS])
+static void summary_check(struct script *script, const struct timed_call samples[CALLS])
 {
 	AUTO(call_summary) struct call_summary *summary = summary_of(script);
 	uint64_t calls = 0, previous = 0;
@@ -110,7 +110,7 @@ static void summary_check(struct script *script, const struct sample samples[CAL
 Test(call_summary, calls_match_a_naive_computation)
 {
 	AUTO(script) struct script script = { 0 };
-	struct sample samples[CALLS];
+	struct timed_call samples[CALLS];
 
 	samples_invent(samples);
 	EACH(sample, samples)
@@ -121,7 +121,7 @@ Test(call_summary, calls_match_a_naive_computation)
 	summary_check(&script, samples);
 }
 
-static void tally_add(struct tally *tally, const struct sample *sample)
+static void tally_add(struct tally *tally, const struct timed_call *sample)
 {
 	if (!tally->count++)
 		tally->least = sample->duration;
@@ -141,12 +141,12 @@ Test(call_summary, tallies_match_the_same_computation)
 		BATCH = 100
 	};
 	AUTO(script) struct script script = { 0 };
-	struct sample samples[CALLS];
+	struct timed_call samples[CALLS];
 
 	samples_invent(samples);
-	for (const struct sample *batch = samples; batch < samples + CALLS; batch += BATCH) {
+	for (const struct timed_call *batch = samples; batch < samples + CALLS; batch += BATCH) {
 		struct tally tallies[THREADS][COUNT_OF(kinds)][COUNT_OF(errors)] = { 0 };
-		for (const struct sample *sample = batch; sample < batch + BATCH; sample++)
+		for (const struct timed_call *sample = batch; sample < batch + BATCH; sample++)
 			EACH(error, errors)
 				if (*error == sample->error)
 					tally_add(&tallies[sample->tid - 1][sample->kind - kinds]

@@ -47,7 +47,7 @@ def test_loss_stands_where_it_happened_and_spoils_no_name(sonde, scenes):
             serial += 1
         serial += lost_count(text)
     assert serial == 4 * burst
-    assert f"{lost_count(trace.text)} calls were lost; select fewer" in trace.stderr
+    assert f"{lost_count(trace.text)} events were lost; select fewer" in trace.stderr
 
 
 @pytest.mark.parametrize("size", ["1", "16M"])

@@ -119,7 +119,7 @@ Test(stream, refuses_damaged_records)
 		{ sizeof(struct exit_record) - 8, RECORD_EXIT },
 		{ sizeof(struct tally_record) - 8, RECORD_TALLIES },
 		{ sizeof(struct loss_record) - 8, RECORD_LOSS },
-		{ sizeof(struct call_record), RECORD_LOSS + 1 },
+		{ sizeof(struct call_record), RECORD_PERF + 1 },
 		{ sizeof(struct call_record), RECORD_CALL, ABI_COUNT },
 	};
 	AUTO(buffer) struct buffer out = { 0 };

@@ -237,7 +237,7 @@ static struct record head_invent(struct random *random, enum syscall_abi abi)
 	struct record head = { .abi = abi };
 
 	if (random_one_in(random, 3))
-		head.flags = random_next(random);
+		head.flags = random_next(random) & ~CALL_HAS_STACK;
 	head.time = random_number(random);
 	head.pid = head.cpu = number_invent(random);
 	head.tid = number_invent(random);

@@ -32,9 +32,6 @@ Test(selection, lists)
 		{ { "%files" }, "there is no class '%files' [did you mean '%file'?]" },
 		{ { "network" }, "there is no syscall 'network' [did you mean '%network'?]" },
 		{ { "zz*" }, "no syscall matches 'zz*'" },
-		{ { "sched:*" },
-		  "'sched:*' is not a syscall "
-		  "[tracepoints and other events cannot be traced yet]" },
 		{ { "%" },
 		  "there is no class '%' [give names, globs such as 'open*', or the classes %file, "
 		  "%desc, %net, %process, %memory and %signal]" },

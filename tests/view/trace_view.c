@@ -7,6 +7,7 @@
 #include "support/invent.h"
 #include "support/json.h"
 #include "syscalls/types.h"
+#include "view/summary_view.h"
 
 enum {
 	ROUNDS = 12
@@ -44,16 +45,16 @@ static void event_check(struct random *random, const struct event *event, int it
 				     .string_limit = RANDOM_PICK(random, string_limits) };
 	AUTO(output) struct output plain = { 0 }, other = { .colour = true };
 
-	trace_text_view.event(&plain, &style, event);
+	trace_text(&plain, &style, &(struct sighting){ *event });
 	const char *text = line_take(&plain.buffer, iteration);
 	cr_assert(text_is_printable(text, strlen(text)), "iteration %d: %s", iteration, text);
 
-	trace_text_view.event(&other, &style, event);
+	trace_text(&other, &style, &(struct sighting){ *event });
 	colours_remove(&other.buffer);
 	cr_assert(!strcmp(line_take(&other.buffer, iteration), text),
 		  "iteration %d: colour changes %s", iteration, text);
 
-	trace_json_view.event(&other, &style, event);
+	trace_json(&other, &style, &(struct sighting){ *event });
 	const char *json = line_take(&other.buffer, iteration);
 	cr_assert(json_is_valid(json), "iteration %d: %s", iteration, json);
 }
@@ -151,7 +152,7 @@ Test(trace_view, a_blocked_call_a_loss_and_a_death)
 		  JSON_HEAD("syscall") JSON_READ
 		  "\"buf\":{\"text\":\"h\\ufffd\",\"hex\":\"68ff\",\"cut\":false},\"count\":9},"
 		  "\"duration_ns\":20000000,\"result\":2,\"continued\":true}\n" },
-		{ "LOST 5 events!\n", "{\"type\":\"lost\",\"calls\":5,\"others\":0}\n" },
+		{ "LOST 5 events!\n", "{\"type\":\"lost\",\"calls\":5,\"others\":0,\"samples\":0}\n" },
 		{ "     2.500 a\\n/8 +++ killed by SIGSEGV (core dumped) +++\n",
 		  JSON_HEAD("exit") "\"signal\":\"SIGSEGV\",\"core\":true}\n" },
 	};
@@ -170,9 +171,9 @@ Test(trace_view, a_blocked_call_a_loss_and_a_death)
 	SCRIPT_ADD(&script, exit_record, HEAD(RECORD_EXIT), .status = SIGSEGV | WCOREFLAG);
 	EACH(line, lines) {
 		const struct event *event = script_next(&script);
-		trace_text_view.event(&output, &style, event);
+		trace_text(&output, &style, &(struct sighting){ *event });
 		ASSERT_TEXT(&output.buffer, line->text, "line %td", line - lines);
-		trace_json_view.event(&output, &style, event);
+		trace_json(&output, &style, &(struct sighting){ *event });
 		ASSERT_TEXT(&output.buffer, line->json, "line %td", line - lines);
 	}
 }
@@ -192,17 +193,17 @@ Test(trace_view, a_summary)
 		"\tENOENT: 1\n",
 		"\tE531: 2\n",
 	};
-	static const struct trace_style style = { .error_counts = true };
+	static const struct summary_options style = { .error_counts = true };
 	AUTO(output) struct output output = { 0 };
 
-	trace_text_view.summary_start(&output, totals);
-	trace_text_view.summary_table(&output, &style, &table, totals);
+	summary_text_view.start(&output, totals);
+	summary_text_view.table(&output, &style, &table, totals);
 	const char *text = text_take(&output.buffer);
 	EACH(part, text_parts)
 		cr_assert(strstr(text, *part), "no %s in %s", *part, text);
 
-	trace_json_view.summary_start(&output, totals);
-	trace_json_view.summary_table(&output, &style, &table, totals);
+	summary_json_view.start(&output, totals);
+	summary_json_view.table(&output, &style, &table, totals);
 	ASSERT_TEXT(&output.buffer,
 		    "{\"type\":\"summary\",\"calls\":16,\"lost_calls\":5}\n"
 		    "{\"type\":\"summary_table\",\"comm\":\"\\u001b\",\"threads\":2,\"calls\":4,"

@@ -39,6 +39,7 @@ static __always_inline bool announcement_send(struct workspace *workspace, struc
 	uint64_t position;
 
 	head->kind = RECORD_BLOCKED;
+	workspace->call.duration = bpf_ktime_get_ns() - head->time;
 	state->announced = head->time;
 	struct ring_entry *entry = ring_claim(size, false, &position);
 	bool current = entry && ONCE(state->phase) == phase &&

@@ -1,3 +1,4 @@
+/* The back end that filters and copies in the kernel. */
 #include "capture/tracer.h"
 
 #include <bpf/bpf.h>
@@ -8,19 +9,8 @@
 #include "capture/ring.h"
 #include "syscalls/plan.h"
 
-/* Together these keep the promise that a blocked call appears within 100 ms. */
-#define PATIENCE (40 * MILLISECOND)
-#define SWEEP_PERIOD (20 * MILLISECOND)
-
-/* What this kernel takes calls in: the native ABI, then the 32-bit one. */
-#ifdef __x86_64__
-static const enum syscall_abi abis[] = { ABI_X86_64, ABI_I386 };
-#else
-static const enum syscall_abi abis[] = { ABI_ARM64, ABI_ARM };
-#endif
-
-struct tracer {
-	struct source source;
+struct bpf_tracer {
+	struct tracer base; /* first, so that one is the other */
 	struct program program;
 	struct ring ring;
 	struct tracer_config config;
@@ -35,7 +25,7 @@ struct tracer {
 	uint64_t batch_calls, batch_others; /* losses that came before the batch's end */
 };
 
-static const struct record *loss_tell(struct tracer *tracer, uint64_t calls, uint64_t others)
+static const struct record *loss_tell(struct bpf_tracer *tracer, uint64_t calls, uint64_t others)
 {
 	tracer->told_calls += calls;
 	tracer->told_others += others;
@@ -48,7 +38,7 @@ static const struct record *loss_tell(struct tracer *tracer, uint64_t calls, uin
 }
 
 /* Each record tells how many calls were lost before it. Later losses follow the batch. */
-static const struct record *batch_next(struct tracer *tracer)
+static const struct record *batch_next(struct bpf_tracer *tracer)
 {
 	if (!tracer->in_batch) {
 		tracer->batch_calls = tracer->program.shared->lost_calls;
@@ -75,13 +65,13 @@ static const struct record *batch_next(struct tracer *tracer)
 	return NULL;
 }
 
-static struct error *sweep(struct tracer *tracer, enum pass pass)
+static struct error *sweep(struct bpf_tracer *tracer, enum pass pass)
 {
 	tracer->program.shared->unswept = false;
 	return program_pass(&tracer->program, pass);
 }
 
-static bool tracer_is_drained(const struct tracer *tracer)
+static bool tracer_is_drained(const struct bpf_tracer *tracer)
 {
 	const volatile struct tracer_shared *shared = tracer->program.shared;
 
@@ -92,7 +82,7 @@ static bool tracer_is_drained(const struct tracer *tracer)
 
 static struct error *tracer_next(struct source *source, const struct record **ret)
 {
-	struct tracer *tracer = (struct tracer *)source;
+	struct bpf_tracer *tracer = (struct bpf_tracer *)source;
 
 	while (!(*ret = batch_next(tracer)) && tracer->ended && !tracer_is_drained(tracer)) {
 		if (!tracer->config.tally)
@@ -101,18 +91,13 @@ static struct error *tracer_next(struct source *source, const struct record **re
 			TRY(sweep(tracer, PASS_FLUSH));
 		sched_yield(); /* to a hook that is still writing its record */
 	}
+	source->first_time = source->first_time ?: tracer->program.shared->first_time;
 	return NULL;
 }
 
 static struct error *config_fill(struct tracer_config *config, const struct target *target,
-				 const struct tracer_options *options, enum tracer_detail detail)
+				 const struct tracer_options *options)
 {
-	if (selection_is_empty(&options->selection, abis[0]) &&
-	    selection_is_empty(&options->selection, abis[1]))
-		return error_status(error_new("none of the selected syscalls exists on %s",
-					      syscall_tables[abis[0]].abi),
-				    STATUS_USAGE);
-
 	config->everyone = target->everyone;
 	config->follow_children = !target->no_inherit;
 	config->by_user = target->by_user;
@@ -122,18 +107,18 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 		config->cpus[*cpu % CPU_LIMIT / 64] |= UINT64_C(1) << *cpu % 64;
 	config->only_failures = options->only_failures;
 	config->least_duration = options->least_duration;
-	config->tally = detail == DETAIL_TALLIES;
-	config->notices =
-		detail == DETAIL_ALL && !options->only_failures && !options->least_duration;
+	config->tally = options->detail == DETAIL_TALLIES;
+	config->notices = options->detail == DETAIL_ALL && !options->only_failures &&
+			  !options->least_duration;
 	config->record_limit = PARENT_LIMIT + roundup(options->string_limit, 8);
-	config->ring_size = options->buffer_size;
+	config->ring_size = options->buffer_size ?: TRACER_BUFFER_DEFAULT;
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
-	config->wake_level = options->buffer_size / 8;
-	config->full_level = options->buffer_size - options->buffer_size / 16;
-	return plan_build(&options->selection, abis, options->string_limit, &config->plan);
+	config->wake_level = config->ring_size / 8;
+	config->full_level = config->ring_size - config->ring_size / 16;
+	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);
 }
 
-static uint32_t wishes_read(const struct tracer *tracer, uint32_t id)
+static uint32_t wishes_read(const struct bpf_tracer *tracer, uint32_t id)
 {
 	uint32_t wishes = 0;
 
@@ -141,7 +126,7 @@ static uint32_t wishes_read(const struct tracer *tracer, uint32_t id)
 	return wishes;
 }
 
-static struct error *wish_add(struct tracer *tracer, uint32_t id, enum wish wish)
+static struct error *wish_add(struct bpf_tracer *tracer, uint32_t id, enum wish wish)
 {
 	uint32_t wishes = wishes_read(tracer, id) | wish;
 
@@ -150,7 +135,7 @@ static struct error *wish_add(struct tracer *tracer, uint32_t id, enum wish wish
 	return NULL;
 }
 
-static struct error *wishes_add(struct tracer *tracer, const struct target *target)
+static struct error *wishes_add(struct bpf_tracer *tracer, const struct target *target)
 {
 	TRY(wish_add(tracer, getpid(), WISH_IGNORE));
 	if (target->command)
@@ -164,7 +149,8 @@ static struct error *wishes_add(struct tracer *tracer, const struct target *targ
 	return NULL;
 }
 
-static struct error *wishes_check(const struct tracer *tracer, const id_list *ids, enum wish wish)
+static struct error *wishes_check(const struct bpf_tracer *tracer, const id_list *ids,
+				  enum wish wish)
 {
 	VECTOR_EACH(id, ids) {
 		if (wishes_read(tracer, *id) & wish << WISH_MET_SHIFT)
@@ -183,7 +169,7 @@ static struct error *wishes_check(const struct tracer *tracer, const id_list *id
  * The fork hook follows whatever a seeded thread starts. One that has not been reached yet may
  * start another behind the pass, so passes are repeated until one finds nothing new.
  */
-static struct error *tasks_seed(struct tracer *tracer, const struct target *target)
+static struct error *tasks_seed(struct bpf_tracer *tracer, const struct target *target)
 {
 	uint64_t before;
 
@@ -195,23 +181,24 @@ static struct error *tasks_seed(struct tracer *tracer, const struct target *targ
 	return wishes_check(tracer, &target->tids, WISH_THREAD);
 }
 
-struct error *tracer_open(const struct target *target, const struct tracer_options *options,
-			  enum tracer_detail detail, struct tracer **ret)
+static struct error *bpf_open(const struct target *target, struct child *child,
+			      const struct tracer_options *options, struct tracer **ret)
 {
-	AUTO(tracer) struct tracer *tracer = NEW(struct tracer);
+	struct bpf_tracer *tracer = NEW(struct bpf_tracer);
+	AUTO(tracer) struct tracer *base = &tracer->base;
 	struct program *program = &tracer->program;
 	size_t seeds = !!target->command + target->pids.count + target->tids.count;
 
-	tracer->source.next = tracer_next;
-	tracer->announces = detail == DETAIL_ALL && !options->only_failures;
-	TRY(config_fill(&tracer->config, target, options, detail));
+	*base = (struct tracer){ { tracer_next }, &bpf_backend };
+	tracer->announces = options->detail == DETAIL_ALL && !options->only_failures;
+	TRY(config_fill(&tracer->config, target, options));
 
 	struct program_setup setup = {
 		.config = &tracer->config,
 		.wish_count = 1 + seeds + target->ignored_pids.count,
 		.passes = { [PASS_SEED] = seeds > 0,
 			    [PASS_ANNOUNCE] = tracer->announces,
-			    [PASS_FLUSH] = detail == DETAIL_TALLIES },
+			    [PASS_FLUSH] = options->detail == DETAIL_TALLIES },
 		.verbose = options->verbose,
 	};
 	TRY(program_load(program, &setup));
@@ -224,31 +211,36 @@ struct error *tracer_open(const struct target *target, const struct tracer_optio
 	TRY(program_attach(program));
 	if (seeds)
 		TRY(tasks_seed(tracer, target));
-	*ret = TAKE(tracer);
+	*ret = TAKE(base);
 	return NULL;
 }
 
-void tracer_free(struct tracer *tracer)
+static void bpf_free(struct tracer *base)
 {
-	program_cleanup(&tracer->program);
-	free(tracer);
+	program_cleanup(&((struct bpf_tracer *)base)->program);
+	free(base);
 }
 
-struct source *tracer_source(struct tracer *tracer)
+static uint64_t bpf_task_count(const struct tracer *base)
 {
-	return &tracer->source;
+	const struct bpf_tracer *tracer = (const struct bpf_tracer *)base;
+
+	return tracer->program.shared->live + tracer->config.everyone;
 }
 
-struct error *tracer_begin(struct tracer *tracer)
+static struct error *bpf_begin(struct tracer *base)
 {
+	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
+
 	tracer->program.shared->patience = MAX(PATIENCE, tracer->config.least_duration);
 	tracer->program.shared->unswept = tracer->announces; /* some may be blocked already */
 	tracer->next_sweep = clock_now() + PATIENCE;
 	return program_run(&tracer->program, "begin");
 }
 
-struct error *tracer_wait(struct tracer *tracer, uint64_t deadline)
+static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 {
+	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
 	volatile struct tracer_shared *shared = tracer->program.shared;
 	uint64_t now = clock_now();
 
@@ -259,18 +251,19 @@ struct error *tracer_wait(struct tracer *tracer, uint64_t deadline)
 	}
 
 	uint64_t until = MIN(deadline, MIN(tracer->next_sweep, now + SWEEP_PERIOD));
-	if (until > now && tracer_task_count(tracer) &&
+	if (until > now && bpf_task_count(base) &&
 	    ring_level(&tracer->ring) <= tracer->config.wake_level)
 		program_wait(&tracer->program, (int)howmany(until - now, MILLISECOND));
 	return NULL;
 }
 
-struct error *tracer_end(struct tracer *tracer)
+static struct error *bpf_end(struct tracer *base)
 {
+	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
 	volatile struct tracer_shared *shared = tracer->program.shared;
 
 	/* Calls in progress will not be seen to end, so this is their last chance to appear. */
-	if (tracer->announces && shared->since && tracer_task_count(tracer)) {
+	if (tracer->announces && shared->since && bpf_task_count(base)) {
 		shared->patience = tracer->config.least_duration;
 		TRY(sweep(tracer, PASS_ANNOUNCE));
 	}
@@ -281,18 +274,13 @@ struct error *tracer_end(struct tracer *tracer)
 	return NULL;
 }
 
-uint64_t tracer_task_count(const struct tracer *tracer)
+static struct tracer_doubts bpf_doubts(const struct tracer *base)
 {
-	return tracer->program.shared->live + tracer->config.everyone;
+	const struct program *program = &((const struct bpf_tracer *)base)->program;
+
+	return (struct tracer_doubts){ program_skipped_runs(program), program->shared->lost_tasks };
 }
 
-uint64_t tracer_first_time(const struct tracer *tracer)
-{
-	return tracer->program.shared->first_time;
-}
-
-struct tracer_doubts tracer_doubts(const struct tracer *tracer)
-{
-	return (struct tracer_doubts){ program_skipped_runs(&tracer->program),
-				       tracer->program.shared->lost_tasks };
-}
+const struct tracer_backend bpf_backend = {
+	bpf_open, bpf_free, bpf_begin, bpf_wait, bpf_end, bpf_task_count, bpf_doubts,
+};

@@ -1,0 +1,117 @@
+#include "analysis/sighting.h"
+
+#include <string.h>
+
+/* An execve's stack must be unwound while its old program is still mapped. */
+struct early_stack {
+	uint64_t start; /* of the call */
+	struct stack stack;
+	struct frame frames[];
+};
+
+void sighter_cleanup(struct sighter *sighter)
+{
+	MAP_EACH(entry, &sighter->early)
+		free(entry->value);
+	map_cleanup(&sighter->early);
+	free(sighter->spent);
+}
+
+static struct stack call_walk(struct sighter *sighter, const struct call_record *call)
+{
+	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
+							 PERF_RECORD_MISC_USER };
+	struct perf_record sample = {
+		&header,	NULL,		record_place(&call->head), call->head.pid,
+		call->head.tid, call->head.cpu, .sample = call_stack(call)
+	};
+	struct stack stack = walker_stack(sighter->walker, &sample);
+
+	/* For want of frames the walker gives the sample's own place, and a call has none. */
+	if (stack.count == 1 && !stack.frames[0].address)
+		stack.count = 0;
+	return stack;
+}
+
+static void early_keep(struct sighter *sighter, const struct call_record *call)
+{
+	struct stack stack = call_walk(sighter, call);
+	size_t size = stack.count * sizeof *stack.frames;
+	struct early_stack *early = memory_new(1, sizeof *early + size);
+
+	early->start = call->head.time;
+	early->stack = stack;
+	early->stack.frames = memcpy(early->frames, stack.frames, size);
+	free(map_put(&sighter->early, call->head.tid, early));
+}
+
+bool sighter_absorb(struct sighter *sighter, const struct event *event)
+{
+	const struct record *record = event->record;
+
+	if (sighter->early.count && (record->kind == RECORD_CALL || record->kind == RECORD_EXIT)) {
+		free(sighter->spent);
+		sighter->spent = map_remove(&sighter->early, record->tid);
+	}
+	if (record->kind == RECORD_INPUTS)
+		early_keep(sighter, (const struct call_record *)record);
+	else if (record->kind == RECORD_PERF && !record_sample(record))
+		machine_apply(sighter->machine, ((const struct perf_envelope *)record)->perf);
+	else
+		return false;
+	return true;
+}
+
+static struct stack call_look(struct sighter *sighter, const struct call_record *call)
+{
+	const struct early_stack *early = call->head.kind == RECORD_CALL
+						  ? sighter->spent
+						  : map_get(&sighter->early, call->head.tid);
+
+	if (early && early->start == call->head.time)
+		return early->stack;
+	return call->head.flags & CALL_HAS_STACK ? call_walk(sighter, call) : (struct stack){ 0 };
+}
+
+/* The kernel faults on the user's addresses too. What has no file is told by its address. */
+static struct fault_target target_find(struct sighter *sighter, const struct perf_record *fault)
+{
+	uint64_t address = fault->sample.address;
+	const struct mapping *mapping =
+		machine_mapping(sighter->machine, fault->pid, false, address);
+	struct fault_target target = { { .offset = address }, '?' };
+
+	if (!mapping)
+		return target;
+	target.kind = mapping->is_data ? 'd' : 'x';
+	target.place.module = mapping->module;
+	if (mapping->module->kind != MODULE_OTHER)
+		target.place.offset += mapping->offset - mapping->start;
+	return target;
+}
+
+void sighter_look(struct sighter *sighter, struct sighting *sighting)
+{
+	const struct perf_record *sample = sighting->sample = record_sample(sighting->event.record);
+
+	sighting->stack = (struct stack){ 0 };
+	if (sighting->event.snapshot.call)
+		sighting->stack = call_look(sighter, sighting->event.snapshot.call);
+	if (!sample)
+		return;
+	sighting->leaf = walker_leaf(sighter->walker, sample);
+	if (sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+		sighting->stack = walker_stack(sighter->walker, sample);
+	if (perf_event_fault(sample->event))
+		sighting->target = target_find(sighter, sample);
+}
+
+bool sighting_is_deep(const struct sighting *sighting, struct places *places, size_t least)
+{
+	struct levels levels = sighting_levels(sighting, places);
+	struct level level;
+
+	while (least && levels_next(&levels, &level))
+		least--;
+	return !least;
+}

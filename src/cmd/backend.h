@@ -1,0 +1,21 @@
+/* Chooses how syscalls are caught. */
+#pragma once
+
+#include "capture/tracer.h"
+
+enum backend {
+	BACKEND_BEST, /* the first of the others that works; it says so if that is not BPF */
+	BACKEND_BPF,
+	BACKEND_PERF,
+	BACKEND_PTRACE,
+};
+
+struct error *option_set_backend(void *backend, const char *text);
+
+/*
+ * As a tracer_backend's `open`. The perf back end has no tracer: it sets *ret to NULL, and adds
+ * tracepoints to `events` for a sampler to open and a translator to read.
+ */
+struct error *backend_open(enum backend wanted, const struct target *target, struct child *child,
+			   const struct tracer_options *options, struct perf_events *events,
+			   struct tracer **ret) MUST_CHECK;

@@ -1,0 +1,36 @@
+#include "cmd/machine_notes.h"
+
+#include <inttypes.h>
+
+#include "cli/report.h"
+
+#define FAULTS_SHOWN 5
+
+void notes_of_names(const struct machine *machine, bool debug_files)
+{
+	const struct module *module;
+	size_t count = 0;
+
+	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
+		const struct error *fault = debug_files ? module_fault(module) : module->fault;
+		if (!fault || !module->has_samples || count++ >= FAULTS_SHOWN)
+			continue;
+		AUTO_FREE char *message =
+			string_format("names are missing for %s: %s", module->path, fault->message);
+		report_error(&(struct error){ message, fault->hint });
+	}
+	if (count > FAULTS_SHOWN)
+		report_note("names are missing for %zu more binaries", count - FAULTS_SHOWN);
+}
+
+void notes_of_cuts(const uint64_t cuts[CUT_COUNT])
+{
+	uint64_t total = 0;
+
+	for (enum cut cut = CUT_NONE; cut < CUT_COUNT; cut++)
+		total += cuts[cut];
+	for (enum cut cut = CUT_NONE + 1; cut < CUT_COUNT; cut++)
+		if (cuts[cut])
+			report_note("%" PRIu64 " of %" PRIu64 " stacks are cut, because %s",
+				    cuts[cut], total, cut_reason(cut));
+}

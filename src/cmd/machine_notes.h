@@ -1,0 +1,9 @@
+/* Says on standard error why names are missing, and why stacks are cut. */
+#pragma once
+
+#include "stack/walk.h"
+
+/* `debug_files` adds binaries that were read, but whose debug files were not. */
+void notes_of_names(const struct machine *machine, bool debug_files);
+/* How many stacks had each cause, and how many none. */
+void notes_of_cuts(const uint64_t cuts[CUT_COUNT]);

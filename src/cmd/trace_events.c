@@ -1,0 +1,291 @@
+#include "cmd/trace_events.h"
+
+#include <fnmatch.h>
+
+#include "base/parse.h"
+#include "events/parse.h"
+#include "events/terms.h"
+
+#define RUN_TIME_EVENT "sched:sched_stat_runtime"
+
+/* Commas within slashes or braces belong to the item. */
+static size_t item_length(const char *text)
+{
+	bool in_terms = false;
+	size_t length = 0;
+
+	for (int depth = 0; text[length]; length++) {
+		bool is_length =
+			!strncmp(text, "mem:", 4) && strchr("1248", text[length + 1] ?: 'x');
+		depth += (text[length] == '{') - (text[length] == '}');
+		in_terms ^= text[length] == '/' && (in_terms || !is_length);
+		if (!depth && !in_terms && strchr(LIST_SEPARATORS, text[length]))
+			break;
+	}
+	return length;
+}
+
+/* A bare word is a syscall, unless it is none and is an event, such as page-faults. */
+static bool item_is_event(const char *item)
+{
+	AUTO(perf_events) struct perf_events events = { 0 };
+	struct selection selection = { 0 };
+
+	if (strpbrk(item, ":/{"))
+		return true;
+	AUTO(error) struct error *as_syscall = selection_parse(&selection, item);
+	AUTO(error) struct error *as_event = as_syscall ? events_parse("", item, &events) : NULL;
+	return as_syscall && !as_event;
+}
+
+struct error *trace_set_events(void *settings, const char *text)
+{
+	struct trace_settings *trace = settings;
+	AUTO(buffer) struct buffer syscalls = { 0 };
+
+	trace->latest_wishes = trace->wishes.count;
+	while (*(text += strspn(text, LIST_SEPARATORS))) {
+		AUTO_FREE char *item = string_format("%.*s", (int)item_length(text), text);
+		text += strlen(item);
+		if (!item_is_event(item))
+			buffer_printf(&syscalls, "%s,", item);
+		else if (*item == '!')
+			return error_hint(
+				error_new("'%s' is not a syscall", item + 1),
+				"a ! leaves out syscalls; name the other events that you want");
+		else
+			*VECTOR_ADD(&trace->wishes) = (struct event_wish){ TAKE(item) };
+	}
+	if (!syscalls.size && trace->latest_wishes < trace->wishes.count)
+		return NULL;
+	buffer_add_char(&syscalls, '\0');
+	return selection_parse(&trace->tracer.selection, syscalls.data);
+}
+
+struct error *trace_set_filter(void *settings, const char *text)
+{
+	struct trace_settings *trace = settings;
+
+	if (trace->latest_wishes == trace->wishes.count)
+		return error_hint(
+			error_new("it must follow the -e of a tracepoint"),
+			"a syscall has one too: -e syscalls:sys_enter_write --filter 'fd == 2'");
+	for (size_t i = trace->latest_wishes; i < trace->wishes.count; i++) {
+		AUTO_FREE char *before = trace->wishes.items[i].filter;
+		trace->wishes.items[i].filter = before ? string_format("(%s) && (%s)", before, text)
+						       : string_format("%s", text);
+	}
+	return NULL;
+}
+
+/*
+ * Before any event, it is for the syscalls, the faults, and events that get no other. After, it is
+ * for the events that have none: one name for them all, or one for each.
+ */
+struct error *trace_set_cgroups(void *settings, const char *text)
+{
+	struct trace_settings *trace = settings;
+	bool is_list = strchr(text, ',');
+	const char *rest = text;
+	bool is_used = false;
+
+	if (!*text)
+		return error_new("the name is empty");
+	if (!trace->wishes.count && !trace->tracer.cgroup && !is_list) {
+		trace->tracer.cgroup = text;
+		return NULL;
+	}
+	VECTOR_EACH(wish, &trace->wishes) {
+		if (wish->cgroup || !rest)
+			continue;
+		wish->cgroup = string_format("%.*s", (int)strcspn(rest, ","), rest);
+		is_used = true;
+		if (is_list)
+			rest = strchr(rest, ',') ? strchr(rest, ',') + 1 : NULL;
+	}
+	if (!is_used || (is_list && rest))
+		return error_hint(error_new("there are more cgroups than events to put in them"),
+				  "-G A -e EVENT -G B puts the syscalls in A, and EVENT in B");
+	return NULL;
+}
+
+struct maker {
+	struct trace_settings *settings;
+	struct perf_events *events;
+	rule_list *rules;
+};
+
+/* A trace shows each fault or context switch. Only what has no end is sampled at a rate. */
+static void rate_settle(struct perf_event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_TASK_CLOCK &&
+	    !event->terms.fixes_rate) {
+		event->terms.fixes_rate = true;
+		attr->sample_period = 1;
+	}
+}
+
+static struct error *wish_make(const struct maker *maker, const struct event_wish *wish,
+			       enum event_role role)
+{
+	struct trace_settings *settings = maker->settings;
+
+	TRY(events_parse("", wish->text, maker->events));
+	while (maker->rules->count < maker->events->count) {
+		struct perf_event *event = maker->events->items[maker->rules->count];
+		if (wish->filter && event->attr.type != PERF_TYPE_TRACEPOINT)
+			return error_hint(
+				error_new("--filter: %s is not a tracepoint", event->name),
+				"a filter is for every event of the -e before it");
+		event->filter = wish->filter ? string_format("%s", wish->filter) : NULL;
+		rate_settle(event);
+		*VECTOR_ADD(&settings->target.cgroups) =
+			string_format("%s", wish->cgroup ?: settings->tracer.cgroup ?: "");
+		*VECTOR_ADD(maker->rules) =
+			(struct event_rule){ role, .most = event->terms.max_events,
+					     .most_levels = event->attr.sample_max_stack };
+		if (event->attr.sample_max_stack && !event->terms.call_graph &&
+		    !settings->sampling.call_graph)
+			event->terms.call_graph = EVENT_CALL_GRAPH_WHOLE;
+		if (role != ROLE_SHOWN)
+			event->terms.call_graph = EVENT_CALL_GRAPH_NONE;
+		event->attr.sample_max_stack = 0; /* which the kernel may refuse; the rule has it */
+	}
+	return NULL;
+}
+
+/* By its name, with or without its terms and modifiers. */
+static bool event_is_named(const struct perf_event *event, const char *glob)
+{
+	AUTO_FREE char *bare = string_format("%.*s", (int)strcspn(event->name, "/"), event->name);
+	bool is_named = !fnmatch(glob, event->name, 0) || !fnmatch(glob, bare, 0);
+	char *colon = strrchr(bare, ':');
+
+	if (colon)
+		*colon = '\0';
+	return is_named ||
+	       (colon && event->attr.type != PERF_TYPE_TRACEPOINT && !strcmp(glob, bare));
+}
+
+/* Returns whether any event has that name. */
+static bool switch_mark(const struct perf_events *events, rule_list *rules, const char *name,
+			bool turns_on)
+{
+	bool any = false;
+
+	for (size_t i = 0; name && i < rules->count; i++)
+		if (event_is_named(events->items[i], name))
+			*(turns_on ? &rules->items[i].turns_on : &rules->items[i].turns_off) = any =
+				true;
+	return any || !name;
+}
+
+/* A switch need not be among the events of -e. */
+static struct error *switch_make(const struct maker *maker, const char *name, bool turns_on)
+{
+	size_t first = maker->rules->count;
+
+	if (switch_mark(maker->events, maker->rules, name, turns_on))
+		return NULL;
+	struct error *error = wish_make(maker, &(struct event_wish){ (char *)name }, ROLE_UNWANTED);
+	for (size_t i = first; i < maker->rules->count; i++)
+		*(turns_on ? &maker->rules->items[i].turns_on : &maker->rules->items[i].turns_off) =
+			true;
+	return error ? error_prefix(error, "--switch-%s", turns_on ? "on" : "off") : NULL;
+}
+
+struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
+				rule_list *rules)
+{
+	const struct maker maker = { settings, events, rules };
+
+	VECTOR_EACH(wish, &settings->wishes)
+		TRY(wish_make(&maker, wish, ROLE_SHOWN));
+	if (settings->faults & FAULT_MAJOR)
+		TRY(wish_make(&maker, &(struct event_wish){ "major-faults" }, ROLE_SHOWN));
+	if (settings->faults & FAULT_MINOR)
+		TRY(wish_make(&maker, &(struct event_wish){ "minor-faults" }, ROLE_SHOWN));
+	TRY(switch_make(&maker, settings->switch_on, true));
+	TRY(switch_make(&maker, settings->switch_off, false));
+	if (!settings->summary_options.run_times)
+		return NULL;
+
+	struct error *error =
+		wish_make(&maker, &(struct event_wish){ RUN_TIME_EVENT }, ROLE_RUN_TIME);
+	return error ? error_prefix(error, "--sched") : NULL;
+}
+
+static struct error *event_missing(const char *option, const char *name)
+{
+	return error_hint(error_new("%s: the recording has no %s", option, name),
+			  "'sonde evlist' lists its events");
+}
+
+static struct error *written_match(const struct syntax *syntax, const struct written_event *written,
+				   const struct perf_events *events, rule_list *rules)
+{
+	AUTO(perf_events) struct perf_events scratch = { 0 };
+	struct perf_event *terms = perf_events_add(&scratch, &(struct perf_event_attr){ 0 });
+	bool any = false;
+
+	for (size_t i = 0; i < events->count; i++) {
+		bool is_whole = !strcmp(events->items[i]->name, written->whole.text);
+		if (!is_whole && !event_is_named(events->items[i], written->head.text))
+			continue;
+		VECTOR_EACH(term, &written->terms)
+			TRY(is_whole && !strstr("nr max-stack", term->name.text)
+				    ? NULL
+				    : term_apply(syntax, term, NULL, terms));
+		rules->items[i] =
+			(struct event_rule){ ROLE_SHOWN, .most = terms->terms.max_events,
+					     .most_levels = terms->attr.sample_max_stack };
+		any = true;
+	}
+	return any ? NULL : event_missing("-e", written->head.text);
+}
+
+static struct error *wish_match(const struct event_wish *wish, const struct perf_events *events,
+				rule_list *rules)
+{
+	AUTO(syntax) struct syntax syntax = { wish->text };
+
+	TRY(syntax_read_list(&syntax));
+	VECTOR_EACH(group, &syntax.groups)
+		VECTOR_EACH(written, &group->events)
+			TRY(written_match(&syntax, written, events, rules));
+	return NULL;
+}
+
+struct error *trace_events_match(const struct trace_settings *settings,
+				 const struct perf_events *events, rule_list *rules)
+{
+	bool wants_all = !settings->wishes.count && !settings->faults &&
+			 !settings->tracer.selection.narrowed;
+	bool lacks_run_times = settings->summary_options.run_times;
+	enum fault faults = FAULT_NONE;
+
+	VECTOR_EACH(event, events) {
+		bool is_shown = wants_all || perf_event_fault(*event) & settings->faults;
+		bool is_run_time = lacks_run_times && event_is_named(*event, RUN_TIME_EVENT);
+		*VECTOR_ADD(rules) = (struct event_rule){ is_run_time ? ROLE_RUN_TIME
+							  : is_shown  ? ROLE_SHOWN
+								      : ROLE_UNWANTED };
+		lacks_run_times &= !is_run_time;
+		faults |= perf_event_fault(*event);
+	}
+	if (settings->faults && !(faults & settings->faults))
+		return error_hint(error_new("-F: the recording has no such faults, with addresses"),
+				  "record with 'sonde trace -F all record'");
+	if (lacks_run_times)
+		return error_hint(error_new("--sched: the recording has no run times"),
+				  "record with -e " RUN_TIME_EVENT);
+	VECTOR_EACH(wish, &settings->wishes)
+		TRY(wish_match(wish, events, rules));
+	if (!switch_mark(events, rules, settings->switch_on, true))
+		return event_missing("--switch-on", settings->switch_on);
+	if (!switch_mark(events, rules, settings->switch_off, false))
+		return event_missing("--switch-off", settings->switch_off);
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* The events of a trace that are not syscalls: from the options that name them, to their rules. */
+#pragma once
+
+#include "analysis/trace_filter.h"
+#include "cmd/trace.h"
+
+/* Each is a `set` for an option, of the whole settings. */
+struct error *trace_set_events(void *settings, const char *text);
+struct error *trace_set_filter(void *settings, const char *text);
+struct error *trace_set_cgroups(void *settings, const char *text);
+
+/* For a live trace. Adds the events to open, each with its rule and its cgroup. */
+struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
+				rule_list *rules) MUST_CHECK;
+
+/* For a recording. Gives each of its events a rule. */
+struct error *trace_events_match(const struct trace_settings *settings,
+				 const struct perf_events *events, rule_list *rules) MUST_CHECK;

@@ -1,0 +1,217 @@
+#include "cmd/trace_show.h"
+
+#include <inttypes.h>
+
+#include "capture/sampler.h"
+#include "cli/report.h"
+#include "cmd/machine_notes.h"
+#include "view/summary_view.h"
+
+/* A call has ended, or has been said to block, this long after it began. */
+#define SORT_DELAY (100 * MILLISECOND)
+
+static const char *kernel_function_name(void *machine, uint64_t address, uint64_t *ret_start)
+{
+	return machine_kernel_function(machine, address, ret_start);
+}
+
+void show_open(struct show *show, const struct module_search *search, const struct facts *facts)
+{
+	struct trace_settings *settings = show->settings;
+	struct machine *machine = machine_new(search, facts);
+	struct places *places = places_new();
+
+	show->sighter =
+		(struct sighter){ machine, places, walker_new(machine, places, facts->arch) };
+	if (show->tracepoints)
+		tracepoints_name_with(show->tracepoints, kernel_function_name, machine);
+	settings->style.places = places;
+	settings->style.tracepoints = show->tracepoints;
+	show->filter.only_failures = settings->tracer.only_failures;
+	show->filter.least_duration = settings->tracer.least_duration;
+	show->filter.shows_switches = settings->shows_switches;
+	show->filter.is_off = settings->switch_on != NULL;
+	show->filter.target = &settings->target;
+	show->summary = settings->summary ? call_summary_new() : NULL;
+	show->events_left = settings->max_events ?: UINT64_MAX;
+}
+
+static const char *comm_find(void *machine, uint32_t tid)
+{
+	return machine_comm(machine, tid);
+}
+
+struct source *show_translate(struct show *show, struct perf_stream *records, const char *arch)
+{
+	const struct trace_settings *settings = show->settings;
+
+	show->translator = translator_new((struct translator_setup){
+		records, settings->syscalls == CHOICE_OFF ? NULL : &settings->tracer.selection,
+		arch, comm_find, show->sighter.machine });
+	return translator_source(show->translator);
+}
+
+struct error *show_start(struct show *show, struct source *source)
+{
+	show->source = source;
+	show->stream = stream_new(source);
+	return output_open(&show->output, show->settings->output_path);
+}
+
+void show_cleanup(struct show *show)
+{
+	line_sorter_cleanup(&show->sorter);
+	output_cleanup(&show->output);
+	call_summary_cleanup(&show->summary);
+	stream_cleanup(&show->stream);
+	translator_cleanup(&show->translator);
+	sighter_cleanup(&show->sighter);
+	walker_cleanup(&show->sighter.walker);
+	places_cleanup(&show->sighter.places);
+	machine_cleanup(&show->sighter.machine);
+	tracepoints_cleanup(&show->tracepoints);
+	trace_filter_cleanup(&show->filter);
+}
+
+/* As in perf, a summary alone hides calls and faults, but not the other events. */
+static bool sighting_has_line(const struct show *show, const struct sighting *sighting)
+{
+	return trace_shows_calls(show->settings) ||
+	       (sighting->sample && !perf_event_fault(sighting->sample->event));
+}
+
+static void line_add(struct show *show, const struct sighting *sighting)
+{
+	struct trace_settings *settings = show->settings;
+	const struct record *record = sighting->event.record;
+	size_t start = show->output.buffer.size;
+
+	if (!settings->style.origin && show->source->first_time)
+		settings->style.origin = show->source->first_time + show->filter.delay;
+	(settings->json ? trace_json : trace_text)(&show->output, &settings->style, sighting);
+	if (!settings->sorts)
+		return;
+
+	uint64_t time = sighting->event.continued ? record_place(record) : record->time;
+	line_sorter_hold(&show->sorter, time ?: show->latest, &show->output.buffer, start);
+}
+
+static void sighting_take(struct show *show, struct sighting *sighting)
+{
+	const struct trace_settings *settings = show->settings;
+	const struct event *event = &sighting->event;
+	const struct event_rule *rule =
+		sighting->sample ? trace_filter_rule(&show->filter, sighting->sample) : NULL;
+	uint64_t asked = rule && rule->most_levels ? rule->most_levels : settings->max_stack;
+
+	sighting->most_levels = asked ?: show->usual_levels;
+	sighting->most_is_asked = asked != 0;
+	if (settings->min_stack && !event->continued && event->record->kind != RECORD_LOSS &&
+	    !sighting_is_deep(sighting, show->sighter.places, settings->min_stack))
+		return;
+	if (trace_filter_count(&show->filter, event) && show->sampler)
+		sampler_enable(show->sampler, sighting->sample->event, false);
+	if (event->record->kind == RECORD_CALL || sighting->sample) {
+		show->events_left--;
+		show->shown++;
+	}
+	if (sighting->stack.count && !asked)
+		show->cuts[sighting->stack.cut]++;
+	if (show->summary && event->record->kind != RECORD_EXIT)
+		call_summary_add(show->summary, event);
+	if (sighting_has_line(show, sighting))
+		line_add(show, sighting);
+}
+
+static void event_take(struct show *show, const struct event *event)
+{
+	const struct record *record = event->record;
+	const struct perf_record *sample = record_sample(record);
+	struct sighting sighting;
+
+	show->latest = MAX(show->latest, record_place(record));
+	if (record->kind == RECORD_PERF && !sample)
+		trace_filter_follow(&show->filter, ((const struct perf_envelope *)record)->perf);
+	if (sighter_absorb(&show->sighter, event))
+		return;
+	if (record->kind == RECORD_LOSS)
+		show->lost += ((const struct loss_record *)record)->calls +
+			      ((const struct loss_record *)record)->samples;
+	if (record->kind == RECORD_EXIT && show->summary) /* shown or not, the thread has gone */
+		call_summary_add(show->summary, event);
+
+	sighting.event = *event;
+	if (!trace_filter_admits(&show->filter, &sighting.event, show->source->first_time))
+		return;
+	if (sample && trace_filter_rule(&show->filter, sample)->role == ROLE_RUN_TIME)
+		return;
+	sighter_look(&show->sighter, &sighting);
+	sighting_take(show, &sighting);
+}
+
+static void sorted_release(struct show *show, uint64_t now)
+{
+	uint64_t delay = SORT_DELAY + show->settings->tracer.least_duration;
+
+	if (now < show->released + delay + delay / 2)
+		return;
+	show->released = now - delay;
+	line_sorter_release(&show->sorter, show->released, &show->output.buffer);
+}
+
+bool show_is_full(const struct show *show)
+{
+	return !show->events_left || (show->settings->syscalls == CHOICE_OFF &&
+				      !trace_filter_awaits_samples(&show->filter));
+}
+
+struct error *show_drain(struct show *show, uint64_t now)
+{
+	while (show->events_left) {
+		const struct event *event;
+		TRY(stream_next(show->stream, &event));
+		if (!event)
+			break;
+		event_take(show, event);
+		if (show->settings->sorts)
+			sorted_release(show, show->latest);
+		TRY(output_relieve(&show->output));
+	}
+	sorted_release(show, now);
+	return output_flush(&show->output);
+}
+
+static struct error *summary_show(struct show *show)
+{
+	const struct summary_view *view =
+		show->settings->json ? &summary_json_view : &summary_text_view;
+	struct summary_totals totals = call_summary_finish(show->summary);
+	const struct summary_table *table;
+
+	view->start(&show->output, totals);
+	for (size_t i = 0; (table = call_summary_table(show->summary, i)); i++) {
+		view->table(&show->output, &show->settings->summary_options, table, totals);
+		TRY(output_relieve(&show->output));
+	}
+	return NULL;
+}
+
+struct error *show_finish(struct show *show)
+{
+	line_sorter_release(&show->sorter, UINT64_MAX, &show->output.buffer);
+	if (show->summary)
+		TRY(summary_show(show));
+	TRY(output_close(&show->output));
+
+	notes_of_names(show->sighter.machine, show->settings->style.verbose);
+	/* On standard error the trace has said the rest, and may be read by a program. */
+	if (!show->settings->output_path)
+		return NULL;
+	notes_of_cuts(show->cuts);
+	if (show->lost)
+		report_note("%" PRIu64 " events were lost%s", show->lost,
+			    show->settings->input
+				    ? " while recording"
+				    : "; select fewer with -e, or enlarge the buffer with -m");
+	return NULL;
+}

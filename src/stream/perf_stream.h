@@ -1,0 +1,23 @@
+/* A source's perf records, decoded and in time order, with deferred callchains joined on. */
+#pragma once
+
+#include "stream/deferred.h"
+#include "stream/order.h"
+
+/* All zeroes may be cleaned up. */
+struct perf_stream {
+	const struct perf_events *events;
+	bool is_live; /* a source that runs dry may yet have more; clear it for the last time */
+	struct error *damage; /* the first. One bad record spoils no other, so reading goes on */
+
+	struct order *order;
+	struct deferred deferred;
+	uint64_t missing;
+};
+
+/* The source must outlive it. A callchain whose user's part never comes ends with `missing`. */
+struct perf_stream perf_stream_of(struct perf_source *source, uint64_t missing);
+void perf_stream_cleanup(struct perf_stream *stream);
+
+/* Returns false if there is none. A record stays valid until the next call. */
+bool perf_stream_next(struct perf_stream *stream, struct perf_record *ret);

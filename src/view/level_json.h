@@ -1,0 +1,12 @@
+/* One level of a stack, as the JSON object that docs/script.md describes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "stack/levels.h"
+
+struct level_members {
+	bool symbol, symbol_offset, module, line;
+};
+
+void level_json(struct buffer *out, struct places *places, const struct level *level,
+		struct level_members members);

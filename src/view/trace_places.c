@@ -1,0 +1,150 @@
+#include "view/trace_places.h"
+
+#include "view/json.h"
+#include "view/level_json.h"
+
+#define FRAME_COLUMN 39
+
+static void offset_add(struct buffer *out, uint64_t offset)
+{
+	buffer_add_string(out, offset ? "" : "0x");
+	buffer_add_hex(out, offset);
+}
+
+static void location_add(struct buffer *out, const struct module *module, const char *name,
+			 uint64_t offset)
+{
+	if (module) {
+		escape_message(out, bytes_of(module->path));
+		buffer_add_char(out, '@');
+	}
+	if (name) {
+		escape_message(out, bytes_of(name));
+		buffer_add_char(out, '+');
+	}
+	offset_add(out, offset);
+}
+
+static void code_add(struct buffer *out, const struct trace_style *style, struct frame leaf)
+{
+	const char *name = level_name(style->places, &(struct level){ leaf });
+	uint64_t unnamed = style->verbose ? leaf.place->offset : leaf.address;
+
+	location_add(out, style->verbose ? leaf.place->module : NULL, name,
+		     name ? place_displacement(leaf.place) : unnamed);
+}
+
+/* Only for -v, as it opens whatever file was mapped. The caller frees the name. */
+static char *target_name(const struct trace_style *style, const struct place *target,
+			 uint64_t *ret_offset)
+{
+	bool is_file = target->module && target->module->kind == MODULE_FILE;
+	const struct symbol *symbol =
+		style->verbose && is_file ? module_symbol(target->module, target->offset) : NULL;
+
+	*ret_offset = target->offset;
+	if (!symbol || !module_address(target->module, target->offset, ret_offset))
+		return NULL;
+	*ret_offset -= symbol->start;
+	return symbol_demangle(symbol->name) ?: string_format("%s", symbol->name);
+}
+
+void fault_text(struct buffer *out, const struct trace_style *style, const struct sighting *fault)
+{
+	uint64_t offset;
+	AUTO_FREE char *name = target_name(style, &fault->target.place, &offset);
+
+	buffer_add_string(out, " [");
+	code_add(out, style, fault->leaf);
+	buffer_add_string(out, "] => ");
+	location_add(out, fault->target.place.module, name, offset);
+	buffer_add_string(out, " (");
+	buffer_add_char(out, fault->target.kind);
+	buffer_add_string(out, fault->leaf.place->in_kernel ? "k)" : ".)");
+}
+
+static void level_add(struct buffer *out, struct places *places, const struct level *level)
+{
+	const char *name = level_name(places, level);
+	const struct module *module = level->frame.place->module;
+
+	buffer_add_spaces(out, FRAME_COLUMN);
+	if (name) {
+		escape_message(out, bytes_of(name));
+	} else {
+		buffer_add_char(out, '[');
+		offset_add(out, level->frame.place->offset);
+		buffer_add_char(out, ']');
+	}
+	buffer_add_string(out, " (");
+	escape_message(out, bytes_of(level->is_inlined ? "inlined"
+				     : module	       ? module->path
+						       : "[unknown]"));
+	buffer_add_string(out, ")\n");
+}
+
+void stack_text(struct buffer *out, const struct trace_style *style,
+		const struct sighting *sighting)
+{
+	struct levels levels = sighting_levels(sighting, style->places);
+	const char *cut = sighting->stack.cut ? cut_reason(sighting->stack.cut) : NULL;
+	size_t left = sighting->most_levels;
+
+	for (struct level level; levels_next(&levels, &level); left--) {
+		if (!left) {
+			cut = "there are more frames; raise --max-stack";
+			break;
+		}
+		level_add(out, style->places, &level);
+	}
+	if (cut && (left || !sighting->most_is_asked))
+		buffer_printf(out, "%*s[cut] (%s)\n", FRAME_COLUMN, "", cut);
+}
+
+static const struct level_members all_members = { true, true, true, true };
+
+void fault_json(struct buffer *out, const struct trace_style *style, const struct sighting *fault)
+{
+	const struct place *target = &fault->target.place;
+	uint64_t offset;
+	AUTO_FREE char *name = target_name(style, target, &offset);
+
+	json_word(out, "kind",
+		  perf_event_fault(fault->sample->event) == FAULT_MAJOR ? "major" : "minor");
+	json_key(out, "code");
+	level_json(out, style->places, &(struct level){ fault->leaf }, all_members);
+
+	json_key(out, "target");
+	size_t start = out->size;
+	json_address(out, "address", fault->sample->sample.address);
+	json_text(out, "dso", target->module ? target->module->path : NULL);
+	if (target->module) {
+		json_address(out, "offset", target->offset);
+		json_literal(out, "executable", fault->target.kind == 'x' ? "true" : "false");
+	}
+	if (name) {
+		json_text(out, "symbol", name);
+		json_number(out, "symbol_offset", offset);
+	}
+	json_enclose(out, start);
+}
+
+void stack_json(struct buffer *out, const struct trace_style *style,
+		const struct sighting *sighting)
+{
+	struct levels levels = sighting_levels(sighting, style->places);
+	const char *cut = cut_name(sighting->stack.cut);
+	size_t shown = 0;
+
+	json_literal(out, "stack", "[");
+	for (struct level level; levels_next(&levels, &level); shown++) {
+		if (shown == sighting->most_levels) {
+			cut = "max_stack";
+			break;
+		}
+		buffer_add_string(out, shown ? "," : "");
+		level_json(out, style->places, &level, all_members);
+	}
+	buffer_add_char(out, ']');
+	json_text(out, "cut", cut);
+}
