@@ -12,6 +12,7 @@ sources += files(
   'perf_ring.c',
   'proc.c',
   'program.c',
+  'raw_syscalls.c',
   'ring.c',
   'rings.c',
   'sampler.c',
