@@ -19,6 +19,11 @@ def pytest_addoption(parser):
     parser.addoption("--in-guest", action="store_true", help="this system is a throwaway one")
 
 
+def pytest_generate_tests(metafunc):
+    if (mark := metafunc.definition.get_closest_marker("ways")) and "way" in metafunc.fixturenames:
+        metafunc.parametrize("way", mark.args[:1] if metafunc.config.option.in_guest else mark.args)
+
+
 def pytest_collection_modifyitems(config, items):
     """A guest runs the tests that depend on the kernel. Nothing else may trace a whole system."""
 
@@ -55,8 +60,13 @@ def build(request):
 
 
 @pytest.fixture
-def sonde(build, tmp_path):
-    with Sonde(build, tmp_path) as sonde:
+def way():
+    return None
+
+
+@pytest.fixture
+def sonde(build, tmp_path, way):
+    with Sonde(build, tmp_path, way) as sonde:
         yield sonde
 
 

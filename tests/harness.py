@@ -13,6 +13,10 @@ import pytest
 
 PATIENCE = 120  # seconds: only a fault, never a slow machine, should use them up
 
+# For `pytest.mark.ways`, which runs a test once in each. A guest runs only the first.
+LIVE_WAYS = ("bpf",)
+DECODING_WAYS = (*LIVE_WAYS,)  # those that follow pointers and name fds
+
 LINE = re.compile(
     r" *(?P<time>\d+\.\d{3}|\?) (?:\[(?P<cpu>\d{3})\] )?"
     r"(?:\((?: *(?P<duration>\d+\.\d{3}) ms| {9})\): )?"
@@ -143,8 +147,9 @@ class Process(subprocess.Popen):
 class Sonde:
     """Every process that it starts has ended when it is closed."""
 
-    def __init__(self, build, folder):
+    def __init__(self, build, folder, way=None):
         self.build, self.folder = build, folder
+        self.way = way  # how start() traces; None leaves the choice to sonde
         self.program = build / "sonde"
         self.processes = []
 
@@ -177,7 +182,10 @@ class Sonde:
             pytest.skip("tracing needs root")
 
     def start(self, *arguments, under=(), **options):
-        self.require_privilege()
+        if self.way != "ptrace":
+            self.require_privilege()
+        if self.way:
+            arguments = ("--backend", self.way, *arguments)
         trace = Trace(self.folder / f"trace{len(self.processes)}")
         command = [*under, self.program, "trace", "-o", trace.path, *arguments]
         trace.process = self.spawn(*command, **options)

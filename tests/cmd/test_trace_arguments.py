@@ -1,6 +1,9 @@
 """Each type of argument, through programs that predict their own trace."""
 
 import pytest
+from harness import DECODING_WAYS
+
+pytestmark = pytest.mark.ways(*DECODING_WAYS)
 
 ABIS = ["", pytest.param("-i386", marks=pytest.mark.x86)]
 

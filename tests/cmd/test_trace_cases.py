@@ -3,8 +3,9 @@
 import re
 
 import pytest
+from harness import DECODING_WAYS
 
-pytestmark = pytest.mark.every_kernel
+pytestmark = [pytest.mark.every_kernel, pytest.mark.ways(*DECODING_WAYS)]
 
 MISSING = "= -1 ENOENT (No such file or directory)"
 

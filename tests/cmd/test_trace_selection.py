@@ -1,6 +1,9 @@
 """Which calls are shown."""
 
 import pytest
+from harness import LIVE_WAYS
+
+pytestmark = pytest.mark.ways(*LIVE_WAYS)
 
 
 def names(trace):

@@ -5,9 +5,9 @@ import re
 import signal
 
 import pytest
-from harness import wait_for
+from harness import LIVE_WAYS, wait_for
 
-pytestmark = pytest.mark.every_kernel
+pytestmark = [pytest.mark.every_kernel, pytest.mark.ways(*LIVE_WAYS)]
 
 SA_RESTART = 0x10000000
 

@@ -6,7 +6,9 @@ import subprocess
 from collections import Counter, defaultdict
 
 import pytest
-from harness import needs
+from harness import DECODING_WAYS, needs
+
+pytestmark = pytest.mark.ways(*DECODING_WAYS)
 
 QUOTED = re.compile(r'"((?:\\.|[^"])*)"')
 STRACE_CALL = re.compile(r"(\w+)\((.*)\) += (-1 \w+|\? ?\w*|\w+)")
