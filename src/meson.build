@@ -38,8 +38,10 @@ bpf_host = bpf_hosts[host_machine.cpu_family()]
 
 bpf_objects = []
 foreach name, recipe : {
-  'tracer_direct': ['tracer', '-DDIRECT_READS=1'],
-  'tracer_helpers': ['tracer', '-DDIRECT_READS=0'],
+  'tracer_direct': ['tracer', ['-DDIRECT_READS=1', '-DEXTRAS=0']],
+  'tracer_direct_extras': ['tracer', ['-DDIRECT_READS=1', '-DEXTRAS=1']],
+  'tracer_helpers': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=0']],
+  'tracer_helpers_extras': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=1']],
   'stack_pages_program': ['stack_pages', []],
 }
   object = custom_target(

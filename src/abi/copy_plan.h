@@ -64,6 +64,7 @@ enum copy_shortcut {
 struct call_plan {
 	uint8_t selected;
 	uint8_t executes;     /* execve or execveat */
+	uint8_t exits;	      /* exit or exit_group */
 	uint8_t ends_handler; /* sigreturn or rt_sigreturn */
 	uint8_t shortcut;
 	uint16_t on_entry;

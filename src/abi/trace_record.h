@@ -45,7 +45,8 @@ enum record_flag {
 };
 
 enum {
-	COMM_SIZE = 16
+	COMM_SIZE = 16,
+	CALLCHAIN_MOST = 1024, /* words; one that has so many was cut */
 };
 
 struct record {
@@ -120,7 +121,8 @@ struct exit_record {
 	uint64_t status; /* as from wait() */
 };
 
-/* Calls of one thread with the same number and the same errno. */
+/* Calls of one thread with the same number and errno, and perhaps the same bucket (abi/bucket.h).
+ */
 struct tally {
 	int32_t number;
 	uint16_t abi;
@@ -133,6 +135,7 @@ struct tally {
 /* Tallies follow it. */
 struct tally_record {
 	struct record head;
+	uint64_t cgroup; /* the id of the one that they were made in, or 0 if that was not noted */
 };
 
 struct loss_record {

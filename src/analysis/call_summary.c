@@ -179,7 +179,8 @@ void call_summary_add(struct call_summary *summary, const struct event *event)
 		call_add(summary, event->snapshot.call);
 		break;
 	case RECORD_TALLIES:
-		for (size_t i = 0; i < (record->size - sizeof *record) / sizeof *tallies; i++)
+		for (size_t i = 0;
+		     i < (record->size - sizeof(struct tally_record)) / sizeof *tallies; i++)
 			tally_add(summary, record, &tallies[i]);
 		break;
 	case RECORD_EXIT:

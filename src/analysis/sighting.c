@@ -17,6 +17,29 @@ void sighter_cleanup(struct sighter *sighter)
 	free(sighter->spent);
 }
 
+static bool frame_is_tracers(struct places *places, const struct frame *frame)
+{
+	static const char *const prefixes[] = { "bpf_trace_run", "__bpf_trace_", "__traceiter_" };
+	const struct function *function = place_function(places, frame->place);
+
+	for (size_t i = 0; function && i < COUNT_OF(prefixes); i++)
+		if (!strncmp(function->symbol->name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
+}
+
+/* A hook's stack starts with the hook, and with what the kernel runs it by. */
+static void hook_drop(struct places *places, struct stack *stack)
+{
+	size_t dropped = 0;
+
+	for (size_t i = 0; i < stack->count && stack->frames[i].place->in_kernel; i++)
+		if (frame_is_tracers(places, &stack->frames[i]))
+			dropped = i + 1;
+	stack->frames += dropped;
+	stack->count -= dropped;
+}
+
 static struct stack call_walk(struct sighter *sighter, const struct call_record *call)
 {
 	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
@@ -30,6 +53,9 @@ static struct stack call_walk(struct sighter *sighter, const struct call_record 
 	/* For want of frames the walker gives the sample's own place, and a call has none. */
 	if (stack.count == 1 && !stack.frames[0].address)
 		stack.count = 0;
+	if (sample.sample.callchain.count >= CALLCHAIN_MOST)
+		stack.cut = CUT_TOO_DEEP;
+	hook_drop(sighter->places, &stack);
 	return stack;
 }
 

@@ -4,7 +4,10 @@
 #include <bpf/bpf.h>
 #include <sched.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
 
+#include "capture/cgroup.h"
 #include "capture/program.h"
 #include "capture/ring.h"
 #include "syscalls/plan.h"
@@ -95,6 +98,42 @@ static struct error *tracer_next(struct source *source, const struct record **re
 	return NULL;
 }
 
+/* A cgroup's id is the number of its inode. */
+static struct error *cgroups_configure(struct tracer_config *config,
+				       const struct tracer_options *options)
+{
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	config->cgroups.noted = options->notes_cgroups;
+	if (!options->cgroup)
+		return NULL;
+	TRY(cgroup_open(options->cgroup, &fd));
+	if (fstat(fd, &status))
+		return error_errno("cannot identify the cgroup %s", options->cgroup);
+	config->cgroups.only = status.st_ino;
+	return NULL;
+}
+
+static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)
+{
+	const struct {
+		uint32_t most_bytes;
+		uint64_t ring_size;
+	} modes[] = {
+		[CALL_GRAPH_NONE] = { 0, TRACER_BUFFER_DEFAULT },
+		[CALL_GRAPH_FP] = { 0, TRACER_BUFFER_CHAINS },
+		[CALL_GRAPH_DWARF] = { options->stacks.size, TRACER_BUFFER_STACKS },
+		[CALL_GRAPH_WHOLE] = { STACK_WHOLE_BYTES, TRACER_BUFFER_STACKS },
+	};
+
+	config->stacks.wanted = options->stacks.mode != CALL_GRAPH_NONE;
+	config->stacks.kernel = options->stacks.kernel;
+	config->stacks.most_bytes = modes[options->stacks.mode].most_bytes;
+	memset(config->stacks.hole, 0xff, sizeof config->stacks.hole);
+	config->ring_size = options->buffer_size ?: modes[options->stacks.mode].ring_size;
+}
+
 static struct error *config_fill(struct tracer_config *config, const struct target *target,
 				 const struct tracer_options *options)
 {
@@ -111,9 +150,11 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->notices = options->detail == DETAIL_ALL && !options->only_failures &&
 			  !options->least_duration;
 	config->record_limit = PARENT_LIMIT + roundup(options->string_limit, 8);
-	config->ring_size = options->buffer_size ?: TRACER_BUFFER_DEFAULT;
+	config->spreads_tallies = config->tally && options->spreads_tallies;
+	TRY(cgroups_configure(config, options));
+	stacks_configure(config, options);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
-	config->wake_level = config->ring_size / 8;
+	config->wake_level = MIN(config->ring_size, TRACER_BUFFER_DEFAULT) / 8;
 	config->full_level = config->ring_size - config->ring_size / 16;
 	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);
 }

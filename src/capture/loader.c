@@ -174,6 +174,17 @@ int loader_kernel_type(const struct loader *loader, const char *name, int kind)
 	return btf__find_by_name_kind(loader->kernel, name, kind);
 }
 
+int loader_kernel_constant(const struct loader *loader, const char *type, const char *name)
+{
+	int id = loader_kernel_type(loader, type, BTF_KIND_ENUM);
+	const struct btf_type *list = id > 0 ? btf__type_by_id(loader->kernel, id) : NULL;
+
+	for (int i = 0; list && i < btf_vlen(list); i++)
+		if (!strcmp(btf__name_by_offset(loader->kernel, btf_enum(list)[i].name_off), name))
+			return btf_enum(list)[i].val;
+	return -1;
+}
+
 struct bpf_object *loader_open(struct loader *loader, struct bytes elf)
 {
 	AUTO_FREE char *extract = string_format("/proc/self/fd/%d", loader->extract);

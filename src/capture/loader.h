@@ -25,5 +25,8 @@ DEFINE_CLEANUP(loader, struct loader, loader_free)
 /* The id of one of the kernel's types, or a negative number. */
 int loader_kernel_type(const struct loader *loader, const char *name, int kind);
 
+/* The value of a member of one of its enums, or -1. */
+int loader_kernel_constant(const struct loader *loader, const char *type, const char *name);
+
 /* A hook or iterator that has been loaded. The fd becomes the caller's. */
 int loader_take(struct loader *loader, const char *name);

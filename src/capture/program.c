@@ -8,9 +8,11 @@
 #include "capture/loader.h"
 #include "host/bpf_support.h"
 
-/* bpf/tracer.bpf.c, compiled in the two ways that bpf/peek.h describes. */
+/* bpf/tracer.bpf.c, compiled in the ways that bpf/peek.h and bpf/maps.h describe. */
 extern const unsigned char tracer_direct[], tracer_helpers[];
 extern const unsigned long tracer_direct_size, tracer_helpers_size;
+extern const unsigned char tracer_direct_extras[], tracer_helpers_extras[];
+extern const unsigned long tracer_direct_extras_size, tracer_helpers_extras_size;
 
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
 static const char *const hook_names[2][HOOK_COUNT] = {
@@ -34,19 +36,42 @@ static struct bpf_program *program_named(const struct program *program, const ch
 	return bpf_object__find_program_by_name(program->object, name);
 }
 
+static bool config_has_cgroups(const struct tracer_config *config)
+{
+	return config->cgroups.only || config->cgroups.noted;
+}
+
+static bool config_has_extras(const struct tracer_config *config)
+{
+	return config->stacks.wanted || config->spreads_tallies || config_has_cgroups(config);
+}
+
 static struct error *program_open(struct program *program, struct loader *loader,
 				  struct tracer_config *config)
 {
-	struct bytes elf = { tracer_helpers, tracer_helpers_size };
+	const struct bytes builds[2][2] = {
+		{ { tracer_helpers, tracer_helpers_size },
+		  { tracer_helpers_extras, tracer_helpers_extras_size } },
+		{ { tracer_direct, tracer_direct_size },
+		  { tracer_direct_extras, tracer_direct_extras_size } },
+	};
+	bool casts = loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
 
-	if (loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0) {
-		elf = (struct bytes){ tracer_direct, tracer_direct_size };
+	if (config_has_cgroups(config)) {
+		int controller =
+			loader_kernel_constant(loader, "cgroup_subsys_id", "perf_event_cgrp_id");
+		if (controller < 0)
+			return error_new("this kernel cannot tell events by cgroup: it was built "
+					 "without CONFIG_CGROUP_PERF");
+		config->cgroups.controller = controller;
+	}
+	if (casts) {
 		config->type_ids.file = loader_kernel_type(loader, "file", BTF_KIND_STRUCT);
 		config->type_ids.mount = loader_kernel_type(loader, "mount", BTF_KIND_STRUCT);
 		config->type_ids.words =
 			loader_kernel_type(loader, "__kernel_timespec", BTF_KIND_STRUCT);
 	}
-	program->object = loader_open(loader, elf);
+	program->object = loader_open(loader, builds[casts][config_has_extras(config)]);
 	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
 }
 
@@ -59,7 +84,11 @@ static struct error *program_configure(struct program *program, const struct pro
 
 	if (cpus < 0)
 		return error_hint(error_errno("cannot count the CPUs"), "mount sysfs on /sys");
-	program->ring_bytes = config->ring_size + ring_span(longest_record);
+	/* The verifier must see room for the longest of each part after the longest of the rest. */
+	if (config_has_extras(config))
+		longest_record += 2 * EXTRA_BYTES;
+	program->ring_bytes =
+		config->ring_size + ring_span(longest_record + config->stacks.most_bytes);
 	program->hook_names = hook_names[config->tally];
 	for (int i = 0; i < HOOK_COUNT; i++) {
 		bpf_program__set_autoload(program_named(program, hook_names[!config->tally][i]),

@@ -215,6 +215,7 @@ static struct error *call_plan(struct builder *builder, const struct syscall *ca
 			       struct call_plan *plan)
 {
 	plan->executes = !strncmp(call->name.text, "execve", strlen("execve"));
+	plan->exits = !strncmp(call->name.text, "exit", strlen("exit"));
 	plan->ends_handler = strstr(call->name.text, "sigreturn") != NULL;
 	builder->on_return = false;
 	type_plan(builder, &plan->on_entry, call->arguments, 0, (struct place){ 0 });

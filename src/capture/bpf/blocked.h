@@ -29,10 +29,10 @@ static __always_inline bool sleeper_describe(struct call_record *call, struct ta
 
 /*
  * The thread may wake at any moment. It changes its phase before it takes a place in the ring, so
- * if the phase is unchanged after we have taken ours, this record is whole and comes first.
+ * if the phase is unchanged after we have filled ours, this record is whole and comes first.
  */
 static __always_inline bool announcement_send(struct workspace *workspace, struct task_state *state,
-					      enum call_phase phase)
+					      enum call_phase phase, struct stack_reader *stack)
 {
 	struct record *head = &workspace->call.head;
 	uint64_t size = workspace_size(workspace);
@@ -41,13 +41,16 @@ static __always_inline bool announcement_send(struct workspace *workspace, struc
 	head->kind = RECORD_BLOCKED;
 	workspace->call.duration = bpf_ktime_get_ns() - head->time;
 	state->announced = head->time;
-	struct ring_entry *entry = ring_claim(size, false, &position);
-	bool current = entry && ONCE(state->phase) == phase &&
-		       (phase != PHASE_STAGED || ONCE(state->call.head.time) == head->time);
+	struct ring_entry *entry = ring_claim(size + stack_span(stack), false, &position);
 	if (entry) {
 		record_copy(&entry->record, head, size);
-		ring_commit(entry, position, !current);
+		stack_copy(&entry->record, size, stack, true);
 	}
+
+	bool current = entry && ONCE(state->phase) == phase &&
+		       (phase != PHASE_STAGED || ONCE(state->call.head.time) == head->time);
+	if (entry)
+		ring_commit(entry, position, !current);
 	if (!current)
 		state->announced = 0;
 	return current;
@@ -85,5 +88,9 @@ static __always_inline bool call_announce(struct task_struct *task, struct task_
 	if (call->head.flags & CALL_FAULTED && !plan->executes)
 		copy_request(&copier, plan->on_entry, MOMENT_RETRY);
 	copy_run(&copier, true);
-	return announcement_send(workspace, state, phase);
+
+	struct stack_reader stack = { task };
+	if (stack_is_due(state, call))
+		stack_begin(workspace, &stack, false, true);
+	return announcement_send(workspace, state, phase, &stack);
 }

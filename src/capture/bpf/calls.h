@@ -7,6 +7,7 @@
 #include "capture/bpf/registers.h"
 #include "capture/bpf/send.h"
 #include "capture/bpf/shortcut.h"
+#include "capture/bpf/stacks.h"
 #include "capture/bpf/tasks.h"
 
 #define STAGE_SIZE (sizeof(struct call_record) + STAGE_BYTES)
@@ -48,11 +49,34 @@ static __always_inline void stage_load(struct workspace *workspace, struct task_
 		    size_limit(state->call.head.size, STAGE_SIZE));
 }
 
-/* Copies what the call is given. Returns false if that did not fit anywhere. */
-static __always_inline bool inputs_stage(struct task_struct *task, struct task_state *state,
-					 plan_t *plan)
+/* Until its execve, the command runs sonde's own code. */
+static __always_inline bool stack_is_wanted(const struct task_state *state)
 {
-	if (!plan->on_entry || shortcut_enter(task, state, plan->shortcut))
+	return EXTRA(stacks.wanted) && state->mode != MODE_ARMED;
+}
+
+/* These calls do not come back to the stack that they were made from. */
+static __always_inline bool plan_leaves_stack(plan_t *plan)
+{
+	return plan->executes || plan->exits || plan->ends_handler;
+}
+
+static __always_inline bool stack_is_due(const struct task_state *state,
+					 const struct call_record *call)
+{
+	uint16_t flags = call->head.flags;
+
+	return stack_is_wanted(state) && !(flags & CALL_EXECED) &&
+	       !(flags & CALL_SPLIT && plan_leaves_stack(record_plan(call)));
+}
+
+/* Copies what the call is given. Returns false if that did not fit anywhere. */
+static __always_inline bool inputs_stage(void *hook, struct task_struct *task,
+					 struct task_state *state, plan_t *plan)
+{
+	bool with_stack = stack_is_wanted(state) && plan_leaves_stack(plan);
+
+	if (!with_stack && (!plan->on_entry || shortcut_enter(task, state, plan->shortcut)))
 		return true;
 
 	struct copier copier;
@@ -66,13 +90,17 @@ static __always_inline bool inputs_stage(struct task_struct *task, struct task_s
 	copy_run(&copier, false);
 
 	uint64_t size = workspace_size(workspace);
-	if (size <= STAGE_SIZE) {
+	if (size <= STAGE_SIZE && !with_stack) {
 		record_copy(&state->call.head, &workspace->call.head, size);
 		return true;
 	}
 	workspace->call.head.kind = RECORD_INPUTS;
 	state->call.head.flags = workspace->call.head.flags | CALL_SPLIT;
-	return record_send(&workspace->call.head, size, false);
+
+	struct stack_reader stack = { task, hook };
+	if (with_stack)
+		stack_begin(workspace, &stack, plan->ends_handler, false);
+	return workspace_send(workspace, &stack);
 }
 
 static __always_inline bool call_is_wanted(const struct call_record *call)
@@ -96,15 +124,25 @@ static __always_inline void stage_send(struct task_state *state)
 		calls_lose(1);
 }
 
+static __always_inline void cgroup_add(struct workspace *workspace, uint64_t id)
+{
+	struct piece *piece = extra_begin(workspace);
+
+	*piece = (struct piece){ .key = id, .kind = PIECE_CGROUP };
+	piece_end(&workspace->call, piece);
+}
+
 /* Adds what the kernel wrote, and the inputs that it has brought into memory since entry. */
-static __always_inline void call_send(struct task_struct *task, struct task_state *state,
-				      bool name_files)
+static __always_inline void call_send(void *hook, struct task_struct *task,
+				      struct task_state *state, bool name_files)
 {
 	plan_t *plan = record_plan(&state->call);
 	uint16_t flags = state->call.head.flags;
+	bool is_copied = state->inputs_lost ||
+			 (!(flags & CALL_FAULTED) &&
+			  (!plan->on_return || shortcut_return(state, plan->shortcut)));
 
-	if (state->inputs_lost || (!(flags & CALL_FAULTED) &&
-				   (!plan->on_return || shortcut_return(state, plan->shortcut)))) {
+	if (state->inputs_lost || (is_copied && !EXTRA(stacks.wanted) && !EXTRA(cgroups.noted))) {
 		stage_send(state);
 		return;
 	}
@@ -120,9 +158,16 @@ static __always_inline void call_send(struct task_struct *task, struct task_stat
 		copy_exec_strings(&copier);
 	else if (flags & CALL_FAULTED)
 		copy_request(&copier, plan->on_entry, MOMENT_RETRY);
-	copy_request(&copier, plan->on_return, MOMENT_RETURN);
+	if (!is_copied)
+		copy_request(&copier, plan->on_return, MOMENT_RETURN);
 	copy_run(&copier, false);
-	if (!record_send(&workspace->call.head, workspace_size(workspace), false))
+
+	struct stack_reader stack = { task, hook };
+	if (EXTRA(cgroups.noted))
+		cgroup_add(workspace, state->cgroup);
+	if (stack_is_due(state, &state->call))
+		stack_begin(workspace, &stack, false, false);
+	if (!workspace_send(workspace, &stack))
 		calls_lose(1);
 }
 
@@ -159,6 +204,8 @@ static __always_inline bool call_begin(struct task_struct *task, struct task_sta
 
 	call_describe(&state->call, task, state, regs, cpu);
 	state->call.head.time = event_time();
+	if (EXTRA(cgroups.noted))
+		state->cgroup = task_cgroup(task);
 	if (restarted) {
 		state->call.head.flags = CALL_RESTARTED;
 		state->call.resumes = state->restart.number;
@@ -187,6 +234,8 @@ static __always_inline bool call_reconstruct(struct task_struct *task, struct ta
 		return false;
 	call_describe(&state->call, task, state, regs, cpu);
 	state->inputs_lost = false;
+	if (EXTRA(cgroups.noted))
+		state->cgroup = task_cgroup(task);
 	state->call.head.flags =
 		CALL_FAULTED | (phase == PHASE_UNKNOWN ? CALL_UNTIMED : CALL_UNMEASURED);
 	state->call.head.time = phase == PHASE_UNKNOWN ? shared.since : event_time();

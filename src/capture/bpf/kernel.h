@@ -18,19 +18,25 @@
 
 #ifdef __TARGET_ARCH_x86
 struct pt_regs {
-	unsigned long bx, cx, dx, si, di, bp, r8, r9, r10, orig_ax, ip, sp;
+	unsigned long ax, bx, cx, dx, si, di, bp, sp, ip, orig_ax, cs;
+	unsigned long r8, r9, r10, r11, r12, r13, r14, r15;
 };
 
 struct thread_info {
 	uint32_t status, cpu;
 };
 
+struct desc_struct {
+	uint16_t limit0;
+};
+
 struct thread_struct {
+	struct desc_struct tls_array[1];
 	unsigned long fsbase;
 };
 #else
 struct pt_regs {
-	uint64_t regs[31], sp, pc, orig_x0;
+	uint64_t regs[31], sp, pc, pstate, orig_x0;
 	int32_t syscallno;
 };
 
@@ -161,6 +167,23 @@ struct signal_struct {
 	struct task_struct *group_exec_task;
 };
 
+struct kernfs_node {
+	uint64_t id;
+};
+
+struct cgroup {
+	struct kernfs_node *kn;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -176,6 +199,7 @@ struct task_struct {
 	struct files_struct *files;
 	struct signal_struct *signal;
 	struct sigpending pending;
+	struct css_set *cgroups;
 	struct thread_struct thread;
 };
 
@@ -204,7 +228,6 @@ enum {
 	SI_USER = 0,
 	SI_KERNEL = 0x80,
 	EINTR = 4,
-	PAGE_BYTES = 4096, /* the least there is */
 };
 
 #define ONCE(place) (*(volatile typeof(place) *)&(place))

@@ -31,6 +31,7 @@ struct task_state {
 		int16_t result;
 		uint8_t in_handler; /* which may jump away, and never return */
 	} restart;
+	uint64_t cgroup; /* that the call began in, if those are noted */
 	struct call_record call;
 	union {
 		uint8_t pieces[STAGE_BYTES];
@@ -43,6 +44,12 @@ struct task_state {
 
 const volatile struct tracer_config config SEC(".rodata.config");
 struct tracer_shared shared;
+
+/*
+ * Even code that the verifier drops takes time to load. So the larger options that few traces use
+ * are only in a second build of the program.
+ */
+#define EXTRA(option) (EXTRAS && config.option)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);

@@ -34,12 +34,18 @@ static __always_inline void piece_end(struct call_record *call, const struct pie
 
 static __always_inline uint64_t longest_record(void)
 {
-	return config.record_limit + PIECE_SPAN(config.plan.longest_piece);
+	return config.record_limit + PIECE_SPAN(config.plan.longest_piece) + EXTRAS * EXTRA_BYTES;
 }
 
 static __always_inline uint64_t workspace_size(struct workspace *workspace)
 {
 	return size_limit(ONCE(workspace->call.head.size), longest_record());
+}
+
+/* A place for a piece that no plan asks for. Even a full record has EXTRA_BYTES for those. */
+static __always_inline struct piece *extra_begin(struct workspace *workspace)
+{
+	return (void *)((uint8_t *)&workspace->call + workspace_size(workspace));
 }
 
 /* Unless `size` is a constant, both places have SHORT_RECORD bytes even if it is less. */

@@ -1,4 +1,4 @@
-/* Where each architecture keeps a call's number and arguments, and a thread's TLS. */
+/* Where each architecture keeps a call's number and arguments, and a thread's frame and TLS. */
 #pragma once
 
 #include "capture/bpf/kernel.h"
@@ -7,6 +7,8 @@
 
 #define ABI_NATIVE ABI_X86_64
 #define ABI_COMPAT ABI_I386
+#define CALL_INSTRUCTION_BYTES 2
+#define REGISTER_MASK 0xff01ff /* in perf's numbers: the general ones */
 
 /* A property of the call, not of the program: a 64-bit one may use `int $0x80`. */
 static __always_inline bool call_is_compat(struct task_struct *task)
@@ -24,9 +26,40 @@ static __always_inline uint64_t registers_ip(struct pt_regs *regs)
 	return regs->ip;
 }
 
-static __always_inline uint64_t task_tls(struct task_struct *task)
+static __always_inline uint64_t registers_frame(struct pt_regs *regs)
 {
-	return task->thread.fsbase;
+	return regs->bp;
+}
+
+/* Whether the program is a 32-bit one, whatever its call is. */
+static __always_inline bool registers_are_narrow(struct pt_regs *regs)
+{
+	return (uint16_t)regs->cs == 0x23; /* __USER32_CS */
+}
+
+static __always_inline void registers_store(struct pt_regs *regs, uint64_t ip, uint64_t *to)
+{
+	const uint64_t values[] = { regs->ax,  regs->bx,  regs->cx,  regs->dx,	regs->si, regs->di,
+				    regs->bp,  regs->sp,  ip,	     regs->r8,	regs->r9, regs->r10,
+				    regs->r11, regs->r12, regs->r13, regs->r14, regs->r15 };
+
+	__builtin_memcpy(to, values, sizeof values);
+}
+
+static __always_inline uint64_t code_address(uint64_t saved)
+{
+	return saved;
+}
+
+/* A 32-bit thread's is the base of a segment, which its descriptor holds in two parts. */
+static __always_inline uint64_t task_tls(struct task_struct *task, struct pt_regs *regs)
+{
+	uint64_t descriptor;
+
+	if (!registers_are_narrow(regs))
+		return task->thread.fsbase;
+	bpf_core_read(&descriptor, sizeof descriptor, &task->thread.tls_array);
+	return (descriptor >> 16 & 0xffffff) | (descriptor >> 32 & 0xff000000);
 }
 
 static __always_inline void registers_arguments(struct pt_regs *regs, bool compat,
@@ -52,6 +85,8 @@ static __always_inline void registers_arguments(struct pt_regs *regs, bool compa
 
 #define ABI_NATIVE ABI_ARM64
 #define ABI_COMPAT ABI_ARM
+#define CALL_INSTRUCTION_BYTES 4
+#define REGISTER_MASK 0x1ffffffff
 
 static __always_inline bool call_is_compat(struct task_struct *task)
 {
@@ -68,7 +103,31 @@ static __always_inline uint64_t registers_ip(struct pt_regs *regs)
 	return regs->pc;
 }
 
-static __always_inline uint64_t task_tls(struct task_struct *task)
+static __always_inline bool registers_are_narrow(struct pt_regs *regs)
+{
+	return regs->pstate & 0x10; /* PSR_MODE32_BIT */
+}
+
+/* 32-bit ARM code has no one layout of frames to follow. */
+static __always_inline uint64_t registers_frame(struct pt_regs *regs)
+{
+	return registers_are_narrow(regs) ? 0 : regs->regs[29];
+}
+
+static __always_inline void registers_store(struct pt_regs *regs, uint64_t ip, uint64_t *to)
+{
+	bpf_core_read(to, 31 * sizeof *to, &regs->regs);
+	to[31] = regs->sp;
+	to[32] = ip;
+}
+
+/* Without the signature that pointer authentication adds to a return address. */
+static __always_inline uint64_t code_address(uint64_t saved)
+{
+	return saved & ((1UL << 48) - 1);
+}
+
+static __always_inline uint64_t task_tls(struct task_struct *task, struct pt_regs *regs)
 {
 	return task->thread.uw.tp_value;
 }

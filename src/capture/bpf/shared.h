@@ -9,7 +9,12 @@ enum {
 	STAGE_BYTES = 1600, /* keeps a thread's state within a 2 KB allocation */
 	TALLY_SLOTS = 32,
 	COPY_QUEUE = 64,
-	PARENT_LIMIT = 32 << 10, /* a record's room for all but its longest buffer */
+	PARENT_LIMIT = 32 << 10,		/* a record's room for all but its longest buffer */
+	PAGE_BYTES = 4096,			/* the least there is */
+	EXTRA_BYTES = CALLCHAIN_MOST * 8 + 512, /* for a callchain, registers and a cgroup */
+	STACK_WHOLE_BYTES = 256 << 10,
+	STACK_GUESS_BYTES =
+		64 << 10, /* of a stack that is longer still, or whose end is not known */
 };
 
 /* No helper has this number. The loader turns a call to it into one to bpf_rdonly_cast(). */
@@ -67,6 +72,17 @@ struct tracer_config {
 	struct {	     /* in the kernel's BTF */
 		uint32_t file, mount, words;
 	} type_ids;
+	uint8_t spreads_tallies;
+	struct {
+		uint64_t only;	     /* an id, or 0 */
+		uint32_t controller; /* the kernel's number for perf_event */
+		uint8_t noted;
+	} cgroups;
+	struct {
+		uint8_t wanted, kernel;
+		uint32_t most_bytes;	  /* of a copy; 0 to follow frame pointers */
+		uint8_t hole[PAGE_BYTES]; /* what stands for a page that is not resident */
+	} stacks;
 	uint64_t cpus[CPU_LIMIT / 64];
 	struct copy_plan plan;
 };

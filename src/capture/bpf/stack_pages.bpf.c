@@ -3,7 +3,7 @@
  * the pages of the user's stack that the kernel's copy will miss: those beyond its size, and
  * those beyond a page that was never touched.
  */
-#include "capture/bpf/registers.h"
+#include "capture/bpf/stack_extent.h"
 
 #include "capture/bpf/stack_pages.h"
 
@@ -20,14 +20,6 @@ struct walk {
 	uint64_t time, sp, ip;
 	bool missed; /* the kernel's copy has stopped */
 };
-
-/* Frames end below a program's arguments, or below the TLS that tops a thread's stack. */
-static __always_inline uint64_t stack_extent(struct task_struct *task, uint64_t sp)
-{
-	uint64_t to_arguments = task->mm->start_stack - sp, to_tls = task_tls(task) - sp;
-
-	return to_arguments < to_tls ? to_arguments : to_tls;
-}
 
 static long page_consider(uint32_t index, struct walk *walk)
 {
@@ -64,7 +56,7 @@ int on_sample(void *context)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(task);
 	struct walk walk = { bpf_ktime_get_ns(), regs->sp, registers_ip(regs) };
-	uint64_t extent = task->mm ? stack_extent(task, walk.sp) : 0;
+	uint64_t extent = task->mm ? stack_extent(task, regs) : 0;
 
 	/* A stack that cannot be had whole is not worth the cost of more of it. */
 	if (extent && extent <= STACK_BYTES_MOST)

@@ -4,65 +4,47 @@
  */
 #pragma once
 
+#include "abi/bucket.h"
 #include "capture/bpf/send.h"
 
 static __always_inline void tally_evict(struct task_struct *task, struct task_state *state,
 					const struct tally *tally)
 {
 	struct {
-		struct record head;
+		struct tally_record record;
 		struct tally tally;
-	} message = { .head.kind = RECORD_TALLIES, .tally = *tally };
+	} message = { { { sizeof message, RECORD_TALLIES }, state->tallies.record.cgroup },
+		      *tally };
 
-	record_sign(&message.head, task, state);
-	if (!MESSAGE_SEND(&message, false))
+	record_sign(&message.record.head, task, state);
+	if (!record_send(&message.record.head, sizeof message, false))
 		calls_lose(tally->count);
 }
 
 static __always_inline bool tally_is_of(const struct tally *tally, const struct call_record *call,
-					uint32_t error)
+					uint32_t error, uint64_t shift)
 {
 	return tally->number == call->number && tally->error == error &&
-	       tally->abi == call->head.abi;
+	       tally->abi == call->head.abi &&
+	       (!EXTRA(spreads_tallies) || tally->least >> shift == call->duration >> shift);
 }
 
 /* Of two slots, so that calls that collide can take turns without evicting each other. */
-static __always_inline struct tally *tally_choose(struct task_state *state, uint32_t error)
+static __always_inline struct tally *tally_choose(struct task_state *state, uint32_t error,
+						  uint64_t shift)
 {
 	const struct call_record *call = &state->call;
-	uint32_t hash = (call->number + (error << 9)) * 0x9e3779b1U;
+	uint32_t bucket = EXTRA(spreads_tallies) ? bucket_at(call->duration, shift) : 0;
+	uint32_t hash = (call->number + (error << 9) + (bucket << 21)) * 0x9e3779b1U;
 	uint64_t slot = hash >> 27, other = (slot + 1 + (hash >> 20 & 15)) % TALLY_SLOTS;
 	const struct tally *slots = state->tallies.slots;
 
-	if (!tally_is_of(&slots[slot], call, error) &&
-	    (tally_is_of(&slots[other], call, error) || slots[other].count < slots[slot].count))
+	if (!tally_is_of(&slots[slot], call, error, shift) &&
+	    (tally_is_of(&slots[other], call, error, shift) ||
+	     slots[other].count < slots[slot].count))
 		slot = other;
 	OPAQUE(slot);
 	return &state->tallies.slots[slot % TALLY_SLOTS];
-}
-
-static __always_inline void tally_add(struct task_struct *task, struct task_state *state)
-{
-	const struct call_record *call = &state->call;
-	uint32_t error = result_is_error(call->result) ? -call->result : 0;
-	struct tally *tally = tally_choose(state, error);
-	uint64_t duration = call->duration;
-
-	/* Anything that could overflow the sum of squares gets a tally to itself. */
-	if (tally->count && (!tally_is_of(tally, call, error) || (duration | tally->most) >> 31 ||
-			     tally->squares >> 63)) {
-		tally_evict(task, state, tally);
-		tally->count = 0;
-	}
-	if (!tally->count)
-		*tally = (struct tally){ call->number, call->head.abi, error, .least = duration };
-	tally->count++;
-	tally->total += duration;
-	tally->squares += duration * duration;
-	if (duration < tally->least)
-		tally->least = duration;
-	if (duration > tally->most)
-		tally->most = duration;
 }
 
 /* Returns false if the ring is full. `last_chance` then gives the calls up as lost. */
@@ -90,4 +72,35 @@ static __always_inline bool tallies_flush(struct task_struct *task, struct task_
 	for (int i = 0; i < TALLY_SLOTS; i++)
 		state->tallies.slots[i].count = 0;
 	return sent;
+}
+
+static __always_inline void tally_add(struct task_struct *task, struct task_state *state)
+{
+	const struct call_record *call = &state->call;
+	uint32_t error = result_is_error(call->result) ? -call->result : 0;
+	uint64_t duration = call->duration;
+	uint64_t shift = EXTRA(spreads_tallies) ? bucket_shift(duration) : 0;
+
+	/* A thread's tallies are all of one cgroup. */
+	if (EXTRA(cgroups.noted) && state->cgroup != state->tallies.record.cgroup) {
+		tallies_flush(task, state, true);
+		state->tallies.record.cgroup = state->cgroup;
+	}
+
+	struct tally *tally = tally_choose(state, error, shift);
+	/* Anything that could overflow the sum of squares gets a tally to itself. */
+	if (tally->count && (!tally_is_of(tally, call, error, shift) ||
+			     (duration | tally->most) >> 31 || tally->squares >> 63)) {
+		tally_evict(task, state, tally);
+		tally->count = 0;
+	}
+	if (!tally->count)
+		*tally = (struct tally){ call->number, call->head.abi, error, .least = duration };
+	tally->count++;
+	tally->total += duration;
+	tally->squares += duration * duration;
+	if (duration < tally->least)
+		tally->least = duration;
+	if (duration > tally->most)
+		tally->most = duration;
 }

@@ -1,7 +1,7 @@
 /* Which tasks are traced, and under what ids. */
 #pragma once
 
-#include "capture/bpf/maps.h"
+#include "capture/bpf/cgroups.h"
 
 static __always_inline struct upid *pid_at_level(struct pid *pid, uint64_t level)
 {
@@ -92,5 +92,6 @@ static __always_inline struct task_state *task_traced(struct task_struct *task)
 /* The filters that a traced task can move in and out of. */
 static __always_inline bool task_is_selected(struct task_struct *task, uint32_t cpu)
 {
-	return shared.since && cpu_is_selected(cpu) && task_is_of_user(task);
+	return shared.since && cpu_is_selected(cpu) && task_is_of_user(task) &&
+	       task_is_in_cgroup(task);
 }

@@ -13,7 +13,7 @@ int BPF_PROG(on_enter, struct pt_regs *regs)
 
 	if (!state || !call_begin(task, state, regs))
 		return 0;
-	state->inputs_lost = !inputs_stage(task, state, record_plan(&state->call));
+	state->inputs_lost = !inputs_stage(ctx, task, state, record_plan(&state->call));
 	call_commit(state);
 	if (!shared.unswept)
 		shared.unswept = true;
@@ -31,7 +31,7 @@ int BPF_PROG(on_return, struct pt_regs *regs, long result)
 	/* A call that seccomp refused has changed nothing, so its fds can still be named. */
 	bool refused = state->phase == PHASE_IDLE;
 	if (call_end(task, state, regs, result) && call_is_awaited(state))
-		call_send(task, state, refused);
+		call_send(ctx, task, state, refused);
 	return 0;
 }
 
