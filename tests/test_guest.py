@@ -28,12 +28,15 @@ def marked_files():
     return [path for path in files if re.search("whole_system|every_kernel", path.read_text())]
 
 
-def run_in_guest(build, release):
+def run_in_guest(build, folder, release):
     """Returns None if that kernel is not to be had."""
     if not (package := kernel_package(release)):
         return None
     cpus = str(CPUS_BY_RELEASE[release])
+    disk = folder / f"disk-{release}"
+    disk.write_bytes(bytes(1 << 20))
     guest = {"GUEST_KERNEL": package, "GUEST_CPUS": cpus, "GUEST_TIMEOUT": "600"}
+    guest["GUEST_QEMU"] = f"-drive file={disk},format=raw,if=virtio"
     if PROJECT not in build.parents:
         guest["GUEST_RO"] = str(build)
     python = ["env", "CI=true", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable]
@@ -49,11 +52,14 @@ def run_in_guest(build, release):
 
 @pytest.mark.x86
 @pytest.mark.guest
-def test_in_guests(build):
+def test_in_guests(build, tmp_path):
     """They run side by side, since each keeps little more than one core busy."""
     needs("qemu-system-x86_64", "apt-cache")
     with ThreadPoolExecutor() as pool:
-        runs = {release: pool.submit(run_in_guest, build, release) for release in CPUS_BY_RELEASE}
+        runs = {
+            release: pool.submit(run_in_guest, build, tmp_path, release)
+            for release in CPUS_BY_RELEASE
+        }
     results = {release: run.result() for release, run in runs.items() if run.result()}
     for release, ran in results.items():
         print(f"Linux {release}", ran.stdout, ran.stderr, sep="\n")

@@ -136,9 +136,11 @@ static struct error *wish_make(const struct maker *maker, const struct event_wis
 	while (maker->rules->count < maker->events->count) {
 		struct perf_event *event = maker->events->items[maker->rules->count];
 		if (wish->filter && event->attr.type != PERF_TYPE_TRACEPOINT)
-			return error_hint(
-				error_new("--filter: %s is not a tracepoint", event->name),
-				"a filter is for every event of the -e before it");
+			return error_status(
+				error_hint(
+					error_new("--filter: %s is not a tracepoint", event->name),
+					"a filter is for every event of the -e before it"),
+				STATUS_USAGE);
 		event->filter = wish->filter ? string_format("%s", wish->filter) : NULL;
 		rate_settle(event);
 		*VECTOR_ADD(&settings->target.cgroups) =
