@@ -5,6 +5,8 @@ sources += files(
   'histogram.c',
   'layout.c',
   'paths.c',
+  'payload.c',
+  'payload_plan.c',
   'profile.c',
   'row_order.c',
   'sighting.c',

@@ -113,6 +113,8 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 				 settings->paths.count),
 		  "--failure, --duration and --path choose among syscalls, and those are off: add "
 		  "--syscalls" },
+		{ settings->style.raw_samples && settings->json,
+		  "--print-sample cannot go with --json, which has those fields in each object" },
 		{ settings->shows_switches && !settings->switch_on && !settings->switch_off,
 		  "--show-on-off-events needs --switch-on or --switch-off" },
 		{ settings->max_stack && settings->min_stack > settings->max_stack,

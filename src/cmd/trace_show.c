@@ -26,7 +26,8 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	if (show->tracepoints)
 		tracepoints_name_with(show->tracepoints, kernel_function_name, machine);
 	settings->style.places = places;
-	settings->style.tracepoints = show->tracepoints;
+	show->payloads = (struct payload_plans){ show->tracepoints, facts->arch };
+	settings->style.payloads = &show->payloads;
 	show->filter.only_failures = settings->tracer.only_failures;
 	show->filter.least_duration = settings->tracer.least_duration;
 	show->filter.shows_switches = settings->shows_switches;
@@ -69,6 +70,7 @@ void show_cleanup(struct show *show)
 	walker_cleanup(&show->sighter.walker);
 	places_cleanup(&show->sighter.places);
 	machine_cleanup(&show->sighter.machine);
+	payload_plans_cleanup(&show->payloads);
 	tracepoints_cleanup(&show->tracepoints);
 	trace_filter_cleanup(&show->filter);
 }

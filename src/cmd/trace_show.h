@@ -16,6 +16,7 @@ struct show {
 	struct tracepoints *tracepoints; /* or NULL; it becomes the show's */
 
 	struct sighter sighter;
+	struct payload_plans payloads;
 	struct translator *translator;
 	struct source *source;
 	struct stream *stream;

@@ -12,6 +12,25 @@ static unsigned long number_after(const char *line, const char *key)
 	return found ? strtoul(found + strlen(key), NULL, 10) : ULONG_MAX;
 }
 
+/* `count` is what stood between the brackets, and `type` what stood before the name. */
+static uint8_t element_size(const struct payload_field *field, const char *type,
+			    unsigned long count)
+{
+	static const struct {
+		const char *word;
+		uint8_t size;
+	} words[] = { { "u64", 8 },   { "s64", 8 }, { "long long", 8 }, { "u32", 4 },  { "s32", 4 },
+		      { " int[", 4 }, { "u16", 2 }, { "s16", 2 },	{ "short", 2 } };
+	unsigned long size = count && !field->is_dynamic ? field->size / count : 0;
+
+	if (size)
+		return size * count == field->size && size <= 8 ? size : 1;
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (strstr(type, words[i].word))
+			return words[i].size;
+	return 1;
+}
+
 /* The line reads "field:char comm[16]; offset:8; size:16; signed:0;". */
 static void field_add(field_list *fields, char *line)
 {
@@ -28,9 +47,10 @@ static void field_add(field_list *fields, char *line)
 	if (name == end || offset > UINT16_MAX || size > UINT16_MAX)
 		return;
 
-	struct field *field = VECTOR_ADD(fields);
-	*field = (struct field){ string_format("%.*s", (int)(end - name), name), offset, size,
-				 is_signed };
+	struct payload_field *field = VECTOR_ADD(fields);
+	*field = (struct payload_field){ string_format("%.*s", (int)(end - name), name), offset,
+					 size, is_signed };
+	unsigned long count = *end == '[' ? strtoul(end + 1, NULL, 10) : 0;
 	*name = '\0';
 	field->is_relative = strstr(type, "__rel_loc");
 	field->is_dynamic = field->is_relative || strstr(type, "__data_loc");
@@ -38,7 +58,10 @@ static void field_add(field_list *fields, char *line)
 	field->is_text = field->is_array && strstr(type, "char") && !strchr(type, '*') &&
 			 !strstr(type, "unsigned");
 	field->is_cpu_mask = strstr(type, "cpumask_t");
-	field->is_address = strchr(type, '*') || (strstr(type, "long") && !is_signed);
+	field->is_pointer = strchr(type, '*');
+	field->is_address = field->is_pointer || (strstr(type, "long") && !is_signed);
+	field->is_device = !strcmp(type, "dev_t ");
+	field->element_size = element_size(field, type, count);
 }
 
 field_list fields_read(const char *format)
@@ -62,7 +85,7 @@ void field_list_cleanup(field_list *fields)
 	free(fields->items);
 }
 
-bool field_find(const struct field *field, struct bytes raw, struct bytes *ret)
+bool field_locate(const struct payload_field *field, struct bytes raw, struct bytes *ret)
 {
 	struct cursor cursor = { raw };
 
@@ -80,7 +103,7 @@ bool field_find(const struct field *field, struct bytes raw, struct bytes *ret)
 	return !cursor.overrun;
 }
 
-void field_print(const struct field *field, struct bytes value, struct buffer *out)
+void field_print(const struct payload_field *field, struct bytes value, struct buffer *out)
 {
 	uint64_t number = 0;
 

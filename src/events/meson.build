@@ -3,6 +3,7 @@ sources += files(
   'catalog.c',
   'fields.c',
   'lookup.c',
+  'manner.c',
   'modifiers.c',
   'parse.c',
   'printer.c',

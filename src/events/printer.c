@@ -255,22 +255,17 @@ void printer_name_with(struct printer *printer, kernel_namer *namer, void *conte
 	printer->context = context;
 }
 
-/* Each line reads: 0xffffffff81e0a2c8 : "Start context switch" */
-static void strings_add(struct printer *printer, struct bytes strings)
+static void strings_add(struct printer *printer, const struct map *strings)
 {
-	AUTO_FREE char *text = string_format("%.*s", (int)MIN(strings.size, INT_MAX),
-					     strings.size ? (const char *)strings.data : "");
-	char *rest, *end;
-
-	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		uint64_t address = strtoull(line, &end, 16);
+	MAP_EACH(entry, strings) {
+		AUTO_FREE char *quoted = string_format("\"%s\"", (const char *)entry->value);
 		/* The library looks at a string's last three characters, however few it has. */
-		if (!strncmp(end, " : \"", 4) && strlen(end + 4) >= 3)
-			tep_register_print_string(printer->library, end + 3, address);
+		if (strlen(quoted) > 3)
+			tep_register_print_string(printer->library, quoted, entry->key);
 	}
 }
 
-struct printer *printer_new(unsigned long_size, struct bytes strings)
+struct printer *printer_new(unsigned long_size, const struct map *strings)
 {
 	struct printer *printer = NEW(struct printer);
 

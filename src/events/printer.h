@@ -5,8 +5,8 @@
 
 struct printer;
 
-/* `strings` is the text of printk_formats. */
-struct printer *printer_new(unsigned long_size, struct bytes strings);
+/* `strings` are the kernel's constant ones, by address. */
+struct printer *printer_new(unsigned long_size, const struct map *strings);
 void printer_free(struct printer *printer);
 DEFINE_CLEANUP(printer, struct printer, printer_free)
 

@@ -11,7 +11,8 @@ struct format {
 	char *name;
 	char *text;
 	field_list fields;
-	size_t common_count; /* of the first fields, which every tracepoint has */
+	struct manner *manners; /* or NULL, until they are wanted */
+	size_t common_count;	/* of the first fields, which every tracepoint has */
 	enum {
 		UNTRIED,
 		PRINTABLE,
@@ -21,6 +22,9 @@ struct format {
 
 struct tracepoints {
 	struct map formats; /* by id */
+	struct map strings; /* by address */
+	kernel_namer *namer;
+	void *context;
 	struct printer *printer;
 	struct buffer scratch;
 };
@@ -49,13 +53,29 @@ static void format_add(struct tracepoints *tracepoints, const struct stored_form
 	map_put(&tracepoints->formats, id, format);
 }
 
+/* Each line reads: 0xffffffff81e0a2c8 : "Start context switch" */
+static void strings_add(struct tracepoints *tracepoints, struct bytes strings)
+{
+	AUTO_FREE char *text = string_format("%.*s", (int)MIN(strings.size, INT_MAX),
+					     strings.size ? (const char *)strings.data : "");
+	char *rest, *end;
+
+	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		uint64_t address = strtoull(line, &end, 16);
+		if (!strncmp(end, " : \"", 4) && end[4])
+			free(map_put(&tracepoints->strings, address,
+				     string_format("%.*s", (int)strlen(end + 4) - 1, end + 4)));
+	}
+}
+
 struct error *tracepoints_read(struct bytes tracing_data, struct tracepoints **ret)
 {
 	AUTO(tracing_data) struct tracing_data data = { 0 };
 
 	TRY(tracing_data_read(tracing_data, &data));
 	*ret = NEW(struct tracepoints);
-	(*ret)->printer = printer_new(data.long_size, data.strings);
+	strings_add(*ret, data.strings);
+	(*ret)->printer = printer_new(data.long_size, &(*ret)->strings);
 	VECTOR_EACH(stored, &data.formats)
 		format_add(*ret, stored);
 	return NULL;
@@ -67,8 +87,12 @@ void tracepoints_free(struct tracepoints *tracepoints)
 		AUTO_FREE struct format *format = entry->value;
 		free(format->name);
 		free(format->text);
+		manners_free(format->manners, format->fields.count);
 		field_list_cleanup(&format->fields);
 	}
+	MAP_EACH(entry, &tracepoints->strings)
+		free(entry->value);
+	map_cleanup(&tracepoints->strings);
 	map_cleanup(&tracepoints->formats);
 	printer_cleanup(&tracepoints->printer);
 	buffer_cleanup(&tracepoints->scratch);
@@ -77,7 +101,32 @@ void tracepoints_free(struct tracepoints *tracepoints)
 
 void tracepoints_name_with(struct tracepoints *tracepoints, kernel_namer *namer, void *context)
 {
+	tracepoints->namer = namer;
+	tracepoints->context = context;
 	printer_name_with(tracepoints->printer, namer, context);
+}
+
+const char *tracepoints_function(const struct tracepoints *tracepoints, uint64_t address,
+				 uint64_t *ret_start)
+{
+	return tracepoints->namer ? tracepoints->namer(tracepoints->context, address, ret_start)
+				  : NULL;
+}
+
+const char *tracepoints_string(const struct tracepoints *tracepoints, uint64_t address)
+{
+	return map_get(&tracepoints->strings, address);
+}
+
+bool tracepoint_layout(struct tracepoints *tracepoints, uint64_t id, struct tracepoint_layout *ret)
+{
+	struct format *format = map_get(&tracepoints->formats, id);
+
+	if (!format)
+		return false;
+	format->manners = format->manners ?: manners_read(format->text, &format->fields);
+	*ret = (struct tracepoint_layout){ format->name, &format->fields, format->manners };
+	return true;
 }
 
 const char *tracepoint_name(const struct tracepoints *tracepoints, uint64_t id)
@@ -95,12 +144,12 @@ bool tracepoint_field(struct tracepoints *tracepoints, uint64_t id, size_t index
 	if (!format || index >= format->fields.count - format->common_count)
 		return false;
 
-	const struct field *field = &format->fields.items[format->common_count + index];
+	const struct payload_field *field = &format->fields.items[format->common_count + index];
 	*ret = (struct tracepoint_field){ field->name, field->size, field->is_text };
 	return true;
 }
 
-static const struct field *field_named(const struct format *format, const char *name)
+static const struct payload_field *field_named(const struct format *format, const char *name)
 {
 	for (size_t i = 0; format && i < format->fields.count; i++)
 		if (!strcmp(format->fields.items[i].name, name))
@@ -126,7 +175,7 @@ static bool payload_fits(const struct format *format, struct bytes raw)
 	struct bytes value;
 
 	VECTOR_EACH(field, &format->fields)
-		if (!field_find(field, raw, &value) || (field->is_cpu_mask && is_all_zero(value)))
+		if (!field_locate(field, raw, &value) || (field->is_cpu_mask && is_all_zero(value)))
 			return false;
 	return true;
 }
@@ -142,11 +191,11 @@ static bool string_follow(struct tracepoints *tracepoints, struct format *format
 	       printer_print(tracepoints->printer, id, raw, out);
 }
 
-static void value_print(const struct field *field, struct bytes raw, struct buffer *out)
+static void value_print(const struct payload_field *field, struct bytes raw, struct buffer *out)
 {
 	struct bytes value;
 
-	if (field_find(field, raw, &value))
+	if (field_locate(field, raw, &value))
 		field_print(field, value, out);
 	else
 		buffer_add_string(out, "[damaged]");
@@ -169,7 +218,7 @@ void tracepoint_print(struct tracepoints *tracepoints, uint64_t id, struct bytes
 		return;
 	for (size_t i = format->common_count;
 	     i < format->fields.count && out->size - start < LONGEST_TEXT; i++) {
-		const struct field *field = &format->fields.items[i];
+		const struct payload_field *field = &format->fields.items[i];
 		buffer_printf(out, "%s%s=", i > format->common_count ? " " : "", field->name);
 		value_print(field, raw, out);
 	}
@@ -209,7 +258,7 @@ bool tracepoint_field_print(struct tracepoints *tracepoints, uint64_t id, struct
 			    const char *name, struct buffer *out)
 {
 	struct format *format = map_get(&tracepoints->formats, id);
-	const struct field *field = field_named(format, name);
+	const struct payload_field *field = field_named(format, name);
 
 	if (field && (field->is_text || !labelled_print(tracepoints, format, id, raw, name, out)))
 		value_print(field, raw, out);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "abi/perf_event.h"
-#include "base/buffer.h"
+#include "events/manner.h"
 
 /* Adds perf's "tracing data" for the tracepoints among the events, if there are any. */
 struct error *tracing_data_write(const char *root, const struct perf_events *events,
@@ -25,6 +25,22 @@ typedef const char *kernel_namer(void *context, uint64_t address, uint64_t *ret_
 
 /* Without this, fields such as kmem:kmalloc's call_site are printed as addresses. */
 void tracepoints_name_with(struct tracepoints *tracepoints, kernel_namer *namer, void *context);
+
+/* What that namer says. */
+const char *tracepoints_function(const struct tracepoints *tracepoints, uint64_t address,
+				 uint64_t *ret_start);
+/* The kernel's constant string at an address, or NULL. */
+const char *tracepoints_string(const struct tracepoints *tracepoints, uint64_t address);
+
+/* It all lives as long as the tracepoints. */
+struct tracepoint_layout {
+	const char *name;
+	const field_list *fields;     /* common_pid and its like too */
+	const struct manner *manners; /* one for each */
+};
+
+/* Returns false if there is no such format. */
+bool tracepoint_layout(struct tracepoints *tracepoints, uint64_t id, struct tracepoint_layout *ret);
 
 /* "system:event", or NULL if there is no such format. */
 const char *tracepoint_name(const struct tracepoints *tracepoints, uint64_t id);

@@ -33,19 +33,6 @@ static struct scope scope_slice(const struct scope *scope, size_t offset, size_t
 	return inner;
 }
 
-static const struct type *type_choose(const struct type *type, const struct scope *scope)
-{
-	while (type->kind == TYPE_SWITCH) {
-		uint32_t selector = slot_read(scope->bytes, type->slot) & type->mask;
-		const struct type *chosen = type->target;
-		for (size_t i = 0; i < type->count; i++)
-			if (type->choices[i].value == selector)
-				chosen = type->choices[i].type;
-		type = chosen;
-	}
-	return type;
-}
-
 static bool type_is_container(const struct type *type)
 {
 	return type->kind == TYPE_STRUCT || type->kind == TYPE_ARRAY || type->kind == TYPE_SET ||
@@ -74,26 +61,19 @@ static void fd_decode(struct decoder *decoder, const struct type *type, struct l
 		      int32_t fd, bool written)
 {
 	char file[FILE_NAME_MAX];
-	const struct constant *special = constant_find(type, (uint32_t)fd);
-	const struct label *special_name = special ? &special->name : NULL;
 	size_t length = fd >= 0 ? snapshot_file_name(&decoder->snapshot, fd, written, file) : 0;
 
-	put(decoder, (struct value){ .kind = VALUE_FD,
-				     .style = STYLE_SIGNED,
-				     .name = name,
-				     .number = fd,
-				     .bytes = { (const uint8_t *)file, length },
-				     .names = &special_name,
-				     .name_count = !!special });
+	fd_put(decoder->sink, type, name, fd, (struct bytes){ (const uint8_t *)file, length });
 }
 
 /* `text` ends with a NUL, unless it was cut. */
-static void string_put(struct decoder *decoder, struct label name, struct bytes text)
+static void string_put(struct decoder *decoder, struct label name, struct bytes text, bool is_path)
 {
 	size_t length = strnlen((const char *)text.data, MIN(text.size, PATH_BYTES));
 
 	put(decoder, (struct value){ .kind = VALUE_STRING,
 				     .name = name,
+				     .is_path = is_path,
 				     .bytes = { text.data, length },
 				     .cut = length == text.size || length == PATH_BYTES });
 }
@@ -108,7 +88,7 @@ static void string_decode(struct decoder *decoder, const struct type *type, stru
 		decoder->late |= !!text.data;
 	}
 	if (text.data)
-		string_put(decoder, name, text);
+		string_put(decoder, name, text, type->kind == TYPE_PATH);
 	else
 		address_put(decoder, name, address);
 }
@@ -137,7 +117,7 @@ static void argv_decode(struct decoder *decoder, struct label name, uint64_t add
 			decoder->late |= !!text.data;
 		}
 		if (text.data) {
-			string_put(decoder, unnamed, text);
+			string_put(decoder, unnamed, text, false);
 		} else if (entry.size == word && !full) {
 			address_put(decoder, unnamed, pointer);
 		} else {
@@ -155,7 +135,7 @@ static void fields_decode(struct decoder *decoder, const struct type *type,
 		decoder->filled = slot_read(scope->bytes, type->slot);
 	for (const struct field *field = type->fields; field < type->fields + type->count;
 	     field++) {
-		const struct type *chosen = type_choose(field->type, scope);
+		const struct type *chosen = type_choose(field->type, scope->bytes);
 		if (field->returned && !scope->returned)
 			continue;
 		if (field->name.length)
@@ -286,7 +266,7 @@ static void pointer_decode(struct decoder *decoder, const struct type *type, str
 		return;
 	}
 
-	const struct type *target = type_choose(type->target, scope);
+	const struct type *target = type_choose(type->target, scope->bytes);
 	uint64_t count = pointer_count(decoder, type, scope, written);
 	if (written && direction_follows_result(type->direction)) {
 		count = MIN(count, decoder->filled);
@@ -388,7 +368,7 @@ bool decode_argument(struct decoder *decoder, size_t index)
 	decoder->late = false;
 	if (decoder->syscall) {
 		const struct field *field = &decoder->syscall->arguments->fields[index];
-		value_decode(decoder, type_choose(field->type, &scope), field->name, &scope,
+		value_decode(decoder, type_choose(field->type, scope.bytes), field->name, &scope,
 			     field->offset);
 	} else {
 		uint64_t raw = bytes_number(bytes_slice(scope.bytes, index * word, word));
@@ -404,7 +384,7 @@ void decode_result(struct decoder *decoder)
 	static const struct type plain = { .kind = TYPE_NUMBER, .style = STYLE_SIGNED, .size = 8 };
 	struct scope scope = arguments_scope(decoder);
 	const struct type *type =
-		decoder->syscall ? type_choose(decoder->syscall->result, &scope) : &plain;
+		decoder->syscall ? type_choose(decoder->syscall->result, scope.bytes) : &plain;
 
 	scalar_decode(
 		decoder->sink, decoder->table, type, unnamed,
@@ -420,4 +400,12 @@ void decode_signal(struct decoder *decoder, const struct signal_record *signal)
 		value_decode(decoder, decoder->table->siginfo, unnamed, &scope, 0);
 	else
 		address_put(decoder, unnamed, 0);
+}
+
+void decode_memory(struct value_sink *sink, const struct syscall_table *table,
+		   const struct type *type, struct label name, struct bytes bytes)
+{
+	struct decoder decoder = { sink, .table = table };
+
+	value_decode(&decoder, type, name, &(struct scope){ bytes }, 0);
 }

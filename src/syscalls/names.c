@@ -1,5 +1,6 @@
 #include "syscalls/names.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -26,6 +27,26 @@ struct label syscall_name(enum syscall_abi abi, int32_t number, struct name_spac
 		return call->name;
 	int length = snprintf(space->text, sizeof space->text, "syscall_%u", (unsigned)number);
 	return (struct label){ space->text, length };
+}
+
+const struct syscall *syscall_named(const struct syscall_table *table, const char *name)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (table->calls[i].name.length && !strcmp(table->calls[i].name.text, name))
+			return &table->calls[i];
+	return NULL;
+}
+
+const struct syscall_table *syscall_table_for(const char *arch)
+{
+	static const char *const globs[] = {
+		[ABI_X86_64] = "x86_64", [ABI_I386] = "i[3-6]86", [ABI_ARM64] = "@(aarch64|arm64)"
+	};
+
+	for (size_t i = 0; arch && i < COUNT_OF(globs); i++)
+		if (!fnmatch(globs[i], arch, FNM_EXTMATCH))
+			return &syscall_tables[i];
+	return NULL;
 }
 
 const char *errno_name(int error, struct name_space *space)

@@ -96,8 +96,25 @@ static void socket_path_put(struct value_sink *sink, struct bytes path, struct v
 	if (path.size && path.data[0])
 		path.size = strnlen((const char *)path.data, path.size);
 	value->kind = VALUE_STRING;
+	value->is_path = path.size && path.data[0];
 	value->bytes = path;
 	sink->put(sink, value);
+}
+
+void fd_put(struct value_sink *sink, const struct type *type, struct label name, int32_t fd,
+	    struct bytes file)
+{
+	const struct constant *special = constant_find(type, (uint32_t)fd);
+	const struct label *special_name = special ? &special->name : NULL;
+
+	sink->put(sink, &(struct value){ .kind = VALUE_FD,
+					 .style = STYLE_SIGNED,
+					 .is_path = type->count != 0,
+					 .name = name,
+					 .number = fd,
+					 .bytes = file,
+					 .names = &special_name,
+					 .name_count = !!special });
 }
 
 void set_decode(struct value_sink *sink, const struct type *member, struct label name,
@@ -133,7 +150,7 @@ void scalar_decode(struct value_sink *sink, const struct syscall_table *table,
 	unsigned spare = bytes.size && bytes.size < 8 ? 64 - bytes.size * 8 : 0;
 
 	if (type->style == STYLE_SIGNED)
-		value.number = (int64_t)(bits << spare) >> spare;
+		value.number = bytes_signed(bytes);
 
 	switch (type->kind) {
 	case TYPE_ID:

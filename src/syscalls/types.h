@@ -30,7 +30,7 @@ enum type_kind {
 	TYPE_BYTE, /* many make a buffer */
 	TYPE_CHAR, /* many make a string */
 	TYPE_BIT,  /* many make a set, whose first member is 0 */
-	TYPE_PATH,
+	TYPE_PATH, /* from here on, none is a scalar */
 	TYPE_TEXT,
 	TYPE_ARGV,
 	TYPE_POINTER, /* direction, extent, target */
@@ -84,6 +84,7 @@ struct constant {
 	struct label name;
 	uint64_t value;
 	uint64_t mask;
+	const char *symbol; /* as C has it, with its prefix */
 };
 
 struct field {
@@ -110,6 +111,7 @@ struct type {
 	uint32_t mask;
 	uint32_t count; /* of the list below, or for EXTENT_FIXED */
 	const struct type *target;
+	const char *tag; /* of a struct: its name in the kernel, or NULL */
 	union {
 		const struct constant *constants;
 		const struct field *fields;

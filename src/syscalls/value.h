@@ -22,6 +22,7 @@ struct value {
 	enum value_kind kind;
 	enum number_style style;
 	bool cut;
+	bool is_path; /* a string that names a file, or an fd that the next such name starts from */
 	struct label name; /* empty in an array */
 	uint64_t number;   /* sign-extended for STYLE_SIGNED */
 	struct bytes bytes;

@@ -3,6 +3,7 @@
 #include "syscalls/decode.h"
 #include "syscalls/names.h"
 #include "view/json.h"
+#include "view/level_json.h"
 #include "view/trace_places.h"
 #include "view/trace_view.h"
 #include "view/value_json.h"
@@ -101,11 +102,45 @@ static void exit_add(struct buffer *out, const struct exit_record *exit)
 	}
 }
 
+static void fields_add(struct value_json *json, const struct trace_style *style,
+		       const struct perf_record *sample)
+{
+	if (!trace_has_fields(style, sample)) {
+		json_literal(json->out, "args", "null");
+		return;
+	}
+	json_literal(json->out, "args", "{");
+	json->first = true;
+	payload_decode(style->payloads, sample, &json->sink);
+	buffer_add_char(json->out, '}');
+	if (style->kernel_formats) {
+		AUTO(buffer) struct buffer text = trace_kernel_text(style, sample);
+		json_key(json->out, "text");
+		escape_json(json->out, buffer_bytes(&text));
+	}
+}
+
 static void sample_add(struct value_json *json, const struct trace_style *style,
 		       const struct sighting *sighting)
 {
-	json_text(json->out, "name", sighting->sample->event->name);
-	json_number(json->out, "period", sighting->sample->sample.period);
+	static const struct level_members all_members = { true, true, true, true };
+	const struct perf_record *sample = sighting->sample;
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	json_text(json->out, "name", sample->event->name);
+	if (attr->type == PERF_TYPE_TRACEPOINT) {
+		fields_add(json, style, sample);
+		return;
+	}
+	json_literal(json->out, "args", "{}");
+	json_number(json->out, "period", sample->sample.period);
+	if (attr->sample_type & PERF_SAMPLE_IP) {
+		json_key(json->out, "code");
+		level_json(json->out, style->places, &(struct level){ sighting->leaf },
+			   all_members);
+	}
+	if (sample->sample.address || attr->type == PERF_TYPE_BREAKPOINT)
+		json_address(json->out, "address", sample->sample.address ?: attr->bp_addr);
 }
 
 void trace_json(struct output *output, const struct trace_style *style,

@@ -196,13 +196,52 @@ static void fault_add(struct line *line, const struct sighting *fault)
 	fault_text(line->out, line->style, fault);
 }
 
+static void fields_add(struct line *line, const struct perf_record *sample)
+{
+	line->text.first = true;
+	if (!trace_has_fields(line->style, sample)) {
+		buffer_add_string(line->out, "[fields not recorded]");
+	} else if (line->style->kernel_formats) {
+		AUTO(buffer) struct buffer text = trace_kernel_text(line->style, sample);
+		escape_message(line->out, buffer_bytes(&text));
+	} else {
+		payload_decode(line->style->payloads, sample, &line->text.sink);
+	}
+}
+
+/* Of the sample that perf would have taken at this moment of the call. */
+static void raw_sample_add(struct line *line, const struct call_record *call, bool is_exit)
+{
+	struct buffer *out = line->out;
+	const struct record *head = &call->head;
+
+	buffer_printf(out, "%22s ", is_exit ? "raw_syscalls:sys_exit" : "raw_syscalls:sys_enter");
+	buffer_add_milliseconds(out, is_exit ? record_place(head) : head->time, 10);
+	buffer_add_char(out, ' ');
+	escape_c(out, trace_comm(head), 0);
+	buffer_printf(out, " %d/%d [%d]\n", (int)head->pid, (int)head->tid, (int)head->cpu);
+}
+
+static void raw_samples_add(struct line *line, const struct event *event)
+{
+	const struct call_record *call = event->snapshot.call;
+
+	if (!event->continued && !(call->head.flags & (CALL_UNTIMED | CALL_UNMEASURED)))
+		raw_sample_add(line, call, false);
+	if (call->head.kind == RECORD_CALL && !(call->head.flags & CALL_NO_RETURN))
+		raw_sample_add(line, call, true);
+}
+
 static void sample_add(struct line *line, const struct sighting *sighting)
 {
 	head_add(line, sighting->event.record, "");
 	value_text_paint(&line->text, COLOUR_NAME);
 	escape_message(line->out, bytes_of(sighting->sample->event->name));
 	value_text_paint(&line->text, COLOUR_NONE);
-	buffer_add_string(line->out, "()");
+	buffer_add_char(line->out, '(');
+	if (sighting->sample->event->attr.type == PERF_TYPE_TRACEPOINT)
+		fields_add(line, sighting->sample);
+	buffer_add_char(line->out, ')');
 }
 
 void trace_text(struct output *output, const struct trace_style *style,
@@ -218,6 +257,8 @@ void trace_text(struct output *output, const struct trace_style *style,
 	line.decoder.string_limit = style->string_limit;
 	value_text_init(&line.text, line.out, output->colour);
 
+	if (event->snapshot.call && style->raw_samples)
+		raw_samples_add(&line, event);
 	if (event->snapshot.call)
 		call_add(&line, event);
 	else if (sighting->sample && perf_event_fault(sighting->sample->event))

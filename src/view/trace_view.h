@@ -2,9 +2,9 @@
  * frame. */
 #pragma once
 
+#include "analysis/payload.h"
 #include "analysis/sighting.h"
 #include "base/escape.h"
-#include "events/tracepoint.h"
 #include "view/output.h"
 
 struct trace_style {
@@ -19,13 +19,34 @@ struct trace_style {
 	uint64_t origin; /* the time that is shown as zero */
 
 	struct places *places;
-	struct tracepoints *tracepoints; /* or NULL */
+	struct payload_plans *payloads;
 };
 
 void trace_text(struct output *output, const struct trace_style *style,
 		const struct sighting *sighting);
 void trace_json(struct output *output, const struct trace_style *style,
 		const struct sighting *sighting);
+
+/* For both: a tracepoint's payload by its format string, not yet escaped. */
+static inline struct buffer trace_kernel_text(const struct trace_style *style,
+					      const struct perf_record *sample)
+{
+	struct buffer text = { 0 };
+
+	tracepoint_print(style->payloads->tracepoints, sample->event->attr.config,
+			 sample->sample.raw, &text);
+	return text;
+}
+
+/* Whether it has a payload, and there is a format to read that by. */
+static inline bool trace_has_fields(const struct trace_style *style,
+				    const struct perf_record *sample)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	return attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW &&
+	       payload_plan(style->payloads, attr->config);
+}
 
 static inline uint64_t trace_time(const struct trace_style *style, const struct record *record)
 {

@@ -43,6 +43,15 @@ SCALARS = {
     "none": ("NONE", "UNSIGNED", 1),
 }
 
+# What the kernel calls the types that its headers, or uapi.h, give another name.
+KERNEL_TAGS = {
+    "siginfo_t": "siginfo",
+    "stack_t": "sigaltstack",
+    "struct interface_request": "ifreq",
+    "struct itimerspec": "__kernel_itimerspec",
+    "struct rt_sigaction": "sigaction",
+}
+
 Slot = tuple[int, int]  # offset and size
 
 
@@ -119,8 +128,10 @@ class Tables:
             return found.size
         return self.abi.word
 
-    def constant_rows(self, constants: syntax.Constants, mask: int) -> list[tuple[str, int, int]]:
-        """Label, value and mask of each constant, cut to the bits in `mask`."""
+    def constant_rows(
+        self, constants: syntax.Constants, mask: int
+    ) -> list[tuple[syntax.Constant, int, int]]:
+        """Each constant with its value and mask, cut to the bits in `mask`."""
         rows = []
         for item in constants.items:
             if isinstance(item, syntax.Inclusion):
@@ -130,14 +141,17 @@ class Tables:
                 rows += self.constant_rows(included, self.value(item.mask or "0") or mask)
             elif item.symbol in self.values:
                 value = self.values[item.symbol] & mask
-                rows.append((item.label, value, (value or mask) if constants.is_flags else mask))
+                rows.append((item, value, (value or mask) if constants.is_flags else mask))
         return rows
 
     def constants(self, constants: syntax.Constants, size: int) -> dict[str, object]:
         rows = self.constant_rows(constants, 256**size - 1)
         if not rows:
             return {}
-        texts = [f"{{ {label(name)}, {value:#x}, {mask:#x} }}" for name, value, mask in rows]
+        texts = [
+            f'{{ {label(item.label)}, {value:#x}, {mask:#x}, "{item.symbol}" }}'
+            for item, value, mask in rows
+        ]
         return {"constants": self.out.define("constant", texts), "count": len(rows)}
 
     def named_number(self, constants: syntax.Constants, size: int) -> str:
@@ -180,13 +194,13 @@ class Tables:
             target=default,
         )
 
-    def record(self, fields: list[syntax.Field], size: int, scope: Scope, sized: bool) -> str:
-        """A struct, or a call's arguments. `sized` tells that the slots came from a header."""
+    def record(self, fields: list[syntax.Field], size: int, scope: Scope, tag: str | None) -> str:
+        """A struct, whose slots came from a header; or, without a tag, a call's arguments."""
         rows = []
-        members: dict[str, object] = {}
+        members: dict[str, object] = {"tag": f'"{tag}"'} if tag else {}
         for item in fields:
             offset, width = scope.slots.get(item.name, (0, 0))
-            c_type = self.type(item.type, scope, width if sized and width else None)
+            c_type = self.type(item.type, scope, width if tag and width else None)
             name = label(item.name.strip("."))
             rows.append(f"{{ {name}, {c_type}, {offset}, {int(item.returned)} }}")
             if item.type in (syntax.Named("length"), syntax.Named("transferred")):
@@ -206,7 +220,8 @@ class Tables:
                     self.values[f"offsetof({struct.c_type}, {item.member})"],
                     self.values[f"sizeof((({struct.c_type} *)0)->{item.member})"],
                 )
-        return self.record(struct.fields, self.values[f"sizeof({struct.c_type})"], scope, True)
+        tag = KERNEL_TAGS.get(struct.c_type, struct.c_type.removeprefix("struct "))
+        return self.record(struct.fields, self.values[f"sizeof({struct.c_type})"], scope, tag)
 
     def signature(self, name: str, abi: str | None, swaps: dict[str, str]) -> syntax.Call:
         if (name, abi) not in self.spec.calls:
@@ -224,7 +239,7 @@ class Tables:
             offset += max(size, self.abi.word)
         if offset > 6 * self.abi.word:
             raise SpecError(f"the arguments need more than six registers on {self.abi.name}")
-        return self.record(call.fields, offset, scope, False), scope
+        return self.record(call.fields, offset, scope, None), scope
 
     def type(self, node: syntax.Type, scope: Scope, size: int | None = None) -> str:
         """`size` is the header's, for a field of a struct. It is 0 for one of open length."""
