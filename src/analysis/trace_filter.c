@@ -2,6 +2,9 @@
 
 void trace_filter_cleanup(struct trace_filter *filter)
 {
+	VECTOR_EACH(rule, &filter->rules)
+		payload_filter_cleanup(&rule->filter);
+	path_filter_cleanup(&filter->paths);
 	free(filter->rules.items);
 	map_cleanup(&filter->descendants);
 	map_cleanup(&filter->blocked);
@@ -58,10 +61,14 @@ static bool rule_is_open(const struct event_rule *rule)
 }
 
 /* One event may be both switches, and then toggles. */
-static bool sample_is_wanted(struct trace_filter *filter, const struct perf_record *sample)
+static bool sample_is_wanted(struct trace_filter *filter, const struct record *record)
 {
+	const struct perf_record *sample = record_sample(record);
 	const struct event_rule *rule = trace_filter_rule(filter, sample);
 
+	if (rule && rule->filter &&
+	    !payload_filter_admits(rule->filter, record, sample->sample.raw))
+		return false;
 	if (rule && (filter->is_off ? rule->turns_on : rule->turns_off)) {
 		filter->is_off = !filter->is_off;
 		return filter->shows_switches;
@@ -83,12 +90,14 @@ bool trace_filter_admits(struct trace_filter *filter, struct event *event, uint6
 	    (filter->delay && record_place(record) < first_time + filter->delay))
 		return false;
 	if (record->kind == RECORD_PERF)
-		return sample_is_wanted(filter, record_sample(record));
+		return sample_is_wanted(filter, record);
 	if (filter->is_off)
 		return false;
 	if (event->snapshot.call)
-		return call_is_wanted(filter, event->snapshot.call);
-	return !filter->only_failures && !filter->least_duration &&
+		return call_is_wanted(filter, event->snapshot.call) &&
+		       (!filter->paths.globs.count ||
+			path_filter_admits(&filter->paths, &event->snapshot));
+	return !filter->only_failures && !filter->least_duration && !filter->paths.globs.count &&
 	       !(record->flags & EXIT_UNSELECTED);
 }
 

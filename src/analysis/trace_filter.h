@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "analysis/path_filter.h"
+#include "analysis/payload_filter.h"
 #include "capture/target.h"
 #include "stream/stream.h"
 
@@ -17,8 +19,9 @@ enum event_role {
 struct event_rule {
 	enum event_role role;
 	bool turns_on, turns_off;
-	uint64_t most, shown; /* a most of 0 is no limit */
-	uint64_t most_levels; /* of each stack, or 0 for the trace's own */
+	uint64_t most, shown;	       /* a most of 0 is no limit */
+	uint64_t most_levels;	       /* of each stack, or 0 for the trace's own */
+	struct payload_filter *filter; /* for a recording; or NULL */
 };
 
 typedef VECTOR(struct event_rule) rule_list; /* by the event's index */
@@ -27,6 +30,7 @@ typedef VECTOR(struct event_rule) rule_list; /* by the event's index */
 struct trace_filter {
 	bool only_failures;
 	uint64_t least_duration;
+	struct path_filter paths;
 	rule_list rules;
 	bool shows_switches; /* the samples that turn it on and off */
 	bool is_off;

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "analysis/filter_expand.h"
 #include "base/parse.h"
 #include "cmd/record.h"
 #include "events/parse.h"
@@ -34,7 +35,7 @@ struct error *record_set_filter(void *settings, const char *text)
 		event->filter = before ? string_format("(%s) && (%s)", before, text)
 				       : string_format("%s", text);
 	}
-	return NULL;
+	return filters_expand(&record->events);
 }
 
 /* A lone name is for all the events since the last -G. */

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analysis/filter_expand.h"
 #include "base/parse.h"
 #include "events/parse.h"
 #include "events/terms.h"
@@ -198,6 +199,11 @@ static struct error *switch_make(const struct maker *maker, const char *name, bo
 	return error ? error_prefix(error, "--switch-%s", turns_on ? "on" : "off") : NULL;
 }
 
+static struct error *filter_blame(struct error *error)
+{
+	return error ? error_status(error_prefix(error, "--filter"), STATUS_USAGE) : NULL;
+}
+
 struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
 				rule_list *rules)
 {
@@ -205,6 +211,7 @@ struct error *trace_events_make(struct trace_settings *settings, struct perf_eve
 
 	VECTOR_EACH(wish, &settings->wishes)
 		TRY(wish_make(&maker, wish, ROLE_SHOWN));
+	TRY(filter_blame(filters_expand(events)));
 	if (settings->faults & FAULT_MAJOR)
 		TRY(wish_make(&maker, &(struct event_wish){ "major-faults" }, ROLE_SHOWN));
 	if (settings->faults & FAULT_MINOR)
@@ -289,5 +296,52 @@ struct error *trace_events_match(const struct trace_settings *settings,
 		return event_missing("--switch-on", settings->switch_on);
 	if (!switch_mark(events, rules, settings->switch_off, false))
 		return event_missing("--switch-off", settings->switch_off);
+	return NULL;
+}
+
+/* Leaves `text` empty unless each wish for the event has a filter. Any one of those admits a
+ * sample. */
+static struct error *filters_join(const struct trace_settings *settings,
+				  const struct perf_events *events, size_t index,
+				  struct buffer *text)
+{
+	AUTO_FREE struct event_rule *marks = memory_new(events->count, sizeof *marks);
+
+	VECTOR_EACH(wish, &settings->wishes) {
+		marks[index].role = ROLE_UNWANTED;
+		TRY(wish_match(wish, events, &(rule_list){ marks, events->count }));
+		if (marks[index].role == ROLE_UNWANTED)
+			continue;
+		if (!wish->filter) {
+			text->size = 0;
+			break;
+		}
+		buffer_printf(text, "%s%s", text->size ? " || " : "", wish->filter);
+	}
+	return NULL;
+}
+
+struct error *trace_events_filter(const struct trace_settings *settings,
+				  const struct perf_events *events, struct payload_plans *plans,
+				  rule_list *rules)
+{
+	for (size_t i = 0; i < rules->count; i++) {
+		const struct perf_event *event = events->items[i];
+		AUTO(buffer) struct buffer text = { 0 };
+		if (rules->items[i].role == ROLE_SHOWN)
+			TRY(filters_join(settings, events, i, &text));
+		if (!text.size)
+			continue;
+
+		bool has_payload = event->attr.type == PERF_TYPE_TRACEPOINT &&
+				   event->attr.sample_type & PERF_SAMPLE_RAW;
+		const struct payload_plan *plan =
+			has_payload ? payload_plan(plans, event->attr.config) : NULL;
+		if (!plan)
+			return filter_blame(
+				error_new("the recording has no fields for %s", event->name));
+		buffer_add_char(&text, '\0');
+		TRY(filter_blame(payload_filter_new(plan, text.data, &rules->items[i].filter)));
+	}
 	return NULL;
 }

@@ -16,3 +16,7 @@ struct error *trace_events_make(struct trace_settings *settings, struct perf_eve
 /* For a recording. Gives each of its events a rule. */
 struct error *trace_events_match(const struct trace_settings *settings,
 				 const struct perf_events *events, rule_list *rules) MUST_CHECK;
+/* Then adds each --filter to those rules, as there is no kernel to apply it. */
+struct error *trace_events_filter(const struct trace_settings *settings,
+				  const struct perf_events *events, struct payload_plans *plans,
+				  rule_list *rules) MUST_CHECK;

@@ -25,6 +25,7 @@ struct error *trace_replay(struct trace_settings *settings)
 		TRY(tracepoints_read(buffer_bytes(&facts->tracing_data), &show.tracepoints));
 	TRY(trace_events_match(settings, records.events, &show.filter.rules));
 	show_open(&show, &search, facts);
+	TRY(trace_events_filter(settings, records.events, &show.payloads, &show.filter.rules));
 	TRY(show_start(&show, show_translate(&show, &records, facts->arch)));
 	TRY(show_drain(&show, 0));
 	TRY(show_finish(&show));

@@ -5,6 +5,7 @@
 #include "capture/sampler.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
+#include "syscalls/names.h"
 #include "view/summary_view.h"
 
 /* A call has ended, or has been said to block, this long after it began. */
@@ -33,6 +34,8 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	show->filter.shows_switches = settings->shows_switches;
 	show->filter.is_off = settings->switch_on != NULL;
 	show->filter.target = &settings->target;
+	VECTOR_EACH(glob, &settings->paths)
+		path_filter_add(&show->filter.paths, *glob, search->live);
 	show->summary = settings->summary ? call_summary_new() : NULL;
 	show->events_left = settings->max_events ?: UINT64_MAX;
 }
@@ -52,8 +55,24 @@ struct source *show_translate(struct show *show, struct perf_stream *records, co
 	return translator_source(show->translator);
 }
 
+static struct error *kernel_structs_open(const char *arch, struct kernel_structs **ret)
+{
+	if (syscall_table_for(arch) != &syscall_tables[host_abis[0]])
+		return error_new(
+			"--force-btf: the recording is from %s, and this kernel's types are for %s",
+			arch ?: "an unknown architecture", syscall_tables[host_abis[0]].abi);
+
+	struct error *error = kernel_structs_load(ret);
+	return error ? error_prefix(error, "--force-btf") : NULL;
+}
+
 struct error *show_start(struct show *show, struct source *source)
 {
+	struct trace_style *style = &show->settings->style;
+
+	if (style->kernel_types)
+		TRY(kernel_structs_open(show->payloads.arch, &show->kernel_structs));
+	style->kernel_structs = show->kernel_structs;
 	show->source = source;
 	show->stream = stream_new(source);
 	return output_open(&show->output, show->settings->output_path);
@@ -70,6 +89,7 @@ void show_cleanup(struct show *show)
 	walker_cleanup(&show->sighter.walker);
 	places_cleanup(&show->sighter.places);
 	machine_cleanup(&show->sighter.machine);
+	kernel_structs_cleanup(&show->kernel_structs);
 	payload_plans_cleanup(&show->payloads);
 	tracepoints_cleanup(&show->tracepoints);
 	trace_filter_cleanup(&show->filter);

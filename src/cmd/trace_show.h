@@ -17,6 +17,7 @@ struct show {
 
 	struct sighter sighter;
 	struct payload_plans payloads;
+	struct kernel_structs *kernel_structs; /* or NULL */
 	struct translator *translator;
 	struct source *source;
 	struct stream *stream;

@@ -145,6 +145,19 @@ static void fields_decode(struct decoder *decoder, const struct type *type,
 	}
 }
 
+/* The kernel has no type for any socket address, but has one for each family's. */
+static bool struct_decode_as_kernel(struct decoder *decoder, const struct type *type,
+				    struct label name, struct bytes bytes)
+{
+	if (kernel_struct_decode(decoder->kernel_structs, decoder->sink, type, name, bytes))
+		return true;
+
+	const struct field *last = type->count ? &type->fields[type->count - 1] : NULL;
+	return last && !last->name.length &&
+	       kernel_struct_decode(decoder->kernel_structs, decoder->sink,
+				    type_choose(last->type, bytes), name, bytes);
+}
+
 /* All of `memory`, as elements. `cut` tells that there was more. */
 static void elements_decode(struct decoder *decoder, const struct type *element, struct label name,
 			    const struct scope *memory, bool cut)
@@ -331,6 +344,9 @@ static void value_decode(struct decoder *decoder, const struct type *type, struc
 		break;
 	case TYPE_STRUCT:
 		inner = scope_slice(scope, offset, size);
+		if (decoder->kernel_structs &&
+		    struct_decode_as_kernel(decoder, type, name, inner.bytes))
+			break;
 		sink_open(decoder->sink, VALUE_STRUCT, name);
 		fields_decode(decoder, type, &inner);
 		sink_close(decoder->sink, VALUE_STRUCT, false);

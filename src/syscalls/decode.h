@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include "syscalls/kernel_structs.h"
 #include "syscalls/snapshot.h"
-#include "syscalls/value.h"
 
 struct decoder {
 	struct value_sink *sink;
 	size_t string_limit;
+	struct kernel_structs *kernel_structs; /* to be preferred to the spec's; or NULL */
 
 	/* Set by decoder_start(). */
 	struct snapshot snapshot;

@@ -1,5 +1,6 @@
 sources += files(
   'decode.c',
+  'kernel_structs.c',
   'names.c',
   'plan.c',
   'scalar.c',

@@ -150,7 +150,9 @@ void trace_json(struct output *output, const struct trace_style *style,
 	const struct record *record = event->record;
 	struct buffer *out = &output->buffer;
 	struct value_json json;
-	struct decoder decoder = { .sink = &json.sink, .string_limit = style->string_limit };
+	struct decoder decoder = { .sink = &json.sink,
+				   .string_limit = style->string_limit,
+				   .kernel_structs = style->kernel_structs };
 
 	value_json_init(&json, out);
 	if (event->snapshot.call) {

@@ -255,6 +255,7 @@ void trace_text(struct output *output, const struct trace_style *style,
 	line.style = style;
 	line.decoder.sink = &line.text.sink;
 	line.decoder.string_limit = style->string_limit;
+	line.decoder.kernel_structs = style->kernel_structs;
 	value_text_init(&line.text, line.out, output->colour);
 
 	if (event->snapshot.call && style->raw_samples)

@@ -5,6 +5,7 @@
 #include "analysis/payload.h"
 #include "analysis/sighting.h"
 #include "base/escape.h"
+#include "syscalls/kernel_structs.h"
 #include "view/output.h"
 
 struct trace_style {
@@ -20,6 +21,7 @@ struct trace_style {
 
 	struct places *places;
 	struct payload_plans *payloads;
+	struct kernel_structs *kernel_structs; /* for kernel_types; or NULL */
 };
 
 void trace_text(struct output *output, const struct trace_style *style,

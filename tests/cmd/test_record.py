@@ -82,8 +82,8 @@ def test_tracepoint_filters(sonde):
     event = ["-e", "syscalls:sys_enter_write", "--filter", "fd == 1", "--filter", "count > 2"]
     record(sonde, *event, "sh", "-c", "echo a; echo four; echo seven!; ls /missing; :")
     assert write_sizes(perf(sonde, "script")) == [5, 7]
-    said = record(sonde, *event[:3], "nonsense == 1", "true", status=1)
-    assert "refuses the filter 'nonsense == 1'" in said
+    said = record(sonde, *event[:3], "fd ~ 1", "true", status=1)
+    assert "refuses the filter 'fd ~ 1'" in said
 
 
 @pytest.mark.parametrize("option, kernel", [("--all-user", False), ("--all-kernel", True)])
