@@ -14,7 +14,7 @@ import pytest
 PATIENCE = 120  # seconds: only a fault, never a slow machine, should use them up
 
 # For `pytest.mark.ways`, which runs a test once in each. A guest runs only the first.
-LIVE_WAYS = ("bpf",)
+LIVE_WAYS = ("bpf", "ptrace")
 DECODING_WAYS = (*LIVE_WAYS,)  # those that follow pointers and name fds
 
 LINE = re.compile(

@@ -86,6 +86,7 @@ enum piece_kind {
 	PIECE_REGISTERS,    /* the user's, as in a perf sample's: its ABI, then `key`'s registers */
 	PIECE_STACK,	    /* from the stack pointer; `key` bytes were wanted */
 	PIECE_CGROUP,	    /* empty: `key` is the id of the thread's cgroup */
+	PIECE_LINK,	    /* a file's name, as its link in /proc has it */
 };
 
 enum piece_moment {

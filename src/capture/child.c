@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -54,15 +56,30 @@ static bool word_is_assignment(const char *word)
 	return length && word[length] == '=' && !isdigit((unsigned char)*word);
 }
 
+/* Without CAP_SYS_ADMIN, the price of a filter is that set-uid programs gain nothing. */
+static bool filter_install(const struct sock_fprog *program)
+{
+	const unsigned flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW; /* or some kernels slow it down */
+
+	return !syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program) ||
+	       (!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+		!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program));
+}
+
+/* It is released by the size of its filter, and then the filter. */
 static _Noreturn void child_run(int channel, const char *path, char **words, char **argv)
 {
-	char go;
+	struct sock_filter code[BPF_MAXINSNS];
+	size_t size;
 
 	while (words < argv)
 		putenv(*words++);
 	prctl(PR_SET_NAME, basename(path));
-	if (read(channel, &go, 1) == 1) {
-		execvp(path, argv); /* which gives a script without #! to the shell */
+	if (read(channel, &size, sizeof size) == sizeof size) {
+		if (!size ||
+		    (recv(channel, code, MIN(size, sizeof code), MSG_WAITALL) == (ssize_t)size &&
+		     filter_install(&(struct sock_fprog){ size / sizeof *code, code })))
+			execvp(path, argv); /* which gives a script without #! to the shell */
 		int cause = errno;
 		send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
 	}
@@ -102,15 +119,29 @@ struct error *child_spawn(struct child *child, char **argv, int output)
 
 void child_release(struct child *child)
 {
+	struct iovec parts[] = { { &child->filter.size, sizeof child->filter.size },
+				 { child->filter.data, child->filter.size } };
+
 	child->released = true;
-	send(child->channel, "", 1, MSG_NOSIGNAL); /* if it has died, reaping will tell */
+	/* If it has died, reaping will tell. */
+	sendmsg(child->channel, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = COUNT_OF(parts) },
+		MSG_NOSIGNAL);
+}
+
+/* It only looks: a tracer that has just left may have left a stop, with a signal in it. */
+static bool child_has_ended(const struct child *child)
+{
+	siginfo_t info = { 0 };
+
+	return !waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) && info.si_pid &&
+	       info.si_code != CLD_TRAPPED;
 }
 
 bool child_reap(struct child *child, int milliseconds)
 {
 	if (!child->reaped && milliseconds)
 		poll(&(struct pollfd){ .fd = child->pidfd, .events = POLLIN }, 1, milliseconds);
-	if (!child->reaped)
+	if (!child->reaped && !child->is_traced && child_has_ended(child))
 		child->reaped = waitpid(child->pid, &child->status, WNOHANG) > 0;
 	return child->reaped;
 }
@@ -137,6 +168,7 @@ void child_cleanup(struct child *child)
 		return;
 	close(child->channel);
 	fd_cleanup(&child->pidfd);
+	buffer_cleanup(&child->filter);
 	if (!child->released)
 		waitpid(child->pid, NULL, 0);
 }

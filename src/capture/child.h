@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "base/buffer.h"
 
 struct child {
 	pid_t pid; /* 0 if there is no command */
@@ -16,6 +16,9 @@ struct child {
 	int channel; /* to release it, and to hear why it could not execute */
 	int pidfd;
 	const char *name;
+	bool is_traced; /* a tracer does the waiting, and sets `reaped` and `status` */
+	struct buffer
+		filter; /* a seccomp program for it to take on when it is released, or empty */
 };
 
 /*

@@ -43,6 +43,7 @@ struct tracer_options {
 
 	const char *cgroup;   /* only calls made in it, or NULL */
 	bool notes_cgroups;   /* calls and tallies say which cgroup they were made in */
+	bool notes_cpus;      /* otherwise a record's CPU may be NO_ID */
 	bool spreads_tallies; /* a tally holds calls of about one duration */
 
 	/*
@@ -66,6 +67,9 @@ struct tracer_options {
 struct tracer_doubts {
 	uint64_t skipped_hooks;
 	uint64_t lost_tasks;
+	/* Each is the first process of its kind, or 0. */
+	uint32_t unreadable_pid; /* its memory and its fds were closed to the tracer */
+	uint32_t demoted_pid;	 /* it ran a set-id program, and did not get the ids */
 };
 
 struct tracer {
@@ -89,9 +93,15 @@ struct tracer_backend {
 	/* How many tasks are left to trace. For `everyone`, there is always one more. */
 	uint64_t (*task_count)(const struct tracer *tracer);
 	struct tracer_doubts (*doubts)(const struct tracer *tracer);
+
+	/*
+	 * NULL if tasks never depend on the tracer. Otherwise it is called before `free` until it
+	 * returns false: it sends nothing more, and waits for them as `wait` does.
+	 */
+	bool (*linger)(struct tracer *tracer);
 };
 
-extern const struct tracer_backend bpf_backend;
+extern const struct tracer_backend bpf_backend, ptrace_backend;
 
 static inline void tracer_free(struct tracer *tracer)
 {

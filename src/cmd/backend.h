@@ -19,3 +19,6 @@ struct error *option_set_backend(void *backend, const char *text);
 struct error *backend_open(enum backend wanted, const struct target *target, struct child *child,
 			   const struct tracer_options *options, struct perf_events *events,
 			   struct tracer **ret) MUST_CHECK;
+
+/* After the trace, waits for the tasks that cannot do without the tracer, which may be NULL. */
+void backend_linger(struct tracer *tracer, struct child *child);

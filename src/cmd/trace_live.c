@@ -237,9 +237,17 @@ static void doubts_report(const struct run *run)
 						  : (struct tracer_doubts){ 0 };
 
 	if (doubts.lost_tasks)
-		report_note("the kernel had no memory to follow a task, %" PRIu64
+		report_note("a task could not be followed, %" PRIu64
 			    " times; its calls are missing",
 			    doubts.lost_tasks);
+	if (doubts.unreadable_pid)
+		report_note("process %u could not be read, so its pointers and fds are bare: it is "
+			    "not dumpable, or a policy forbids it; run sonde with sudo",
+			    doubts.unreadable_pid);
+	if (doubts.demoted_pid)
+		report_note("process %u ran a set-uid or set-gid program without its privilege, as "
+			    "it must under ptrace; run sonde with sudo",
+			    doubts.demoted_pid);
 	if (doubts.skipped_hooks)
 		report_note("the kernel skipped a hook that it had preempted, %" PRIu64
 			    " times; calls may be missing",
@@ -301,6 +309,7 @@ struct error *trace_live(struct trace_settings *settings, int *status)
 
 	TRY(run_open(&run));
 	struct error *error = run_trace(&run);
+	backend_linger(run.tracer, &run.child);
 	sources_close(&run);
 	return command_await(&run.child, "trace", error, status);
 }

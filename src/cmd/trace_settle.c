@@ -107,6 +107,8 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 		  "--backend and -m are for a live trace, and cannot go with -i" },
 		{ !has_calls && !settings->input && !settings->faults && !settings->wishes.count,
 		  "--no-syscalls leaves nothing to show: add -F, or an event with -e" },
+		{ !has_calls && settings->backend,
+		  "--backend chooses how syscalls are caught, and those are off: add --syscalls" },
 		{ !has_calls && tracer->selection.narrowed,
 		  "-e names syscalls, and --no-syscalls has none" },
 		{ !has_calls && (tracer->only_failures || tracer->least_duration ||
@@ -155,6 +157,7 @@ struct error *trace_settle(struct trace_settings *settings)
 	tracer->needs_memory = settings->paths.count	      ? "--path"
 			       : settings->style.kernel_types ? "--force-btf"
 							      : NULL;
+	tracer->notes_cpus = settings->style.cpu || settings->style.raw_samples || settings->json;
 	settings->style.string_limit = tracer->string_limit;
 	settings->style.verbose = tracer->verbose;
 	return NULL;

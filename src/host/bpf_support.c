@@ -5,8 +5,6 @@
 
 #include "host/system.h"
 
-#define CANNOT "cannot trace: "
-
 static const char *capabilities_missing(const char *status)
 {
 	uint64_t held = strtoull(system_field(status, "CapEff"), NULL, 16);
@@ -38,23 +36,20 @@ static struct error *privilege_explain(const char *root, int cause)
 		return NULL;
 	if (in_user_namespace(root))
 		return error_hint(
-			error_new(CANNOT
-				  "BPF needs privilege on the host, and this is a user namespace"),
+			error_new("BPF needs privilege on the host, and this is a user namespace"),
 			"run sonde on the host, or in a container that is not rootless");
 	if (missing)
 		return error_hint(
-			error_new(CANNOT "BPF needs privilege, and this process lacks %s", missing),
+			error_new("BPF needs privilege, and this process lacks %s", missing),
 			"run it with sudo; in a container, add --cap-add BPF --cap-add PERFMON");
 	if (lockdown && strstr(lockdown, "[confidentiality]"))
 		return error_hint(
-			error_new(CANNOT
-				  "the kernel is locked down, so BPF may not read its memory"),
+			error_new("the kernel is locked down, so BPF may not read its memory"),
 			"boot with lockdown=integrity");
 	if ((cause == EPERM || cause == ENOSYS) && filtered)
-		return error_hint(
-			error_new(CANNOT "a seccomp policy seems to forbid the bpf() call"),
-			"allow bpf() in the policy; in a container, add --security-opt "
-			"seccomp=unconfined");
+		return error_hint(error_new("a seccomp policy seems to forbid the bpf() call"),
+				  "allow bpf() in the policy; in a container, add --security-opt "
+				  "seccomp=unconfined");
 	return NULL;
 }
 
@@ -64,18 +59,18 @@ struct error *bpf_support_explain(const char *root, int cause)
 
 	TRY(privilege_explain(root, cause));
 	if (cause == ENOSYS)
-		return error_hint(error_new(CANNOT "this kernel has no BPF"),
+		return error_hint(error_new("this kernel has no BPF"),
 				  "use one built with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS");
 	if (!btf && cause != EMFILE)
 		return error_hint(
-			error_new(CANNOT "/sys/kernel/btf/vmlinux, the kernel's BTF, is missing"),
+			error_new("/sys/kernel/btf/vmlinux, the kernel's BTF, is missing"),
 			"mount sysfs on /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF");
 	if (!system_kernel_is_at_least(6, 1))
-		return error_hint(error_new(CANNOT "this kernel's BPF is too old"),
+		return error_hint(error_new("this kernel's BPF is too old"),
 				  "use Linux 6.1 or later");
 
 	errno = cause;
-	struct error *error = error_errno(CANNOT "the kernel refused the BPF tracer");
+	struct error *error = error_errno("the kernel refused the BPF tracer");
 	if (cause == ENOMEM)
 		return error_hint(error, "ask for a smaller buffer with -m");
 	if (cause == EMFILE)

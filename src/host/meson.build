@@ -4,6 +4,7 @@ sources += files(
   'folder.c',
   'kernel.c',
   'pmu.c',
+  'ptrace_support.c',
   'readers.c',
   'system.c',
   'tracefs.c',

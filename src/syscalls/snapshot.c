@@ -142,6 +142,10 @@ size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool retu
 	for (const struct piece *piece; (piece = piece_next(&cursor));) {
 		if (piece->key != (uint32_t)fd || (piece->moment == MOMENT_RETURN) != returned)
 			continue;
+		if (piece->kind == PIECE_LINK && piece->size <= PATH_BYTES) {
+			memcpy(name, piece + 1, piece->size);
+			return piece->size;
+		}
 		if (piece->kind == PIECE_PSEUDO_FILE)
 			return pseudo_file_name(piece_bytes(piece), name);
 		if (piece->kind == PIECE_PATH || piece->kind == PIECE_DELETED_PATH)

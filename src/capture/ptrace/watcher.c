@@ -1,0 +1,192 @@
+#include "capture/ptrace/watcher.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+
+#include "capture/ptrace/attach.h"
+#include "capture/ptrace/stops.h"
+
+/* Nothing but a signal ends a wait() early. This one is otherwise ignored. */
+#define POKE SIGURG
+
+/* Waking from a sleep takes longer than a busy tracee takes to reach its next stop. */
+#define SPIN_NANOSECONDS 50000
+
+struct stop {
+	pid_t tid;
+	int status;
+};
+
+struct stops {
+	VECTOR(struct stop) list;
+	bool may_spin; /* there is a CPU for the tracee meanwhile */
+	bool come_quickly;
+};
+
+static pid_t stop_take(struct stops *stops, int flags)
+{
+	int status;
+	pid_t tid = waitpid(-1, &status, flags | __WALL | __WNOTHREAD);
+
+	if (tid > 0)
+		*VECTOR_ADD(&stops->list) = (struct stop){ tid, status };
+	return tid;
+}
+
+/*
+ * Returns false if there are no tracees. The kernel looks for stops in the same order each time, so
+ * all are taken before any is answered, or a few busy threads would starve the rest.
+ */
+static bool stops_gather(struct stops *stops, bool are_several)
+{
+	uint64_t start = clock_now();
+	pid_t tid = 0;
+
+	stops->list.count = 0;
+	while (stops->may_spin && stops->come_quickly && !(tid = stop_take(stops, WNOHANG)) &&
+	       clock_now() - start < SPIN_NANOSECONDS)
+		sched_yield();
+	if (!tid)
+		tid = stop_take(stops, 0);
+	if (tid < 0)
+		return errno == EINTR;
+	stops->come_quickly = clock_now() - start < 2 * SPIN_NANOSECONDS;
+	while (are_several && stop_take(stops, WNOHANG) > 0)
+		continue;
+	return true;
+}
+
+static void stops_answer(struct watcher *watcher, const struct stops *stops)
+{
+	struct tracing *tracing = &watcher->tracing;
+	size_t before = tracing->records.size, batch = watcher->most_bytes / 16;
+
+	VECTOR_EACH(stop, &stops->list) {
+		stop_handle(tracing, stop->tid, stop->status);
+		if (stop->tid != tracing->target->command || WIFSTOPPED(stop->status) ||
+		    watcher->command_ended)
+			continue;
+		watcher->command_ended = true;
+		watcher->command_status = stop->status;
+	}
+	if (before <= batch && tracing->records.size > batch)
+		eventfd_write(watcher->bell, 1);
+	while (tracing->records.size > watcher->most_bytes && tracing->since &&
+	       watcher->asked == watcher->reached)
+		pthread_cond_wait(&watcher->changed, &watcher->lock);
+}
+
+static void watcher_reach(struct watcher *watcher, enum watcher_stage stage)
+{
+	watcher->reached = stage;
+	pthread_cond_broadcast(&watcher->changed);
+}
+
+static void watcher_serve(struct watcher *watcher)
+{
+	struct stops stops = { 0 };
+	cpu_set_t cpus;
+
+	stops.may_spin = sched_getaffinity(0, sizeof cpus, &cpus) || CPU_COUNT(&cpus) > 1;
+	watcher_reach(watcher, WATCHER_ATTACHED);
+	for (bool has_tracees = true; has_tracees && watcher->asked != WATCHER_GONE;) {
+		if (watcher->asked > watcher->reached) {
+			attach_begin(&watcher->tracing);
+			watcher_reach(watcher, WATCHER_TRACING);
+		}
+		bool are_several = watcher->tracing.tracees.count > 1;
+		pthread_mutex_unlock(&watcher->lock);
+		has_tracees = stops_gather(&stops, are_several);
+		pthread_mutex_lock(&watcher->lock);
+		stops_answer(watcher, &stops);
+	}
+	free(stops.list.items);
+}
+
+static void *watcher_run(void *argument)
+{
+	struct watcher *watcher = argument;
+
+	pthread_mutex_lock(&watcher->lock);
+	watcher->refusal = attach_target(&watcher->tracing);
+	if (!watcher->refusal)
+		watcher_serve(watcher);
+	watcher_reach(watcher, WATCHER_GONE);
+	pthread_mutex_unlock(&watcher->lock);
+	eventfd_write(watcher->bell, 1);
+	return NULL;
+}
+
+static void on_poke(int number)
+{
+}
+
+struct error *watcher_start(struct watcher *watcher)
+{
+	sigset_t others, before;
+
+	pthread_mutex_init(&watcher->lock, NULL);
+	pthread_cond_init(&watcher->changed, NULL);
+	watcher->asked = WATCHER_ATTACHED;
+	watcher->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (watcher->bell >= 0) {
+		sigaction(POKE, &(struct sigaction){ .sa_handler = on_poke }, NULL);
+		sigfillset(&others);
+		sigdelset(&others, POKE);
+		pthread_sigmask(SIG_SETMASK, &others, &before);
+		errno = pthread_create(&watcher->thread, NULL, watcher_run, watcher);
+		watcher->runs = !errno;
+		pthread_sigmask(SIG_SETMASK, &before, NULL);
+	}
+	if (!watcher->runs)
+		return error_errno("cannot start a thread for ptrace");
+
+	pthread_mutex_lock(&watcher->lock);
+	while (watcher->reached == WATCHER_NEW)
+		pthread_cond_wait(&watcher->changed, &watcher->lock);
+	pthread_mutex_unlock(&watcher->lock);
+	return TAKE(watcher->refusal);
+}
+
+/* A poke is lost if it comes just before the wait() that it should end, so it is repeated. */
+void watcher_advance(struct watcher *watcher, enum watcher_stage stage)
+{
+	if (!watcher->runs)
+		return;
+	pthread_mutex_lock(&watcher->lock);
+	watcher->asked = stage;
+	pthread_cond_broadcast(&watcher->changed);
+	while (watcher->reached < stage) {
+		uint64_t retry = clock_now() + MILLISECOND, second = 1000 * MILLISECOND;
+		struct timespec until = { (time_t)(retry / second), (long)(retry % second) };
+		pthread_kill(watcher->thread, POKE);
+		pthread_cond_clockwait(&watcher->changed, &watcher->lock, CLOCK_MONOTONIC, &until);
+	}
+	pthread_mutex_unlock(&watcher->lock);
+	if (stage != WATCHER_GONE)
+		return;
+	pthread_join(watcher->thread, NULL);
+	watcher->runs = false;
+}
+
+void watcher_exchange(struct watcher *watcher, struct buffer *records)
+{
+	struct buffer spent = { records->data, 0, records->capacity };
+
+	pthread_mutex_lock(&watcher->lock);
+	*records = watcher->tracing.records;
+	watcher->tracing.records = spent;
+	pthread_cond_broadcast(&watcher->changed);
+	pthread_mutex_unlock(&watcher->lock);
+}
+
+void watcher_cleanup(struct watcher *watcher)
+{
+	watcher_advance(watcher, WATCHER_GONE);
+	tracing_cleanup(&watcher->tracing);
+	if (watcher->bell > 0)
+		close(watcher->bell);
+}
