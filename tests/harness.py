@@ -37,6 +37,11 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
+def status_of(pid, key):
+    with open(f"/proc/{pid}/status") as status:
+        return re.search(rf"^{key}:\s*(.*)", status.read(), re.MULTILINE)[1]
+
+
 def split_arguments(text):
     parts, depth = [""], 0
     for token in TOKEN.findall(text):

@@ -58,4 +58,5 @@ def test_32_bit_call_from_a_64_bit_program(sonde, scenes):
 @pytest.mark.x86
 def test_call_that_seccomp_refused_has_no_duration(sonde, scenes):
     call = sonde.trace("-e", "read", scenes, "every-number", 1).calls[-1]
-    assert (call.duration, call.text.split(" = ")[1][:7]) == (None, "-1 EDOM")
+    assert call.text.split(" = ")[1].startswith("-1 EDOM")
+    assert (call.duration is None) == (sonde.way != "ptrace")  # which sees it before seccomp does

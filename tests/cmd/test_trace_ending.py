@@ -12,13 +12,14 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import needs, wait_for
+from harness import LIVE_WAYS, needs, wait_for
 
 
 @pytest.mark.parametrize(
     "script, status", [("exit 0", 0), ("exit 7", 7), ("kill $$", 143), ("kill -9 $$", 137)]
 )
 @pytest.mark.parametrize("options", [[], ["-s"], ["--max-events", 1]])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_status_is_the_commands(sonde, options, script, status):
     assert sonde.trace(*options, "sh", "-c", script, status=status).stderr == ""
 
@@ -33,6 +34,7 @@ def test_status_is_the_commands(sonde, options, script, status):
         ("./orphan", 127, "the file is there, but its interpreter or loader is not"),
     ],
 )
+@pytest.mark.ways(*LIVE_WAYS)
 def test_command_that_cannot_run(sonde, command, status, message):
     (sonde.folder / "plain").write_text("")
     (sonde.folder / "orphan").write_text("#!/missing/interpreter\n")
@@ -41,6 +43,7 @@ def test_command_that_cannot_run(sonde, command, status, message):
     assert said.startswith(f"sonde: cannot run {command}: ") and message in said
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_command_keeps_its_streams_and_gets_nothing_of_ours(sonde):
     script = "echo out; echo err >&2; ls /proc/self/fd; grep -E 'SigIgn|SigBlk' /proc/self/status"
     trace = sonde.trace("sh", "-c", script)
@@ -49,6 +52,7 @@ def test_command_keeps_its_streams_and_gets_nothing_of_ours(sonde):
 
 @pytest.mark.parametrize("options", ["-s", "-S"])
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_interrupt_prints_the_summary_and_spares_the_target(sonde, scenes, options, number):
     target = sonde.spawn(scenes, "bursts", 100)
     trace = sonde.attach(options, "-e", "lseek", "-p", target.pid)
@@ -61,6 +65,7 @@ def test_interrupt_prints_the_summary_and_spares_the_target(sonde, scenes, optio
     assert target.hear() == 200
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_ctrl_c_at_a_terminal_reaches_the_command_once(sonde):
     needs("setsid")
     ours, theirs = os.openpty()
@@ -74,6 +79,7 @@ def test_ctrl_c_at_a_terminal_reaches_the_command_once(sonde):
     os.close(theirs)
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_signal_to_sonde_is_passed_to_the_command(sonde, scenes):
     trace = sonde.start(scenes, "nap", 1000)
     trace.process.hear()
@@ -142,6 +148,7 @@ def test_nothing_stays_loaded_after_kill_9(sonde, scenes):
 
 
 @pytest.mark.parametrize("options", [[], ["-s"], ["--json"]])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_full_disk_is_an_error(sonde, options):
     trace = sonde.trace(*options, "-o", "/dev/full", "echo", "ran", status=1)
     assert trace.stderr == "sonde: cannot write to /dev/full: No space left on device\n"
@@ -156,6 +163,7 @@ def test_file_size_limit_is_an_error(sonde, scenes):
     assert trace.stderr == f"sonde: cannot write to {trace.path}: File too large\n"
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_output_that_cannot_be_opened_runs_nothing(sonde):
     trace = sonde.trace("-o", "none/trace", "echo", "ran", status=1)
     assert trace.stderr == "sonde: cannot write to none/trace: No such file or directory\n"
@@ -185,6 +193,7 @@ def holding(*capabilities):
 
 
 @pytest.mark.every_kernel
+@pytest.mark.ways("bpf")
 def test_two_capabilities_are_enough(sonde, scenes):
     assert sonde.trace(scenes, "cold", under=holding("bpf", "perfmon")).missed == ["cold-page"]
 
@@ -194,12 +203,14 @@ def test_two_capabilities_are_enough(sonde, scenes):
     "held, lacking",
     [([], "CAP_BPF and CAP_PERFMON"), (["bpf"], "CAP_PERFMON"), (["perfmon"], "CAP_BPF")],
 )
+@pytest.mark.ways("bpf")
 def test_missing_privilege_is_named(sonde, held, lacking):
     trace = sonde.trace("echo", "ran", under=holding(*held), status=1)
     assert f"this process lacks {lacking}\n  run it with sudo" in trace.stderr
     assert trace.stdout == ""
 
 
+@pytest.mark.ways("bpf")
 def test_user_namespace_is_named(sonde):
     needs("unshare")
     sonde.program = shutil.copy(sonde.program, sonde.folder)  # out of any other user's home
@@ -208,6 +219,7 @@ def test_user_namespace_is_named(sonde):
 
 
 @pytest.mark.whole_system
+@pytest.mark.ways("bpf")
 def test_missing_btf_is_named(sonde):
     hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && "$@"', "-"]
     assert "CONFIG_DEBUG_INFO_BTF" in sonde.trace("true", under=hide, status=1).stderr

@@ -74,7 +74,8 @@ def test_sleep_is_stopped_resumed_and_killed(sonde, scenes):
     trace.wait_for(") ...\n", 2)
     os.kill(pid, signal.SIGKILL)
     told = story(trace.finish(status=137), "nanosleep")
-    told.remove(sent("KILL"))  # which races with the end of the call
+    if sonde.way != "ptrace":  # which is not told of SIGKILL
+        told.remove(sent("KILL"))  # which races with the end of the call
     assert told == [
         "nanosleep(rqtp: {tv_sec: 1000, tv_nsec: _}, rmtp: _) ...",
         " ... [continued]: nanosleep()) = ? ERESTART_RESTARTBLOCK => rmtp: {tv_sec: _, tv_nsec: _}",
@@ -118,10 +119,13 @@ def test_fatal_signal_from_the_kernel(sonde, script, info):
     number = signal.Signals["SIG" + info[:4]]
     trace = sonde.trace("-e", "acct", "sh", "-c", script, stdin=writing, status=128 + number)
     os.close(writing)
-    assert [line.text for line in trace.lines] == [
+    told = [
         f"--- {number.name} {{si_signo: {info.format(trace.lines[0].tid)}}} ---",
         f"+++ killed by {number.name} +++",
     ]
+    if (sonde.way, number) == ("ptrace", signal.SIGKILL):
+        del told[0]
+    assert [line.text for line in trace.lines] == told
 
 
 def test_child_exit_reaches_its_parent(sonde):
@@ -161,7 +165,8 @@ def test_input_of_such_a_call_is_shown_once(sonde, scenes):
     sleeper = sonde.spawn(scenes, "nap", 1000)
     sleeper.hear()
     trace = sonde.start("-e", "nanosleep", "-p", sleeper.pid)
-    trace.wait_for("nanosleep(rqtp: {tv_sec: 1000, ")
+    # An attach with ptrace has the kernel write the time that is left over it.
+    trace.wait_for("nanosleep(rqtp: {tv_sec: " + ("9" if sonde.way == "ptrace" else "1000, "))
     sleeper.send_signal(signal.SIGSTOP)
     trace.wait_for("SIGSTOP")
     assert story(trace.finish(signal.SIGINT), "continued")[0].endswith(

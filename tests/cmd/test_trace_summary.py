@@ -5,6 +5,7 @@ import re
 import statistics
 
 import pytest
+from harness import LIVE_WAYS
 
 CALLS = "getppid,chdir,nanosleep"
 
@@ -26,6 +27,7 @@ ROWS = [
 
 @pytest.mark.every_kernel
 @pytest.mark.parametrize("options", [[], ["-S"]])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_layout(sonde, scenes, options):
     trace = sonde.trace(*options, "--errno-summary", "-e", CALLS, scenes, "counted", 10)
     assert len(trace.calls) == (100 if options else 0)
@@ -92,6 +94,7 @@ def test_calls_that_take_turns_stay_in_the_kernel(sonde, scenes):
 
 
 @pytest.mark.parametrize("option", ["-s", "-S"])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_thread_that_executes_keeps_its_earlier_calls(sonde, scenes, option):
     trace = sonde.trace(option, "--json", "-e", "getppid", scenes, "thread-executes", 5)
     table = trace.events[-1]

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from harness import needs
+from harness import LIVE_WAYS, needs
 
 EVERYONE = ["child", "from-thread", "main", "worker"]
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -29,6 +29,7 @@ def service(sonde, scenes):
 
 
 @pytest.mark.every_kernel
+@pytest.mark.ways(*LIVE_WAYS)
 def test_command_is_traced_from_its_execve(sonde, scenes):
     trace = sonde.trace(scenes, "thread")
     assert trace.texts[0].startswith(f'execve(filename: "{scenes}", argv: ["{scenes}", "thread"]')
@@ -36,6 +37,7 @@ def test_command_is_traced_from_its_execve(sonde, scenes):
     assert {line.comm for line in trace.lines} == {"scenes"}
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_search_of_the_path_is_not_traced(sonde):
     assert len(sonde.trace("-e", "execve", "true").texts) == 1
 
@@ -45,6 +47,7 @@ def test_search_of_the_path_is_not_traced(sonde):
     "options, missed", [([], EVERYONE), (["--no-inherit"], ["from-thread", "main", "worker"])]
 )
 @pytest.mark.parametrize("attached", [False, True])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_threads_and_children(sonde, scenes, service, attached, options, missed):
     bystander = service()
     if attached:
@@ -61,6 +64,7 @@ def test_threads_and_children(sonde, scenes, service, attached, options, missed)
 
 
 @pytest.mark.every_kernel
+@pytest.mark.ways(*LIVE_WAYS)
 def test_one_thread(sonde, service):
     target = service()
     trace = sonde.attach("-t", target.worker)
@@ -70,6 +74,7 @@ def test_one_thread(sonde, service):
 
 
 @pytest.mark.parametrize("separator", [",", " ", ", ", "\n"])
+@pytest.mark.ways(*LIVE_WAYS)
 def test_several_processes_less_one(sonde, service, separator):
     targets = [service() for _ in range(3)]
     pids = separator.join(str(target.pid) for target in targets)
@@ -80,6 +85,7 @@ def test_several_processes_less_one(sonde, service, separator):
     assert not {targets[1].pid, targets[1].worker} & {line.tid for line in trace.lines}
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_attached_for_as_long_as_a_command_runs(sonde, service):
     target = service()
     trace = sonde.attach("-p", target.pid, "sh", "-c", "read x; cat /missing/own; exit 3")
@@ -87,6 +93,7 @@ def test_attached_for_as_long_as_a_command_runs(sonde, service):
     assert trace.finish(status=3).missed == EVERYONE
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_trace_outlasts_the_command_while_its_children_run(sonde):
     script = "exec 3<&0; (read x <&3; : </missing/late) & exit 2"
     trace = sonde.start("sh", "-c", script)
@@ -94,6 +101,7 @@ def test_trace_outlasts_the_command_while_its_children_run(sonde):
     assert trace.finish(status=2).missed == ["late"]
 
 
+@pytest.mark.ways(*LIVE_WAYS)
 def test_missing_targets_are_named(sonde, service):
     worker = service().worker
     assert "no running process 2147483647\n" in sonde.trace("-p", 2**31 - 1, status=1).stderr
@@ -102,6 +110,7 @@ def test_missing_targets_are_named(sonde, service):
 
 
 @pytest.mark.every_kernel
+@pytest.mark.ways(*LIVE_WAYS)
 def test_ids_inside_a_pid_namespace(sonde):
     needs("unshare")
     inside = ["unshare", "--pid", "--fork", "--mount-proc"]
@@ -111,6 +120,7 @@ def test_ids_inside_a_pid_namespace(sonde):
 
 
 @pytest.mark.every_kernel
+@pytest.mark.ways(*LIVE_WAYS)
 def test_ids_of_a_nested_namespace_are_the_outer_ones(sonde):
     needs("unshare")
     script = "read pid rest </proc/self/stat; echo $pid"

@@ -18,6 +18,7 @@ workloads = {
   ],
   'jit': ['jit.c', []],
   'large_frame': ['large_frame.c', optimised + '-fno-stack-clash-protection'],
+  'manners': ['manners.c', []],
   'stacks': ['stacks.c', optimised],
   'ticks': ['ticks.c', ['-no-pie']],
 }

@@ -71,3 +71,19 @@ static inline void *cold(const void *data, size_t size)
 }
 
 #define COLD(text) cold(text, sizeof(text))
+
+/* For an input that only a ptracer can read in time. Other tracers show its address. */
+static inline struct name if_ptraced(const char *value, const void *address)
+{
+	int fd = MUST(open("/proc/self/status", O_RDONLY));
+	char status[512] = "";
+	struct name name;
+
+	MUST(read(fd, status, sizeof status - 1));
+	close(fd);
+	if (strstr(status, "TracerPid:\t0\n"))
+		snprintf(name.text, sizeof name.text, "%p", address);
+	else
+		snprintf(name.text, sizeof name.text, "%s", value);
+	return name;
+}

@@ -35,15 +35,16 @@ static void signals(void)
 	CALL(rt_sigprocmask, SIG_BLOCK, &set, &set, 8);
 	expect("rt_sigprocmask(how: BLOCK, nset: ~[USR1, TERM], oset: [], sigsetsize: 8) = 0");
 
-	/* By the time that such an input can be read, it is gone. */
+	/* By the time that BPF can read such an input, it is gone. A ptracer brings it in. */
 	uint64_t *untouched = cold(&none, sizeof none);
 	CALL(rt_sigprocmask, SIG_BLOCK, untouched, untouched, 8);
-	expect("rt_sigprocmask(how: BLOCK, nset: %p, oset: ~[KILL, USR1, TERM, STOP], sigsetsize: "
+	expect("rt_sigprocmask(how: BLOCK, nset: %s, oset: ~[KILL, USR1, TERM, STOP], sigsetsize: "
 	       "8) = 0",
-	       (void *)untouched);
+	       if_ptraced("[]", untouched).text);
 	void *timeout = cold(&(struct timespec){ 0, 1000 }, sizeof(struct timespec));
 	CALL(ppoll, NULL, 0, timeout);
-	expect("ppoll(ufds: NULL, nfds: 0, tsp: %p, sigmask: NULL, sigsetsize: 0) = 0", timeout);
+	expect("ppoll(ufds: NULL, nfds: 0, tsp: %s, sigmask: NULL, sigsetsize: 0) = 0",
+	       if_ptraced("{tv_sec: 0, tv_nsec: 1000}", timeout).text);
 
 	siginfo_t info;
 	set = BIT(SIGHUP);
