@@ -84,7 +84,7 @@ static int part_take(const char **text, const struct part *parts, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		for (const char *const *word = parts[i].spellings; *word; word++) {
 			size_t length = strlen(*word);
-			if (strncasecmp(*text, *word, length))
+			if (strncasecmp(*text, *word, length) != 0)
 				continue;
 			const char *end = *text + length;
 			if (!*end || (*end == '-' && end[1])) {

@@ -20,7 +20,7 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* `AUTO(thing) struct thing *t` calls thing_cleanup(&t) when t goes out of scope. */
-#define AUTO(name) __attribute__((cleanup(name##_cleanup)))
+#define AUTO(name) __attribute__((cleanup(name##_cleanup), unused))
 #define AUTO_FREE AUTO(memory)
 #define AUTO_CLOSE AUTO(fd)
 

@@ -39,7 +39,8 @@ bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t 
 {
 	struct cursor cursor = code_at(code, address);
 
-	return cursor.rest.size >= size && !memcmp(cursor.rest.data, bytes, size);
+	return cursor.rest.data && cursor.rest.size >= size &&
+	       !memcmp(cursor.rest.data, bytes, size);
 }
 
 /* The kernel's struct sigcontext: DWARF's number for each word, and which are the two that count.

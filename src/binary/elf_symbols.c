@@ -134,7 +134,8 @@ static void table_gather(struct gathering *gathering, const struct elf_file *fil
 		if (!symbol.size)
 			symbol.size = label_reach(gathering, section, symbol.start);
 		symbols_add(gathering->symbols, symbol, symbol_rank(&raw));
-		if (GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC) /* of one rank, so the plainest name wins */
+		/* Of one rank, so that the plainest name wins. */
+		if (GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC)
 			symbols_add(gathering->resolvers, symbol, RANK_GLOBAL);
 	}
 }

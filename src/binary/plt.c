@@ -185,7 +185,9 @@ void plt_symbols_add(struct symbols *symbols, const struct elf_file *file,
 	for (size_t i = 0; i < COUNT_OF(architectures); i++)
 		if (architectures[i].machine == file->header.e_machine)
 			plt.architecture = &architectures[i];
-	for (size_t i = 0; plt.architecture && i < COUNT_OF(code); i++)
+	if (!plt.architecture)
+		return;
+	for (size_t i = 0; i < COUNT_OF(code); i++)
 		if ((section = elf_file_section(file, code[i])))
 			stubs_decode(&plt, section);
 	VECTOR_EACH(stub, &plt.stubs)

@@ -43,7 +43,8 @@ static struct error *counter_add(struct counters *counters, struct counter count
 	if (ioctl(counter.fd, PERF_EVENT_IOC_ID, &id))
 		return error_errno("cannot identify %s", event->name);
 	if (!tracks || counters->events->count > 1)
-		perf_events_add_id(counters->events, tracks ? counters->events->items[0] : event, id);
+		perf_events_add_id(counters->events, tracks ? counters->events->items[0] : event,
+				   id);
 	return counters->opened(counters->context, &counter);
 }
 

@@ -165,8 +165,8 @@ static struct error *conflicts_check(const struct record_settings *settings)
 	const struct target *target = &settings->target;
 	const struct sampling *sampling = &settings->sampler.sampling;
 	bool attaches = target->pids.count || target->tids.count;
-	bool overwrites = sampling->overwrite ||
-			  (settings->events.count && settings->events.items[0]->attr.write_backward);
+	bool overwrites = sampling->overwrite || (settings->events.count &&
+						  settings->events.items[0]->attr.write_backward);
 	const struct {
 		bool holds;
 		const char *message;

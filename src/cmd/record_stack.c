@@ -30,7 +30,8 @@ static enum cut user_frames_add(struct buffer *out, struct stack stack, size_t r
 {
 	size_t start = out->size, end = start + room * sizeof(uint64_t);
 
-	for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count; frame++) {
+	for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count;
+	     frame++) {
 		if (!frame->unwound)
 			continue;
 		if (out->size + 2 * sizeof(uint64_t) > end) {

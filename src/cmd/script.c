@@ -182,9 +182,9 @@ static void sample_print(const struct script_settings *settings, struct replay *
 	bool has_stack = !settings->hides_stacks &&
 			 sample->record.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 
-	(view->style.json ? script_json_sample : script_sample)(
-		view, &sample->record, sample->comm, sample->leaf,
-		has_stack ? replay_stack(replay) : (struct stack){ 0 });
+	(view->style.json ? script_json_sample
+			  : script_sample)(view, &sample->record, sample->comm, sample->leaf,
+					   has_stack ? replay_stack(replay) : (struct stack){ 0 });
 }
 
 static struct error *script_print(const struct script_settings *settings, struct replay *replay)
@@ -226,7 +226,8 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
 	if (settings.style.json && (settings.header || settings.header_only))
-		return error_status(error_new("the header is text, and cannot go with --json"), STATUS_USAGE);
+		return error_status(error_new("the header is text, and cannot go with --json"),
+				    STATUS_USAGE);
 	TRY(replay_open(&settings.replay, &replay));
 	TRY(script_print(&settings, replay));
 	return replay_finish(replay);

@@ -15,7 +15,7 @@ struct time_ranges {
 };
 
 /* A `set` for an option. */
-struct error *time_ranges_set(void *ranges, const char *text);
+struct error *time_ranges_set(void *place, const char *text);
 void time_ranges_cleanup(struct time_ranges *ranges);
 
 /* Makes `ret` those ranges as times of that recording. */

@@ -298,7 +298,7 @@ static struct error *event_unknown(const struct search *search)
 	bool may_be_pmu = search->written->has_slashes;
 	struct error *error =
 		error_new("there is no event%s '%s'", may_be_pmu ? " or PMU" : "", name);
-	if (!pmus->cores && (strchr(name, '.') || !strncmp(name, "cpu", 4)))
+	if (!pmus->cores && (strchr(name, '.') || !strcmp(name, "cpu")))
 		return head_blame(search,
 				  error_hint(error, "this machine has no hardware counters"));
 	VECTOR_EACH(pmu, pmus)

@@ -131,7 +131,7 @@ static struct error *choice_read(const struct syntax *syntax, const struct term 
 	AUTO(buffer) struct buffer known = { 0 };
 
 	for (*ret = 0; choices[*ret]; ++*ret) {
-		if (!strcmp(choices[*ret], term->value.text))
+		if (!strcmp(choices[*ret], term->value.text ?: ""))
 			return NULL;
 		buffer_printf(&known, " %s", choices[*ret]);
 	}

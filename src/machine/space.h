@@ -17,7 +17,7 @@ struct mapping {
 
 struct space;
 
-void space_map(struct space **space, struct mapping mapping);
+void space_map(struct space **place, struct mapping mapping);
 struct space *space_share(struct space *space);
 void space_release(struct space *space);
 

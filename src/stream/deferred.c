@@ -72,7 +72,7 @@ bool deferred_end(struct deferred *deferred)
 
 static void words_add(struct deferred *deferred, const uint64_t *words, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; words && i < count; i++)
 		*VECTOR_ADD(&deferred->callchain) = words[i];
 }
 

@@ -157,7 +157,10 @@ static void level_add(struct script_view *view, unsigned fields, struct level le
 		struct function *function = place_function(view->places, level.place);
 		const char *name = function ? function_name(view->places, function) : NULL;
 		buffer_add_char(out, ' ');
-		text_add(out, (level.is_inlined ? level.source->name : name) ?: "[unknown]", 0);
+		text_add(out,
+			 (level.is_inlined && level.source ? level.source->name : name)
+				 ?: "[unknown]",
+			 0);
 		if (function && fields & BIT(SYMOFF)) {
 			uint64_t displacement = place_displacement(level.place) - level.steps_back;
 			buffer_add_string(out, displacement ? "+" : "+0x");

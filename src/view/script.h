@@ -65,6 +65,7 @@ void script_json_sample(struct script_view *view, const struct perf_record *reco
 void script_json_record(struct script_view *view, const char *kind,
 			const struct perf_record *record, const char *comm);
 
-/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`. */
+/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`.
+ */
 unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr);
 bool script_payload(struct script_view *view, const struct perf_record *record);

@@ -167,7 +167,8 @@ static void garbage_check(struct object *object, unsigned sp, struct random *ran
 	size_t count = random_below(random, WORDS);
 	AUTO_FREE uint64_t *words = memory_new(count + !count, sizeof *words);
 	struct stack_copy stack = { STACK, { (uint8_t *)words, count * sizeof *words } };
-	struct registers before = { .known = random_next(random) | random_next(random) | 1U << sp,
+	uint64_t some = random_next(random);
+	struct registers before = { .known = some | random_next(random) | 1U << sp,
 				    .interrupted = random_one_in(random, 2) };
 
 	for (size_t i = 0; i < count; i++)

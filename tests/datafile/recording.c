@@ -324,7 +324,8 @@ static bool recording_show(void)
 	if (error)
 		return false;
 	struct perf_source *source = reader_source(reader);
-	while (!(error = source->next(source, &header)) && header) {
+	for (error = source->next(source, &header); !error && header;
+	     error = source->next(source, &header)) {
 		struct perf_record record;
 		AUTO(error)
 		struct error *damage = perf_record_decode(source->events, header, &record);

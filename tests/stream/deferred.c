@@ -4,7 +4,7 @@
 
 #include "support/check.h"
 
-#define HEADER(type, words) ((type) | (uint64_t)(words) * 8 << 48)
+#define HEADER(type, words) ((type) | (uint64_t)(words)*8 << 48)
 #define TID(tid) ((uint64_t)(tid) << 32)
 #define SAMPLE(tid, ip, cookie) \
 	HEADER(PERF_RECORD_SAMPLE, 6), TID(tid), 3, ip, PERF_CONTEXT_DEFERRED, cookie
@@ -29,9 +29,9 @@ Test(deferred, samples_get_their_own_threads_callchain_or_a_mark)
 	AUTO_FREE uint8_t *bytes = memcpy(memory_new(sizeof stream, 1), stream, sizeof stream);
 	struct perf_record record;
 
-	perf_events_add(&events, &(struct perf_event_attr){
-					 .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN,
-					 .sample_id_all = 1 });
+	perf_events_add(&events, &(struct perf_event_attr){ .sample_type = PERF_SAMPLE_TID |
+									   PERF_SAMPLE_CALLCHAIN,
+							    .sample_id_all = 1 });
 	for (size_t at = 0; at < sizeof stream; at += record.header->size) {
 		ASSERT_SUCCESS(perf_record_decode(&events, (void *)(bytes + at), &record));
 		cr_assert_eq(deferred_take(&deferred, &record),

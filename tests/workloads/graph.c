@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #define UNIT 1000000L
-#define WORK(units)                                     \
+#define WORK(units)                                  \
 	for (long left = (units)*UNIT; left; left--) \
 	sink++
 

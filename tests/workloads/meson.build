@@ -4,22 +4,20 @@ if host_machine.cpu_family() == 'x86_64' and cc.links('int main(void){}', args: 
   variants += {'-i386': ['-m32', '-static']}
 endif
 
-# Each program's source, and its flags.
+# Each program's source, its flags, and perhaps more for the linker.
 optimised = ['-O2', '-g', '-fomit-frame-pointer']
 workloads = {
   'busy': ['busy.c', optimised + '-fno-optimize-sibling-calls'],
   'busy-fp': ['busy.c', ['-O2', '-g', '-fno-optimize-sibling-calls', '-fno-omit-frame-pointer']],
   'graph': [
     'graph.c',
-    [
-      '-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector', '-static', '-nostartfiles',
-      '-Wl,--entry=start,--eh-frame-hdr',
-    ],
+    ['-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector'],
+    ['-static', '-nostartfiles', '-Wl,--entry=start,--eh-frame-hdr'],
   ],
   'jit': ['jit.c', []],
   'large_frame': ['large_frame.c', optimised + '-fno-stack-clash-protection'],
   'stacks': ['stacks.c', optimised],
-  'ticks': ['ticks.c', ['-no-pie']],
+  'ticks': ['ticks.c', [], ['-no-pie']],
 }
 foreach name : [
   'predict_fds', 'predict_files', 'predict_io', 'predict_net', 'predict_process', 'scenes', 'server',
@@ -34,7 +32,7 @@ foreach name, recipe : workloads
     name,
     recipe[0],
     c_args: recipe[1],
-    link_args: recipe[1],
+    link_args: recipe[1] + recipe.get(2, []),
     dependencies: threads,
     override_options: ['b_sanitize=none', 'b_lto=false'],
   )
