@@ -29,7 +29,8 @@ static void formats_read(struct cursor *cursor, const char *system, struct traci
 struct error *tracing_data_read(struct bytes bytes, struct tracing_data *data)
 {
 	struct cursor cursor = { bytes };
-	bool is_whole = !strncmp(cursor_string(&cursor), MAGIC, strlen(MAGIC));
+	const char *magic = cursor_string(&cursor);
+	bool is_whole = strstr(magic, MAGIC) == magic;
 
 	if (CURSOR_READ(&cursor, uint8_t) && is_whole)
 		return error_new(

@@ -224,7 +224,8 @@ def test_overwrite_keeps_the_names_of_what_has_gone(sonde, busy, tmp_path):
 def test_overwrite_keeps_the_names_of_a_jit(sonde):
     ran = sonde.run("record", "-e", "cpu-clock", "--overwrite", sonde.workload("jit"), "map")
     os.unlink(ran.stdout.strip())
-    names = Counter(sonde.run("script", "-F", "ip,sym").stdout.split()[1::2])
+    lines = sonde.run("script", "-F", "ip,sym").stdout.splitlines()
+    names = Counter(line.split(maxsplit=1)[1] for line in lines)
     assert min(names["first"], names["second"]) > names.total() / 3
 
 
