@@ -25,6 +25,7 @@ unit_sources = files(
   'events/parse.c',
   'events/tracepoint.c',
   'host/bpf_support.c',
+  'host/ptrace_support.c',
   'machine/jit_live.c',
   'machine/jit_names.c',
   'machine/machine.c',

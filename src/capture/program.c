@@ -135,8 +135,10 @@ static struct error *refusal_explain(int cause)
 
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
-	AUTO(loader) struct loader *loader = loader_new(setup->verbose);
+	if (bpf_support_is_denied(""))
+		return refusal_explain(EPERM);
 
+	AUTO(loader) struct loader *loader = loader_new(setup->verbose);
 	if (!loader)
 		return refusal_explain(errno);
 	TRY(program_open(program, loader, setup->config));

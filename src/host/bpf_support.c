@@ -17,6 +17,13 @@ static const char *capabilities_missing(const char *status)
 	return "CAP_BPF and CAP_PERFMON";
 }
 
+bool bpf_support_is_denied(const char *root)
+{
+	AUTO_FREE char *status = system_read("%s/proc/self/status", root);
+
+	return capabilities_missing(status) != NULL;
+}
+
 /* Only the first user namespace maps every id. */
 static bool in_user_namespace(const char *root)
 {

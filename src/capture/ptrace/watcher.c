@@ -13,7 +13,9 @@
 #define POKE SIGURG
 
 /* Waking from a sleep takes longer than a busy tracee takes to reach its next stop. */
-#define SPIN_NANOSECONDS 50000
+#define SPIN_LIMIT (MILLISECOND / 5)
+/* A spin that has lost its CPU to other work is not tried again for this many times as long. */
+#define SPIN_BACKOFF 30
 
 struct stop {
 	pid_t tid;
@@ -22,8 +24,8 @@ struct stop {
 
 struct stops {
 	VECTOR(struct stop) list;
-	bool may_spin; /* there is a CPU for the tracee meanwhile */
 	bool come_quickly;
+	uint64_t spins_from;
 };
 
 static pid_t stop_take(struct stops *stops, int flags)
@@ -33,6 +35,22 @@ static pid_t stop_take(struct stops *stops, int flags)
 
 	if (tid > 0)
 		*VECTOR_ADD(&stops->list) = (struct stop){ tid, status };
+	return tid;
+}
+
+/* Returns 0 if none has come. */
+static pid_t stop_spin(struct stops *stops, uint64_t start)
+{
+	uint64_t spent = 0;
+	pid_t tid = 0;
+
+	while (!tid && spent < SPIN_LIMIT) {
+		sched_yield(); /* the tracee may be waiting for this very CPU */
+		tid = stop_take(stops, WNOHANG);
+		spent = clock_now() - start;
+	}
+	if (spent > 4 * SPIN_LIMIT)
+		stops->spins_from = start + spent * SPIN_BACKOFF;
 	return tid;
 }
 
@@ -46,14 +64,13 @@ static bool stops_gather(struct stops *stops, bool are_several)
 	pid_t tid = 0;
 
 	stops->list.count = 0;
-	while (stops->may_spin && stops->come_quickly && !(tid = stop_take(stops, WNOHANG)) &&
-	       clock_now() - start < SPIN_NANOSECONDS)
-		sched_yield();
+	if (stops->come_quickly && start >= stops->spins_from)
+		tid = stop_spin(stops, start);
 	if (!tid)
 		tid = stop_take(stops, 0);
 	if (tid < 0)
 		return errno == EINTR;
-	stops->come_quickly = clock_now() - start < 2 * SPIN_NANOSECONDS;
+	stops->come_quickly = clock_now() - start < 2 * SPIN_LIMIT;
 	while (are_several && stop_take(stops, WNOHANG) > 0)
 		continue;
 	return true;
@@ -88,9 +105,7 @@ static void watcher_reach(struct watcher *watcher, enum watcher_stage stage)
 static void watcher_serve(struct watcher *watcher)
 {
 	struct stops stops = { 0 };
-	cpu_set_t cpus;
 
-	stops.may_spin = sched_getaffinity(0, sizeof cpus, &cpus) || CPU_COUNT(&cpus) > 1;
 	watcher_reach(watcher, WATCHER_ATTACHED);
 	for (bool has_tracees = true; has_tracees && watcher->asked != WATCHER_GONE;) {
 		if (watcher->asked > watcher->reached) {
