@@ -8,13 +8,14 @@ import tempfile
 from pathlib import Path
 
 import profiling
+import ptracing
 import tracing
 from measure import Setting
 
 
 def main() -> int:
-    groups = {"tracing": tracing.PARTS, "profiling": profiling.PARTS}
-    parts = tracing.PARTS + profiling.PARTS
+    groups = {"tracing": tracing.PARTS + ptracing.PARTS, "profiling": profiling.PARTS}
+    parts = tracing.PARTS + ptracing.PARTS + profiling.PARTS
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=11)
@@ -33,6 +34,7 @@ def main() -> int:
         setting = Setting(build, Path(scratch), options.rounds, options.peer_rounds)
         print("Median wall seconds. Goals are in parentheses.")
         tracing.run(setting, chosen)
+        ptracing.run(setting, chosen)
         profiling.run(setting, chosen)
 
     print()

@@ -189,7 +189,8 @@ static const struct manual_section trace_manual[] = {
 	  "processes. Arguments are decoded, and an fd shows what it referred to at the time.\n\n"
 	  "With both a command and -a, -p, -t or -u, those are traced for as long as the command "
 	  "runs. Ctrl-C ends the trace, and leaves attached processes running.\n\n"
-	  "It needs root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 or later with BTF." },
+	  "It is fastest with BPF, which needs root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 or "
+	  "later with BTF. Otherwise it uses perf events or ptrace, and says so." },
 	{ "OUTPUT",
 	  "A line has the call's start and duration in milliseconds, the thread, the call and its "
 	  "result. A call that blocks appears at once, and is continued when it returns.\n\n"

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include "capture/ptrace/attach.h"
@@ -98,10 +99,12 @@ static uint32_t effective_id(const char *status, const char *key)
 static void privilege_check(struct tracing *tracing, const struct tracee *tracee)
 {
 	AUTO_FREE char *program = string_format("/proc/%u/exe", tracee->tid);
+	struct statvfs mount;
 	struct stat file;
 
 	if (tracing->doubts.demoted_pid || stat(program, &file) ||
-	    !(file.st_mode & (S_ISUID | S_ISGID)))
+	    !(file.st_mode & (S_ISUID | S_ISGID)) || statvfs(program, &mount) ||
+	    mount.f_flag & ST_NOSUID)
 		return;
 
 	AUTO_FREE char *status = system_read("/proc/%u/status", tracee->tid);
