@@ -26,7 +26,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
     print_row("ptrace", "untraced", "sonde", "strace", "x faster")
     for name, calls, command in WORKS:
         selection = ["-e", calls] if calls else []
-        ways = [
+        ways: list[list[str]] = [
             [],
             [str(setting.build / "sonde"), "trace", "--backend", "ptrace", *output, *selection],
             ["strace", "-f", *(["--seccomp-bpf"] if calls else []), *output, *selection],

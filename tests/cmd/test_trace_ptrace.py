@@ -1,9 +1,9 @@
 """A program behaves under ptrace as it does untraced, and is left so."""
 
 import os
+import random
 import re
 import signal
-from pathlib import Path
 
 import pytest
 from harness import needs, status_of, wait_for
@@ -50,8 +50,18 @@ def test_ignored_signals_leave_no_mark(sonde, manners):
 @pytest.mark.ways("ptrace", "bpf")
 def test_calls_that_the_programs_own_filter_refuses_are_shown(sonde, manners):
     calls = sonde.trace("-e", "getppid", manners, "sandbox").calls
-    assert [call.text[:19] for call in calls] == ["getppid() = -1 EDOM"] * 3
+    assert [call.text[:20] for call in calls] == ["getppid() = -1 EPERM"] * 3
     assert len({call.tid for call in calls}) == 3
+
+
+def test_calls_that_a_containers_policy_refuses_are_shown(sonde, manners, scenes):
+    trace = sonde.trace("-e", "getppid", scenes, "storm", under=[manners, "without", "getppid"])
+    assert trace.texts == ["getppid() = -1 EPERM (Operation not permitted)"] * 2
+
+
+def test_policy_that_forbids_ptrace_is_named(sonde, manners):
+    trace = sonde.trace("echo", "ran", under=[manners, "without", "ptrace"], status=1)
+    assert "a seccomp policy, such as a container's" in trace.stderr and trace.stdout == ""
 
 
 @pytest.mark.parametrize(
@@ -126,8 +136,11 @@ def test_attach_and_detach_go_unnoticed(sonde, manners, number, status):
 @pytest.mark.parametrize("stops_first", [False, True])
 def test_stopped_process_stays_stopped(sonde, scenes, stops_first):
     target = sonde.spawn(scenes, "bursts")
-    steps = [lambda: sonde.attach("-p", target.pid), lambda: stop(target)]
-    (trace,) = filter(None, [step() for step in steps[:: -1 if stops_first else 1]])
+    if stops_first:
+        stop(target)
+    trace = sonde.attach("-p", target.pid)
+    if not stops_first:
+        stop(target)
     target.cue()
     trace.finish(signal.SIGINT)
     wait_for_state(target.pid, "T")
@@ -155,6 +168,18 @@ def test_threads_that_start_during_the_attach(sonde, manners):
         trace = sonde.attach("-e", "openat", "-p", target.hear())
         target.communicate()
         assert trace.finish().missed == ["relay"] * 4
+
+
+def test_filter_picks_what_the_plan_selects(sonde, scenes):
+    """Scattered selections, against the names that a trace without a filter shows."""
+
+    def names(*options):
+        return [text.split("(")[0] for text in sonde.trace(*options, scenes, "reuse", 2).texts]
+
+    everything, choices = names(), random.Random(4)
+    for _ in range(8):
+        chosen = choices.sample(sorted(set(everything)), choices.randint(1, 8))
+        assert names("-e", ",".join(chosen)) == [name for name in everything if name in chosen]
 
 
 def test_small_buffer_loses_nothing(sonde, scenes):
@@ -199,4 +224,4 @@ def test_stacks_are_those_of_bpf(sonde, mode, name):
         return [line.strip() for line in trace.text.splitlines() if re.match(r"\s+\D+ \(", line)]
 
     ours = frames("ptrace")
-    assert any(Path(sonde.workload(name)).name in frame for frame in ours) and ours == frames("bpf")
+    assert any(name in frame for frame in ours) and ours == frames("bpf")

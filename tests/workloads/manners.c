@@ -1,4 +1,4 @@
-/* Programs that would notice a clumsy ptracer. Each prints what it saw. Usage: manners NAME */
+/* Programs that would notice a clumsy ptracer. Each prints what it saw. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -30,10 +30,9 @@ static void jobs(void)
 	const int stops[] = { SIGSTOP, SIGTSTP, SIGTTIN };
 	pid_t child = MUST(fork());
 
-	while (!child) {
-		++*turns;
-		usleep(100);
-	}
+	if (!child)
+		for (;; usleep(100))
+			++*turns;
 	MUST(setpgid(child, child)); /* an orphaned group would ignore the last two */
 	for (size_t i = 0; i < sizeof stops / sizeof *stops; i++) {
 		kill(child, stops[i]);
@@ -95,25 +94,31 @@ static void *ask_when_it_is_time(void *unused)
 	return NULL;
 }
 
-/* Its own filter, for all its threads and a child, refuses one call and wants a tracer for another.
+/* A filter for all its threads and children, which refuses one call and wants a tracer for getsid.
  */
-static void sandbox(void)
+static void confine(int refused)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getppid, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EDOM),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, refused, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getsid, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
+
+	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	MUST(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+		     &(struct sock_fprog){ sizeof code / sizeof *code, code }));
+}
+
+static void sandbox(void)
+{
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, ask_when_it_is_time, NULL);
 	usleep(2000);
-	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	MUST(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-		     &(struct sock_fprog){ sizeof code / sizeof *code, code }));
+	confine(SYS_getppid);
 	is_time = true;
 	pthread_join(thread, NULL);
 	printf("%d\n", syscall(SYS_getsid, 0) < 0 ? errno : 0);
@@ -192,6 +197,10 @@ int main(int argc, char **argv)
 		{ "secretive", secretive }, { "spawns", spawns },
 	};
 
+	if (argc > 3 && !strcmp(argv[1], "without")) { /* as a container would run the command */
+		confine(!strcmp(argv[2], "ptrace") ? SYS_ptrace : SYS_getppid);
+		MUST(execv(argv[3], argv + 3));
+	}
 	setlinebuf(stdout);
 	for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
 		if (!strcmp(argv[1], scenes[i].name)) {
@@ -199,5 +208,5 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	errx(2, "usage: manners NAME");
+	errx(2, "usage: manners NAME, or manners without ptrace|getppid COMMAND...");
 }
