@@ -55,8 +55,11 @@ def test_calls_that_the_programs_own_filter_refuses_are_shown(sonde, manners):
 
 
 def test_calls_that_a_containers_policy_refuses_are_shown(sonde, manners, scenes):
-    trace = sonde.trace("-e", "getppid", scenes, "storm", under=[manners, "without", "getppid"])
-    assert trace.texts == ["getppid() = -1 EPERM (Operation not permitted)"] * 2
+    trace = sonde.trace("-e", "getpgid", scenes, "tour", under=[manners, "without", "getpgid"])
+    assert trace.texts == [
+        f"getpgid(pid: {cpu}) = -1 EPERM (Operation not permitted)"
+        for cpu in sorted(os.sched_getaffinity(0))
+    ]
 
 
 def test_policy_that_forbids_ptrace_is_named(sonde, manners):

@@ -198,7 +198,7 @@ int main(int argc, char **argv)
 	};
 
 	if (argc > 3 && !strcmp(argv[1], "without")) { /* as a container would run the command */
-		confine(!strcmp(argv[2], "ptrace") ? SYS_ptrace : SYS_getppid);
+		confine(!strcmp(argv[2], "ptrace") ? SYS_ptrace : SYS_getpgid);
 		MUST(execv(argv[3], argv + 3));
 	}
 	setlinebuf(stdout);
@@ -208,5 +208,5 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	errx(2, "usage: manners NAME, or manners without ptrace|getppid COMMAND...");
+	errx(2, "usage: manners NAME, or manners without ptrace|getpgid COMMAND...");
 }
