@@ -9,13 +9,17 @@ from pathlib import Path
 
 import profiling
 import ptracing
+import storms
 import tracing
 from measure import Setting
 
 
 def main() -> int:
-    groups = {"tracing": tracing.PARTS + ptracing.PARTS, "profiling": profiling.PARTS}
-    parts = tracing.PARTS + ptracing.PARTS + profiling.PARTS
+    groups = {
+        "tracing": tracing.PARTS + ptracing.PARTS + storms.PARTS,
+        "profiling": profiling.PARTS,
+    }
+    parts = tracing.PARTS + ptracing.PARTS + storms.PARTS + profiling.PARTS
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=11)
@@ -35,6 +39,7 @@ def main() -> int:
         print("Median wall seconds. Goals are in parentheses.")
         tracing.run(setting, chosen)
         ptracing.run(setting, chosen)
+        storms.run(setting, chosen)
         profiling.run(setting, chosen)
 
     print()

@@ -7,6 +7,7 @@ endif
 unit_sources = files(
   'abi/perf_record.c',
   'analysis/call_summary.c',
+  'analysis/payload.c',
   'analysis/profile.c',
   'base/buffer.c',
   'base/escape.c',

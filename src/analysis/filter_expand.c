@@ -146,11 +146,14 @@ static struct error *value_resolve(const struct payload_plan *plan, const struct
 static void comparison_write(struct buffer *out, const struct comparison *comparison,
 			     uint64_t value)
 {
+	const struct payload_field *field = comparison->part->field;
+	struct bytes bytes = { (const uint8_t *)&value, field->size };
+
 	buffer_printf(out, "%.*s %s ", LABEL_ARGUMENTS(comparison->field), comparison->relation);
-	if (comparison->part->field->is_signed)
-		buffer_add_signed(out, (int64_t)value);
+	if (field->is_signed)
+		buffer_add_signed(out, bytes_signed(bytes));
 	else
-		buffer_add_hex(out, value);
+		buffer_add_hex(out, bytes_number(bytes));
 }
 
 /* A syscall's int is kept as its whole register, which a caller extends with zeroes or with ones.

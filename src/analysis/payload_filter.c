@@ -150,20 +150,31 @@ static bool number_holds(const struct payload_filter *node, struct bytes field)
 	return strchr(node->relation, "<=>"[order + 1]);
 }
 
-/* To the kernel, a glob may begin with a ! that negates it, and one that begins with a digit is
- * none. */
+/*
+ * To the kernel, a glob that begins with a digit is none. And it looks for the end of "*end" at the
+ * end of the field, which for an array is past the end of its text.
+ */
+static bool glob_holds(const char *glob, const char *text, struct bytes field)
+{
+	size_t length = strlen(glob);
+
+	if (isdigit((uint8_t)*glob))
+		return !strcmp(glob, text);
+	if (*glob == '*' && !strpbrk(glob + 1, "*?[\\"))
+		return field.size >= length &&
+		       !memcmp(field.data + field.size - length, glob + 1, length - 1);
+	return !fnmatch(glob, text, 0);
+}
+
 static bool text_holds(const struct payload_filter *node, struct bytes field)
 {
 	AUTO_FREE char *text =
 		string_format("%.*s", (int)field.size, field.size ? (const char *)field.data : "");
+	bool is_negated = *node->text == '!';
 
 	if (*node->relation != '~')
 		return !strcmp(text, node->text) == (*node->relation == '=');
-
-	bool is_negated = *node->text == '!';
-	const char *glob = node->text + is_negated;
-	return !(isdigit((uint8_t)*glob) ? strcmp(glob, text) : fnmatch(glob, text, 0)) !=
-	       is_negated;
+	return glob_holds(node->text + is_negated, text, field) != is_negated;
 }
 
 static bool node_holds(const struct payload_filter *node, const struct record *record,

@@ -47,7 +47,12 @@ static int held_compare(const void *left, const void *right)
 
 static void order_release(struct order *order, uint64_t up_to)
 {
-	if (order->held.count)
+	size_t sorted = 1; /* a storm on one CPU comes in order */
+
+	while (sorted < order->held.count &&
+	       held_compare(&order->held.items[sorted - 1], &order->held.items[sorted]) < 0)
+		sorted++;
+	if (sorted < order->held.count)
 		qsort(order->held.items, order->held.count, sizeof(struct held), held_compare);
 	while (order->ready < order->held.count && order->held.items[order->ready].time <= up_to)
 		order->ready++;

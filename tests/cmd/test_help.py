@@ -132,3 +132,19 @@ def test_zsh_completes(sonde, typed, completed):
         zpty -r shell line '*GOT: [a-z]*:*'; print -r -- ${line##*GOT: }"""
     printed, _ = sonde.spawn("zsh", "-fc", script, sonde.build, typed).communicate()
     assert printed.startswith(completed + ":")
+
+
+PERF_TRACE_OPTIONS = """
+-a --all-cpus -p --pid -t --tid -u --uid -C --cpu -G --cgroup --filter-pids --no-inherit -i
+--input -f --force -e --expr --event --filter --syscalls --no-syscalls -F --pf --duration
+--failure -D --delay --max-events --switch-on --switch-off --show-on-off-events --call-graph
+--kernel-syscall-graph --max-stack --min-stack -s --summary -S --with-summary --errno-summary
+--summary-mode --max-summary --bpf-summary --sched --tool_stats -o --output -T --time --comm
+--no-comm --show-cpu -v --verbose -m --mmap-pages --sort-events --libtraceevent_print
+--force-btf --print-sample --proc-map-timeout
+"""
+OWN_TRACE_OPTIONS = "--backend --histogram --json --path --string-limit"
+
+
+def test_trace_has_the_options_of_perf_and_its_own(offered):
+    assert offered == {*PERF_TRACE_OPTIONS.split(), *OWN_TRACE_OPTIONS.split()}

@@ -1,0 +1,54 @@
+"""Times `sonde trace` beside `perf trace` on storms of tracepoints and of page faults."""
+
+import time
+from statistics import median
+
+from measure import Setting, measure, print_row
+from tracing import SETTLE_SECONDS
+
+PARTS = ["tracepoints", "faults"]
+GOAL = 1 / 3  # of the time that perf adds
+
+
+def compare(setting: Setting, name: str, options: list[str], work: list[str], events: int) -> None:
+    trace = setting.scratch / "trace"
+    common = ["trace", "-o", str(trace), *options]
+    ways = {
+        "untraced": [],
+        "sonde": [str(setting.build / "sonde"), *common],
+        "perf": ["perf", *common, "-m", "16M"],
+    }
+    runs: dict[str, list[float]] = {way: [] for way in ways}
+    for turn in range(setting.rounds):
+        for way, prefix in ways.items():
+            if way == "perf" and turn >= setting.peer_rounds:
+                continue
+            trace.unlink(missing_ok=True)
+            time.sleep(SETTLE_SECONDS)
+            runs[way].append(measure(prefix + work).seconds)
+            if way == "sonde":
+                text = trace.read_bytes()
+                if b"LOST" in text or text.count(b"\n") < events:
+                    setting.misses.append(f"{name}: events were lost")
+
+    bare, ours = median(runs["untraced"]), median(runs["sonde"])
+    cells = ["-", "-"]
+    if runs["perf"]:
+        share = (ours - bare) / (median(runs["perf"]) - bare)
+        cells = [f"{median(runs['perf']):.3f}", f"{share:.2f} ({GOAL:.2f})"]
+        if share > GOAL:
+            setting.misses.append(f"{name}: adds {share:.2f} of the time that perf adds")
+    print_row(name, f"{bare:.3f}", f"{ours:.3f}", *cells, width=12)
+
+
+def run(setting: Setting, chosen: list[str]) -> None:
+    if set(PARTS) & set(chosen):
+        print()
+        print_row("", "untraced", "sonde", "perf", "share added", width=12)
+    if "tracepoints" in chosen:
+        dd = "dd if=/dev/zero of=/dev/null bs=1 count=250000".split()
+        events = ["-e", "syscalls:sys_*_read,syscalls:sys_*_write"]
+        compare(setting, "tracepoints", events, dd, 1000000)
+    if "faults" in chosen:
+        faults = [str(setting.build / "bench/faults")]
+        compare(setting, "faults", ["-F", "all", "--syscalls"], faults, 500000)
