@@ -421,7 +421,8 @@ void decode_signal(struct decoder *decoder, const struct signal_record *signal)
 void decode_memory(struct value_sink *sink, const struct syscall_table *table,
 		   const struct type *type, struct label name, struct bytes bytes)
 {
-	struct decoder decoder = { sink, .table = table };
+	static const struct call_record no_pieces = { .head.size = sizeof no_pieces };
+	struct decoder decoder = { sink, .snapshot.call = &no_pieces, .table = table };
 
 	value_decode(&decoder, type, name, &(struct scope){ bytes }, 0);
 }

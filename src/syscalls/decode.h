@@ -36,6 +36,6 @@ void decode_result(struct decoder *decoder);
 
 void decode_signal(struct decoder *decoder, const struct signal_record *signal);
 
-/* Puts a value of a type that has no pointer and no fd in it. */
+/* Puts a value that belongs to no call, so that its pointers are only addresses. */
 void decode_memory(struct value_sink *sink, const struct syscall_table *table,
 		   const struct type *type, struct label name, struct bytes bytes);
