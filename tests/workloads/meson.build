@@ -27,6 +27,15 @@ foreach name : [
     workloads += {name + suffix: [name + '.c', flags]}
   endforeach
 endforeach
+callers = ['-O2', '-g', '-fno-optimize-sibling-calls', '-fno-stack-clash-protection']
+framed = callers + '-fno-omit-frame-pointer'
+workloads += {'callers-fp-static': ['callers.c', framed + '-static']}
+foreach suffix, flags : variants
+  workloads += {
+    'callers' + suffix: ['callers.c', callers + '-fomit-frame-pointer' + flags],
+    'callers-fp' + suffix: ['callers.c', framed + flags],
+  }
+endforeach
 
 foreach name, recipe : workloads
   executable(
