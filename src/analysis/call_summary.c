@@ -1,163 +1,229 @@
 #include "analysis/call_summary.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/map.h"
-#include "syscalls/names.h"
 
-/* A tally that cannot overflow. */
-struct sum {
-	int32_t number;
-	uint16_t abi;
-	uint16_t error;
-	uint64_t count, total, least, most;
-	double squares;
+/* A thread runs on for a moment after its exit, and is told of that time too. */
+#define LINGERING_THREADS 256
+
+/* What becomes one table. */
+struct account {
+	char *name;
+	uint32_t pid, tid;
+	uint64_t threads;
+	uint64_t cgroup;
+	struct summary_counts counts;
+	call_sums sums;
 };
 
 struct thread {
-	char comm[COMM_SIZE + 1];
-	uint32_t pid, tid;
-	uint64_t threads;
-	uint64_t calls;
-	VECTOR(struct sum) sums;
-};
-
-struct named_sum {
-	struct name_space name;
-	struct sum sum;
+	uint32_t tid;
+	bool has_ended;
+	char comm[COMM_SIZE];
+	struct account
+		*account; /* its own in SUMMARY_THREAD, and otherwise the last that it used */
 };
 
 struct call_summary {
-	struct map running; /* by tid */
-	VECTOR(struct thread *) ended;
-	VECTOR(struct thread *) groups;
-	size_t ended_sums;
+	struct summary_options options;
+	cgroup_namer *namer;
+	void *context;
+
+	struct map threads; /* by tid */
+	struct thread *lingering[LINGERING_THREADS];
+	size_t ended;
+
+	VECTOR(struct account *) accounts; /* all but those of running threads */
+	size_t weight;			   /* of those that are of one thread */
+	VECTOR(struct account *) namesakes;
+	struct map cgroups; /* by id; in SUMMARY_TOTAL, the one account is that of 0 */
+	struct account *others;
 	struct summary_totals totals;
 
-	/* Behind the table that was last asked for. */
-	struct summary_table table;
-	struct named_sum *named;
-	struct summary_row *rows;
-	struct error_count *error_counts;
+	struct summary_table table; /* that was last asked for */
+	summary_rows rows;
 };
 
-static const char others[] = "(others)";
-
-#define ABI_OTHERS ABI_COUNT /* for unknown calls that are added together */
-
-struct call_summary *call_summary_new(void)
+static struct account *account_open(struct call_summary *summary, const char *name)
 {
-	return NEW(struct call_summary);
+	struct account *account = *VECTOR_ADD(&summary->accounts) = NEW(struct account);
+
+	account->name = name ? string_format("%s", name) : NULL;
+	return account;
 }
 
-static void thread_free(struct thread *thread)
+static void account_free(struct account *account)
 {
-	free(thread->sums.items);
-	free(thread);
+	call_sums_cleanup(&account->sums);
+	free(account->name);
+	free(account);
+}
+
+static struct account *account_of_others(struct call_summary *summary)
+{
+	return summary->others ?: (summary->others = account_open(summary, SUMMARY_OTHERS));
+}
+
+static struct account *account_of_name(struct call_summary *summary, const char *name)
+{
+	VECTOR_EACH(account, &summary->namesakes)
+		if (!strcmp((*account)->name, name))
+			return *account;
+	if (summary->namesakes.count >= SUMMARY_NAME_LIMIT)
+		return account_of_others(summary);
+	return *VECTOR_ADD(&summary->namesakes) = account_open(summary, name);
+}
+
+static struct account *account_of_cgroup(struct call_summary *summary, uint64_t id)
+{
+	struct account *account = map_get(&summary->cgroups, id);
+
+	if (account)
+		return account;
+	if (summary->cgroups.count >= SUMMARY_CGROUP_LIMIT)
+		return account_of_others(summary);
+	account = account_open(summary, id ? summary->namer(summary->context, id) : NULL);
+	account->cgroup = id;
+	map_put(&summary->cgroups, id, account);
+	return account;
+}
+
+struct call_summary *call_summary_new(struct summary_options options, cgroup_namer *namer,
+				      void *context)
+{
+	struct call_summary *summary = NEW(struct call_summary);
+
+	*summary = (struct call_summary){ options, namer, context };
+	if (options.mode == SUMMARY_TOTAL)
+		account_of_cgroup(summary, 0);
+	return summary;
 }
 
 void call_summary_free(struct call_summary *summary)
 {
 	call_summary_finish(summary);
-	VECTOR_EACH(thread, &summary->ended)
-		thread_free(*thread);
-	free(summary->ended.items);
-	free(summary->groups.items);
-	free(summary->named);
-	free(summary->rows);
-	free(summary->error_counts);
+	VECTOR_EACH(account, &summary->accounts)
+		account_free(*account);
+	free(summary->accounts.items);
+	free(summary->namesakes.items);
+	map_cleanup(&summary->cgroups);
+	summary_rows_cleanup(&summary->rows);
 	free(summary);
 }
 
-static void sum_merge(struct sum *sum, const struct sum *more)
+static void counts_add(struct summary_counts *counts, const struct summary_counts *more)
 {
-	sum->count += more->count;
-	sum->total += more->total;
-	sum->squares += more->squares;
-	sum->least = MIN(sum->least, more->least);
-	sum->most = MAX(sum->most, more->most);
+	counts->calls += more->calls;
+	counts->major_faults += more->major_faults;
+	counts->minor_faults += more->minor_faults;
+	counts->run_time += more->run_time;
 }
 
-static void thread_add(struct thread *thread, const struct sum *more)
+/* For a thread's own account. One that has only faults still takes room. */
+static void account_close(struct call_summary *summary, struct account *account, bool may_fold)
 {
-	struct sum key = *more;
+	if (!may_fold || summary->weight < SUMMARY_TALLY_LIMIT) {
+		summary->weight += call_sums_weight(&account->sums) ?: 2;
+		*VECTOR_ADD(&summary->accounts) = account;
+		return;
+	}
 
-	thread->calls += more->count;
-	if (key.abi != ABI_OTHERS && thread->sums.count >= SUMMARY_KIND_LIMIT &&
-	    !syscall_find(key.abi, key.number)) {
-		key.abi = ABI_OTHERS;
-		key.number = 0;
-	}
-	VECTOR_EACH(sum, &thread->sums) {
-		if (sum->number == key.number && sum->abi == key.abi && sum->error == key.error) {
-			sum_merge(sum, more);
-			return;
-		}
-	}
-	*VECTOR_ADD(&thread->sums) = key;
+	struct account *namesake = account_of_name(summary, account->name);
+	namesake->threads++;
+	counts_add(&namesake->counts, &account->counts);
+	call_sums_merge(&namesake->sums, &account->sums);
+	account_free(account);
 }
 
-static struct thread *thread_of(struct call_summary *summary, const struct record *record)
+static void thread_retire(struct call_summary *summary, struct thread *thread)
 {
-	struct thread *thread = map_get(&summary->running, record->tid);
+	if (summary->options.mode == SUMMARY_THREAD) {
+		thread->account->name = string_format("%.*s", COMM_SIZE, thread->comm);
+		account_close(summary, thread->account, thread->has_ended);
+	}
+	free(thread);
+}
 
-	if (!thread) {
+/* Retires the thread that ended longest ago, to make room for this one, which may be NULL. */
+static void thread_linger(struct call_summary *summary, struct thread *thread)
+{
+	struct thread **place = &summary->lingering[summary->ended++ % LINGERING_THREADS];
+
+	if (*place && map_get(&summary->threads, (*place)->tid) == *place)
+		map_remove(&summary->threads, (*place)->tid);
+	if (*place)
+		thread_retire(summary, *place);
+	*place = thread;
+}
+
+void call_summary_end_thread(struct call_summary *summary, uint32_t tid)
+{
+	struct thread *thread = map_get(&summary->threads, tid);
+
+	if (thread && !thread->has_ended) {
+		thread->has_ended = true;
+		thread_linger(summary, thread);
+	}
+}
+
+/* For a record that only a living thread can make. */
+static struct account *account_of(struct call_summary *summary, const struct record *record,
+				  uint64_t cgroup)
+{
+	struct thread *thread = map_get(&summary->threads, record->tid);
+	enum summary_mode mode = summary->options.mode;
+
+	if (!thread || thread->has_ended) {
 		thread = NEW(struct thread);
-		*thread = (struct thread){ .pid = record->pid, .tid = record->tid, .threads = 1 };
-		map_put(&summary->running, record->tid, thread);
+		thread->tid = record->tid;
+		map_put(&summary->threads, record->tid, thread);
 	}
 	memcpy(thread->comm, record->comm, COMM_SIZE);
-	return thread;
+	if (mode != SUMMARY_THREAD) {
+		thread->account = account_of_cgroup(summary, mode == SUMMARY_CGROUP ? cgroup : 0);
+	} else if (!thread->account) {
+		thread->account = NEW(struct account);
+		*thread->account =
+			(struct account){ .pid = record->pid, record->tid, .threads = 1 };
+	}
+	return thread->account;
 }
 
-static void tally_add(struct call_summary *summary, const struct record *record,
+static void account_count(struct call_summary *summary, struct account *account,
+			  struct summary_counts more)
+{
+	counts_add(&account->counts, &more);
+	counts_add(&summary->totals.counts, &more);
+}
+
+static void tally_add(struct call_summary *summary, const struct record *record, uint64_t cgroup,
 		      const struct tally *tally)
 {
 	if (!tally->count || tally->abi >= ABI_COUNT)
 		return;
 
-	double squares = tally->count == 1 ? pow((double)tally->total, 2) : (double)tally->squares;
-	summary->totals.calls += tally->count;
-	thread_add(thread_of(summary, record),
-		   &(struct sum){ tally->number, tally->abi, tally->error, tally->count,
-				  tally->total, tally->least, tally->most, squares });
+	struct account *account = account_of(summary, record, cgroup);
+	account_count(summary, account, (struct summary_counts){ tally->count });
+	call_sums_add(&account->sums, tally, summary->options.histograms);
 }
 
-static struct thread *group_of(struct call_summary *summary, const char *comm)
+static void tallies_add(struct call_summary *summary, const struct tally_record *record)
 {
-	VECTOR_EACH(group, &summary->groups)
-		if (!strcmp((*group)->comm, comm))
-			return *group;
-	if (summary->groups.count >= SUMMARY_NAME_LIMIT && comm != others)
-		return group_of(summary, others);
+	const struct tally *tallies = (const struct tally *)(record + 1);
 
-	struct thread *group = NEW(struct thread);
-	memcpy(group->comm, comm, strlen(comm) + 1);
-	*VECTOR_ADD(&summary->groups) = group;
-	return group;
+	for (size_t i = 0; i < (record->head.size - sizeof *record) / sizeof *tallies; i++)
+		tally_add(summary, &record->head, record->cgroup, &tallies[i]);
 }
 
-static void thread_end(struct call_summary *summary, struct thread *thread)
+static void call_add(struct call_summary *summary, const struct snapshot *snapshot)
 {
-	if (summary->ended_sums < SUMMARY_TALLY_LIMIT) {
-		summary->ended_sums += thread->sums.capacity;
-		*VECTOR_ADD(&summary->ended) = thread;
-		return;
-	}
+	const struct call_record *call = snapshot->call;
 
-	struct thread *group = group_of(summary, thread->comm);
-	group->threads++;
-	VECTOR_EACH(sum, &thread->sums)
-		thread_add(group, sum);
-	thread_free(thread);
-}
-
-static void call_add(struct call_summary *summary, const struct call_record *call)
-{
 	if (call->head.flags & (CALL_UNTIMED | CALL_NO_RETURN))
 		return;
 	tally_add(summary, &call->head,
+		  summary->options.mode == SUMMARY_CGROUP ? snapshot_cgroup(snapshot) : 0,
 		  &(struct tally){ .number = call->number,
 				   .abi = call->head.abi,
 				   .error = result_is_error(call->result) ? -call->result : 0,
@@ -167,136 +233,92 @@ static void call_add(struct call_summary *summary, const struct call_record *cal
 				   .most = call->duration });
 }
 
+static void sample_add(struct call_summary *summary, const struct record *record)
+{
+	const struct perf_record *sample = record_sample(record);
+	enum fault fault = sample ? perf_event_fault(sample->event) : FAULT_NONE;
+
+	if (fault)
+		account_count(summary, account_of(summary, record, sample->sample.cgroup),
+			      (struct summary_counts){ .major_faults = fault == FAULT_MAJOR,
+						       .minor_faults = fault != FAULT_MAJOR });
+}
+
 void call_summary_add(struct call_summary *summary, const struct event *event)
 {
 	const struct record *record = event->record;
-	const struct tally *tallies =
-		(const struct tally *)((const struct tally_record *)record + 1);
-	struct thread *thread;
 
 	switch (record->kind) {
 	case RECORD_CALL:
-		call_add(summary, event->snapshot.call);
+		call_add(summary, &event->snapshot);
 		break;
 	case RECORD_TALLIES:
-		for (size_t i = 0;
-		     i < (record->size - sizeof(struct tally_record)) / sizeof *tallies; i++)
-			tally_add(summary, record, &tallies[i]);
+		tallies_add(summary, (const struct tally_record *)record);
+		break;
+	case RECORD_PERF:
+		sample_add(summary, record);
 		break;
 	case RECORD_EXIT:
-		thread = map_remove(&summary->running, record->tid);
-		if (thread)
-			thread_end(summary, thread);
+		call_summary_end_thread(summary, record->tid);
 		break;
 	case RECORD_LOSS:
 		summary->totals.lost_calls += ((const struct loss_record *)record)->calls;
+		summary->totals.lost_samples += ((const struct loss_record *)record)->samples;
 		break;
 	default:
 		break;
 	}
 }
 
-static int thread_compare(const void *left, const void *right)
+void call_summary_add_run(struct call_summary *summary, const struct record *sample, uint32_t tid,
+			  uint64_t time)
 {
-	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+	const struct thread *thread = map_get(&summary->threads, tid);
+	struct account *account = thread ? thread->account : NULL;
 
-	return COMPARE(a->calls, b->calls) ?: COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm);
+	if (tid == sample->tid && !(thread && thread->has_ended))
+		account = account_of(summary, sample, record_sample(sample)->sample.cgroup);
+	if (account)
+		account_count(summary, account, (struct summary_counts){ .run_time = time });
+}
+
+static int account_compare(const void *left, const void *right)
+{
+	const struct account *a = *(struct account *const *)left,
+			     *b = *(struct account *const *)right;
+
+	return COMPARE(summary_events(&a->counts), summary_events(&b->counts))
+		       ?: COMPARE(a->tid, b->tid) ?: strcmp(a->name ?: "", b->name ?: "");
 }
 
 struct summary_totals call_summary_finish(struct call_summary *summary)
 {
-	MAP_EACH(entry, &summary->running)
-		*VECTOR_ADD(&summary->ended) = entry->value;
-	map_cleanup(&summary->running);
-	summary->running = (struct map){ 0 };
-	VECTOR_EACH(group, &summary->groups)
-		*VECTOR_ADD(&summary->ended) = *group;
-	summary->groups.count = 0;
-	if (summary->ended.count)
-		qsort(summary->ended.items, summary->ended.count, sizeof(struct thread *),
-		      thread_compare);
+	for (size_t i = 0; i < LINGERING_THREADS; i++)
+		thread_linger(summary, NULL);
+	MAP_EACH(entry, &summary->threads)
+		thread_retire(summary, entry->value);
+	map_cleanup(&summary->threads);
+	summary->threads = (struct map){ 0 };
+	if (summary->accounts.count)
+		qsort(summary->accounts.items, summary->accounts.count, sizeof(struct account *),
+		      account_compare);
 	return summary->totals;
-}
-
-static int named_compare(const void *left, const void *right)
-{
-	const struct named_sum *a = left, *b = right;
-
-	return strcmp(a->name.text, b->name.text) ?: COMPARE(a->sum.error, b->sum.error);
-}
-
-static int row_compare(const void *left, const void *right)
-{
-	const struct summary_row *a = left, *b = right;
-
-	return COMPARE(b->total, a->total) ?: strcmp(a->name, b->name);
-}
-
-static double sum_deviation(const struct sum *sum)
-{
-	double count = (double)sum->count;
-	double mean = (double)sum->total / count;
-
-	if (sum->count < 2 || !sum->total)
-		return 0;
-	return sqrt(fmax(sum->squares - mean * mean * count, 0) / (count - 1) / count) / mean;
-}
-
-/* Makes one row of the sums that share the first one's name. Returns how many that is. */
-static size_t row_make(struct summary_row *row, const struct named_sum *named, size_t count,
-		       struct error_count *errors)
-{
-	struct sum all = { .least = UINT64_MAX };
-	size_t used;
-
-	*row = (struct summary_row){ .name = named->name.text, .error_counts = errors };
-	for (used = 0; used < count && !strcmp(named[used].name.text, row->name); used++) {
-		const struct sum *sum = &named[used].sum;
-		sum_merge(&all, sum);
-		if (!sum->error)
-			continue;
-		if (!row->error_kinds || errors[row->error_kinds - 1].error != sum->error)
-			errors[row->error_kinds++] = (struct error_count){ sum->error, 0 };
-		errors[row->error_kinds - 1].count += sum->count;
-		row->errors += sum->count;
-	}
-	row->calls = all.count;
-	row->total = all.total;
-	row->least = all.least;
-	row->most = all.most;
-	row->deviation = sum_deviation(&all);
-	return used;
 }
 
 const struct summary_table *call_summary_table(struct call_summary *summary, size_t index)
 {
-	if (index >= summary->ended.count)
+	if (index >= summary->accounts.count)
 		return NULL;
 
-	const struct thread *thread = summary->ended.items[index];
-	size_t count = thread->sums.count, rows = 0;
-	summary->named = memory_resize(summary->named, count, sizeof *summary->named);
-	summary->rows = memory_resize(summary->rows, count, sizeof *summary->rows);
-	summary->error_counts =
-		memory_resize(summary->error_counts, count, sizeof *summary->error_counts);
+	const struct account *account = summary->accounts.items[index];
+	summary_rows_cleanup(&summary->rows);
+	summary->rows = call_sums_rows(&account->sums);
 
-	/* By name, because a thread may make the same call through two ABIs. */
-	for (size_t i = 0; i < count; i++) {
-		struct named_sum *named = &summary->named[i];
-		named->sum = thread->sums.items[i];
-		struct label name = { others, strlen(others) };
-		if (named->sum.abi != ABI_OTHERS)
-			name = syscall_name(named->sum.abi, named->sum.number, &named->name);
-		memmove(named->name.text, name.text, name.length + 1);
-	}
-	qsort(summary->named, count, sizeof *summary->named, named_compare);
-	for (size_t i = 0; i < count;)
-		i += row_make(&summary->rows[rows++], &summary->named[i], count - i,
-			      &summary->error_counts[i]);
-	qsort(summary->rows, rows, sizeof *summary->rows, row_compare);
-
+	size_t most_rows = summary->options.most_rows ?: SIZE_MAX;
 	summary->table =
-		(struct summary_table){ thread->comm,  thread->pid,   thread->tid, thread->threads,
-					thread->calls, summary->rows, rows };
+		(struct summary_table){ account->name,	     account->pid,
+					account->tid,	     account->threads,
+					account->cgroup,     account->counts,
+					summary->rows.items, MIN(summary->rows.count, most_rows) };
 	return &summary->table;
 }

@@ -1,19 +1,19 @@
 /*
- * Counts and times of syscalls, for each thread.
+ * Syscalls, faults and run times: for each thread, for each cgroup, or in all.
  *
- * Memory is bounded. Once the threads that have ended hold SUMMARY_TALLY_LIMIT tallies, those that
- * end later are added together by name, and past SUMMARY_NAME_LIMIT names, all together. Once a
- * thread has SUMMARY_KIND_LIMIT tallies, its unknown calls are added together.
+ * Memory is bounded. Once the threads that have ended hold SUMMARY_TALLY_LIMIT sums, those that
+ * end later are added together by name, and past SUMMARY_NAME_LIMIT names, all together. So are
+ * the cgroups past SUMMARY_CGROUP_LIMIT.
  */
 #pragma once
 
-#include "base/vector.h"
+#include "analysis/call_sums.h"
 #include "stream/stream.h"
 
 enum {
 	SUMMARY_TALLY_LIMIT = 100000,
 	SUMMARY_NAME_LIMIT = 500,
-	SUMMARY_KIND_LIMIT = 2000,
+	SUMMARY_CGROUP_LIMIT = 2000,
 };
 
 enum summary_mode {
@@ -30,46 +30,65 @@ struct summary_options {
 	bool run_times;
 };
 
-struct error_count {
-	int error;
-	uint64_t count;
+/* A cgroup's path, or NULL. It is asked once for each, as soon as that is first seen. */
+typedef const char *cgroup_namer(void *context, uint64_t id);
+
+struct summary_counts {
+	uint64_t calls;
+	uint64_t major_faults, minor_faults;
+	uint64_t run_time;
 };
 
-/* One syscall of one thread. Times are in nanoseconds. */
-struct summary_row {
-	const char *name;
-	uint64_t calls, errors;
-	uint64_t total, least, most;
-	double deviation; /* the standard error of the mean, as a fraction of the mean */
-	const struct error_count *error_counts;
-	size_t error_kinds;
-};
+/* To perf, a call's entry and its exit are an event each. */
+static inline uint64_t summary_events(const struct summary_counts *counts)
+{
+	return 2 * counts->calls + counts->major_faults + counts->minor_faults;
+}
 
 struct summary_table {
-	const char *comm;
-	uint32_t pid, tid; /* both 0 if threads were added together */
-	uint64_t threads;
-	uint64_t calls;
+	const char *name;  /* a thread's, or a cgroup's path; NULL if it has none */
+	uint32_t pid, tid; /* both 0 unless it is of one thread */
+	uint64_t threads;  /* in SUMMARY_THREAD, how many it stands for */
+	uint64_t cgroup;
+	struct summary_counts counts;
 	const struct summary_row *rows; /* the most time first */
 	size_t row_count;
 };
 
 struct summary_totals {
-	uint64_t calls;
-	uint64_t lost_calls;
+	struct summary_counts counts;
+	uint64_t lost_calls, lost_samples;
 };
+
+/* The table's share of all events. */
+static inline double summary_percent(const struct summary_table *table,
+				     struct summary_totals totals)
+{
+	return 100.0 * (double)summary_events(&table->counts) /
+	       (double)(summary_events(&totals.counts) ?: 1);
+}
 
 struct call_summary;
 
-struct call_summary *call_summary_new(void);
+/* Only SUMMARY_CGROUP needs a namer. */
+struct call_summary *call_summary_new(struct summary_options options, cgroup_namer *namer,
+				      void *context);
 void call_summary_free(struct call_summary *summary);
 DEFINE_CLEANUP(call_summary, struct call_summary, call_summary_free)
 
 /* A call counts if both its start and its return were seen. */
 void call_summary_add(struct call_summary *summary, const struct event *event);
+/*
+ * The sample says that thread `tid` ran. If that is not the sample's own thread, it may not be
+ * traced at all, so the time counts only if it has been seen before.
+ */
+void call_summary_add_run(struct call_summary *summary, const struct record *sample, uint32_t tid,
+			  uint64_t time);
+/* For a trace that has no RECORD_EXIT. */
+void call_summary_end_thread(struct call_summary *summary, uint32_t tid);
 
 /* Nothing may be added after this. */
 struct summary_totals call_summary_finish(struct call_summary *summary);
 
-/* The fewest calls first, so that the busiest stays on the screen. Valid until the next call. */
+/* The fewest events first, so that the busiest stays on the screen. Valid until the next call. */
 const struct summary_table *call_summary_table(struct call_summary *summary, size_t index);

@@ -1,5 +1,6 @@
 sources += files(
   'call_summary.c',
+  'call_sums.c',
   'call_tree.c',
   'column.c',
   'filter_expand.c',
@@ -13,8 +14,10 @@ sources += files(
   'payload_plan.c',
   'profile.c',
   'row_order.c',
+  'run_time.c',
   'sighting.c',
   'site.c',
+  'spread.c',
   'trace_filter.c',
   'tuples.c',
 )

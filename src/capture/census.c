@@ -152,31 +152,12 @@ void census_process(const struct census *census, uint32_t pid)
 			break;
 }
 
-/* A cgroup's id is its inode's number. */
-static void cgroup_add(const struct census *census, const char *path, size_t root_length)
+static void cgroup_add(void *census, uint64_t id, const char *path)
 {
-	struct stat self;
-	DIR *folder = stat(path, &self) ? NULL : opendir(path);
-
-	if (!folder)
-		return;
-	uint64_t id = self.st_ino;
-	census_add(census, (struct perf_event_header){ PERF_RECORD_CGROUP }, BYTES_OF(id),
-		   path[root_length] ? path + root_length : "/");
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		const char *name = entry->d_name;
-		if (entry->d_type != DT_DIR || !strcmp(name, ".") || !strcmp(name, ".."))
-			continue;
-		AUTO_FREE char *child = string_format("%s/%s", path, name);
-		cgroup_add(census, child, root_length);
-	}
-	closedir(folder);
+	census_add(census, (struct perf_event_header){ PERF_RECORD_CGROUP }, BYTES_OF(id), path);
 }
 
 void census_cgroups(const struct census *census)
 {
-	AUTO_FREE char *mount = cgroup_mount();
-
-	if (mount)
-		cgroup_add(census, mount, strlen(mount));
+	cgroups_visit(cgroup_add, (void *)census);
 }

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <mntent.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* The controller belongs to version 2 unless a hierarchy of version 1 has taken it. */
 char *cgroup_mount(void)
@@ -37,4 +39,46 @@ struct error *cgroup_open(const char *name, int *ret)
 	if (*ret < 0 && errno == ENOENT)
 		return error_new("there is no cgroup '%s' in %s", name, mount);
 	return *ret < 0 ? error_errno("cannot open the cgroup %s", path) : NULL;
+}
+
+/* A cgroup's id is its inode's number. */
+void cgroups_visit(void (*visit)(void *context, uint64_t id, const char *path), void *context)
+{
+	AUTO_FREE char *mount = cgroup_mount();
+	FTS *tree = mount ? fts_open((char *[]){ mount, NULL },
+				     FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL)
+			  : NULL;
+	struct stat status;
+
+	if (!tree)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(tree));)
+		if (entry->fts_info == FTS_D && !stat(entry->fts_path, &status))
+			visit(context, status.st_ino,
+			      entry->fts_level ? entry->fts_path + strlen(mount) : "/");
+	fts_close(tree);
+}
+
+static void path_keep(void *by_id, uint64_t id, const char *path)
+{
+	free(map_put(by_id, id, string_format("%s", path)));
+}
+
+void cgroup_paths_read(struct cgroup_paths *paths)
+{
+	cgroups_visit(path_keep, &paths->by_id);
+}
+
+void cgroup_paths_cleanup(struct cgroup_paths *paths)
+{
+	MAP_EACH(entry, &paths->by_id)
+		free(entry->value);
+	map_cleanup(&paths->by_id);
+}
+
+const char *cgroup_path(struct cgroup_paths *paths, uint64_t id)
+{
+	if (!map_get(&paths->by_id, id))
+		cgroup_paths_read(paths);
+	return map_get(&paths->by_id, id);
 }

@@ -29,4 +29,5 @@ sources += files(
   'trace_replay.c',
   'trace_settle.c',
   'trace_show.c',
+  'trace_summary.c',
 )

@@ -24,6 +24,7 @@ struct error *trace_replay(struct trace_settings *settings)
 	if (facts->tracing_data.size)
 		TRY(tracepoints_read(buffer_bytes(&facts->tracing_data), &show.tracepoints));
 	TRY(trace_events_match(settings, records.events, &show.filter.rules));
+	TRY(trace_summary_check(settings, records.events));
 	show_open(&show, &search, facts);
 	TRY(trace_events_filter(settings, records.events, &show.payloads, &show.filter.rules));
 	TRY(show_start(&show, show_translate(&show, &records, facts->arch)));

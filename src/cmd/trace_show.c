@@ -6,7 +6,6 @@
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
 #include "syscalls/names.h"
-#include "view/summary_view.h"
 
 /* A call has ended, or has been said to block, this long after it began. */
 #define SORT_DELAY (100 * MILLISECOND)
@@ -36,7 +35,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	show->filter.target = &settings->target;
 	VECTOR_EACH(glob, &settings->paths)
 		path_filter_add(&show->filter.paths, *glob, search->live);
-	show->summary = settings->summary ? call_summary_new() : NULL;
+	trace_summary_open(&show->summary, settings, machine);
 	show->events_left = settings->max_events ?: UINT64_MAX;
 }
 
@@ -82,7 +81,7 @@ void show_cleanup(struct show *show)
 {
 	line_sorter_cleanup(&show->sorter);
 	output_cleanup(&show->output);
-	call_summary_cleanup(&show->summary);
+	trace_summary_cleanup(&show->summary);
 	stream_cleanup(&show->stream);
 	translator_cleanup(&show->translator);
 	sighter_cleanup(&show->sighter);
@@ -139,8 +138,7 @@ static void sighting_take(struct show *show, struct sighting *sighting)
 	}
 	if (sighting->stack.count && !asked)
 		show->cuts[sighting->stack.cut]++;
-	if (show->summary && event->record->kind != RECORD_EXIT)
-		call_summary_add(show->summary, event);
+	trace_summary_add(&show->summary, event);
 	if (sighting_has_line(show, sighting))
 		line_add(show, sighting);
 }
@@ -154,19 +152,20 @@ static void event_take(struct show *show, const struct event *event)
 	show->latest = MAX(show->latest, record_place(record));
 	if (record->kind == RECORD_PERF && !sample)
 		trace_filter_follow(&show->filter, ((const struct perf_envelope *)record)->perf);
+	trace_summary_follow(&show->summary, record);
 	if (sighter_absorb(&show->sighter, event))
 		return;
 	if (record->kind == RECORD_LOSS)
 		show->lost += ((const struct loss_record *)record)->calls +
 			      ((const struct loss_record *)record)->samples;
-	if (record->kind == RECORD_EXIT && show->summary) /* shown or not, the thread has gone */
-		call_summary_add(show->summary, event);
 
 	sighting.event = *event;
 	if (!trace_filter_admits(&show->filter, &sighting.event, show->source->first_time))
 		return;
-	if (sample && trace_filter_rule(&show->filter, sample)->role == ROLE_RUN_TIME)
+	if (sample && trace_filter_rule(&show->filter, sample)->role == ROLE_RUN_TIME) {
+		trace_summary_add_run(&show->summary, record);
 		return;
+	}
 	sighter_look(&show->sighter, &sighting);
 	sighting_take(show, &sighting);
 }
@@ -203,26 +202,10 @@ struct error *show_drain(struct show *show, uint64_t now)
 	return output_flush(&show->output);
 }
 
-static struct error *summary_show(struct show *show)
-{
-	const struct summary_view *view =
-		show->settings->json ? &summary_json_view : &summary_text_view;
-	struct summary_totals totals = call_summary_finish(show->summary);
-	const struct summary_table *table;
-
-	view->start(&show->output, totals);
-	for (size_t i = 0; (table = call_summary_table(show->summary, i)); i++) {
-		view->table(&show->output, &show->settings->summary_options, table, totals);
-		TRY(output_relieve(&show->output));
-	}
-	return NULL;
-}
-
 struct error *show_finish(struct show *show)
 {
 	line_sorter_release(&show->sorter, UINT64_MAX, &show->output.buffer);
-	if (show->summary)
-		TRY(summary_show(show));
+	TRY(trace_summary_show(&show->summary, &show->output));
 	TRY(output_close(&show->output));
 
 	notes_of_names(show->sighter.machine, show->settings->style.verbose);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/trace_filter.h"
-#include "cmd/trace.h"
+#include "cmd/trace_summary.h"
 #include "stream/translator.h"
 #include "view/line_sorter.h"
 
@@ -21,7 +21,7 @@ struct show {
 	struct translator *translator;
 	struct source *source;
 	struct stream *stream;
-	struct call_summary *summary; /* or NULL */
+	struct trace_summary summary;
 	struct output output;
 	struct line_sorter sorter;
 	uint64_t latest, released; /* times of events: the last, and how far sorting has got */

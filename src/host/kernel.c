@@ -2,9 +2,12 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
@@ -49,7 +52,7 @@ int kernel_vdso_open(void)
 }
 
 /* Its memory is opened first, so that after an execve it reads as empty, not as other code. */
-int kernel_narrow_vdso_open(uint32_t pid)
+static int narrow_vdso_of(uint32_t pid)
 {
 	AUTO_FREE char *memory_path = string_format("/proc/%u/mem", pid);
 	AUTO_FREE char *maps_path = string_format("/proc/%u/maps", pid);
@@ -68,4 +71,62 @@ int kernel_narrow_vdso_open(uint32_t pid)
 	}
 	fclose(maps);
 	return image.size ? image_file(image.data, image.size) : -1;
+}
+
+/* An i386 program that writes a byte to fd 0, reads one from it, and exits. */
+static int waiter_file(void)
+{
+	enum {
+		BASE = 0x8048000
+	};
+	const struct image {
+		Elf32_Ehdr head;
+		Elf32_Phdr segment;
+		uint8_t code[32];
+	} image = {
+		{ ELFMAG "\1\1\1", ET_EXEC, EM_386, EV_CURRENT, BASE + offsetof(struct image, code),
+		  offsetof(struct image, segment), .e_phentsize = sizeof image.segment,
+		  .e_phnum = 1 },
+		{ PT_LOAD, 0, BASE, BASE, sizeof image, sizeof image, PF_R | PF_X },
+		"\x31\xdb\x89\xe1\x6a\x01\x5a" /* ebx = 0, ecx = esp, edx = 1 */
+		"\x6a\x04\x58\xcd\x80"	       /* write */
+		"\x6a\x03\x58\xcd\x80"	       /* read */
+		"\x6a\x01\x58\xcd\x80",	       /* exit */
+	};
+
+	return image_file(&image, sizeof image);
+}
+
+/* The kernel shows it only to a 32-bit process, so this starts one. */
+static int narrow_vdso_of_child(void)
+{
+	AUTO_CLOSE int program = waiter_file();
+	AUTO_FREE char *path = string_format("/proc/self/fd/%d", program);
+	posix_spawn_file_actions_t actions;
+	int ends[2];
+	pid_t child;
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return -1;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+	bool runs =
+		!posix_spawn(&child, path, &actions, NULL, (char *[]){ "sonde", NULL }, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+
+	int fd = runs && TEMP_FAILURE_RETRY(read(ends[0], &byte, 1)) == 1 ? narrow_vdso_of(child)
+									  : -1;
+	close(ends[0]);
+	if (runs)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return fd;
+}
+
+int kernel_narrow_vdso_open(uint32_t pid)
+{
+	int fd = narrow_vdso_of(pid);
+
+	return fd < 0 ? narrow_vdso_of_child() : fd;
 }

@@ -8,5 +8,5 @@ struct build_id kernel_build_id(void);
 
 /* A file that holds this process's vDSO, or -1. */
 int kernel_vdso_open(void);
-/* Likewise for that of a running 32-bit process. */
+/* Likewise for that of a 32-bit process. On x86, it need not be running still. */
 int kernel_narrow_vdso_open(uint32_t pid);

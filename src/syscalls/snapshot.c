@@ -134,24 +134,49 @@ static size_t pseudo_file_name(struct bytes bytes, char *name)
 	}
 }
 
-size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool returned,
-			  char name[FILE_NAME_MAX])
+static bool piece_names_file(const struct piece *piece)
+{
+	return piece->kind == PIECE_PATH || piece->kind == PIECE_DELETED_PATH ||
+	       piece->kind == PIECE_PSEUDO_FILE ||
+	       (piece->kind == PIECE_LINK && piece->size <= PATH_BYTES);
+}
+
+static const struct piece *file_piece(const struct snapshot *snapshot, uint32_t fd, bool returned)
 {
 	struct piece_cursor cursor = pieces_of(snapshot);
 
-	for (const struct piece *piece; (piece = piece_next(&cursor));) {
-		if (piece->key != (uint32_t)fd || (piece->moment == MOMENT_RETURN) != returned)
-			continue;
-		if (piece->kind == PIECE_LINK && piece->size <= PATH_BYTES) {
-			memcpy(name, piece + 1, piece->size);
-			return piece->size;
-		}
-		if (piece->kind == PIECE_PSEUDO_FILE)
-			return pseudo_file_name(piece_bytes(piece), name);
-		if (piece->kind == PIECE_PATH || piece->kind == PIECE_DELETED_PATH)
-			return path_assemble(piece_bytes(piece), piece->kind != PIECE_PATH, name);
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		if (piece->key == fd && (piece->moment == MOMENT_RETURN) == returned &&
+		    piece_names_file(piece))
+			return piece;
+	return NULL;
+}
+
+size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool returned,
+			  char name[FILE_NAME_MAX])
+{
+	const struct piece *piece = file_piece(snapshot, fd, returned);
+
+	if (!piece)
+		return 0;
+	if (piece->kind == PIECE_LINK) {
+		memcpy(name, piece + 1, piece->size);
+		return piece->size;
 	}
-	return 0;
+	if (piece->kind == PIECE_PSEUDO_FILE)
+		return pseudo_file_name(piece_bytes(piece), name);
+	return path_assemble(piece_bytes(piece), piece->kind != PIECE_PATH, name);
+}
+
+size_t snapshot_file_count(const struct snapshot *snapshot, bool from_links)
+{
+	struct piece_cursor cursor = pieces_of(snapshot);
+	size_t count = 0;
+
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		count += piece_names_file(piece) && (piece->kind == PIECE_LINK) == from_links &&
+			 piece == file_piece(snapshot, piece->key, piece->moment == MOMENT_RETURN);
+	return count;
 }
 
 static struct bytes piece_of_kind(const struct snapshot *snapshot, enum piece_kind kind)

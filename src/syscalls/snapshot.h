@@ -39,6 +39,8 @@ struct memory snapshot_memory(const struct snapshot *snapshot, uint64_t address,
 /* What /proc/PID/fd/N would have said. Returns its length, or 0 if that is not known. */
 size_t snapshot_file_name(const struct snapshot *snapshot, int32_t fd, bool returned,
 			  char name[FILE_NAME_MAX]);
+/* How many fds it has a name for: from links in /proc, or from the kernel's file table. */
+size_t snapshot_file_count(const struct snapshot *snapshot, bool from_links);
 
 /*
  * The strings given to a successful execve whose memory could not be read, worked out from the

@@ -5,16 +5,35 @@
 static void json_summary_start(struct output *output, struct summary_totals totals)
 {
 	json_open(&output->buffer, "summary");
-	json_number(&output->buffer, "calls", totals.calls);
+	json_number(&output->buffer, "calls", totals.counts.calls);
 	json_number(&output->buffer, "lost_calls", totals.lost_calls);
+	if (totals.lost_samples)
+		json_number(&output->buffer, "lost_samples", totals.lost_samples);
 	buffer_add_string(&output->buffer, "}\n");
 }
 
-static void row_add(struct buffer *out, const struct summary_row *row, bool error_counts)
+static void histogram_add(struct buffer *out, const struct summary_row *row)
+{
+	json_number(out, "p50_ns", row->p50);
+	json_number(out, "p99_ns", row->p99);
+	json_literal(out, "histogram", "[");
+	VECTOR_EACH(bin, &row->bins) {
+		buffer_add_string(out, bin == row->bins.items ? "" : ",");
+		size_t start = out->size;
+		json_number(out, "min_ns", bucket_start(bin->bucket));
+		json_number(out, "max_ns", bucket_start(bin->bucket + 1) - 1);
+		json_number(out, "calls", bin->count);
+		json_enclose(out, start);
+	}
+	buffer_add_char(out, ']');
+}
+
+static void row_add(struct buffer *out, const struct summary_row *row,
+		    const struct summary_options *options)
 {
 	struct name_space space;
 
-	buffer_printf(out, "{\"name\":\"%s\"", row->name);
+	buffer_printf(out, "{\"name\":\"%s\"", row->name.text);
 	json_number(out, "calls", row->calls);
 	json_number(out, "errors", row->errors);
 	json_number(out, "total_ns", row->total);
@@ -22,16 +41,34 @@ static void row_add(struct buffer *out, const struct summary_row *row, bool erro
 	json_number(out, "avg_ns", row->total / row->calls);
 	json_number(out, "max_ns", row->most);
 	buffer_printf(out, ",\"stddev_percent\":%.2f", row->deviation * 100);
-	if (error_counts) {
+	if (options->error_counts) {
 		json_literal(out, "errnos", "{");
-		for (size_t i = 0; i < row->error_kinds; i++) {
+		for (size_t i = 0; i < row->error_counts.count; i++) {
 			buffer_printf(out, "%s\"%s\":", i ? "," : "",
-				      errno_name(row->error_counts[i].error, &space));
-			buffer_add_unsigned(out, row->error_counts[i].count);
+				      errno_name(row->error_counts.items[i].error, &space));
+			buffer_add_unsigned(out, row->error_counts.items[i].count);
 		}
 		buffer_add_char(out, '}');
 	}
+	if (options->histograms)
+		histogram_add(out, row);
 	buffer_add_char(out, '}');
+}
+
+static void subject_add(struct buffer *out, enum summary_mode mode,
+			const struct summary_table *table)
+{
+	if (table->tid) {
+		json_number(out, "pid", table->pid);
+		json_number(out, "tid", table->tid);
+	}
+	if (mode == SUMMARY_THREAD) {
+		json_text(out, "comm", table->name);
+		json_number(out, "threads", table->threads);
+	} else if (mode == SUMMARY_CGROUP) {
+		json_text(out, "cgroup", table->name);
+		json_number(out, "cgroup_id", table->cgroup);
+	}
 }
 
 static void json_summary_table(struct output *output, const struct summary_options *options,
@@ -40,23 +77,31 @@ static void json_summary_table(struct output *output, const struct summary_optio
 	struct buffer *out = &output->buffer;
 
 	json_open(out, "summary_table");
-	if (table->tid) {
-		json_number(out, "pid", table->pid);
-		json_number(out, "tid", table->tid);
+	subject_add(out, options->mode, table);
+	json_number(out, "calls", table->counts.calls);
+	buffer_printf(out, ",\"percent\":%.2f", summary_percent(table, totals));
+	if (totals.counts.major_faults || totals.counts.minor_faults) {
+		json_number(out, "major_faults", table->counts.major_faults);
+		json_number(out, "minor_faults", table->counts.minor_faults);
 	}
-	json_key(out, "comm");
-	escape_json(out, bytes_of(table->comm));
-	json_number(out, "threads", table->threads);
-	json_number(out, "calls", table->calls);
-	buffer_printf(out, ",\"percent\":%.2f",
-		      100.0 * (double)table->calls / (double)totals.calls);
+	if (options->run_times)
+		json_number(out, "run_time_ns", table->counts.run_time);
 	json_literal(out, "syscalls", "[");
 	for (size_t i = 0; i < table->row_count; i++) {
 		if (i)
 			buffer_add_char(out, ',');
-		row_add(out, &table->rows[i], options->error_counts);
+		row_add(out, &table->rows[i], options);
 	}
 	buffer_add_string(out, "]}\n");
 }
 
-const struct summary_view summary_json_view = { json_summary_start, json_summary_table };
+static void json_summary_stats(struct output *output, struct tool_stats stats)
+{
+	json_open(&output->buffer, "tool_stats");
+	json_number(&output->buffer, "vfs_getname", stats.from_kernel);
+	json_number(&output->buffer, "proc_getname", stats.from_proc);
+	buffer_add_string(&output->buffer, "}\n");
+}
+
+const struct summary_view summary_json_view = { json_summary_start, json_summary_table,
+						json_summary_stats };

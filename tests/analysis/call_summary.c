@@ -54,7 +54,7 @@ static void row_check(const struct summary_row *row, uint32_t tid,
 	uint64_t calls = 0, total = 0, least = UINT64_MAX, most = 0;
 
 	for (const struct timed_call *sample = samples; sample < samples + CALLS; sample++) {
-		if (sample->tid != tid || strcmp(sample->kind->name, row->name) != 0)
+		if (sample->tid != tid || strcmp(sample->kind->name, row->name.text) != 0)
 			continue;
 		total += durations[calls++] = sample->duration;
 		least = MIN(least, sample->duration);
@@ -63,24 +63,24 @@ static void row_check(const struct summary_row *row, uint32_t tid,
 	}
 	cr_assert(row->calls == calls && row->errors == calls - counts[0] && row->total == total &&
 			  row->least == least && row->most == most,
-		  "%s of thread %u", row->name, tid);
+		  "%s of thread %u", row->name.text, tid);
 
-	cr_assert_eq(row->error_kinds, COUNT_OF(errors) - 1);
-	for (size_t i = 0; i < row->error_kinds; i++)
-		cr_assert(row->error_counts[i].error == errors[i + 1] &&
-				  row->error_counts[i].count == counts[errors[i + 1]],
-			  "errno %d of %s of thread %u", errors[i + 1], row->name, tid);
+	cr_assert_eq(row->error_counts.count, COUNT_OF(errors) - 1);
+	for (size_t i = 0; i < row->error_counts.count; i++)
+		cr_assert(row->error_counts.items[i].error == errors[i + 1] &&
+				  row->error_counts.items[i].count == counts[errors[i + 1]],
+			  "errno %d of %s of thread %u", errors[i + 1], row->name.text, tid);
 
 	double mean = (double)total / (double)calls, variance = 0;
 	for (size_t i = 0; i < calls; i++)
 		variance += pow((double)durations[i] - mean, 2) / (double)(calls - 1);
 	cr_assert_float_eq(row->deviation, sqrt(variance / (double)calls) / mean, 1e-9,
-			   "%s of thread %u", row->name, tid);
+			   "%s of thread %u", row->name.text, tid);
 }
 
 static struct call_summary *summary_of(struct script *script)
 {
-	struct call_summary *summary = call_summary_new();
+	struct call_summary *summary = call_summary_new((struct summary_options){ 0 }, NULL, NULL);
 
 	for (const struct event *event; (event = script_next(script));)
 		call_summary_add(summary, event);
@@ -92,12 +92,12 @@ static void summary_check(struct script *script, const struct timed_call samples
 	AUTO(call_summary) struct call_summary *summary = summary_of(script);
 	uint64_t calls = 0, previous = 0;
 
-	cr_assert_eq(call_summary_finish(summary).calls, CALLS);
+	cr_assert_eq(call_summary_finish(summary).counts.calls, CALLS);
 	for (size_t i = 0; i < THREADS; i++) {
 		const struct summary_table *table = call_summary_table(summary, i);
 		cr_assert(table && table->threads == 1 && table->row_count == 3);
-		cr_assert_geq(table->calls, previous, "the busiest thread comes last");
-		calls += previous = table->calls;
+		cr_assert_geq(table->counts.calls, previous, "the busiest thread comes last");
+		calls += previous = table->counts.calls;
 		for (size_t j = 0; j < table->row_count; j++) {
 			row_check(&table->rows[j], table->tid, samples);
 			cr_assert(!j || table->rows[j].total <= table->rows[j - 1].total);
@@ -181,10 +181,10 @@ Test(call_summary, counts_only_calls_that_were_seen_whole)
 	struct summary_totals totals = call_summary_finish(summary);
 	const struct summary_table *table;
 
-	cr_assert(totals.calls == 3 && totals.lost_calls == 11);
+	cr_assert(totals.counts.calls == 3 && totals.lost_calls == 11);
 	for (size_t i = 0; (table = call_summary_table(summary, i)); i++)
 		buffer_printf(&out, "%s/%u: %" PRIu64 " calls, %" PRIu64 " errors, %g; ",
-			      table->comm, table->tid, table->calls, table->rows->errors,
+			      table->name, table->tid, table->counts.calls, table->rows->errors,
 			      table->rows->deviation);
 	ASSERT_TEXT(&out,
 		    "same id/4: 1 calls, 0 errors, 0; sixteen letters!/4: 2 calls, 0 errors, 0; ",
@@ -199,7 +199,8 @@ Test(call_summary, folds_threads_to_bound_its_memory)
 		NAMES = 2 * SUMMARY_NAME_LIMIT,
 		FOLDED = 2 * NAMES,
 	};
-	AUTO(call_summary) struct call_summary *summary = call_summary_new();
+	AUTO(call_summary)
+	struct call_summary *summary = call_summary_new((struct summary_options){ 0 }, NULL, NULL);
 
 	for (uint32_t tid = 1; tid <= KEPT + FOLDED; tid++) {
 		struct call_record call = { .head.tid = tid, .duration = 1 };
@@ -210,7 +211,7 @@ Test(call_summary, folds_threads_to_bound_its_memory)
 			call_summary_add(summary, &(struct event){ &call.head, { &call } });
 		call_summary_add(summary, &(struct event){ &exit.head });
 	}
-	cr_assert_eq(call_summary_finish(summary).calls, (KEPT + FOLDED) * CALLS_EACH);
+	cr_assert_eq(call_summary_finish(summary).counts.calls, (KEPT + FOLDED) * CALLS_EACH);
 
 	/* The fewest calls come first: single threads, then the names, then the rest. */
 	size_t index = 0;
@@ -218,9 +219,10 @@ Test(call_summary, folds_threads_to_bound_its_memory)
 	     index++) {
 		bool is_rest = index == KEPT + SUMMARY_NAME_LIMIT;
 		uint64_t threads = index < KEPT ? 1 : is_rest ? FOLDED / 2 : 2;
-		cr_assert(table->threads == threads && table->calls == threads * CALLS_EACH &&
+		cr_assert(table->threads == threads &&
+				  table->counts.calls == threads * CALLS_EACH &&
 				  table->rows->total == threads && !table->tid == (threads > 1) &&
-				  !strcmp(table->comm, "(others)") == is_rest,
+				  !strcmp(table->name, "(others)") == is_rest,
 			  "table %zu", index);
 	}
 	cr_assert_eq(index, KEPT + SUMMARY_NAME_LIMIT + 1);
@@ -228,7 +230,8 @@ Test(call_summary, folds_threads_to_bound_its_memory)
 
 Test(call_summary, folds_unknown_calls_to_bound_its_memory)
 {
-	AUTO(call_summary) struct call_summary *summary = call_summary_new();
+	AUTO(call_summary)
+	struct call_summary *summary = call_summary_new((struct summary_options){ 0 }, NULL, NULL);
 	struct call_record call = { .head.tid = 1, .duration = 1 };
 
 	for (call.number = 1000; call.number < 1000 + SUMMARY_KIND_LIMIT + 77; call.number++)
@@ -237,5 +240,97 @@ Test(call_summary, folds_unknown_calls_to_bound_its_memory)
 
 	const struct summary_table *table = call_summary_table(summary, 0);
 	cr_assert_eq(table->row_count, SUMMARY_KIND_LIMIT + 1);
-	cr_assert(!strcmp(table->rows->name, "(others)") && table->rows->calls == 77);
+	cr_assert(!strcmp(table->rows->name.text, "(others)") && table->rows->calls == 77);
+}
+
+static int duration_compare(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+Test(call_summary, buckets_tile_all_durations)
+{
+	for (uint32_t bucket = 0; bucket <= bucket_of(UINT64_MAX); bucket++) {
+		uint64_t start = bucket_start(bucket), last = bucket_start(bucket + 1) - 1;
+		cr_assert(bucket_of(start) == bucket && bucket_of(last) == bucket &&
+				  last - start <= start / 16,
+			  "bucket %u", bucket);
+	}
+}
+
+Test(call_summary, percentiles_are_within_a_thirty_second)
+{
+	struct random random = { 0 };
+
+	for (size_t count = 1; count < 400; count += 3) {
+		AUTO(call_summary)
+		struct call_summary *summary = call_summary_new(
+			(struct summary_options){ SUMMARY_TOTAL, .histograms = true }, NULL, NULL);
+		uint64_t durations[400];
+
+		for (size_t i = 0; i < count; i++) {
+			struct call_record call = { .head.tid = 1 + i % 3,
+						    .result = -(int64_t)(i % 2) };
+			durations[i] = call.duration =
+				random_number(&random) >> (20 + random_below(&random, 44));
+			call_summary_add(summary, &(struct event){ &call.head, { &call } });
+		}
+		call_summary_finish(summary);
+		qsort(durations, count, sizeof *durations, duration_compare);
+
+		const struct summary_row *row = call_summary_table(summary, 0)->rows;
+		uint64_t p50 = durations[howmany(count, 2) - 1],
+			 p99 = durations[howmany(count * 99, 100) - 1];
+		cr_assert(row->calls == count && labs((long)(row->p50 - p50)) <= (long)p50 / 32 &&
+				  labs((long)(row->p99 - p99)) <= (long)p99 / 32,
+			  "of %zu calls", count);
+	}
+}
+
+Test(call_summary, run_time_goes_to_the_thread_that_ran)
+{
+	AUTO(call_summary)
+	struct call_summary *summary = call_summary_new((struct summary_options){ 0 }, NULL, NULL);
+	const struct perf_record sample = { &(struct perf_event_header){ PERF_RECORD_SAMPLE } };
+	const struct perf_envelope first = { { .kind = RECORD_PERF, .tid = 1 }, &sample };
+	const struct perf_envelope second = { { .kind = RECORD_PERF, .tid = 2 }, &sample };
+
+	call_summary_add_run(summary, &first.head, 1, 1);
+	call_summary_add_run(summary, &second.head, 2, 20);
+	call_summary_add_run(summary, &second.head, 1, 300);
+	call_summary_add_run(summary, &second.head, 3, 4000); /* which is not traced */
+	call_summary_end_thread(summary, 2);
+	call_summary_add_run(summary, &second.head, 2, 50000);
+	call_summary_finish(summary);
+
+	cr_assert_eq(call_summary_table(summary, 0)->counts.run_time, 301);
+	cr_assert_eq(call_summary_table(summary, 1)->counts.run_time, 50020);
+	cr_assert_null(call_summary_table(summary, 2));
+}
+
+static const char *odd_name(void *context, uint64_t id)
+{
+	return id % 2 ? "/odd" : NULL;
+}
+
+Test(call_summary, folds_cgroups_to_bound_its_memory)
+{
+	AUTO(call_summary)
+	struct call_summary *summary =
+		call_summary_new((struct summary_options){ SUMMARY_CGROUP }, odd_name, NULL);
+	struct {
+		struct tally_record record;
+		struct tally tally;
+	} sent = { { { sizeof sent, RECORD_TALLIES, .tid = 1 } }, { .count = 1 } };
+
+	while (sent.record.cgroup++ < SUMMARY_CGROUP_LIMIT + 7)
+		call_summary_add(summary, &(struct event){ &sent.record.head });
+	call_summary_finish(summary);
+	for (size_t i = 0; i < SUMMARY_CGROUP_LIMIT; i++) {
+		const struct summary_table *table = call_summary_table(summary, i);
+		cr_assert(table->counts.calls == 1 && !table->name == !(table->cgroup % 2));
+	}
+
+	const struct summary_table *rest = call_summary_table(summary, SUMMARY_CGROUP_LIMIT);
+	cr_assert(rest->counts.calls == 7 && !strcmp(rest->name, "(others)"));
 }

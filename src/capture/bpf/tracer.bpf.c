@@ -174,9 +174,9 @@ static __always_inline void exit_send(struct task_struct *task, struct task_stat
 	if (state->tid == state->pid && task->signal->group_exec_task)
 		exit.head.flags = EXIT_SUPERSEDED;
 	bool selected = config.notices && task_is_selected(task, exit.head.cpu);
-	if (selected)
-		exit.head.time = event_time();
-	else
+	/* Even one that is not shown must take its place after the thread's samples. */
+	exit.head.time = selected ? event_time() : bpf_ktime_get_ns();
+	if (!selected)
 		exit.head.flags = EXIT_UNSELECTED;
 	if (!MESSAGE_SEND(&exit, true) && selected)
 		notice_lose();

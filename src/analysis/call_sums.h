@@ -1,0 +1,47 @@
+/*
+ * The counts and times of some syscalls, and the rows that they come to. All zeroes is none.
+ *
+ * Once there are SUMMARY_KIND_LIMIT sums, unknown calls are added together.
+ */
+#pragma once
+
+#include "abi/trace_record.h"
+#include "analysis/spread.h"
+#include "syscalls/names.h"
+
+#define SUMMARY_OTHERS "(others)"
+
+enum {
+	SUMMARY_KIND_LIMIT = 2000
+};
+
+typedef VECTOR(struct sum) call_sums;
+
+/* With `spreads`, the tally's calls must all be of one bucket. */
+void call_sums_add(call_sums *sums, const struct tally *tally, bool spreads);
+void call_sums_merge(call_sums *sums, const call_sums *more);
+/* Roughly the memory that they hold, in sums. */
+size_t call_sums_weight(const call_sums *sums);
+void call_sums_cleanup(call_sums *sums);
+
+struct error_count {
+	int error;
+	uint64_t count;
+};
+
+/* One syscall. Times are in nanoseconds. */
+struct summary_row {
+	struct name_space name;
+	uint64_t calls, errors;
+	uint64_t total, least, most;
+	double deviation; /* the standard error of the mean, as a fraction of the mean */
+	VECTOR(struct error_count) error_counts;
+	spread bins; /* empty without `spreads`, and then the next two mean nothing */
+	uint64_t p50, p99;
+};
+
+typedef VECTOR(struct summary_row) summary_rows;
+
+/* The most time first. */
+summary_rows call_sums_rows(const call_sums *sums);
+void summary_rows_cleanup(summary_rows *rows);

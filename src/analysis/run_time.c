@@ -1,0 +1,32 @@
+#include "analysis/run_time.h"
+
+static bool number_read(const field_list *fields, struct bytes raw, const char *name, uint64_t *ret)
+{
+	struct bytes value;
+
+	*ret = 0;
+	VECTOR_EACH(field, fields)
+		if (!strcmp(field->name, name) && field_locate(field, raw, &value) &&
+		    value.size <= sizeof *ret)
+			return memcpy(ret, value.data, value.size);
+	return false;
+}
+
+bool run_time_read(struct tracepoints *tracepoints, const struct perf_record *sample,
+		   struct run_time *ret)
+{
+	struct bytes raw = sample->sample.raw;
+	struct tracepoint_layout layout;
+	uint64_t teller, runner;
+
+	if (!tracepoints || !tracepoint_layout(tracepoints, sample->event->attr.config, &layout) ||
+	    !number_read(layout.fields, raw, "common_pid", &teller) ||
+	    !number_read(layout.fields, raw, "pid", &runner) ||
+	    !number_read(layout.fields, raw, "runtime", &ret->time))
+		return false;
+	/* A payload's ids are those of the first pid namespace, which may not be the sample's. */
+	ret->tid = runner == teller ? sample->tid : runner;
+	if (runner == teller)
+		return sample->tid && sample->tid != NO_ID;
+	return teller == sample->tid;
+}
