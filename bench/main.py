@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import call_graphs
 import profiling
 import ptracing
 import storms
@@ -16,10 +17,10 @@ from measure import Setting
 
 def main() -> int:
     groups = {
-        "tracing": tracing.PARTS + ptracing.PARTS + storms.PARTS,
+        "tracing": tracing.PARTS + ptracing.PARTS + storms.PARTS + call_graphs.PARTS,
         "profiling": profiling.PARTS,
     }
-    parts = tracing.PARTS + ptracing.PARTS + storms.PARTS + profiling.PARTS
+    parts = [part for group in groups.values() for part in group]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=11)
@@ -40,6 +41,7 @@ def main() -> int:
         tracing.run(setting, chosen)
         ptracing.run(setting, chosen)
         storms.run(setting, chosen)
+        call_graphs.run(setting, chosen)
         profiling.run(setting, chosen)
 
     print()

@@ -163,7 +163,7 @@ static void event_take(struct show *show, const struct event *event)
 	if (!trace_filter_admits(&show->filter, &sighting.event, show->source->first_time))
 		return;
 	if (sample && trace_filter_rule(&show->filter, sample)->role == ROLE_RUN_TIME) {
-		trace_summary_add_run(&show->summary, record);
+		trace_summary_add_run(&show->summary, show->tracepoints, record);
 		return;
 	}
 	sighter_look(&show->sighter, &sighting);

@@ -51,11 +51,12 @@ void trace_summary_add(struct trace_summary *summary, const struct event *event)
 	}
 }
 
-void trace_summary_add_run(struct trace_summary *summary, const struct record *sample)
+void trace_summary_add_run(struct trace_summary *summary, struct tracepoints *tracepoints,
+			   const struct record *sample)
 {
 	struct run_time run;
 
-	if (run_time_read(summary->settings->style.tracepoints, record_sample(sample), &run))
+	if (run_time_read(tracepoints, record_sample(sample), &run))
 		call_summary_add_run(summary->calls, sample, run.tid, run.time);
 }
 

@@ -3,6 +3,7 @@
 
 #include "capture/cgroup.h"
 #include "cmd/trace.h"
+#include "events/tracepoint.h"
 #include "view/summary_view.h"
 
 /* All zeroes may be cleaned up. It must not move. */
@@ -23,7 +24,8 @@ void trace_summary_cleanup(struct trace_summary *summary);
 void trace_summary_follow(struct trace_summary *summary, const struct record *record);
 void trace_summary_add(struct trace_summary *summary, const struct event *event);
 /* For a sample of ROLE_RUN_TIME. */
-void trace_summary_add_run(struct trace_summary *summary, const struct record *sample);
+void trace_summary_add_run(struct trace_summary *summary, struct tracepoints *tracepoints,
+			   const struct record *sample);
 
 struct error *trace_summary_show(struct trace_summary *summary, struct output *output) MUST_CHECK;
 

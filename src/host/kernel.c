@@ -1,6 +1,7 @@
 #include "host/kernel.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>

@@ -3,6 +3,8 @@
 import math
 import re
 import statistics
+import sys
+from pathlib import Path
 
 import pytest
 from harness import LIVE_WAYS
@@ -99,3 +101,112 @@ def test_thread_that_executes_keeps_its_earlier_calls(sonde, scenes, option):
     trace = sonde.trace(option, "--json", "-e", "getppid", scenes, "thread-executes", 5)
     table = trace.events[-1]
     assert table["calls"] == 5 and table["tid"] != table["pid"] == int(trace.stdout)
+
+
+def tables_of(trace):
+    return [event for event in trace.events if event["type"] == "summary_table"]
+
+
+@pytest.mark.ways(*LIVE_WAYS)
+@pytest.mark.parametrize("options", [[], ["-S"]])
+def test_total_with_its_longest_row(sonde, scenes, options):
+    options = [*options, "--summary-mode", "total", "--max-summary", 1, "-e", CALLS]
+    summary = sonde.trace(*options, scenes, "counted", 10).text.split(" Summary of events:\n\n")[1]
+    heading = TABLE.replace("scenes (TID), 100 events, 50.0%", "total, 200 events")
+    assert re.fullmatch(
+        re.escape(heading) + "   nanosleep             20      0" + TIMES + "\n\n", summary
+    )
+
+
+@pytest.mark.parametrize("option", ["-s", "-S"])
+def test_cgroup_is_named_as_in_proc(sonde, scenes, option):
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    paths = dict(line.split(":", 2)[1:] for line in lines)
+    options = [option, "--json", "--summary-mode", "cgroup", "-e", CALLS]
+    (table,) = tables_of(sonde.trace(*options, scenes, "counted", 3))
+    assert (table["cgroup"], table["calls"]) == (paths.get("perf_event", paths.get("")), 30)
+
+
+def test_recording_without_cgroups_is_refused(sonde):
+    assert sonde.run("record", "-e", "page-faults", "true").returncode == 0
+    ran = sonde.run("trace", "-i", "perf.data", "--summary-mode", "cgroup")
+    assert ran.returncode == 1 and "record with --all-cgroups" in ran.stderr
+
+
+def test_percentiles_are_those_of_the_trace(sonde, scenes):
+    options = ["-S", "--json", "--histogram", "--summary-mode", "total", "-e", CALLS]
+    events = sonde.trace(*options, scenes, "counted", 30).events
+    assert len(events[-1]["syscalls"]) == 3
+    for row in events[-1]["syscalls"]:
+        calls = [e for e in events if e["type"] == "syscall" and e["name"] == row["name"]]
+        times = sorted(call["duration_ns"] for call in calls)
+        for percent in (50, 99):
+            exact = times[math.ceil(len(times) * percent / 100) - 1]
+            assert row[f"p{percent}_ns"] == pytest.approx(exact, rel=1 / 32)
+        for part in row["histogram"]:
+            assert part["calls"] == sum(part["min_ns"] <= time <= part["max_ns"] for time in times)
+
+
+def test_kernels_histogram_accounts_for_the_total(sonde):
+    """If calls of other buckets shared a tally, the buckets would not add up to the time."""
+    dd = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=50000"]
+    (table,) = tables_of(sonde.trace("--bpf-summary", "--json", "--histogram", *dd))
+    assert table["calls"] > 100000
+    for row in table["syscalls"]:
+        parts = row["histogram"]
+        least, most = (sum(p[end] * p["calls"] for p in parts) for end in ("min_ns", "max_ns"))
+        assert sum(part["calls"] for part in parts) == row["calls"]
+        assert least <= row["total_ns"] <= most
+        assert parts[-1]["min_ns"] <= row["max_ns"] <= parts[-1]["max_ns"]
+
+
+def test_histogram_as_text(sonde):
+    text = sonde.trace("--histogram", "-e", "clock_nanosleep", "sleep", 0.14).text
+    lines = r"%\n       p50 \d{3} ms, p99 \d{3} ms\n        (134 ms to  268|268 ms to  537) ms          1 \|#{40}\n\n"
+    assert re.search(lines, text)
+
+
+@pytest.mark.parametrize("options", [["-s"], ["-S"], ["-s", "--no-syscalls"]])
+def test_faults_in_the_heading(sonde, busy, options):
+    text = sonde.trace(*options, "-F", "min", busy, "marks", 1, 1000).text
+    ((events, faults),) = re.findall(
+        r"^ busy \(\d+\), (\d+) events, 100.0%, (\d+) minfaults$", text, re.M
+    )
+    calls = sum(map(int, re.findall(r"^   \w+ +(\d+) .*%$", text, re.M)))
+    assert 1000 < int(faults) < 1200 and int(events) == int(faults) + 2 * calls
+    if "-S" in options:
+        assert int(faults) == text.count(" minfault [")
+
+
+OWN_TIME = """import os, threading, time
+def spin(seconds):
+    while time.thread_time() < seconds: sum(range(1000))
+    print(threading.get_native_id(), time.thread_time_ns())
+worker = threading.Thread(target=spin, args=[0.06])
+worker.start(); worker.join(); spin(0.15); os._exit(0)"""
+
+
+@pytest.mark.parametrize("options", [[], ["--no-syscalls", "-F", "maj"]])
+def test_run_times_are_each_threads_own(sonde, options):
+    trace = sonde.trace("-s", "--sched", *options, sys.executable, "-uSc", OWN_TIME)
+    shown = re.findall(r"\((\d+)\), .*, (\d+\.\d{3}) msec\n", trace.text)
+    told = dict(line.split() for line in trace.stdout.splitlines())
+    assert len(shown) == len(told) == 2
+    for tid, milliseconds in shown:
+        assert float(milliseconds) == pytest.approx(int(told[tid]) / 1e6, rel=0.25)
+
+
+@pytest.mark.ways(*LIVE_WAYS)
+def test_tool_stats(sonde):
+    command = ["-e", "write", "sh", "-c", "echo; echo; echo"]
+    kernel, proc = (3, 0) if sonde.way == "bpf" else (0, 3)
+    text = sonde.trace("--tool_stats", *command).text
+    assert text.endswith(f"\nStats:\n  vfs_getname : {kernel}\n proc_getname: {proc}\n")
+    last = sonde.trace("-s", "--tool_stats", "--json", *command).events[-1]
+    assert last == {"type": "tool_stats", "vfs_getname": kernel, "proc_getname": proc}
+
+
+@pytest.mark.parametrize("option", ["-S", "--tool_stats", "--max-events=1"])
+def test_bpf_summary_names_what_prevents_it(sonde, option):
+    ran = sonde.run("trace", "--bpf-summary", option, "true")
+    assert ran.returncode == 129 and f"with {option.split('=')[0]}," in ran.stderr

@@ -111,3 +111,16 @@ def test_cgroups_in_order(hierarchy, sonde):
     trace.finish(signal.SIGINT)
     seen = set(re.findall(r"^[^/]*/(\d+) (madvise|sched:sched_switch)\(", trace.text, re.M))
     assert seen == {(str(a.pid), "madvise"), (str(b.pid), "sched:sched_switch")}
+
+
+def test_summary_of_a_cgroup_and_those_below_it(hierarchy, sonde):
+    """One thread moves through them all, and one of them is gone before the end."""
+    (hierarchy / "A/below").mkdir()
+    mover = cued(sonde)
+    trace = sonde.attach("-G", "A", "--summary-mode", "cgroup", "--histogram", "-e", "madvise")
+    for count, name in enumerate(["A/below", "A", "B", "A", ""], 1):
+        (hierarchy / name / "cgroup.procs").write_text(str(mover.pid))
+        ask(mover, 1, count)
+    (hierarchy / "A/below").rmdir()
+    headings = re.findall(r"^ cgroup .*", trace.finish(signal.SIGINT).text, re.M)
+    assert headings == [" cgroup /A/below, 2 events", " cgroup /A, 12 events"]

@@ -152,7 +152,8 @@ Test(trace_view, a_blocked_call_a_loss_and_a_death)
 		  JSON_HEAD("syscall") JSON_READ
 		  "\"buf\":{\"text\":\"h\\ufffd\",\"hex\":\"68ff\",\"cut\":false},\"count\":9},"
 		  "\"duration_ns\":20000000,\"result\":2,\"continued\":true}\n" },
-		{ "LOST 5 events!\n", "{\"type\":\"lost\",\"calls\":5,\"others\":0,\"samples\":0}\n" },
+		{ "LOST 5 events!\n",
+		  "{\"type\":\"lost\",\"calls\":5,\"others\":0,\"samples\":0}\n" },
 		{ "     2.500 a\\n/8 +++ killed by SIGSEGV (core dumped) +++\n",
 		  JSON_HEAD("exit") "\"signal\":\"SIGSEGV\",\"core\":true}\n" },
 	};
@@ -180,11 +181,12 @@ Test(trace_view, a_blocked_call_a_loss_and_a_death)
 
 Test(trace_view, a_summary)
 {
-	static const struct error_count errors[] = { { ENOENT, 1 }, { 531, 2 } };
-	static const struct summary_row row = { "openat", 4,	 3,	 10000000, 1000,
-						7000000,  0.125, errors, 2 };
-	static const struct summary_table table = { "\033", .threads = 2, .calls = 4, &row, 1 };
-	static const struct summary_totals totals = { .calls = 16, .lost_calls = 5 };
+	static struct error_count errors[] = { { ENOENT, 1 }, { 531, 2 } };
+	static const struct summary_row row = { { "openat" }, 4,       3,     10000000,
+						1000,	      7000000, 0.125, { errors, 2 } };
+	static const struct summary_table table = { "\033", .threads = 2, .counts = { 4 }, &row,
+						    1 };
+	static const struct summary_totals totals = { { .calls = 16 }, .lost_calls = 5 };
 	static const char *const text_parts[] = {
 		" LOST 5 calls, which these tables leave out.\n",
 		" \\033 (2 more threads), 8 events, 25.0%\n",
