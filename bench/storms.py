@@ -13,7 +13,7 @@ GOAL = 1 / 3  # of the time that perf adds
 def compare(setting: Setting, name: str, options: list[str], work: list[str], events: int) -> None:
     trace = setting.scratch / "trace"
     common = ["trace", "-o", str(trace), *options]
-    ways = {
+    ways: dict[str, list[str]] = {
         "untraced": [],
         "sonde": [str(setting.build / "sonde"), *common],
         "perf": ["perf", *common, "-m", "16M"],
