@@ -19,7 +19,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
     ways = {
         "untraced": ([], setting.rounds),
         "sonde": ([str(setting.build / "sonde"), *options], setting.rounds),
-        "perf": (["perf", *options, "-m", "128M"], min(setting.peer_rounds, 1)),
+        "perf": (["perf", *options, "-m", "256M"], min(setting.peer_rounds, 1)),
     }
     seconds, lost = {}, {}
     for way, (prefix, rounds) in ways.items():

@@ -115,23 +115,33 @@ static struct error *cgroups_configure(struct tracer_config *config,
 	return NULL;
 }
 
+/* With stacks, it must last while the reader loads a debug file, but not starve a small machine. */
+static uint64_t ring_default(enum call_graph mode)
+{
+	static const uint64_t wishes[] = {
+		[CALL_GRAPH_NONE] = TRACER_BUFFER_DEFAULT,
+		[CALL_GRAPH_FP] = 4 * TRACER_BUFFER_DEFAULT,
+		[CALL_GRAPH_DWARF] = TRACER_BUFFER_MAX,
+		[CALL_GRAPH_WHOLE] = TRACER_BUFFER_MAX,
+	};
+	uint64_t size = wishes[mode];
+
+	while (size > TRACER_BUFFER_DEFAULT &&
+	       size / getpagesize() > (uint64_t)sysconf(_SC_PHYS_PAGES) / 32)
+		size /= 2;
+	return size;
+}
+
 static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)
 {
-	const struct {
-		uint32_t most_bytes;
-		uint64_t ring_size;
-	} modes[] = {
-		[CALL_GRAPH_NONE] = { 0, TRACER_BUFFER_DEFAULT },
-		[CALL_GRAPH_FP] = { 0, TRACER_BUFFER_CHAINS },
-		[CALL_GRAPH_DWARF] = { options->stacks.size, TRACER_BUFFER_STACKS },
-		[CALL_GRAPH_WHOLE] = { STACK_WHOLE_BYTES, TRACER_BUFFER_STACKS },
-	};
+	enum call_graph mode = options->stacks.mode;
 
-	config->stacks.wanted = options->stacks.mode != CALL_GRAPH_NONE;
+	config->stacks.wanted = mode != CALL_GRAPH_NONE;
 	config->stacks.kernel = options->stacks.kernel;
-	config->stacks.most_bytes = modes[options->stacks.mode].most_bytes;
+	if (mode >= CALL_GRAPH_DWARF)
+		config->stacks.most_bytes =
+			mode == CALL_GRAPH_WHOLE ? STACK_WHOLE_BYTES : options->stacks.size;
 	memset(config->stacks.hole, 0xff, sizeof config->stacks.hole);
-	config->ring_size = options->buffer_size ?: modes[options->stacks.mode].ring_size;
 }
 
 static struct error *config_fill(struct tracer_config *config, const struct target *target,
@@ -153,6 +163,7 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->spreads_tallies = config->tally && options->spreads_tallies;
 	TRY(cgroups_configure(config, options));
 	stacks_configure(config, options);
+	config->ring_size = options->buffer_size ?: ring_default(options->stacks.mode);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
 	config->wake_level = MIN(config->ring_size, TRACER_BUFFER_DEFAULT) / 8;
 	config->full_level = config->ring_size - config->ring_size / 16;

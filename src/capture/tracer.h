@@ -13,9 +13,7 @@
 #include "syscalls/selection.h"
 
 #define TRACER_BUFFER_DEFAULT (UINT64_C(16) << 20)
-#define TRACER_BUFFER_CHAINS (UINT64_C(64) << 20)  /* the default with callchains */
-#define TRACER_BUFFER_STACKS (UINT64_C(128) << 20) /* and with copies of stacks */
-#define TRACER_BUFFER_MAX (UINT64_C(256) << 20)	   /* the verifier allows no offset of twice this */
+#define TRACER_BUFFER_MAX (UINT64_C(256) << 20) /* the verifier allows no offset of twice this */
 
 /* Together these keep the promise that a blocked call appears within 100 ms. */
 #define PATIENCE (40 * MILLISECOND)

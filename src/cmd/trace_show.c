@@ -26,6 +26,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	if (show->tracepoints)
 		tracepoints_name_with(show->tracepoints, kernel_function_name, machine);
 	settings->style.places = places;
+	settings->style.frame_texts = &show->frame_texts;
 	show->payloads = (struct payload_plans){ show->tracepoints, facts->arch };
 	settings->style.payloads = &show->payloads;
 	show->filter.only_failures = settings->tracer.only_failures;
@@ -81,6 +82,7 @@ void show_cleanup(struct show *show)
 {
 	line_sorter_cleanup(&show->sorter);
 	output_cleanup(&show->output);
+	frame_texts_cleanup(&show->frame_texts);
 	trace_summary_cleanup(&show->summary);
 	stream_cleanup(&show->stream);
 	translator_cleanup(&show->translator);

@@ -83,19 +83,64 @@ static void level_add(struct buffer *out, struct places *places, const struct le
 	buffer_add_string(out, ")\n");
 }
 
+/* A line for each of its levels. */
+struct frame_text {
+	size_t start;
+	uint32_t size, lines;
+};
+
+void frame_texts_cleanup(struct frame_texts *texts)
+{
+	buffer_cleanup(&texts->all);
+	free(texts->by_place.items);
+}
+
+static const struct frame_text *frame_text(const struct trace_style *style,
+					   const struct frame *frame)
+{
+	struct frame_texts *texts = style->frame_texts;
+
+	while (texts->by_place.count <= frame->place->number)
+		*VECTOR_ADD(&texts->by_place) = (struct frame_text){ 0 };
+
+	struct frame_text *text = &texts->by_place.items[frame->place->number];
+	if (text->lines)
+		return text;
+
+	struct levels levels = { style->places, { frame, 1 }, LEVELS_WITH_INLINES };
+	text->start = texts->all.size;
+	for (struct level level; levels_next(&levels, &level); text->lines++)
+		level_add(&texts->all, style->places, &level);
+	text->size = texts->all.size - text->start;
+	return text;
+}
+
+static size_t lines_size(const char *text, size_t lines)
+{
+	const char *end = text;
+
+	while (lines--)
+		end = (const char *)rawmemchr(end, '\n') + 1;
+	return end - text;
+}
+
 void stack_text(struct buffer *out, const struct trace_style *style,
 		const struct sighting *sighting)
 {
-	struct levels levels = sighting_levels(sighting, style->places);
 	const char *cut = sighting->stack.cut ? cut_reason(sighting->stack.cut) : NULL;
 	size_t left = sighting->most_levels;
 
-	for (struct level level; levels_next(&levels, &level); left--) {
-		if (!left) {
+	for (size_t i = 0; i < sighting->stack.count; i++) {
+		const struct frame_text *text = frame_text(style, &sighting->stack.frames[i]);
+		const char *lines = style->frame_texts->all.data + text->start;
+		if (text->lines > left) {
+			buffer_add(out, lines, lines_size(lines, left));
 			cut = "there are more frames; raise --max-stack";
+			left = 0;
 			break;
 		}
-		level_add(out, style->places, &level);
+		buffer_add(out, lines, text->size);
+		left -= text->lines;
 	}
 	if (cut && (left || !sighting->most_is_asked))
 		buffer_printf(out, "%*s[cut] (%s)\n", FRAME_COLUMN, "", cut);

@@ -8,6 +8,14 @@
 #include "syscalls/kernel_structs.h"
 #include "view/output.h"
 
+/* The lines of each frame that has been shown, by its place's number. All zeroes is none. */
+struct frame_texts {
+	struct buffer all;
+	VECTOR(struct frame_text) by_place;
+};
+
+void frame_texts_cleanup(struct frame_texts *texts);
+
 struct trace_style {
 	bool absolute_time;
 	bool comm;
@@ -20,6 +28,7 @@ struct trace_style {
 	uint64_t origin; /* the time that is shown as zero */
 
 	struct places *places;
+	struct frame_texts *frame_texts;
 	struct payload_plans *payloads;
 	struct kernel_structs *kernel_structs; /* for kernel_types; or NULL */
 };
