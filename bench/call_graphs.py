@@ -16,7 +16,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
         return
     trace = setting.scratch / "trace"
     options = ["trace", "--call-graph", "dwarf", "-o", str(trace)]
-    ways = {
+    ways: dict[str, tuple[list[str], int]] = {
         "untraced": ([], setting.rounds),
         "sonde": ([str(setting.build / "sonde"), *options], setting.rounds),
         "perf": (["perf", *options, "-m", "256M"], min(setting.peer_rounds, 1)),

@@ -162,8 +162,8 @@ def test_kernels_histogram_accounts_for_the_total(sonde):
 
 def test_histogram_as_text(sonde):
     text = sonde.trace("--histogram", "-e", "clock_nanosleep", "sleep", 0.14).text
-    lines = r"%\n       p50 \d{3} ms, p99 \d{3} ms\n        (134 ms to  268|268 ms to  537) ms          1 \|#{40}\n\n"
-    assert re.search(lines, text)
+    bar = r"        (134 ms to  268|268 ms to  537) ms          1 \|#{40}\n"
+    assert re.search(r"%\n       p50 \d{3} ms, p99 \d{3} ms\n" + bar + "\n", text)
 
 
 @pytest.mark.parametrize("options", [["-s"], ["-S"], ["-s", "--no-syscalls"]])
