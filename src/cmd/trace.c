@@ -186,7 +186,8 @@ static const struct option trace_options[] = {
 static const struct manual_section trace_manual[] = {
 	{ "DESCRIPTION",
 	  "Shows each system call of a command, with its threads and children, or of running "
-	  "processes. Arguments are decoded, and an fd shows what it referred to at the time.\n\n"
+	  "processes. Arguments are decoded, and an fd shows what it referred to at the time. "
+	  "Page faults, tracepoints and other events can be shown among them, in time order.\n\n"
 	  "With both a command and -a, -p, -t or -u, those are traced for as long as the command "
 	  "runs. Ctrl-C ends the trace, and leaves attached processes running.\n\n"
 	  "It is fastest with BPF, which needs root, or CAP_BPF and CAP_PERFMON, and Linux 6.1 or "
@@ -204,7 +205,10 @@ static const struct manual_section trace_manual[] = {
 	  "pipe, and 1 for any other failure of sonde's own." },
 	{ "EXAMPLES", "    sonde trace -e %file --failure make\n"
 		      "    sonde trace -p 1234 --duration 10\n"
-		      "    sonde trace -a -s sleep 5" },
+		      "    sonde trace -a -s sleep 5\n"
+		      "    sonde trace -F min --max-stack 7 --max-events 1 sleep 1\n"
+		      "    sonde trace -e 'sched:*switch/nr=2/,block:*_plug/nr=4/'\n"
+		      "    sonde trace record make && sonde trace -i perf.data --failure" },
 	{ 0 },
 };
 

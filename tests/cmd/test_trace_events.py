@@ -37,7 +37,7 @@ def test_fault_names_its_code_and_its_target(sonde, busy):
     assert f"[{busy}@mark" in marks(trace, 1)[0]
     code, target = re.search(r"\[(\S+@\w+\+0x\w+)\] => (\S+) \(x\.\)", trace.text).groups()
     assert code == target
-    assert re.search(r"=> \[stack\]@0x\w+ \(dk\)", trace.text)
+    assert re.search(rf"\[\[kernel.kallsyms\]@\w+\+0x\w+\] => {busy}@\S+ \(dk\)", trace.text)
 
 
 def test_event_by_its_bare_name_turns_syscalls_off(sonde, busy):
