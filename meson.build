@@ -59,6 +59,7 @@ if meson.can_run_host_binaries()
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach
+  documents += {'sonde-trace-record.1': [['man', 'trace', 'record'], man1]}
   foreach name, document : documents
     custom_target(
       output: name,

@@ -33,6 +33,9 @@ struct event_terms {
 	uint64_t max_events; /* nr=N: it is disabled after so many samples; or 0 */
 	char *tracepoint;    /* "system:event", whatever name= said; or NULL */
 
+	const char *format; /* borrowed: of a tracepoint that sonde makes up; or NULL */
+	bool tells_calls;   /* it is the perf back end's */
+
 	id_list cpus;	/* the only ones that its PMU counts on; empty for all */
 	bool is_uncore; /* its PMU counts for whole CPUs, never for a task */
 	double scale;	/* a count times this is in `unit`; or 0 */

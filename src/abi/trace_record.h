@@ -13,7 +13,8 @@ enum syscall_abi {
 	ABI_X86_64,
 	ABI_I386,
 	ABI_ARM64,
-	ABI_ARM, /* has no table: its calls are shown by number */
+	ABI_ARM,     /* has no table: its calls are shown by number */
+	ABI_UNKNOWN, /* nor has this, which stands for any other */
 	ABI_COUNT,
 };
 
@@ -42,6 +43,8 @@ enum record_flag {
 	EXIT_SUPERSEDED = 1 << 10, /* another thread is executing a program, and takes this id */
 	CALL_UNMEASURED = 1 << 11, /* seccomp refused it, unseen, so `time` is when it ended */
 	CALL_HAS_STACK = 1 << 12,  /* this record's own pieces hold the thread's stack */
+	/* It lacks a call's arguments; a siginfo past si_code; or all of a status but a signal. */
+	RECORD_PARTIAL = 1 << 15,
 };
 
 enum {

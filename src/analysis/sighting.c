@@ -53,7 +53,7 @@ static struct stack call_walk(struct sighter *sighter, const struct call_record 
 	/* For want of frames the walker gives the sample's own place, and a call has none. */
 	if (stack.count == 1 && !stack.frames[0].address)
 		stack.count = 0;
-	if (sample.sample.callchain.count >= CALLCHAIN_MOST)
+	if (sample.sample.callchain.count == CALLCHAIN_MOST)
 		stack.cut = CUT_TOO_DEEP;
 	hook_drop(sighter->places, &stack);
 	return stack;

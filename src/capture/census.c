@@ -21,6 +21,8 @@ void census_add(const struct census *census, struct perf_event_header header, st
 	at = mempcpy(mempcpy(at, &header, sizeof header), body.data, body.size);
 	memcpy(at, text ?: "", length);
 	census->out->size += header.size;
+	/* The trailer starts with the thread's ids, and then the time. */
+	memcpy(census->out->data + census->out->size - trailer + 8, &census->time, 8);
 }
 
 void census_add_mapping(const struct census *census, uint32_t pid, uint16_t mode,

@@ -14,6 +14,7 @@ struct census {
 	const struct perf_event_attr *tracker; /* says what is wanted, and how records end */
 	uint64_t patience;		       /* for one process's mappings, or 0 for no limit */
 	id_list *given_up;		       /* if so, gets the processes that took longer */
+	uint64_t time; /* for a record that is no part of a census, and has one */
 };
 
 /* Its threads, their names and namespaces, and its mappings. */

@@ -42,7 +42,7 @@ static struct error *counter_add(struct counters *counters, struct counter count
 	*VECTOR_ADD(&counters->all) = counter;
 	if (ioctl(counter.fd, PERF_EVENT_IOC_ID, &id))
 		return error_errno("cannot identify %s", event->name);
-	if (!tracks || counters->events->count > 1)
+	if (!tracks || event->attr.sample_type & PERF_SAMPLE_IDENTIFIER)
 		perf_events_add_id(counters->events, tracks ? counters->events->items[0] : event,
 				   id);
 	return counters->opened(counters->context, &counter);

@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 
 #include "abi/perf_record.h"
+#include "capture/census.h"
+#include "capture/sampling.h"
 
 /* In milliseconds: the longest between passes, and the wait for the one that releases a mapping. */
 #define TICK 40
@@ -65,6 +67,37 @@ static void record_keep(struct drain *drain, size_t cpu, const struct perf_event
 		buffer_add(&drain->pending, header, header->size);
 }
 
+/*
+ * The kernel tells of a loss only with the ring's next record, and by then a thread may have left
+ * a call on another CPU. For the sake of pairing, a ring that was full says so at once, as a loss
+ * of nothing.
+ */
+static void gap_mark(struct drain *drain, uint64_t time)
+{
+	const struct perf_event_attr tracker =
+		sampling_tracker(&(struct sampling){ 0 }, drain->events->items[0]);
+	const uint64_t body[] = { 0, 0 };
+
+	census_add(&(struct census){ &drain->pending, &tracker, .time = time },
+		   (struct perf_event_header){ PERF_RECORD_LOST }, BYTES_OF(body), NULL);
+}
+
+static bool ring_may_split_calls(const struct drain *drain, const struct perf_ring *ring)
+{
+	uint64_t largest = 0;
+
+	VECTOR_EACH(event, drain->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		if ((*event)->terms.tells_calls)
+			largest = MAX(
+				largest,
+				attr->sample_stack_user +
+					(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 2048U : 512U));
+	}
+	return largest && ring->end > ring->position &&
+	       ring->end - ring->position + largest > ring->shape.size;
+}
+
 /* Returns whether they held anything. */
 static bool rings_empty(struct drain *drain, enum ring_kind kind)
 {
@@ -76,8 +109,15 @@ static bool rings_empty(struct drain *drain, enum ring_kind kind)
 		if (!ring->control)
 			continue;
 		perf_ring_start_batch(ring);
-		while ((record = perf_ring_next(ring, drain->spare)))
+
+		bool is_full = kind == RING_SAMPLES && ring_may_split_calls(drain, ring);
+		uint64_t latest = 0;
+		while ((record = perf_ring_next(ring, drain->spare))) {
 			record_keep(drain, cpu, record);
+			latest = is_full ? perf_record_time(drain->events, record) : 0;
+		}
+		if (latest)
+			gap_mark(drain, latest);
 	}
 	return drain->pending.size > before;
 }

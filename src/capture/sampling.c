@@ -76,7 +76,7 @@ static void fields_apply(const struct sampling *sampling, struct perf_event_attr
 
 	for (size_t i = 0; i < COUNT_OF(rows); i++)
 		attr->sample_type |= rows[i].wanted ? rows[i].fields : 0;
-	attr->sample_regs_user = sampling->user_registers;
+	attr->sample_regs_user |= sampling->user_registers;
 	attr->sample_regs_intr = sampling->interrupt_registers;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->inherit_stat = sampling->thread_counts;
@@ -153,7 +153,7 @@ struct error *sampling_apply(const struct sampling *sampling, bool identify,
 		fields_apply(sampling, &event->attr);
 		rate_apply(sampling, event);
 		call_graph_apply(sampling, event);
-		if (identify || events->count > 1)
+		if (identify || sampling->identifies || events->count > 1)
 			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		group_apply(events->items[event->leader], event);
 	}

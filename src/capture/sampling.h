@@ -32,7 +32,8 @@ struct sampling {
 	bool only_user, only_kernel;
 	bool cpu, raw, addresses, cgroups, thread_counts;
 	bool switches, namespaces, no_bpf;
-	bool overwrite; /* the rings keep the latest samples, until they are asked for */
+	bool identifies; /* even a lone event's records carry ids, since others will join them */
+	bool overwrite;	 /* the rings keep the latest samples, until they are asked for */
 };
 
 enum call_graph sampling_call_graph(const struct sampling *sampling,

@@ -1,6 +1,8 @@
 /* A command, as one table that parsing, help, the man page and the completions all read. */
 #pragma once
 
+#include <string.h>
+
 #include "base/error.h"
 
 enum option_argument {
@@ -61,6 +63,7 @@ struct command {
 	const struct option *options;
 	size_t option_count;
 	const struct manual_section *manual; /* ends with an empty one */
+	const struct command *subcommand;    /* or NULL; its name is this one's, and another word */
 
 	/* `argv` starts after the name. *status is 0 unless it is set. */
 	struct error *(*run)(const struct command *self, char **argv, int *status);
@@ -70,6 +73,11 @@ struct command {
 #define OPTION_EACH(option, command)                           \
 	for (const struct option *option = (command)->options; \
 	     option < (command)->options + (command)->option_count; option++)
+
+static inline const char *command_last_word(const struct command *subcommand)
+{
+	return strrchr(subcommand->name, ' ') + 1;
+}
 
 static inline bool option_is_offered(const struct option *option)
 {

@@ -15,7 +15,7 @@ static void spellings_write(struct buffer *out, const struct option *option, con
 }
 
 static void bash_command_write(struct buffer *out, const struct command *const *commands,
-			       const struct command *command)
+			       const struct command *command, bool is_subcommand)
 {
 	static const char *const generators[] = {
 		[COMPLETE_NOTHING] = "",
@@ -25,15 +25,18 @@ static void bash_command_write(struct buffer *out, const struct command *const *
 		[COMPLETE_CHOICES] = "-W",
 	};
 
-	buffer_printf(out, "\t%s)\n\t\toptions='--help", command->name);
+	buffer_printf(out, "\t'%s'%s)\n\t\toptions='--help", command->name,
+		      is_subcommand ? "" : "' '*");
 	OPTION_EACH(option, command) {
 		if (!option_is_offered(option))
 			continue;
 		buffer_add_char(out, ' ');
 		spellings_write(out, option, " ");
 	}
-	buffer_add_string(out, "'\n\t\tfor ((i = 2; i < COMP_CWORD; i++)); do\n"
-			       "\t\t\tcase ${COMP_WORDS[i]} in\n");
+	buffer_printf(out,
+		      "'\n\t\tfor ((i = %d; i < COMP_CWORD; i++)); do\n"
+		      "\t\t\tcase ${COMP_WORDS[i]} in\n",
+		      2 + is_subcommand);
 	OPTION_EACH(option, command) {
 		if (!option_is_offered(option) || !option->value ||
 		    option->argument != ARGUMENT_REQUIRED)
@@ -55,6 +58,8 @@ static void bash_command_write(struct buffer *out, const struct command *const *
 		     "\t\tdone\n\t\toperand=(");
 	if (command->runs_command) {
 		buffer_add_string(out, "-c");
+		if (command->subcommand)
+			buffer_printf(out, " -W %s", command_last_word(command->subcommand));
 	} else {
 		buffer_add_string(out, "-W '");
 		command_names_write(out, commands);
@@ -72,13 +77,18 @@ void bash_completion_write(struct buffer *out, const struct command *const *comm
 		     "\t(($# == 0)) || mapfile -t COMPREPLY < <(compgen \"$@\" -- \"${word#=}\")\n"
 		     "}\n\n"
 		     "_sonde() {\n"
-		     "\tlocal i options value operand\n"
+		     "\tlocal i options value operand second=\n"
 		     "\tCOMPREPLY=()\n"
 		     "\t((COMP_CWORD > 1)) || { _sonde_offer -W '--version --help ");
 	command_names_write(out, commands);
-	buffer_add_string(out, "'; return; }\n\tcase ${COMP_WORDS[1]} in\n");
-	for (const struct command *const *command = commands; *command; command++)
-		bash_command_write(out, commands, *command);
+	buffer_add_string(out, "'; return; }\n"
+			       "\t((COMP_CWORD == 2)) || second=${COMP_WORDS[2]}\n"
+			       "\tcase \"${COMP_WORDS[1]} $second\" in\n");
+	for (const struct command *const *command = commands; *command; command++) {
+		if ((*command)->subcommand)
+			bash_command_write(out, commands, (*command)->subcommand, true);
+		bash_command_write(out, commands, *command, false);
+	}
 	buffer_add_string(out, "\tesac\n"
 			       "\tif ((i < COMP_CWORD)); then\n"
 			       "\t\t_sonde_offer -f\n"
@@ -126,6 +136,18 @@ static void zsh_option_write(struct buffer *out, const struct option *option)
 	}
 }
 
+static void zsh_command_write(struct buffer *out, const struct command *command)
+{
+	buffer_add_string(out, "\t\t_arguments -s -S \\\n");
+	OPTION_EACH(option, command)
+		if (option_is_offered(option))
+			zsh_option_write(out, option);
+	buffer_printf(out, "\t\t\t%s\n",
+		      command->runs_command
+			      ? "'(-)1:command:_command_names -e' '*::arguments:_files'"
+			      : "'1:command:{_describe command commands}'");
+}
+
 void zsh_completion_write(struct buffer *out, const struct command *const *commands)
 {
 	buffer_add_string(out, "#compdef sonde\n\nlocal -a commands=(\n");
@@ -142,14 +164,18 @@ void zsh_completion_write(struct buffer *out, const struct command *const *comma
 			       "\t((CURRENT--))\n"
 			       "\tcase $words[1] in\n");
 	for (const struct command *const *command = commands; *command; command++) {
-		buffer_printf(out, "\t%s)\n\t\t_arguments -s -S \\\n", (*command)->name);
-		OPTION_EACH(option, *command)
-			if (option_is_offered(option))
-				zsh_option_write(out, option);
-		buffer_printf(out, "\t\t\t%s\n\t\t;;\n",
-			      (*command)->runs_command
-				      ? "'(-)1:command:_command_names -e' '*::arguments:_files'"
-				      : "'1:command:{_describe command commands}'");
+		const struct command *subcommand = (*command)->subcommand;
+		buffer_printf(out, "\t%s)\n", (*command)->name);
+		if (subcommand) {
+			buffer_printf(out,
+				      "\t\tif ((CURRENT > 2)) && [[ $words[2] == %s ]]; then\n"
+				      "\t\tshift words\n\t\t((CURRENT--))\n",
+				      command_last_word(subcommand));
+			zsh_command_write(out, subcommand);
+			buffer_add_string(out, "\t\treturn\n\t\tfi\n");
+		}
+		zsh_command_write(out, *command);
+		buffer_add_string(out, "\t\t;;\n");
 	}
 	buffer_add_string(out, "\tesac\nfi\n");
 }

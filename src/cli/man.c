@@ -84,6 +84,8 @@ void man_write(struct buffer *out, const struct command *const *commands,
 	}
 
 	AUTO_FREE char *page = string_format("sonde-%s", command->name);
+	for (char *space; (space = strchr(page, ' '));)
+		*space = '-';
 	title_write(out, page, command->summary);
 	buffer_printf(out, ".B sonde %s\n", command->name);
 	text_write(out, command->usage);
@@ -93,5 +95,9 @@ void man_write(struct buffer *out, const struct command *const *commands,
 		if (section == command->manual)
 			options_write(out, command);
 	}
-	buffer_add_string(out, ".SH SEE ALSO\n.BR sonde (1)\n");
+	buffer_add_string(out, ".SH SEE ALSO\n");
+	if (command->subcommand)
+		buffer_printf(out, ".BR %s\\-%s (1),\n", page,
+			      command_last_word(command->subcommand));
+	buffer_add_string(out, ".BR sonde (1)\n");
 }

@@ -1,6 +1,7 @@
 #include "cmd/backend.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "capture/raw_syscalls.h"
@@ -89,4 +90,26 @@ void backend_linger(struct tracer *tracer, struct child *child)
 			    "another Ctrl-C kills it",
 			    child->name);
 	}
+}
+
+void backend_doubts_report(const struct tracer *tracer)
+{
+	struct tracer_doubts doubts = tracer->backend->doubts(tracer);
+
+	if (doubts.lost_tasks)
+		report_note("a task could not be followed, %" PRIu64
+			    " times; its calls are missing",
+			    doubts.lost_tasks);
+	if (doubts.unreadable_pid)
+		report_note("process %u could not be read, so its pointers and fds are bare: it is "
+			    "not dumpable, or a policy forbids it; run sonde with sudo",
+			    doubts.unreadable_pid);
+	if (doubts.demoted_pid)
+		report_note("process %u ran a set-uid or set-gid program without its privilege, as "
+			    "it must under ptrace; run sonde with sudo",
+			    doubts.demoted_pid);
+	if (doubts.skipped_hooks)
+		report_note("the kernel skipped a hook that it had preempted, %" PRIu64
+			    " times; calls may be missing",
+			    doubts.skipped_hooks);
 }

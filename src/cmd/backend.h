@@ -22,3 +22,6 @@ struct error *backend_open(enum backend wanted, const struct target *target, str
 
 /* After the trace, waits for the tasks that cannot do without the tracer, which may be NULL. */
 void backend_linger(struct tracer *tracer, struct child *child);
+
+/* Says how the trace may have fallen short, beyond the losses that it counted. */
+void backend_doubts_report(const struct tracer *tracer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cmd/backend.h"
 #include "cmd/record_control.h"
 
 struct record_settings {
@@ -9,7 +10,8 @@ struct record_settings {
 	struct perf_events events;
 	size_t latest_events; /* the index of the first that the last -e gave */
 	struct sampler_options sampler;
-	char **arguments; /* all of them, for the recording to keep */
+	const char *verb; /* the word before... */
+	char **arguments; /* ...all of these, for the recording to keep */
 	char **command;	  /* NULL if there is none */
 	bool records_command;
 	enum choice no_inherit;
@@ -27,11 +29,24 @@ struct record_settings {
 		uint64_t size, time; /* or 0 */
 	} switching;
 	bool no_cache, quiet, verbose, dry_run;
+
+	/* For `trace record`. */
+	bool traces;
+	enum backend backend;
+	struct tracer_options tracer;
+	enum fault faults;
+	bool only_tracks; /* the one event is there for threads and mappings */
 };
 
 static inline bool switching_is_on(const struct switching *switching)
 {
 	return switching->by_signal || switching->size || switching->time;
 }
+
+/* The defaults. Both are borrowed. */
+struct record_settings record_settings_of(const char *verb, char **arguments);
+/* Works out what the options mean together, or why they cannot be. */
+struct error *record_settle(struct record_settings *settings) MUST_CHECK;
+void record_settings_cleanup(struct record_settings *settings);
 
 struct error *record_live(struct record_settings *settings, int *status) MUST_CHECK;

@@ -68,15 +68,18 @@ void control_cleanup(struct control *control)
 }
 
 /* `name` is an event's, or NULL for all. Marks of user space that sonde added need not be given. */
-static void events_enable(struct sampler *sampler, const char *name, bool on)
+static void events_enable(const struct control *control, struct sampler *sampler, const char *name,
+			  bool on)
 {
-	bool found = !name;
+	bool found = false;
 
-	if (!name)
-		sampler_enable(sampler, NULL, on);
+	if (!name) {
+		control->enable(control->context, on);
+		return;
+	}
 	VECTOR_EACH(event, sampler_source(sampler)->events) {
 		const char *whole = (*event)->name;
-		if (!name || strncmp(whole, name, strlen(name)) != 0)
+		if (strncmp(whole, name, strlen(name)) != 0)
 			continue;
 		if (!whole[strlen(name)] || !strcmp(whole + strlen(name), ":u")) {
 			sampler_enable(sampler, *event, on);
@@ -94,7 +97,7 @@ static void command_obey(struct control *control, struct sampler *sampler, char 
 	if (control->verbose)
 		report_note("--control: %s%s%s", verb, line ? " " : "", line ?: "");
 	if (!strcmp(verb, "enable") || !strcmp(verb, "disable"))
-		events_enable(sampler, line && *line ? line : NULL, *verb == 'e');
+		events_enable(control, sampler, line && *line ? line : NULL, *verb == 'e');
 	else if (!strcmp(verb, "stop"))
 		control->wants_stop = true;
 	else if (strcmp(verb, "ping") != 0)

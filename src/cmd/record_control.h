@@ -18,6 +18,8 @@ struct control {
 	int commands, answers; /* each may be -1 */
 	bool verbose;
 	bool wants_stop;
+	void (*enable)(void *context, bool on); /* starts or stops everything */
+	void *context;
 };
 
 struct error *control_open(struct control *control, struct control_spec spec) MUST_CHECK;

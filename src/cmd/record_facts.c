@@ -7,7 +7,8 @@
 #include "host/system.h"
 #include "machine/modules.h"
 
-struct error *facts_gather(struct facts *facts, const struct record_settings *settings)
+struct error *facts_gather(struct facts *facts, const struct record_settings *settings,
+			   const struct perf_events *events)
 {
 	AUTO_FREE char *cpus = system_read("/proc/cpuinfo");
 	const char *model = system_field(cpus, "model name\t");
@@ -23,10 +24,10 @@ struct error *facts_gather(struct facts *facts, const struct record_settings *se
 	facts->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
 	facts->memory_kilobytes = sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024);
 	*VECTOR_ADD(&facts->command_line) = string_format("%s", program_invocation_name);
-	*VECTOR_ADD(&facts->command_line) = string_format("record");
+	*VECTOR_ADD(&facts->command_line) = string_format("%s", settings->verb);
 	for (char **word = settings->arguments; *word; word++)
 		*VECTOR_ADD(&facts->command_line) = string_format("%s", *word);
-	return tracing_data_write("", &settings->events, &facts->tracing_data);
+	return tracing_data_write("", events, &facts->tracing_data);
 }
 
 /* Where the reader does the unwinding, any code may turn out to be on a stack. */

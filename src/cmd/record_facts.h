@@ -4,7 +4,8 @@
 #include "cmd/record.h"
 #include "machine/machine.h"
 
-struct error *facts_gather(struct facts *facts, const struct record_settings *settings) MUST_CHECK;
+struct error *facts_gather(struct facts *facts, const struct record_settings *settings,
+			   const struct perf_events *events) MUST_CHECK;
 
 /* Those that a reader will want the names of. */
 void builds_list(struct facts *facts, const struct machine *machine,

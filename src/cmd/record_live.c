@@ -6,6 +6,7 @@
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"
 #include "cmd/record_notes.h"
+#include "host/system.h"
 
 enum watched {
 	WATCHED_COMMAND,
@@ -19,20 +20,34 @@ struct session {
 	struct record_settings *settings;
 	struct child child;
 	struct control control;
-	struct sampler *sampler;
+	struct sampler *sampler; /* NULL only if there is a tracer */
+	struct target traced;
+	struct call_feed calls; /* with its tracer, if there is one */
+	int64_t clock_offset;
+	struct error *failure; /* in starting the tracer */
 	struct recorder recorder;
 	struct stack_copier *copier; /* or NULL */
 	bool copier_was_tried;
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
 	size_t toggles_done;
-	uint64_t switch_at, stop_at; /* or NEVER */
+	uint64_t switch_at, stop_at, explain_at; /* or NEVER */
 };
+
+static void sources_close(struct session *session)
+{
+	if (session->calls.tracer)
+		tracer_free(TAKE(session->calls.tracer));
+	if (session->sampler)
+		sampler_free(TAKE(session->sampler));
+}
 
 static void session_cleanup(struct session *session)
 {
 	recorder_cleanup(&session->recorder);
-	sampler_cleanup(&session->sampler);
+	call_feed_cleanup(&session->calls);
+	sources_close(session);
+	error_free(session->failure);
 	stack_copier_cleanup(&session->copier);
 	control_cleanup(&session->control);
 	fd_cleanup(&session->signals);
@@ -79,6 +94,71 @@ static struct error *copier_attach(void *context, const struct counter *counter)
 	return NULL;
 }
 
+/* A tracer goes on finding a user's threads, as a sampler cannot. */
+static struct error *tracer_start(struct session *session)
+{
+	struct record_settings *settings = session->settings;
+
+	session->traced = settings->target; /* whose lists it borrows */
+	session->traced.everyone |= settings->target.by_user;
+	session->traced.no_inherit &= !session->traced.everyone;
+	session->calls.options = &settings->tracer;
+	TRY(backend_open(settings->backend, &session->traced, &session->child, &settings->tracer,
+			 &settings->events, &session->calls.tracer));
+	while (settings->tracer.cgroup && settings->target.cgroups.count < settings->events.count)
+		*VECTOR_ADD(&settings->target.cgroups) =
+			string_format("%s", settings->tracer.cgroup);
+	if (session->calls.tracer && settings->only_tracks)
+		settings->sampler.ring_size = 0;
+	return NULL;
+}
+
+/* Where perf events are forbidden, a tracer's calls can still be recorded, if they are all. */
+static struct error *sampler_start(struct session *session)
+{
+	struct record_settings *settings = session->settings;
+	const struct sampling *sampling = &settings->sampler.sampling;
+	bool is_needed = !session->calls.tracer || !settings->only_tracks || sampling->call_graph ||
+			 sampling->cgroups || sampling->switches || sampling->namespaces ||
+			 sampling->thread_counts || settings->control.kind;
+
+	settings->sampler.opened = copier_attach;
+	settings->sampler.context = session;
+
+	AUTO(error)
+	struct error *error = sampler_open(&settings->target, &settings->events, &settings->sampler,
+					   &session->sampler);
+	if (!error || is_needed)
+		return TAKE(error);
+	if (settings->verbose)
+		report_note("forks and mappings are left out: %s", error->message);
+	session->calls.names_threads = true;
+	return NULL;
+}
+
+static uint64_t kernel_now(const struct session *session)
+{
+	return clock_now() - session->clock_offset;
+}
+
+static void session_enable(void *context, bool on)
+{
+	struct session *session = context;
+
+	if (session->settings->traces && !session->failure)
+		session->failure = call_feed_switch(&session->calls, on, kernel_now(session));
+	if (session->sampler)
+		sampler_enable(session->sampler, NULL, on);
+}
+
+/* Whatever happened before the time that is taken here is in a source by then. */
+static void session_sync(struct session *session)
+{
+	session->calls.horizon = kernel_now(session);
+	if (session->sampler)
+		sampler_sync(session->sampler);
+}
+
 static struct error *session_open(struct session *session)
 {
 	struct record_settings *settings = session->settings;
@@ -93,12 +173,12 @@ static struct error *session_open(struct session *session)
 	interrupt_catch();
 	TRY(control_open(&session->control, settings->control));
 	TRY(switching_prepare(session));
-	settings->sampler.opened = copier_attach;
-	settings->sampler.context = session;
-	TRY(sampler_open(&settings->target, &settings->events, &settings->sampler,
-			 &session->sampler));
+	if (settings->traces)
+		TRY(tracer_start(session));
+	TRY(sampler_start(session));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
-	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copier));
+	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copier,
+			  settings->traces ? &session->calls : NULL));
 	notes_of_start(settings, session->sampler);
 	/* What is running already is pinned before any sample waits behind it. */
 	return recorder_pump(&session->recorder, true);
@@ -119,7 +199,7 @@ static void toggles_serve(struct session *session)
 		bool on = session->toggles_done % 2 == 0;
 		if (toggle_time(session) == session->started_at) /* it was never paused */
 			continue;
-		sampler_enable(session->sampler, NULL, on);
+		session_enable(session, on);
 		if (session->settings->verbose)
 			report_note("sampling is %s", on ? "on" : "off");
 	}
@@ -134,9 +214,29 @@ static struct error *output_switch_if_due(struct session *session, bool signalle
 	if (!signalled && clock_now() < session->switch_at)
 		return NULL;
 	session->switch_at = interval ? clock_now() + interval : NEVER;
-	sampler_sync(session->sampler);
+	session_sync(session);
 	TRY(recorder_pump(&session->recorder, true));
 	return recorder_close_file(&session->recorder, true);
+}
+
+static bool target_has_ended(struct session *session)
+{
+	const struct tracer *tracer = session->calls.tracer;
+
+	return tracer ? !tracer->backend->task_count(tracer)
+		      : sampler_is_deserted(session->sampler);
+}
+
+/* As a live trace does, it waits for what the command has left running, such as a daemon. */
+static bool descendants_have_ended(struct session *session)
+{
+	session->explain_at = session->explain_at ?: clock_now() + SILENCE;
+	if (clock_now() >= session->explain_at && !session->settings->quiet) {
+		session->explain_at = NEVER;
+		report_note("%s has ended, but not all that it started; Ctrl-C stops the recording",
+			    session->child.name);
+	}
+	return target_has_ended(session);
 }
 
 static bool session_is_over(struct session *session)
@@ -151,14 +251,18 @@ static bool session_is_over(struct session *session)
 	if (now >= session->stop_at || session->control.wants_stop || session->recorder.is_full)
 		return true;
 	if (session->settings->records_command)
-		return !command_runs;
-	return (session->child.pid && !command_runs) || sampler_is_deserted(session->sampler);
+		return !command_runs &&
+		       (!session->settings->traces || descendants_have_ended(session));
+	return (session->child.pid && !command_runs) || target_has_ended(session);
 }
 
 static struct error *session_turn(struct session *session)
 {
 	struct pollfd watched[WATCHED_COUNT] = {
-		[WATCHED_COMMAND] = { session->child.pid ? session->child.pidfd : -1, POLLIN },
+		[WATCHED_COMMAND] = { session->child.pid && !session->child.reaped
+					      ? session->child.pidfd
+					      : -1,
+				      POLLIN },
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
 		[WATCHED_SIGNAL] = { session->signals, POLLIN },
 		[WATCHED_STACKS] = { session->copier ? stack_copier_fd(session->copier) : -1,
@@ -166,11 +270,20 @@ static struct error *session_turn(struct session *session)
 	};
 	uint64_t deadline = MIN(MIN(toggle_time(session), session->recorder.flush_at),
 				MIN(session->switch_at, session->stop_at));
+	struct tracer *tracer = session->calls.tracer;
 
-	sampler_wait(session->sampler, watched, WATCHED_COUNT, deadline);
+	if (tracer)
+		TRY(tracer->backend->wait(tracer, deadline));
+	if (session->sampler)
+		sampler_wait(session->sampler, watched, WATCHED_COUNT, tracer ? 0 : deadline);
+	else
+		poll(watched, WATCHED_COUNT, 0);
 	toggles_serve(session);
 	if (watched[WATCHED_CONTROL].revents)
 		control_serve(&session->control, session->sampler);
+	TRY(TAKE(session->failure));
+	if (session->settings->traces)
+		session_sync(session);
 	TRY(recorder_pump(&session->recorder, true));
 	return output_switch_if_due(session, watched[WATCHED_SIGNAL].revents);
 }
@@ -182,7 +295,10 @@ static struct error *session_record(struct session *session)
 	session->started_at = clock_now();
 	if (settings->switching.time)
 		session->switch_at = session->started_at + settings->switching.time;
-	sampler_begin(session->sampler);
+	if (settings->traces && !settings->sampler.paused)
+		TRY(call_feed_switch(&session->calls, true, 0));
+	if (session->sampler)
+		sampler_begin(session->sampler);
 	if (settings->verbose)
 		report_note("recording has started");
 	if (session->child.pid)
@@ -190,7 +306,10 @@ static struct error *session_record(struct session *session)
 
 	while (!session_is_over(session))
 		TRY(session_turn(session));
-	sampler_end(session->sampler);
+	if (session->calls.tracer)
+		TRY(session->calls.tracer->backend->end(session->calls.tracer));
+	if (session->sampler)
+		sampler_end(session->sampler);
 	TRY(recorder_pump(&session->recorder, false));
 	TRY(recorder_close_file(&session->recorder, false));
 	notes_of_end(&session->recorder);
@@ -202,7 +321,9 @@ struct error *record_live(struct record_settings *settings, int *status)
 	AUTO(session)
 	struct session session = {
 		.settings = settings,
-		.control = { -1, -1, settings->verbose },
+		.control = { -1, -1, settings->verbose, .enable = session_enable,
+			     .context = &session },
+		.clock_offset = system_clock_offset(),
 		.signals = -1,
 		.switch_at = NEVER,
 		.stop_at = NEVER,
@@ -210,6 +331,7 @@ struct error *record_live(struct record_settings *settings, int *status)
 
 	TRY(session_open(&session));
 	struct error *error = session_record(&session);
-	sampler_free(TAKE(session.sampler));
+	backend_linger(session.calls.tracer, &session.child);
+	sources_close(&session);
 	return command_await(&session.child, "recording", error, status);
 }

@@ -29,9 +29,9 @@ static void events_describe(const struct record_settings *settings, const struct
 
 void notes_of_start(const struct record_settings *settings, const struct sampler *sampler)
 {
-	const struct concessions *made = sampler_concessions(sampler);
+	const struct concessions *made = sampler ? sampler_concessions(sampler) : NULL;
 
-	if (settings->quiet)
+	if (settings->quiet || !made)
 		return;
 	if (settings->lacks_pmu)
 		report_note("this machine has no PMU to count cycles, so sampling cpu-clock");
@@ -59,7 +59,7 @@ void notes_of_start(const struct record_settings *settings, const struct sampler
 			    made->stack_bytes,
 			    settings->sampler.ring_size && !made->ring_size ? "raise -m"
 									    : "raise ulimit -l");
-	if (settings->verbose)
+	if (settings->verbose && !settings->only_tracks)
 		events_describe(settings, sampler);
 }
 
@@ -70,7 +70,8 @@ void notes_of_file(const struct record_settings *settings, const char *path, uin
 
 	if (settings->quiet)
 		return;
-	report_note("wrote %" PRIu64 " sample%s to %s (%.1f %s)", samples, plural(samples),
+	report_note("wrote %" PRIu64 " %s%s to %s (%.1f %s)", samples,
+		    settings->traces ? "event" : "sample", plural(samples),
 		    strcmp(path, "-") ? path : "standard output",
 		    (double)size / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB");
 	if (uncached)
@@ -86,9 +87,15 @@ static double percent(uint64_t part, uint64_t whole)
 
 static void losses_tell(const struct recorder *recorder)
 {
-	struct sampler_losses lost = sampler_losses(recorder->sampler);
+	struct sampler_losses lost = recorder->sampler ? sampler_losses(recorder->sampler)
+						       : (struct sampler_losses){ 0 };
 	const struct record_tally *tally = &recorder->tally;
 
+	if (recorder->calls && recorder->calls->lost)
+		report_note(
+			"%" PRIu64
+			" events were lost; select fewer with -e, or enlarge the buffer with -m",
+			recorder->calls->lost);
 	if (lost.samples)
 		report_note("%" PRIu64
 			    " samples were lost (%.1f%%); lower the rate, or enlarge the "
@@ -150,6 +157,12 @@ void notes_of_end(const struct recorder *recorder)
 	if (recorder->is_full)
 		report_note("the recording was stopped at --max-size");
 	losses_tell(recorder);
-	stacks_tell(&recorder->tally);
+
+	struct record_tally tally = recorder->tally;
+	for (enum cut cut = CUT_NONE; recorder->calls && cut < CUT_COUNT; cut++)
+		tally.stacks[cut] += recorder->calls->stacks[cut];
+	stacks_tell(&tally);
+	if (recorder->calls && recorder->calls->tracer)
+		backend_doubts_report(recorder->calls->tracer);
 	faults_tell(recorder);
 }

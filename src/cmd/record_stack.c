@@ -22,11 +22,7 @@ static void span_add(struct buffer *out, const void *start, const void *end)
 	buffer_add(out, start, (const char *)end - (const char *)start);
 }
 
-/*
- * Adds at most `room` words, and 2 to mark a cut. A context comes before each address that is not
- * a return address, such as the one that a signal interrupted, so that it is named by itself.
- */
-static enum cut user_frames_add(struct buffer *out, struct stack stack, size_t room)
+enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t room)
 {
 	size_t start = out->size, end = start + room * sizeof(uint64_t);
 
@@ -78,8 +74,8 @@ enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
 	out->size = 0;
 	span_add(out, start, chain_end);
 	size_t before = out->size;
-	enum cut cut = user_frames_add(out, walker_stack(walker, record),
-				       MAX(RECORD_MOST / 8 - others, 2) - 2);
+	enum cut cut = callchain_add_unwound(out, walker_stack(walker, record),
+					     MAX(RECORD_MOST / 8 - others, 2) - 2);
 	((uint64_t *)out->data)[sample.callchain.items - 1 - start] += (out->size - before) / 8;
 
 	span_add(out, chain_end, sample.user_registers.values.items - 1);

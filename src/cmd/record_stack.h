@@ -8,6 +8,12 @@
 /* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);
 
+/*
+ * Adds at most `room` words, and 2 to mark a cut. A context comes before each address that is not
+ * a return address, such as the one that a signal interrupted, so that it is named by itself.
+ */
+enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t room);
+
 /* Replaces `out` with the record to store. Returns why its stack is cut, if it is. `copier` may be
  * NULL. */
 enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,

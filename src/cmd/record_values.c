@@ -23,7 +23,7 @@ struct error *record_set_filter(void *settings, const char *text)
 {
 	struct record_settings *record = settings;
 
-	if (!record->events.count)
+	if (record->latest_events == record->events.count)
 		return error_new("it must follow the -e of a tracepoint");
 	for (size_t i = record->latest_events; i < record->events.count; i++) {
 		struct perf_event *event = record->events.items[i];
@@ -239,4 +239,9 @@ struct error *record_set_compression(void *level, const char *text)
 struct error *record_set_size(void *bytes, const char *text)
 {
 	return parse_size(text, 1, bytes);
+}
+
+struct error *record_set_control(void *spec, const char *text)
+{
+	return control_parse(text, spec);
 }

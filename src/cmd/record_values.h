@@ -18,3 +18,4 @@ struct error *record_set_size(void *bytes, const char *text);
 
 /* The registers that the kernel can sample on this machine. */
 uint64_t record_registers(void);
+struct error *record_set_control(void *spec, const char *text);

@@ -13,6 +13,8 @@
 /* With the two rounds that the order holds, this keeps a file within a quarter second. */
 #define FLUSH_INTERVAL (50 * MILLISECOND)
 #define ROUND_MOST (1 << 20)
+/* A call's sys_enter is written when the call ends or blocks, so a round has to outlast that. */
+#define ROUND_WITH_CALLS (100 * MILLISECOND)
 #define RESERVED_FILES 4
 
 static enum call_graph call_graph_of(const struct recorder *recorder,
@@ -42,8 +44,16 @@ static void stored_events_make(struct recorder *recorder)
 {
 	VECTOR_EACH(each, &recorder->settings->events) {
 		const struct perf_event *live = *each;
-		struct perf_event *event = perf_events_add(&recorder->stored, &live->attr);
+		if (live->terms.tells_calls) { /* a loss may come with one of its ids */
+			VECTOR_EACH(id, &live->ids)
+				perf_events_add_id(&recorder->stored, recorder->stored.items[0],
+						   *id);
+			continue;
+		}
 
+		struct perf_event *event = perf_events_add(&recorder->stored, &live->attr);
+		if (live->terms.tracepoint)
+			event->terms.tracepoint = string_format("%s", live->terms.tracepoint);
 		if (call_graph_of(recorder, live) == CALL_GRAPH_WHOLE)
 			event->attr = stored_attr(
 				live->attr, recorder->settings->sampler.sampling.user_registers);
@@ -53,6 +63,8 @@ static void stored_events_make(struct recorder *recorder)
 		VECTOR_EACH(id, &live->ids)
 			perf_events_add_id(&recorder->stored, event, *id);
 	}
+	if (recorder->calls)
+		call_feed_declare(recorder->calls, &recorder->stored);
 }
 
 static struct error *file_open(struct recorder *recorder)
@@ -78,10 +90,12 @@ static struct error *file_open(struct recorder *recorder)
 static struct error *arrival_next(struct perf_source *source, const struct perf_event_header **ret)
 {
 	struct recorder *recorder = (struct recorder *)source;
-	struct perf_source *rings = sampler_source(recorder->sampler);
+	struct perf_source *rings = recorder->sampler ? sampler_source(recorder->sampler) : NULL;
 	struct perf_record record;
 
-	TRY(rings->next(rings, ret));
+	*ret = NULL;
+	if (rings)
+		TRY(rings->next(rings, ret));
 	if (!*ret || ((*ret)->type != PERF_RECORD_MMAP2 && (*ret)->type != PERF_RECORD_EXIT))
 		return NULL;
 	TRY(perf_record_decode(source->events, *ret, &record));
@@ -93,21 +107,26 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 }
 
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler, struct stack_copier *copier)
+			    struct sampler *sampler, struct stack_copier *copier,
+			    struct call_feed *calls)
 {
-	*recorder = (struct recorder){ { arrival_next, sampler_source(sampler)->events },
+	*recorder = (struct recorder){ { arrival_next, &settings->events },
 				       settings,
 				       sampler,
+				       calls,
 				       .copier = copier,
 				       .search = { .live = true, .without_jits = true } };
 	recorder->order = order_new(&recorder->arrivals);
-	TRY(facts_gather(&recorder->facts, settings));
+	stored_events_make(recorder);
+	TRY(facts_gather(&recorder->facts, settings, &recorder->stored));
 	recorder->machine = machine_new(&recorder->search, &recorder->facts);
 	recorder->places = places_new();
 	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
 	recorder->jits = jit_watch_new(settings->events.items[0]->attr.clockid);
 	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));
-	stored_events_make(recorder);
+	if (calls)
+		TRY(call_feed_open(calls, &settings->events, &recorder->facts, recorder->machine,
+				   recorder->walker));
 	return file_open(recorder);
 }
 
@@ -137,6 +156,8 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 	struct record_tally *tally = &recorder->tally;
 	uint64_t count = ++recorder->samples_by_event[event->index];
 
+	if (event->terms.tells_calls)
+		return NULL;
 	if (count == event->terms.max_events)
 		sampler_enable(recorder->sampler, event, false);
 	if (event->terms.max_events && count > event->terms.max_events)
@@ -185,6 +206,8 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 {
 	const struct perf_event_header *header = record->header;
 
+	if (header->type == PERF_RECORD_LOST && !record->lost) /* the drain's, for the pairer */
+		return NULL;
 	machine_apply(recorder->machine, record);
 	if (!rings_overwrite(recorder))
 		jit_watch_apply(recorder->jits, record);
@@ -205,22 +228,24 @@ static struct error *round_end(struct recorder *recorder)
 	if (!recorder->round_size)
 		return NULL;
 	recorder->round_size = 0;
-	TRY(writer_add(recorder->writer, &end));
+	if (!recorder->calls || recorder->latest - recorder->round_began >= ROUND_WITH_CALLS) {
+		recorder->round_began = recorder->latest;
+		TRY(writer_add(recorder->writer, &end));
+	}
 	return writer_flush(recorder->writer);
 }
 
-static struct error *record_take(struct recorder *recorder, const struct perf_event_header *header)
+/* They all go in one file. */
+static struct error *records_write(struct recorder *recorder, struct bytes records)
 {
 	const struct record_settings *settings = recorder->settings;
-	struct perf_record record;
 
-	TRY(perf_record_decode(&settings->events, header, &record));
-	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
-						    : other_take(recorder, &record);
-	if (!header)
-		return NULL;
-	TRY(writer_add(recorder->writer, header));
-	recorder->round_size += header->size;
+	for (size_t at = 0; at < records.size;) {
+		const struct perf_event_header *header = (const void *)(records.data + at);
+		TRY(writer_add(recorder->writer, header));
+		at += header->size;
+	}
+	recorder->round_size += records.size;
 
 	uint64_t size = writer_size(recorder->writer);
 	recorder->is_full =
@@ -229,6 +254,39 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 	    size >= MAX(settings->switching.size, 2 * recorder->prelude_size))
 		return recorder_close_file(recorder, true);
 	return NULL;
+}
+
+static struct error *calls_take(struct recorder *recorder, uint64_t until)
+{
+	while (recorder->calls && !recorder->is_full) {
+		struct bytes records;
+		TRY(call_feed_next(recorder->calls, until, &records));
+		if (!records.size)
+			break;
+		recorder->tally.samples += recorder->calls->is_event;
+		recorder->latest = MAX(recorder->latest, recorder->calls->packer.latest);
+		TRY(records_write(recorder, records));
+		if (recorder->round_size >= ROUND_MOST)
+			TRY(round_end(recorder));
+	}
+	return NULL;
+}
+
+/* Calls that came first go first, so that their stacks meet the mappings of their time. */
+static struct error *record_take(struct recorder *recorder, const struct perf_event_header *header)
+{
+	struct perf_record record;
+
+	TRY(perf_record_decode(&recorder->settings->events, header, &record));
+	if (recorder->calls)
+		TRY(call_feed_take(recorder->calls, &record));
+	TRY(calls_take(recorder, record.time));
+	recorder->latest = MAX(recorder->latest, record.time);
+	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
+						    : other_take(recorder, &record);
+	return header ? records_write(recorder,
+				      (struct bytes){ (const uint8_t *)header, header->size })
+		      : NULL;
 }
 
 struct error *recorder_pump(struct recorder *recorder, bool live)
@@ -249,6 +307,10 @@ struct error *recorder_pump(struct recorder *recorder, bool live)
 			     : recorder->round_size >= ROUND_MOST)
 			TRY(round_end(recorder));
 	}
+	if (recorder->calls && !live)
+		TRY(call_feed_take(recorder->calls, NULL));
+	if (recorder->calls)
+		TRY(calls_take(recorder, live ? recorder->calls->horizon : UINT64_MAX));
 	return clock_now() >= recorder->flush_at ? round_end(recorder) : NULL;
 }
 

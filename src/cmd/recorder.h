@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/stack_copier.h"
-#include "cmd/record.h"
+#include "cmd/record_calls.h"
 #include "datafile/writer.h"
 #include "machine/jit_watch.h"
 #include "stack/walk.h"
@@ -19,7 +19,8 @@ struct record_tally {
 struct recorder {
 	struct perf_source arrivals; /* what the order reads; first, so that one is the other */
 	const struct record_settings *settings;
-	struct sampler *sampler;
+	struct sampler *sampler; /* NULL if calls are all there is to record */
+	struct call_feed *calls; /* or NULL */
 	struct order *order;
 	struct module_search search;
 	struct machine *machine;
@@ -34,7 +35,8 @@ struct recorder {
 	struct buffer rewritten, history;
 	uint64_t *samples_by_event;
 	uint64_t flush_at, round_size;
-	uint64_t prelude_size; /* of this file: what it repeats of earlier ones */
+	uint64_t latest, round_began; /* by the records' times */
+	uint64_t prelude_size;	      /* of this file: what it repeats of earlier ones */
 	uint64_t earlier_samples;
 	VECTOR(int) reserve; /* descriptors that binaries cannot take, for ending a file */
 
@@ -42,9 +44,10 @@ struct recorder {
 	bool is_full; /* --max-size has been reached */
 };
 
-/* All three are borrowed. */
+/* All are borrowed. */
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler, struct stack_copier *copier) MUST_CHECK;
+			    struct sampler *sampler, struct stack_copier *copier,
+			    struct call_feed *calls) MUST_CHECK;
 void recorder_cleanup(struct recorder *recorder);
 
 /* Takes what the sampler has brought. Without `live`, also all that was held back. */

@@ -318,6 +318,17 @@ struct stack replay_stack(struct replay *replay)
 	return stack;
 }
 
+void notes_of_reading(const struct reader *reader, const struct order *order)
+{
+	if (reader_warning(reader))
+		report_note("%s", reader_warning(reader));
+	if (order_overflowed(order))
+		report_note(
+			"the recording goes %d MB without saying how far it is in order, so some "
+			"samples may be out of order, and misnamed",
+			ORDER_ROUND_MOST >> 20);
+}
+
 struct error *replay_finish(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -326,13 +337,7 @@ struct error *replay_finish(struct replay *replay)
 
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
-	if (reader_warning(pass->reader))
-		report_note("%s", reader_warning(pass->reader));
-	if (order_overflowed(pass->records.order))
-		report_note(
-			"the recording goes %d MB without saying how far it is in order, so some "
-			"samples may be out of order, and misnamed",
-			ORDER_ROUND_MOST >> 20);
+	notes_of_reading(pass->reader, pass->records.order);
 	if (lost)
 		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
 	if (pass->throttles)

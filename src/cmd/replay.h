@@ -6,6 +6,7 @@
 #include "datafile/reader.h"
 #include "events/tracepoint.h"
 #include "stack/walk.h"
+#include "stream/order.h"
 
 /* All zeroes selects everything, from perf.data. */
 struct replay_settings {
@@ -92,6 +93,9 @@ const struct replayed *replay_next(struct replay *replay);
 
 /* The stack of the sample that came last, within --max-stack. */
 struct stack replay_stack(struct replay *replay);
+
+/* Says what the reader passed over, and whether the order may be wrong. */
+void notes_of_reading(const struct reader *reader, const struct order *order);
 
 /*
  * To be called after the output. Says on standard error what makes it less than true: losses, cut

@@ -16,23 +16,12 @@ static struct error *set_duration(void *place, const char *text)
 	return parse_duration(text, place);
 }
 
-static struct error *set_string_limit(void *place, const char *text)
+static struct error *set_string_limit(void *settings, const char *text)
 {
-	return parse_integer(text, 0, STRING_LIMIT_MAX, place);
-}
+	struct trace_settings *trace = settings;
 
-static struct error *set_faults(void *place, const char *text)
-{
-	static const char *const kinds[] = { [FAULT_MINOR] = "min", [FAULT_MAJOR] = "maj", "all" };
-
-	for (enum fault faults = FAULT_MINOR; faults < COUNT_OF(kinds); faults++) {
-		if (!strcmp(text ?: "maj", kinds[faults])) {
-			*(enum fault *)place |= faults;
-			return NULL;
-		}
-	}
-	return error_hint(error_new("'%s' is not all, min or maj", text),
-			  "to put a command after it, write -F maj, or -F --");
+	trace->fixes_string_limit = true;
+	return trace_set_string_limit(&trace->tracer.string_limit, text);
 }
 
 static struct error *set_summary_mode(void *settings, const char *text)
@@ -99,7 +88,7 @@ static const struct option trace_options[] = {
 	{ 0, "syscalls", NULL, "Show syscalls, or not. Naming only other events turns them off.",
 	  AT(syscalls), .is_choice = true, .on_by_default = true },
 	{ 'F', "pf", "KIND", "Show page faults: maj (the default), min or all.",
-	  AT(faults), set_faults, .argument = ARGUMENT_OPTIONAL,
+	  AT(faults), trace_set_faults, .argument = ARGUMENT_OPTIONAL,
 	  .completion = COMPLETE_CHOICES, .choices = "all min maj" },
 	{ 0, "path", "GLOB", "Only calls that touch such a file, by name or through an fd.",
 	  0, set_path, .completion = COMPLETE_FILE, .ours = true },
@@ -153,7 +142,7 @@ static const struct option trace_options[] = {
 	  AT(output_path), option_set_text, .completion = COMPLETE_FILE },
 	{ 0, "json", NULL, "Write one JSON object a line.", AT(json), .ours = true },
 	{ 0, "string-limit", "N", "Show at most N bytes of a buffer (32). Paths are never cut.",
-	  AT(tracer.string_limit), set_string_limit, .ours = true },
+	  0, set_string_limit, .ours = true },
 	{ 'T', "time", NULL, "Show the monotonic clock, not the time since the first event.",
 	  AT(style.absolute_time) },
 	{ 0, "comm", NULL, "Show each thread's name beside its id (the default), or not.",
@@ -229,8 +218,7 @@ static struct error *trace_run(const struct command *self, char **argv, int *sta
 
 	bool escaped = parsed.operands > argv && !strcmp(parsed.operands[-1], "--");
 	if (settings.command && !escaped && !strcmp(*settings.command, "record"))
-		return error_status(error_new("perf's 'trace record' is not in sonde yet"),
-				    STATUS_USAGE);
+		return self->subcommand->run(self->subcommand, argv, status);
 
 	struct error *error = trace_settle(&settings);
 	if (error)
@@ -246,4 +234,5 @@ const struct command trace_command = {
 	OPTIONS(trace_options),
 	.manual = trace_manual,
 	.run = trace_run,
+	.subcommand = &trace_record_command,
 };

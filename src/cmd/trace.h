@@ -44,6 +44,7 @@ struct trace_settings {
 	struct trace_style style;
 	const char *output_path;
 	bool json, sorts;
+	bool fixes_string_limit; /* so a recording's own yields */
 };
 
 static inline bool trace_shows_calls(const struct trace_settings *settings)

@@ -6,6 +6,7 @@
 #include "base/parse.h"
 #include "events/parse.h"
 #include "events/terms.h"
+#include "syscalls/plan.h"
 
 #define RUN_TIME_EVENT "sched:sched_stat_runtime"
 
@@ -110,14 +111,39 @@ struct error *trace_set_cgroups(void *settings, const char *text)
 	return NULL;
 }
 
+struct error *trace_set_string_limit(void *place, const char *text)
+{
+	return parse_integer(text, 0, STRING_LIMIT_MAX, place);
+}
+
+struct error *trace_set_faults(void *place, const char *text)
+{
+	static const char *const kinds[] = { [FAULT_MINOR] = "min", [FAULT_MAJOR] = "maj", "all" };
+
+	for (enum fault faults = FAULT_MINOR; faults < COUNT_OF(kinds); faults++) {
+		if (!strcmp(text ?: "maj", kinds[faults])) {
+			*(enum fault *)place |= faults;
+			return NULL;
+		}
+	}
+	return error_hint(error_new("'%s' is not all, min or maj", text),
+			  "to put a command after it, write -F maj, or -F --");
+}
+
 struct maker {
 	struct trace_settings *settings;
 	struct perf_events *events;
 	rule_list *rules;
 };
 
-/* A trace shows each fault or context switch. Only what has no end is sampled at a rate. */
-static void rate_settle(struct perf_event *event)
+bool trace_event_is_fault(const struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+void trace_event_settle(struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
 
@@ -143,7 +169,7 @@ static struct error *wish_make(const struct maker *maker, const struct event_wis
 					"a filter is for every event of the -e before it"),
 				STATUS_USAGE);
 		event->filter = wish->filter ? string_format("%s", wish->filter) : NULL;
-		rate_settle(event);
+		trace_event_settle(event);
 		*VECTOR_ADD(&settings->target.cgroups) =
 			string_format("%s", wish->cgroup ?: settings->tracer.cgroup ?: "");
 		*VECTOR_ADD(maker->rules) =

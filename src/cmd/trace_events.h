@@ -9,6 +9,15 @@ struct error *trace_set_events(void *settings, const char *text);
 struct error *trace_set_filter(void *settings, const char *text);
 struct error *trace_set_cgroups(void *settings, const char *text);
 
+/* And these are of one place. */
+struct error *trace_set_faults(void *place, const char *text);
+struct error *trace_set_string_limit(void *place, const char *text);
+
+/* A trace has each fault or context switch. Only what has no end is sampled at a rate. */
+void trace_event_settle(struct perf_event *event);
+/* If so, its samples need their addresses. */
+bool trace_event_is_fault(const struct perf_event *event);
+
 /* For a live trace. Adds the events to open, each with its rule and its cgroup. */
 struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
 				rule_list *rules) MUST_CHECK;

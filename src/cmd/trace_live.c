@@ -113,10 +113,7 @@ static struct error *sampler_start(struct run *run)
 	run->sampler_options.sampling.cgroups = settings->tracer.notes_cgroups;
 	VECTOR_EACH(each, &run->events) {
 		struct perf_event_attr *attr = &(*each)->attr;
-		run->sampler_options.sampling.addresses |=
-			attr->type == PERF_TYPE_SOFTWARE &&
-			(attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
-			 attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+		run->sampler_options.sampling.addresses |= trace_event_is_fault(*each);
 		attr->inherit_thread = settings->target.no_inherit && !settings->target.tids.count;
 	}
 	run->sampled = sampled_target(run, only_tracks);
@@ -233,25 +230,8 @@ static bool run_is_over(struct run *run)
 
 static void doubts_report(const struct run *run)
 {
-	struct tracer_doubts doubts = run->tracer ? run->tracer->backend->doubts(run->tracer)
-						  : (struct tracer_doubts){ 0 };
-
-	if (doubts.lost_tasks)
-		report_note("a task could not be followed, %" PRIu64
-			    " times; its calls are missing",
-			    doubts.lost_tasks);
-	if (doubts.unreadable_pid)
-		report_note("process %u could not be read, so its pointers and fds are bare: it is "
-			    "not dumpable, or a policy forbids it; run sonde with sudo",
-			    doubts.unreadable_pid);
-	if (doubts.demoted_pid)
-		report_note("process %u ran a set-uid or set-gid program without its privilege, as "
-			    "it must under ptrace; run sonde with sudo",
-			    doubts.demoted_pid);
-	if (doubts.skipped_hooks)
-		report_note("the kernel skipped a hook that it had preempted, %" PRIu64
-			    " times; calls may be missing",
-			    doubts.skipped_hooks);
+	if (run->tracer)
+		backend_doubts_report(run->tracer);
 	if (run->sampler && sampler_losses(run->sampler).tracking)
 		report_note("%" PRIu64
 			    " records of threads and mappings were lost, so names may be "

@@ -40,18 +40,36 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	show->events_left = settings->max_events ?: UINT64_MAX;
 }
 
-static const char *comm_find(void *machine, uint32_t tid)
+static const char *comm_find(void *show, uint32_t tid)
 {
-	return machine_comm(machine, tid);
+	return machine_comm(((struct show *)show)->sighter.machine, tid);
+}
+
+static bool sample_has_use(void *show, const struct perf_record *sample)
+{
+	const struct event_rule *rule = trace_filter_rule(&((struct show *)show)->filter, sample);
+
+	return rule && (rule->role != ROLE_UNWANTED || rule->turns_on || rule->turns_off);
 }
 
 struct source *show_translate(struct show *show, struct perf_stream *records, const char *arch)
 {
 	const struct trace_settings *settings = show->settings;
+	const struct tracer_options *tracer = &settings->tracer;
+	struct translator_setup setup = {
+		records,
+		{ .selection = settings->syscalls == CHOICE_OFF ? NULL : &tracer->selection,
+		  tracer->least_duration,
+		  tracer->stacks.kernel,
+		  show->filter.own_pid,
+		  comm_find,
+		  show },
+		.wants = sample_has_use,
+	};
 
-	show->translator = translator_new((struct translator_setup){
-		records, settings->syscalls == CHOICE_OFF ? NULL : &settings->tracer.selection,
-		arch, comm_find, show->sighter.machine });
+	setup.pairs = raw_formats_find(&setup.calls.formats, records->events, settings->input,
+				       show->tracepoints, arch);
+	show->translator = translator_new(setup);
 	return translator_source(show->translator);
 }
 
@@ -190,6 +208,8 @@ bool show_is_full(const struct show *show)
 
 struct error *show_drain(struct show *show, uint64_t now)
 {
+	if (show->translator)
+		translator_advance(show->translator, now);
 	while (show->events_left) {
 		const struct event *event;
 		TRY(stream_next(show->stream, &event));

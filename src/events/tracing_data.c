@@ -90,7 +90,7 @@ static struct error *names_collect(const char *tracefs, const struct perf_events
 
 	VECTOR_EACH(item, events) {
 		struct perf_event *event = *item;
-		if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+		if (event->attr.type != PERF_TYPE_TRACEPOINT || event->terms.format ||
 		    map_put(&seen, event->attr.config, event))
 			continue;
 		char *name = event->terms.tracepoint ? string_format("%s", event->terms.tracepoint)
@@ -103,8 +103,15 @@ static struct error *names_collect(const char *tracefs, const struct perf_events
 }
 
 /* A system may come any number of times, so each format has one to itself. */
+static void system_add(struct buffer *out, const char *name)
+{
+	buffer_add(out, name, strcspn(name, ":"));
+	buffer_add_char(out, '\0');
+	number_add(out, 1, 4);
+}
+
 static struct error *formats_add(const char *tracefs, const name_list *names, bool of_ftrace,
-				 struct buffer *out)
+				 const struct perf_events *events, struct buffer *out)
 {
 	AUTO(buffer) struct buffer file = { 0 };
 	size_t count_place = out->size;
@@ -114,12 +121,17 @@ static struct error *formats_add(const char *tracefs, const name_list *names, bo
 	VECTOR_EACH(name, names) {
 		if (of_ftrace != !strncmp(*name, "ftrace:", 7))
 			continue;
-		if (!of_ftrace) {
-			buffer_add(out, *name, strcspn(*name, ":"));
-			buffer_add_char(out, '\0');
-			number_add(out, 1, 4);
-		}
+		if (!of_ftrace)
+			system_add(out, *name);
 		TRY(tracefs_format(tracefs, *name, &file));
+		file_add(out, &file, 8);
+		count++;
+	}
+	VECTOR_EACH(event, events) {
+		if (of_ftrace || !(*event)->terms.format)
+			continue;
+		system_add(out, (*event)->name);
+		buffer_add_string(&file, (*event)->terms.format);
 		file_add(out, &file, 8);
 		count++;
 	}
@@ -133,11 +145,15 @@ struct error *tracing_data_write(const char *root, const struct perf_events *eve
 	AUTO(name_list) name_list names = { 0 };
 	AUTO(buffer) struct buffer file = { 0 };
 	AUTO_FREE char *tracefs = NULL;
+	bool has_own = false;
 
-	VECTOR_EACH(event, events)
-		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && !tracefs)
+	VECTOR_EACH(event, events) {
+		has_own |= (*event)->terms.format != NULL;
+		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && !(*event)->terms.format &&
+		    !tracefs)
 			TRY(tracefs_find(root, &tracefs));
-	if (!tracefs)
+	}
+	if (!tracefs && !has_own)
 		return NULL;
 	TRY(names_collect(tracefs, events, &names));
 
@@ -147,16 +163,18 @@ struct error *tracing_data_write(const char *root, const struct perf_events *eve
 	number_add(out, getpagesize(), 4);
 	for (size_t i = 0; i < COUNT_OF(headers); i++) {
 		AUTO_FREE char *path = string_format("events/%s", headers[i]);
-		TRY(tracefs_read(tracefs, path, &file));
+		if (tracefs)
+			TRY(tracefs_read(tracefs, path, &file));
 		buffer_add(out, headers[i], strlen(headers[i]) + 1);
 		file_add(out, &file, 8);
 	}
-	TRY(formats_add(tracefs, &names, true, out));
-	TRY(formats_add(tracefs, &names, false, out));
+	TRY(formats_add(tracefs, &names, true, events, out));
+	TRY(formats_add(tracefs, &names, false, events, out));
 	number_add(out, 0, 4);
 	/* A kernel in lockdown keeps this back. The few formats that need it then show addresses.
 	 */
-	error_free(tracefs_read(tracefs, "printk_formats", &file));
+	if (tracefs)
+		error_free(tracefs_read(tracefs, "printk_formats", &file));
 	file_add(out, &file, 4);
 	/* The names of other people's processes are nothing that a reader needs. */
 	number_add(out, 0, 8);

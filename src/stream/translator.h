@@ -5,18 +5,16 @@
 #pragma once
 
 #include "abi/source.h"
+#include "stream/pairer.h"
 #include "stream/perf_stream.h"
-#include "syscalls/selection.h"
 
 /* All of it is borrowed. */
 struct translator_setup {
-	struct perf_stream *records;
-	const struct selection *selection; /* or NULL for no syscalls */
-	const char *arch;		   /* as uname(2) has it, or NULL */
-
-	/* A thread's name, as of the records that have come out so far. */
-	const char *(*comm_of)(void *context, uint32_t tid);
-	void *context;
+	struct perf_stream *records; /* which also takes the damage that is found here */
+	struct pairer_setup calls;   /* without a selection, there are none */
+	bool pairs;		     /* its formats have been found */
+	/* Whether a sample is wanted as itself. It is given the context of `calls`. */
+	bool (*wants)(void *context, const struct perf_record *sample);
 };
 
 struct translator;
@@ -26,3 +24,6 @@ void translator_free(struct translator *translator);
 DEFINE_CLEANUP(translator, struct translator, translator_free)
 
 struct source *translator_source(struct translator *translator);
+
+/* For live records: all up to that time are ready, so a call that has not ended by then blocks. */
+void translator_advance(struct translator *translator, uint64_t now);

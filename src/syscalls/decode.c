@@ -364,6 +364,8 @@ void decoder_start(struct decoder *decoder, const struct snapshot *snapshot)
 	decoder->table = &syscall_tables[call->head.abi];
 	decoder->syscall = syscall_find(call->head.abi, call->number);
 	decoder->argument_count = decoder->syscall ? decoder->syscall->arguments->count : 6;
+	if (call->head.flags & RECORD_PARTIAL)
+		decoder->argument_count = 0;
 	decoder->returned = call->head.kind == RECORD_CALL && !(call->head.flags & CALL_NO_RETURN);
 	decoder->filled = call->result;
 }
@@ -409,7 +411,8 @@ void decode_result(struct decoder *decoder)
 
 void decode_signal(struct decoder *decoder, const struct signal_record *signal)
 {
-	struct scope scope = { .bytes = { signal->info, sizeof signal->info } };
+	size_t size = signal->head.flags & RECORD_PARTIAL ? 3 * sizeof(int) : sizeof signal->info;
+	struct scope scope = { .bytes = { signal->info, size } };
 
 	decoder->table = &syscall_tables[signal->head.abi];
 	if (decoder->table->siginfo)

@@ -94,11 +94,16 @@ static void exit_add(struct buffer *out, const struct exit_record *exit)
 
 	if (exit->head.flags & EXIT_SUPERSEDED) {
 		json_literal(out, "superseded", "true");
+	} else if (exit->head.flags & RECORD_PARTIAL && !status) {
+		json_literal(out, "status", "null");
 	} else if (WIFEXITED(status)) {
 		json_number(out, "status", WEXITSTATUS(status));
 	} else {
 		json_word(out, "signal", signal_name(exit->head.abi, WTERMSIG(status), &space));
-		json_literal(out, "core", WCOREDUMP(status) ? "true" : "false");
+		json_literal(out, "core",
+			     exit->head.flags & RECORD_PARTIAL ? "null"
+			     : WCOREDUMP(status)	       ? "true"
+							       : "false");
 	}
 }
 

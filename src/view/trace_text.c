@@ -121,6 +121,8 @@ static void call_add(struct line *line, const struct event *event)
 		buffer_add_string(out, " ... [continued]: ");
 	name_add(line, call->head.abi, call->number);
 	buffer_add_string(out, event->continued ? "()" : "(");
+	if (call->head.flags & RECORD_PARTIAL)
+		buffer_add_string(out, "...");
 	line->text.first = true;
 	for (size_t i = 0; !event->continued && i < line->decoder.argument_count; i++)
 		decode_argument(&line->decoder, i);
@@ -162,6 +164,8 @@ static void exit_add(struct line *line, const struct exit_record *exit)
 	value_text_paint(&line->text, status ? COLOUR_ERROR : COLOUR_NOTICE);
 	if (exit->head.flags & EXIT_SUPERSEDED)
 		buffer_add_string(line->out, "+++ superseded by another thread's execve +++");
+	else if (exit->head.flags & RECORD_PARTIAL && !status)
+		buffer_add_string(line->out, "+++ ended +++");
 	else if (WIFEXITED(status))
 		buffer_printf(line->out, "+++ exited with %d +++", WEXITSTATUS(status));
 	else

@@ -29,7 +29,7 @@ def generate(options: argparse.Namespace) -> str:
 
     head = ["/* Generated from the syscall spec. */", '#include "syscalls/types.h"']
     tail = ["const struct syscall_table syscall_tables[ABI_COUNT] = {", *rows]
-    tail += ['\t[ABI_ARM] = { "arm", 4 },', "};\n"]
+    tail += ['\t[ABI_ARM] = { "arm", 4 },', '\t[ABI_UNKNOWN] = { "unknown", 8 },', "};\n"]
     return "\n".join(head + out.lines + tail)
 
 
