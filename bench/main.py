@@ -10,6 +10,7 @@ from pathlib import Path
 import call_graphs
 import profiling
 import ptracing
+import replaying
 import storms
 import tracing
 from measure import Setting
@@ -17,7 +18,11 @@ from measure import Setting
 
 def main() -> int:
     groups = {
-        "tracing": tracing.PARTS + ptracing.PARTS + storms.PARTS + call_graphs.PARTS,
+        "tracing": tracing.PARTS
+        + ptracing.PARTS
+        + storms.PARTS
+        + call_graphs.PARTS
+        + replaying.PARTS,
         "profiling": profiling.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
@@ -42,6 +47,7 @@ def main() -> int:
         ptracing.run(setting, chosen)
         storms.run(setting, chosen)
         call_graphs.run(setting, chosen)
+        replaying.run(setting, chosen)
         profiling.run(setting, chosen)
 
     print()

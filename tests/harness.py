@@ -15,7 +15,7 @@ PATIENCE = 120  # seconds: only a fault, never a slow machine, should use them u
 
 # For `pytest.mark.ways`, which runs a test once in each. A guest runs only the first.
 LIVE_WAYS = ("bpf", "ptrace")
-DECODING_WAYS = (*LIVE_WAYS,)  # those that follow pointers and name fds
+DECODING_WAYS = (*LIVE_WAYS, "replay")  # those that follow pointers and name fds
 
 LINE = re.compile(
     r" *(?P<time>\d+\.\d{3}|\?) (?:\[(?P<cpu>\d{3})\] )?"
@@ -207,4 +207,27 @@ class Sonde:
         pytest.fail(said)
 
     def trace(self, *arguments, status=0, **options):
+        if self.way == "replay":
+            return self.trace_by_recording(list(arguments), status, **options)
         return self.start(*arguments, **options).finish(status=status)
+
+    def replay(self, *arguments, path="perf.data", status=0, **options):
+        trace = Trace(self.folder / f"trace{len(self.processes)}")
+        command = [self.program, "trace", "-i", path, "-o", trace.path, *arguments]
+        trace.process = self.spawn(*command, **options)
+        return trace.finish(status=status)
+
+    def trace_by_recording(self, words, status, **options):
+        """Records every call. All the options but --string-limit are left for the replay."""
+        self.require_privilege()
+        early, late = [], []
+        while str(words[0]).startswith("-"):
+            count = 2 if words[0] in ("-e", "--path", "--string-limit") else 1
+            (early if words[0] == "--string-limit" else late).extend(words[:count])
+            del words[:count]
+        path = self.folder / "trace.data"
+        ran = self.run("trace", "record", "-q", "-o", path, *early, *words, **options)
+        assert ran.returncode == status, ran.stderr
+        trace = self.replay(*late, path=path, **options)
+        trace.stdout = ran.stdout
+        return trace

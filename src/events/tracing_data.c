@@ -15,6 +15,12 @@
 
 #define MAGIC "\027\010Dtracing"
 
+/* For want of tracefs. perf insists on one, and takes the size of a long from its second field. */
+#define PLAIN_HEADER_PAGE                                           \
+	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
+	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
+	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n"
+
 static const char *const headers[] = { "header_page", "header_event" };
 
 static void formats_read(struct cursor *cursor, const char *system, struct tracing_data *data)
@@ -165,6 +171,8 @@ struct error *tracing_data_write(const char *root, const struct perf_events *eve
 		AUTO_FREE char *path = string_format("events/%s", headers[i]);
 		if (tracefs)
 			TRY(tracefs_read(tracefs, path, &file));
+		else if (!i)
+			buffer_add_string(&file, PLAIN_HEADER_PAGE);
 		buffer_add(out, headers[i], strlen(headers[i]) + 1);
 		file_add(out, &file, 8);
 	}

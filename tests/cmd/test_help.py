@@ -77,7 +77,9 @@ def test_options_end_at_the_command(sonde):
     assert {(call.comm, call.text[:7]) for call in trace.calls} == {(None, "openat(")}
 
 
-@pytest.mark.parametrize("page", ["sonde.1", "sonde-help.1", "sonde-trace.1"])
+@pytest.mark.parametrize(
+    "page", ["sonde.1", "sonde-help.1", "sonde-trace.1", "sonde-trace-record.1"]
+)
 def test_man_page_is_sound(sonde, page):
     needs("mandoc")
     printed, _ = sonde.spawn("mandoc", "-Tlint", "-Wwarning", sonde.build / page).communicate()
@@ -121,6 +123,7 @@ def test_bash_completes_values(sonde, words, completion):
         ("tr", "trace"),
         ("trace --with", "trace --with-summary"),
         ("trace -o so", "trace -o some-file"),
+        ("trace record --dry", "trace record --dry-run"),
     ],
 )
 def test_zsh_completes(sonde, typed, completed):
@@ -148,3 +151,11 @@ OWN_TRACE_OPTIONS = "--backend --histogram --json --path --string-limit"
 
 def test_trace_has_the_options_of_perf_and_its_own(offered):
     assert offered == {*PERF_TRACE_OPTIONS.split(), *OWN_TRACE_OPTIONS.split()}
+
+
+def test_subcommand_has_its_own_help_page_and_completions(sonde):
+    (text,) = {sonde.run(*way.split()).stdout for way in ("help trace record", "trace record -h")}
+    assert text.startswith("usage: sonde trace record ") and "--switch-output" in text
+    assert "\\-\\-backend" in (sonde.build / "sonde-trace-record.1").read_text()
+    assert "record" in bash_completions(sonde, "trace", "rec")
+    assert bash_completions(sonde, "trace", "record", "--switch-o") == ["--switch-output"]
