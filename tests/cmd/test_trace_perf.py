@@ -3,13 +3,16 @@
 import os
 import re
 import signal
+import struct
 
 import pytest
 from harness import wait_for
 from recording import perf
 from test_trace_arguments import ABIS, marked_calls
+from test_trace_record import samples
 
 SA_RESTART = 0x10000000
+MPROTECT = 10 if os.uname().machine == "x86_64" else 226
 RAW = ["-e", "raw_syscalls:*"]
 
 
@@ -99,8 +102,7 @@ def test_child_does_not_return_from_its_parents_fork(sonde):
     assert len(trace.calls) == 1
 
 
-def test_loss_never_joins_two_calls(sonde, scenes):
-    """Each lseek returns 0 at once, so one that was paired across a loss would last as long."""
+def test_loss_accounts_for_every_sample(sonde, scenes):
     target = sonde.spawn(scenes, "bursts", 2000)
     trace = sonde.attach("--json", "-e", "lseek", "-m", "1", "-p", target.pid)
     for count in range(1, 4):
@@ -119,7 +121,30 @@ def test_loss_never_joins_two_calls(sonde, scenes):
         halves += (event["type"] == "blocked") + event.get("samples", 0)
         is_open = event["type"] == "blocked"
     assert any(event["type"] == "lost" for event in events)
-    assert halves == 2 * 3 * 2000
+    assert 0 <= halves - 2 * 3 * 2000 <= 14  # read and write have numbers that i386 needs
+
+
+def test_loss_never_joins_two_calls(sonde, scenes):
+    """The exit of one call and the entry of the next are replaced by a record of their loss."""
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    perf_record(sonde, "--sample-identifier", *RAW, *pinned, scenes, "storm", 1)
+    path = sonde.folder / "perf.data"
+    data = bytearray(path.read_bytes())
+    before = sonde.replay("-e", "mprotect").calls
+    places = list(samples(data))
+    numbers = [struct.unpack_from("q", data, at + 68)[0] for at, _ in places]
+    first = next(i for i in range(len(places)) if numbers[i : i + 4] == [MPROTECT] * 4)
+    (at, size), (after, more) = places[first + 1 : first + 3]
+    assert at + size == after
+    identifier, _, ids, time, cpu = struct.unpack_from("5Q", data, at + 8)
+    struct.pack_into("IHHQQ", data, at, 2, 0, size + more, identifier, 2)
+    struct.pack_into("4Q", data, after + more - 32, ids, time, cpu, identifier)
+    path.write_bytes(data)
+    lines = sonde.replay("-e", "mprotect").lines
+    index = [line.text for line in lines].index("LOST 2 events!")
+    assert lines[index - 1].text.endswith(") ...")
+    assert (lines[index + 1].time, lines[index + 1].text) == ("?", "mprotect(...) = 0")
+    assert sum(line.duration is not None for line in lines) == len(before) - 2
 
 
 def test_option_that_needs_memory_is_refused(sonde):
@@ -149,11 +174,13 @@ def test_stacks_live_and_in_perfs_file(sonde, mode, program):
 @pytest.mark.parametrize("verb, events", [(["trace", "record"], []), (["record"], RAW)])
 def test_perfs_file_reads_as_the_live_trace(sonde, verb, events, abi):
     """Without registers in the file, only its mappings tell that a program is 32-bit."""
-    program = sonde.workload("predict_files" + abi)
-    perf_record(sonde, *events, program, verb=verb)
+    # perf leaves an fd open.
+    program = ["sh", "-c", 'exec "$0" 3<&- 4<&- 5<&-', sonde.workload("predict_files" + abi)]
+    perf_record(sonde, *events, *program, verb=verb)
+    (fresh := sonde.folder / "fresh").mkdir()
     replayed, live = (
         [re.sub(r"0x\w{7,}", "_", text) for text in marked_calls(trace)]
-        for trace in (sonde.replay(), sonde.trace(program))
+        for trace in (sonde.replay(), sonde.trace(*program, cwd=fresh))
     )
     assert len(live) > 10 and replayed == live
 

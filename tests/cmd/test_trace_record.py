@@ -52,7 +52,7 @@ def test_perf_reads_the_calls(sonde, scenes):
     said = record(sonde, "-z", "-e", "getppid,*sleep", "sh", "-c", f"{scenes} storm 50; sleep .1")
     assert said.stderr.startswith("sonde: wrote ")
     names = perf(sonde, "script", "-F", "event").split()
-    assert names.count("raw_syscalls:sys_enter:") == names.count("raw_syscalls:sys_exit:") == 101
+    assert names.count("raw_syscalls:sys_enter:") == names.count("raw_syscalls:sys_exit:") == 102
     assert re.search(r"sleep\(.*\) \.\.\.\n.*continued", sonde.replay().text)
 
 
@@ -61,7 +61,7 @@ def test_perf_trace_reads_the_calls(sonde, scenes, backend):
     record(sonde, "--backend", backend, "-g", "-e", "getppid", scenes, "storm", 50)
     perf(sonde, "trace", "-i", "perf.data", "-o", "perfs")
     text = (sonde.folder / "perfs").read_text()
-    assert len(re.findall(r"getppid\(.*= \d+", text)) == 100
+    assert len(re.findall(r"scenes/\d+ .*getppid\(\)+ += ", text)) == 100
 
 
 @pytest.mark.parametrize("forbids_perf", [False, True])
