@@ -226,7 +226,9 @@ class Sonde:
             (early if words[0] == "--string-limit" else late).extend(words[:count])
             del words[:count]
         path = self.folder / "trace.data"
-        ran = self.run("trace", "record", "-q", "-o", path, *early, *words, **options)
+        ran = self.run(
+            "trace", "record", "-q", "-o", path, *early, *words, **{"stdin": PIPE} | options
+        )
         assert ran.returncode == status, ran.stderr
         trace = self.replay(*late, path=path, **options)
         trace.stdout = ran.stdout

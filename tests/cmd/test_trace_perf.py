@@ -179,7 +179,7 @@ def test_perfs_file_reads_as_the_live_trace(sonde, verb, events, abi):
     perf_record(sonde, *events, *program, verb=verb)
     (fresh := sonde.folder / "fresh").mkdir()
     replayed, live = (
-        [re.sub(r"0x\w{7,}", "_", text) for text in marked_calls(trace)]
+        [re.sub(r"0x\w{7,}|(?<=size: 1000\) = )\d+", "_", text) for text in marked_calls(trace)]
         for trace in (sonde.replay(), sonde.trace(*program, cwd=fresh))
     )
     assert len(live) > 10 and replayed == live

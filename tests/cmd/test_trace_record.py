@@ -99,11 +99,21 @@ def test_string_limit_is_the_recordings_unless_it_is_lower(sonde):
     assert "the recording has only 40 bytes" in trace.stderr
 
 
+@pytest.mark.every_kernel
 def test_cgroups_are_chosen_from_the_recording(sonde):
     paths = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
     record(sonde, "--all-cgroups", "-e", "exit_group", "true")
     assert len(sonde.replay("-G", paths.get("perf_event", paths.get(""))).lines) == 2
     assert sonde.replay("-G", "elsewhere").lines == []
+
+
+@pytest.mark.whole_system
+@pytest.mark.parametrize("backend", ["bpf", "perf"])
+def test_whole_system_less_the_recorder(sonde, scenes, backend):
+    record(sonde, "--backend", backend, "-Nae", "getppid,ppoll", scenes, "storm", 5)
+    calls = sonde.replay().calls
+    assert sum(call.comm == "scenes" for call in calls) == 10
+    assert not any(call.comm == "sonde" for call in calls)
 
 
 def test_loss_is_kept(sonde, scenes):

@@ -88,6 +88,8 @@ static __always_inline bool call_announce(struct task_struct *task, struct task_
 	if (call->head.flags & CALL_FAULTED && !plan->executes)
 		copy_request(&copier, plan->on_entry, MOMENT_RETRY);
 	copy_run(&copier, true);
+	if (EXTRA(cgroups.noted))
+		cgroup_add(workspace, phase == PHASE_STAGED ? state->cgroup : task_cgroup(task));
 
 	struct stack_reader stack = { task };
 	if (stack_is_due(state, call))

@@ -282,7 +282,7 @@ static __always_inline bool call_end(struct task_struct *task, struct task_state
 }
 
 /* For a thread that ends inside a call, as exit_group() does. */
-static __always_inline void call_abandon(struct task_state *state)
+static __always_inline void call_abandon(struct task_struct *task, struct task_state *state)
 {
 	bool staged = state->phase == PHASE_STAGED;
 
@@ -290,6 +290,20 @@ static __always_inline void call_abandon(struct task_state *state)
 	barrier();
 	state->call.head.flags |= CALL_NO_RETURN;
 	state->call.duration = bpf_ktime_get_ns() - state->call.head.time;
-	if (staged && !config.tally && shared.since && call_is_awaited(state))
+	if (!staged || config.tally || !shared.since || !call_is_awaited(state))
+		return;
+	if (!EXTRA(cgroups.noted) || state->inputs_lost) {
 		stage_send(state);
+		return;
+	}
+
+	struct copier copier;
+	struct workspace *workspace =
+		copy_begin(&copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
+	if (!workspace)
+		return;
+	stage_load(workspace, state);
+	cgroup_add(workspace, state->cgroup);
+	if (!record_send(&workspace->call.head, workspace_size(workspace), false))
+		calls_lose(1);
 }

@@ -190,7 +190,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (!state)
 		return 0;
 	if (state->mode == MODE_TRACED) {
-		call_abandon(state);
+		call_abandon(task, state);
 		if (config.tally)
 			tallies_flush(task, state, true);
 		exit_send(task, state);
