@@ -31,6 +31,12 @@ static const size_t least_sizes[] = {
 	[RECORD_PERF] = sizeof(struct perf_envelope),
 };
 
+bool record_fits_its_kind(const struct record *record)
+{
+	return record->kind < COUNT_OF(least_sizes) && record->abi < ABI_COUNT &&
+	       record->size >= least_sizes[record->kind];
+}
+
 struct stream *stream_new(struct source *source)
 {
 	struct stream *stream = NEW(struct stream);
@@ -99,8 +105,7 @@ struct error *stream_next(struct stream *stream, const struct event **ret)
 		TRY(stream->source->next(stream->source, &record));
 		if (!record)
 			return NULL;
-		if (record->kind >= COUNT_OF(least_sizes) || record->abi >= ABI_COUNT ||
-		    record->size < least_sizes[record->kind])
+		if (!record_fits_its_kind(record))
 			return error_new("a record of kind %u and %u bytes is damaged",
 					 record->kind, record->size);
 		if (record->kind != RECORD_INPUTS)

@@ -17,6 +17,9 @@ struct event {
 	bool continued;		  /* the call has already appeared as blocked */
 };
 
+/* Whether its kind and its ABI exist, and it is long enough for that kind. */
+bool record_fits_its_kind(const struct record *record);
+
 struct stream;
 
 /* The source must outlive the stream. */

@@ -82,7 +82,7 @@ static const struct record *cargo_take(struct translator *translator)
 	damage_keep(translator, unpacker_take(&translator->unpacker, &translator->perf, &record));
 	if (!record || !record_is_selected(selection, record))
 		return NULL;
-	if (!(record->flags & CALL_UNTIMED) && record->time && record->kind != RECORD_LOSS)
+	if (!(record->flags & (CALL_UNTIMED | EXIT_UNSELECTED)) && record->kind != RECORD_LOSS)
 		first_time_offer(translator, record->time);
 	return record;
 }

@@ -3,23 +3,13 @@
 #include "abi/trace_sample.h"
 #include "base/cursor.h"
 #include "stream/pieces.h"
+#include "stream/stream.h"
 
-/* A kind that is not here never comes from a file: an envelope holds a pointer. */
-static const size_t least_sizes[] = {
-	[RECORD_CALL] = sizeof(struct call_record),
-	[RECORD_BLOCKED] = sizeof(struct call_record),
-	[RECORD_INPUTS] = sizeof(struct call_record),
-	[RECORD_SIGNAL] = sizeof(struct signal_record),
-	[RECORD_EXIT] = sizeof(struct exit_record),
-	[RECORD_LOSS] = sizeof(struct loss_record),
-};
-
+/* An envelope holds a pointer, and tallies are never recorded. */
 static bool record_is_sound(const struct record *record, size_t size)
 {
-	size_t least = record->kind < COUNT_OF(least_sizes) ? least_sizes[record->kind] : 0;
-
-	return least && size >= least && record->size == size && size % 8 == 0 &&
-	       record->abi < ABI_COUNT;
+	return record->size == size && size % 8 == 0 && record_fits_its_kind(record) &&
+	       record->kind != RECORD_PERF && record->kind != RECORD_TALLIES;
 }
 
 struct error *unpacker_take(struct unpacker *unpacker, const struct perf_record *sample,

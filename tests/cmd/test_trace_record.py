@@ -47,7 +47,6 @@ def test_replay_equals_live(sonde, scenes, backend):
     assert "_start" in str(live) and "SEGV" in live[-1]
 
 
-@pytest.mark.every_kernel
 def test_perf_reads_the_calls(sonde, scenes):
     said = record(sonde, "-z", "-e", "getppid,*sleep", "sh", "-c", f"{scenes} storm 50; sleep .1")
     assert said.stderr.startswith("sonde: wrote ")

@@ -59,9 +59,11 @@ Test(selection, lists)
 
 Test(selection, each_abi_has_its_own_numbers)
 {
-	static const int openat[ABI_COUNT] = {
-		[ABI_X86_64] = 257, [ABI_I386] = 295, [ABI_ARM64] = 56, [ABI_ARM] = -1
-	};
+	static const int openat[ABI_COUNT] = { [ABI_X86_64] = 257,
+					       [ABI_I386] = 295,
+					       [ABI_ARM64] = 56,
+					       [ABI_ARM] = -1,
+					       [ABI_UNKNOWN] = -1 };
 	struct selection common = { 0 }, old = { 0 };
 
 	ASSERT_SUCCESS(selection_parse(&common, "openat"));

@@ -132,6 +132,18 @@ static __always_inline void cgroup_add(struct workspace *workspace, uint64_t id)
 	piece_end(&workspace->call, piece);
 }
 
+/* The workspace of a call's end, with the staged record in it; or NULL. */
+static __always_inline struct workspace *
+stage_reopen(struct copier *copier, struct task_struct *task, struct task_state *state)
+{
+	struct workspace *workspace =
+		copy_begin(copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
+
+	if (workspace)
+		stage_load(workspace, state);
+	return workspace;
+}
+
 /* Adds what the kernel wrote, and the inputs that it has brought into memory since entry. */
 static __always_inline void call_send(void *hook, struct task_struct *task,
 				      struct task_state *state, bool name_files)
@@ -148,11 +160,9 @@ static __always_inline void call_send(void *hook, struct task_struct *task,
 	}
 
 	struct copier copier;
-	struct workspace *workspace =
-		copy_begin(&copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
+	struct workspace *workspace = stage_reopen(&copier, task, state);
 	if (!workspace)
 		return;
-	stage_load(workspace, state);
 	workspace->name_files = name_files;
 	if (flags & CALL_EXECED)
 		copy_exec_strings(&copier);
@@ -298,11 +308,9 @@ static __always_inline void call_abandon(struct task_struct *task, struct task_s
 	}
 
 	struct copier copier;
-	struct workspace *workspace =
-		copy_begin(&copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
+	struct workspace *workspace = stage_reopen(&copier, task, state);
 	if (!workspace)
 		return;
-	stage_load(workspace, state);
 	cgroup_add(workspace, state->cgroup);
 	if (!record_send(&workspace->call.head, workspace_size(workspace), false))
 		calls_lose(1);
