@@ -6,6 +6,7 @@ from measure import Setting, measure, print_row
 from tracing import DD
 
 PARTS = ["replay"]
+WORKS: dict[str, list[str]] = {"dd": [], "dd -z": ["-z"]}
 GOAL = 1.5
 MOST_ROUNDS = 5
 
@@ -17,7 +18,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
     text, data = setting.scratch / "trace", setting.scratch / "trace.data"
     print()
     print_row("replay", "live", "record", "trace -i", "x live")
-    for name, options in (("dd", []), ("dd -z", ["-z"])):
+    for name, options in WORKS.items():
         ways = [
             [*sonde, "-o", str(text), *DD.split()],
             [*sonde, "record", "-N", "-o", str(data), *options, *DD.split()],

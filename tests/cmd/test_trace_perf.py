@@ -156,7 +156,7 @@ def test_option_that_needs_memory_is_refused(sonde):
 def test_stacks_live_and_in_perfs_file(sonde, mode, program):
     words = ["--call-graph", mode, sonde.workload(program), "family"]
     live = sonde.trace("--json", "-e", "exit_group", *words)
-    perf_record(sonde, *RAW, *words)
+    perf_record(sonde, "-m8M", *RAW, *words)
     stacks = [
         [
             [frame["symbol"] for frame in event["stack"]]

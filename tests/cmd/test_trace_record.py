@@ -67,6 +67,7 @@ def test_perf_trace_reads_the_calls(sonde, scenes, backend):
 def test_no_privilege_is_needed(sonde, forbids_perf):
     under = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
     if forbids_perf:  # which strace does for sonde alone, and leaves its children free
+        under += ["env", "ASAN_OPTIONS=detect_leaks=0"]  # which does not work under a tracer
         under += ["strace", "-o/dev/null", "-einject=perf_event_open:error=EACCES"]
     said = record(sonde, "-e", "openat", "cat", "/missing/x", under=under, status=1).stderr
     assert "using ptrace" in said
