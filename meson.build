@@ -12,12 +12,12 @@ clang = find_program(get_option('clang'), native: true)
 python = find_program('python3', native: true)
 libbpf = dependency('libbpf', version: '>= 1.1')
 threads = dependency('threads')
+cc.has_header('perfmon/pfmlib.h', required: true) # the library itself is loaded on demand
 libraries = [
   libbpf,
   threads,
   cc.find_library('m'),
   cc.find_library('iberty'),
-  cc.find_library('pfm'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),

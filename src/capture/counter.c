@@ -1,10 +1,9 @@
 #include "capture/counter.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-
-#include "host/system.h"
 
 static bool cause_is_denial(int cause)
 {
@@ -39,67 +38,16 @@ static bool event_weaken(struct perf_event *event, int cause, struct concessions
 	return true;
 }
 
-static struct error *denial_explain(const struct counter *counter, const char *what)
+/* The kernel looks at the flags before all else, so any other answer to these is not its own. */
+static bool call_is_intercepted(void)
 {
-	AUTO_FREE char *text = system_read("/proc/sys/kernel/perf_event_paranoid");
-	const struct perf_event_attr *attr = &counter->event->attr;
-	long level = text ? strtol(text, NULL, 10) : 2, needed = 2;
-
-	if (counter->tid < 0) {
-		what = "whole CPUs";
-		needed = 0;
-	} else if (attr->exclude_user) {
-		needed = 1;
-	}
-	if (errno == EACCES && level > needed)
-		return error_hint(error_new("cannot observe %s: kernel.perf_event_paranoid is %ld",
-					    what, level),
-				  "run as root, grant CAP_PERFMON, or set it to %ld", needed);
-	if (errno == EACCES && attr->namespaces)
-		return error_hint(error_new("cannot record namespaces without privilege"),
-				  "run as root, or grant CAP_PERFMON");
-	if (errno == EACCES && counter->tid > 0)
-		return error_hint(error_new("cannot observe thread %d: it is another user's, or "
-					    "has more privilege than sonde",
-					    counter->tid),
-				  "run as root, or grant CAP_PERFMON");
-	return error_hint(error_errno("cannot observe %s", what),
-			  "run as root; in a container, allow perf_event_open and add CAP_PERFMON");
+	return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL;
 }
 
-static struct error *failure_explain(const struct counter *counter, bool in_group, int cause)
+struct error *counter_explain(struct refusal refusal)
 {
-	const struct perf_event_attr *attr = &counter->event->attr;
-	const char *name = counter->event->name;
-
-	errno = cause;
-	if (cause_is_denial(cause))
-		return denial_explain(counter, name);
-	if (cause == ENOSYS)
-		return error_new("this kernel has no perf events, or a sandbox hides them");
-	if (cause == ENOENT || cause == ENODEV || cause == ENXIO)
-		return error_hint(error_new("this machine cannot count %s", name),
-				  "a virtual machine often has no PMU; cpu-clock needs none");
-	if (cause == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
-		return error_new("cannot set %s: the CPU has no breakpoint left", name);
-	if (cause == EOVERFLOW && attr->sample_max_stack)
-		return error_new("%s asks for more frames than kernel.perf_event_max_stack", name);
-	if (cause == EBUSY)
-		return error_new("cannot open %s: another program has its PMU to itself", name);
-	if (cause == EMFILE)
-		return error_hint(error_errno("cannot open %s", name),
-				  "raise the hard limit, with ulimit -Hn");
-
-	struct error *error = error_errno("the kernel refuses %s", name);
-	if (cause_is_refusal(cause) && attr->precise_ip)
-		return error_hint(error, "its PMU may not be that precise: try it without p");
-	if (cause_is_refusal(cause) && in_group)
-		return error_hint(error, "its group may be too large, or span PMUs: try it alone");
-	if (cause_is_refusal(cause) && attr->type == PERF_TYPE_BREAKPOINT)
-		return error_hint(error, "the CPU may not watch that length, alignment or access");
-	if (cause_is_refusal(cause) && attr->sample_period && attr->type != PERF_TYPE_SOFTWARE)
-		return error_hint(error, "its PMU may count without being able to sample");
-	return error;
+	refusal.is_intercepted = call_is_intercepted();
+	return perf_support_explain("", &refusal);
 }
 
 static int counter_try(const struct counter *counter, int group, int cgroup)
@@ -132,10 +80,11 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 		int cause = errno;
 		if (concessions && event_weaken(event, cause, &made))
 			continue;
+		struct refusal refusal = { event->name, &event->attr, counter->tid, group >= 0,
+					   .needs_kernel = !event->attr.exclude_kernel,
+					   .cause = cause };
 		event->attr = asked;
-		struct error *error = failure_explain(counter, group >= 0, cause);
-		error->cause = cause;
-		return error;
+		return counter_explain(refusal);
 	}
 	if (concessions)
 		*concessions = made;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "host/perf_support.h"
 #include "host/system.h"
 
 enum {
@@ -97,9 +98,7 @@ struct error *rings_open(struct drain *drain, const struct sampler_options *opti
 		if (error->cause != ENOMEM)
 			return TAKE(error);
 		if (*ret == page)
-			return error_hint(
-				error_new("cannot lock any memory for the kernel's rings"),
-				"raise ulimit -l, or end this user's other recordings");
+			return error_prefix(perf_support_explain_ring(""), "cannot map the kernel's rings");
 		rings_close(drain);
 		tracking = MAX(page, MIN(tracking, *ret / 8));
 		concessions->ring_size = options->ring_size ? *ret / 2 : 0;

@@ -35,6 +35,11 @@ static void pmu_names_add(name_list *names, const char *root)
 	}
 }
 
+static void vendor_name_add(void *names, const struct vendor_name *vendor)
+{
+	*VECTOR_ADD((name_list *)names) = string_format("%s", vendor->name);
+}
+
 static name_list tracepoint_names(const char *root)
 {
 	AUTO_FREE char *tracefs = NULL;
@@ -50,7 +55,7 @@ name_list event_catalog(const char *root, enum event_kind kind)
 	if (kind == EVENT_TRACEPOINT)
 		return tracepoint_names(root);
 	if (kind == EVENT_VENDOR)
-		vendor_event_names(&names);
+		vendor_events_visit(vendor_name_add, &names);
 	else if (kind == EVENT_PMU)
 		pmu_names_add(&names, root);
 	else if (kind == EVENT_CACHE)

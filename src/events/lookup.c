@@ -301,6 +301,9 @@ static struct error *event_unknown(const struct search *search)
 	if (!pmus->cores && (strchr(name, '.') || !strcmp(name, "cpu")))
 		return head_blame(search,
 				  error_hint(error, "this machine has no hardware counters"));
+	AUTO(error) struct error *absent = strpbrk(name, ".:") ? vendor_check() : NULL;
+	if (absent)
+		return head_blame(search, error_hint(error, "%s", absent->hint));
 	VECTOR_EACH(pmu, pmus)
 		suggestion_consider(&pmu_meant, pmu->name);
 	if (may_be_pmu && pmu_meant.best)

@@ -1,16 +1,16 @@
 #include "host/bpf_support.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 
+#include "host/situation.h"
 #include "host/system.h"
 
-static const char *capabilities_missing(const char *status)
+static const char *capabilities_missing(const struct situation *situation)
 {
-	uint64_t held = strtoull(system_field(status, "CapEff"), NULL, 16);
-	bool bpf = held >> CAP_BPF & 1, perfmon = held >> CAP_PERFMON & 1;
+	bool bpf = situation_grants(situation, CAP_BPF);
+	bool perfmon = situation_grants(situation, CAP_PERFMON);
 
-	if (!status || held >> CAP_SYS_ADMIN & 1 || (bpf && perfmon))
+	if (!situation->has_proc || (bpf && perfmon))
 		return NULL;
 	if (bpf || perfmon)
 		return bpf ? "CAP_PERFMON" : "CAP_BPF";
@@ -19,56 +19,41 @@ static const char *capabilities_missing(const char *status)
 
 bool bpf_support_is_denied(const char *root)
 {
-	AUTO_FREE char *status = system_read("%s/proc/self/status", root);
+	struct situation situation = situation_read(root);
 
-	return capabilities_missing(status) != NULL;
+	return capabilities_missing(&situation) != NULL;
 }
 
-/* Only the first user namespace maps every id. */
-static bool in_user_namespace(const char *root)
+static struct error *privilege_explain(const struct situation *situation, int cause)
 {
-	AUTO_FREE char *map = system_read("%s/proc/self/uid_map", root);
+	const char *missing = capabilities_missing(situation);
 
-	return map && !strstr(map, " 4294967295");
-}
-
-static struct error *privilege_explain(const char *root, int cause)
-{
-	AUTO_FREE char *status = system_read("%s/proc/self/status", root);
-	AUTO_FREE char *lockdown = system_read("%s/sys/kernel/security/lockdown", root);
-	const char *missing = capabilities_missing(status);
-	bool filtered = strtol(system_field(status, "Seccomp"), NULL, 10);
-
-	if (cause == ENOSYS && !filtered)
+	if (situation->wsl == 1)
+		return situation_wsl1_explain("BPF");
+	if (cause == ENOSYS && !situation->is_filtered)
 		return NULL;
-	if (in_user_namespace(root))
-		return error_hint(
-			error_new("BPF needs privilege on the host, and this is a user namespace"),
-			"run sonde on the host, or in a container that is not rootless");
+	if (situation->in_user_namespace)
+		return error_prefix(situation_capability_explain(situation, "BPF"), "BPF needs privilege");
 	if (missing)
 		return error_hint(
 			error_new("BPF needs privilege, and this process lacks %s", missing),
-			"run it with sudo; in a container, add --cap-add BPF --cap-add PERFMON");
-	if (lockdown && strstr(lockdown, "[confidentiality]"))
-		return error_hint(
-			error_new("the kernel is locked down, so BPF may not read its memory"),
-			"boot with lockdown=integrity");
-	if ((cause == EPERM || cause == ENOSYS) && filtered)
-		return error_hint(error_new("a seccomp policy seems to forbid the bpf() call"),
-				  "allow bpf() in the policy; in a container, add --security-opt "
-				  "seccomp=unconfined");
+			"run it with sudo, or grant only that; in a container, add --cap-add BPF --cap-add PERFMON");
+	if (situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
+		return situation_lockdown_explain();
+	if ((cause == EPERM || cause == ENOSYS) && situation->is_filtered)
+		return situation_filter_explain("bpf", NULL);
 	return NULL;
 }
 
 struct error *bpf_support_explain(const char *root, int cause)
 {
-	AUTO_FREE char *btf = system_read("%s/sys/kernel/btf/vmlinux", root);
+	struct situation situation = situation_read(root);
 
-	TRY(privilege_explain(root, cause));
+	TRY(privilege_explain(&situation, cause));
 	if (cause == ENOSYS)
 		return error_hint(error_new("this kernel has no BPF"),
 				  "use one built with CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS");
-	if (!btf && cause != EMFILE)
+	if (!situation.has_btf && cause != EMFILE)
 		return error_hint(
 			error_new("/sys/kernel/btf/vmlinux, the kernel's BTF, is missing"),
 			"mount sysfs on /sys, or use a kernel built with CONFIG_DEBUG_INFO_BTF");

@@ -3,9 +3,11 @@ sources += files(
   'build_cache.c',
   'folder.c',
   'kernel.c',
+  'perf_support.c',
   'pmu.c',
   'ptrace_support.c',
   'readers.c',
+  'situation.c',
   'system.c',
   'tracefs.c',
 )

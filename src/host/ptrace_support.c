@@ -1,9 +1,9 @@
 #include "host/ptrace_support.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <sys/stat.h>
 
+#include "host/situation.h"
 #include "host/system.h"
 
 #define SUDO "run it with sudo; in a container, add --cap-add SYS_PTRACE"
@@ -20,6 +20,8 @@ struct error *ptrace_support_check(const char *root)
 	if (number_of(status, "Tgid", 10) != (uint64_t)getpid())
 		return error_hint(error_new("ptrace needs the /proc of sonde's own pid namespace"),
 				  "mount one, as 'unshare --mount-proc' does");
+	if (situation_wsl(root) == 1)
+		return situation_wsl1_explain("ptrace that sonde can use");
 	if (!system_kernel_is_at_least(5, 3))
 		return error_hint(error_new("this kernel's ptrace is too old"),
 				  "use Linux 5.3 or later");
@@ -55,11 +57,8 @@ static struct error *ownership_explain(const char *root, uint32_t tid, const cha
 	return NULL;
 }
 
-static struct error *yama_explain(const char *root, bool is_capable, bool is_child)
+static struct error *yama_explain(int scope, bool is_capable, bool is_child)
 {
-	AUTO_FREE char *text = system_read("%s/proc/sys/kernel/yama/ptrace_scope", root);
-	long scope = text ? strtol(text, NULL, 10) : 0;
-
 	if (scope >= 3)
 		return error_hint(error_new("Yama forbids it (kernel.yama.ptrace_scope is 3)"),
 				  "that lasts until a reboot; with sudo, sonde uses BPF instead");
@@ -79,7 +78,9 @@ static struct error *obstacle_find(const char *root, uint32_t tid, int cause)
 {
 	AUTO_FREE char *ours = system_read("%s/proc/self/status", root);
 	AUTO_FREE char *theirs = system_read("%s/proc/%u/status", root, tid);
-	bool is_capable = number_of(ours, "CapEff", 16) >> CAP_SYS_PTRACE & 1;
+	struct situation situation = situation_read(root);
+	/* Unlike the others, this one counts inside a user namespace. */
+	bool is_capable = situation.capabilities >> CAP_SYS_PTRACE & 1;
 	uint32_t self = number_of(ours, "Tgid", 10), tracer = number_of(theirs, "TracerPid", 10);
 
 	if (number_of(theirs, "Tgid", 10) == self)
@@ -92,14 +93,10 @@ static struct error *obstacle_find(const char *root, uint32_t tid, int cause)
 	if (cause == EPERM && !is_capable)
 		TRY(ownership_explain(root, tid, ours, theirs));
 	if (cause == EPERM)
-		TRY(yama_explain(root, is_capable, number_of(theirs, "PPid", 10) == self));
-	if (number_of(ours, "Seccomp", 10))
-		return error_hint(
-			error_new("a seccomp policy, such as a container's, seems to forbid it"),
-			"allow ptrace() in the policy; in a container, add --cap-add "
-			"SYS_PTRACE");
-	return error_hint(error_new("%s", strerror(cause)),
-			  "a security module, such as AppArmor or SELinux, may forbid it");
+		TRY(yama_explain(situation.ptrace_scope, is_capable, number_of(theirs, "PPid", 10) == self));
+	if (situation.is_filtered)
+		return situation_filter_explain("ptrace", is_capable ? NULL : "SYS_PTRACE");
+	return error_prefix(situation_module_explain(), "%s", strerror(cause));
 }
 
 struct error *ptrace_support_explain(const char *root, uint32_t tid, int cause)

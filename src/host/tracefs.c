@@ -4,15 +4,40 @@
 #include <fcntl.h>
 
 #include "base/parse.h"
+#include "host/situation.h"
+#include "host/system.h"
 
-static struct error *unreadable(const char *path)
+static struct error *unreadable(const char *root, const char *path)
 {
 	struct error *error = error_errno("cannot read %s", path);
 
 	if (error->cause != EACCES && error->cause != EPERM)
 		return error;
+	if (error->cause == EPERM && situation_read(root).lockdown == LOCKDOWN_CONFIDENTIALITY) {
+		error_free(error);
+		return error_prefix(situation_lockdown_explain(), "cannot read %s", path);
+	}
 	return error_hint(error, "tracepoints need root, or a group that tracefs was mounted for: "
 				 "mount -o remount,mode=750,gid=GROUP /sys/kernel/tracing");
+}
+
+static struct error *absence_explain(const char *root)
+{
+	struct situation situation = situation_read(root);
+	AUTO_FREE char *kinds = system_read("%s/proc/filesystems", root);
+
+	if (situation.wsl == 1)
+		return situation_wsl1_explain("tracepoints");
+	/* It then leaves tracefs empty, mounted or not. */
+	if (situation.lockdown == LOCKDOWN_CONFIDENTIALITY)
+		return situation_lockdown_explain();
+	if (kinds && !strstr(kinds, "tracefs"))
+		return error_hint(error_new("this kernel has no tracefs, so there are no tracepoints"),
+				  "use one built with CONFIG_FTRACE");
+	return error_hint(error_new("tracefs is not mounted, so there are no tracepoints"),
+			  situation.container || situation.in_user_namespace
+				  ? "share the host's: -v /sys/kernel/tracing:/sys/kernel/tracing:ro"
+				  : "as root: mount -t tracefs nodev /sys/kernel/tracing");
 }
 
 struct error *tracefs_find(const char *root, char **ret)
@@ -30,10 +55,9 @@ struct error *tracefs_find(const char *root, char **ret)
 		}
 		/* That debugfs is closed to us says nothing about tracefs. */
 		if (errno != ENOENT && !i)
-			return unreadable(events);
+			return unreadable(root, events);
 	}
-	return error_hint(error_new("tracefs is not mounted, so there are no tracepoints"),
-			  "as root: mount -t tracefs nodev /sys/kernel/tracing");
+	return absence_explain(root);
 }
 
 /* Few people use globs, and the largest folders take a millisecond to list. */
@@ -77,7 +101,7 @@ struct error *tracefs_read(const char *tracefs, const char *file, struct buffer 
 
 	while (fd >= 0 && (size = read(fd, buffer_reserve(out, STEP), STEP)) > 0)
 		out->size += size;
-	return size ? unreadable(path) : NULL;
+	return size ? unreadable("", path) : NULL;
 }
 
 static struct error *event_file_read(const char *tracefs, const char *name, const char *file,
