@@ -80,11 +80,12 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 		int cause = errno;
 		if (concessions && event_weaken(event, cause, &made))
 			continue;
-		struct refusal refusal = { event->name, &event->attr, counter->tid, group >= 0,
-					   .needs_kernel = !event->attr.exclude_kernel,
-					   .cause = cause };
+		const struct perf_event_attr tried = event->attr;
 		event->attr = asked;
-		return counter_explain(refusal);
+		return counter_explain((struct refusal){
+			event->name, &tried, counter->tid, .in_group = group >= 0,
+			.was_denied_kernel = tried.exclude_kernel && !asked.exclude_kernel,
+			.cause = cause });
 	}
 	if (concessions)
 		*concessions = made;

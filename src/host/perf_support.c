@@ -40,18 +40,21 @@ struct error *perf_support_explain_counters(const char *root)
 	if (wsl == 1)
 		return situation_wsl1_explain("perf events");
 	if (wsl)
-		return error_hint(error_new("WSL 2 has been given no PMU"),
-				  "use Windows 11 and wsl --update, with hardwarePerformanceCounters "
-				  "on in .wslconfig; " SOFTWARE_WORKS);
+		return error_hint(
+			error_new("WSL 2 has been given no PMU"),
+			"use Windows 11 and wsl --update, with hardwarePerformanceCounters "
+			"on in .wslconfig; " SOFTWARE_WORKS);
 
 	const char *hypervisor = situation_hypervisor(root);
 	if (!hypervisor)
-		return error_hint(error_new("the kernel shows no PMU for this CPU"),
-				  "use a kernel with a driver for it, and mount /sys; " SOFTWARE_WORKS);
+		return error_hint(
+			error_new("the kernel shows no PMU for this CPU"),
+			"use a kernel with a driver for it, and mount /sys; " SOFTWARE_WORKS);
 	for (size_t i = 0; i < COUNT_OF(pmu_remedies); i++)
 		if (!strcmp(hypervisor, pmu_remedies[i].hypervisor))
 			remedy = pmu_remedies[i].remedy;
-	return error_hint(error_new("this virtual machine has no PMU"), "%s; " SOFTWARE_WORKS, remedy);
+	return error_hint(error_new("this virtual machine has no PMU"), "%s; " SOFTWARE_WORKS,
+			  remedy);
 }
 
 /* Returns NULL if that setting is not in the way of what needs it at `most` or below. */
@@ -91,8 +94,7 @@ struct error *perf_support_explain_kernel(const char *root)
 {
 	struct situation situation = situation_read(root);
 
-	return paranoia_explain(&situation, PARANOID_KERNEL)
-		       ?: situation_module_explain();
+	return paranoia_explain(&situation, PARANOID_KERNEL) ?: situation_module_explain();
 }
 
 static int paranoia_allowed(const struct refusal *refusal)
@@ -103,14 +105,13 @@ static int paranoia_allowed(const struct refusal *refusal)
 		return attr->type == PERF_TYPE_TRACEPOINT ? PARANOID_PAYLOADS : INT32_MAX;
 	if (refusal->tid < 0)
 		return PARANOID_CPUS;
-	if (refusal->needs_kernel || attr->exclude_user || attr->sample_type & PERF_SAMPLE_PHYS_ADDR)
+	if (!attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_PHYS_ADDR)
 		return PARANOID_KERNEL;
 	return PARANOID_USER;
 }
 
 /* What would stand in the way whichever thread was asked for; or NULL. */
-static struct error *obstacle_find(const struct situation *situation,
-				    const struct refusal *refusal)
+static struct error *obstacle_find(const struct situation *situation, const struct refusal *refusal)
 {
 	bool is_capable = situation_grants(situation, CAP_PERFMON);
 
@@ -119,14 +120,16 @@ static struct error *obstacle_find(const struct situation *situation,
 	if (situation->is_filtered && refusal->is_intercepted)
 		return situation_filter_explain("perf_event_open", is_capable ? NULL : "PERFMON");
 	if (refusal->cause == ENOSYS)
-		return error_hint(error_new("this kernel has no perf events"),
-				  "use one built with CONFIG_PERF_EVENTS; a sandbox such as gVisor has none");
+		return error_hint(
+			error_new("this kernel has no perf events"),
+			"use one built with CONFIG_PERF_EVENTS; a sandbox such as gVisor has none");
 	if (refusal->is_probe && !is_capable)
 		return situation_capability_explain(situation, "PERFMON");
 	if (refusal->cause == EPERM && situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	TRY(paranoia_explain(situation, paranoia_allowed(refusal)));
-	/* Newer kernels ask this much for a uprobe, which can corrupt the code that it is put in. */
+	/* Newer kernels ask this much for a uprobe, which can corrupt the code that it is put in.
+	 */
 	if (refusal->is_probe && !situation_grants(situation, CAP_SYS_ADMIN))
 		return situation_capability_explain(situation, "SYS_ADMIN");
 	return NULL;
@@ -179,6 +182,12 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 	struct error *error = error_errno("the kernel refuses %s", name);
 	if (cause != EINVAL && cause != EOPNOTSUPP)
 		return error;
+	if (refusal->was_denied_kernel && attr->type >= PERF_TYPE_MAX) {
+		AUTO(error) struct error *denial = perf_support_explain_kernel(root);
+		return error_hint(error,
+				  "its PMU may be unable to leave the kernel out, and %s: %s",
+				  denial->message, denial->hint);
+	}
 	if (attr->precise_ip)
 		return error_hint(error, "its PMU may not be that precise: try it without p");
 	if (refusal->in_group)
@@ -193,8 +202,10 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 struct error *perf_support_explain(const char *root, const struct refusal *refusal)
 {
 	int cause = refusal->cause;
-	bool is_denial = cause == EACCES || cause == EPERM || cause == ENOSYS || refusal->is_intercepted;
-	struct error *error = is_denial ? denial_explain(root, refusal) : event_explain(root, refusal);
+	bool is_denial =
+		cause == EACCES || cause == EPERM || cause == ENOSYS || refusal->is_intercepted;
+	struct error *error =
+		is_denial ? denial_explain(root, refusal) : event_explain(root, refusal);
 
 	error->cause = cause;
 	return error;
@@ -205,37 +216,42 @@ struct error *perf_support_explain_ring(const char *root)
 	struct situation situation = situation_read(root);
 
 	if (situation.locked_limit == UINT64_MAX || situation_grants(&situation, CAP_IPC_LOCK))
-		return error_hint(error_new("the kernel is short of memory"), "ask for less with -m");
+		return error_hint(error_new("the kernel is short of memory"),
+				  "ask for less with -m");
 	return error_hint(
 		error_new("locked memory is limited to %d KB a CPU (kernel.perf_event_mlock_kb) "
 			  "and %" PRIu64 " KB more (ulimit -l)",
 			  MAX(situation.mlock_kb, 0), situation.locked_limit >> 10),
 		"%s, end this user's other recordings, or grant CAP_IPC_LOCK",
-		situation.container ? "start the container with --ulimit memlock=-1" : "raise ulimit -l");
+		situation.container ? "start the container with --ulimit memlock=-1"
+				    : "raise ulimit -l");
 }
 
 struct error *perf_support_explain_symbols(const char *root)
 {
 	struct situation situation = situation_read(root);
 	const char *grant = situation.in_user_namespace ? "run sonde on the host"
-			    : situation.container	? "start the container with --cap-add SYSLOG"
-							: "grant CAP_SYSLOG";
+			    : situation.container ? "start the container with --cap-add SYSLOG"
+						  : "grant CAP_SYSLOG";
 
 	if (situation.wsl == 1)
 		return situation_wsl1_explain("kernel symbols");
 	if (situation.kptr_restrict >= 2)
-		return error_hint(error_new("kernel.kptr_restrict is %d, which hides the kernel's "
-					    "addresses even from root",
-					    situation.kptr_restrict),
-				  "sysctl kernel.kptr_restrict=1 shows them to root and CAP_SYSLOG");
+		return error_hint(
+			error_new("kernel.kptr_restrict is %d, which hides the kernel's "
+				  "addresses even from root",
+				  situation.kptr_restrict),
+			"sysctl kernel.kptr_restrict=1 shows them to root and CAP_SYSLOG");
 	if (situation_grants(&situation, CAP_SYSLOG) ||
 	    (situation.kptr_restrict < 1 && situation.paranoid <= PARANOID_KERNEL))
 		return error_hint(error_new("/proc/kallsyms is missing or masked"),
 				  "mount /proc, and use a kernel built with CONFIG_KALLSYMS");
 	if (situation.kptr_restrict == 1)
-		return error_hint(error_new("kernel.kptr_restrict is 1, which hides the kernel's addresses"),
-				  "%s, or set it to 0 with kernel.perf_event_paranoid at 1", grant);
-	return error_hint(error_new("kernel.perf_event_paranoid is %d, which hides the kernel's addresses",
-				    situation.paranoid),
-			  "%s, or set it to 1", grant);
+		return error_hint(
+			error_new("kernel.kptr_restrict is 1, which hides the kernel's addresses"),
+			"%s, or set it to 0 with kernel.perf_event_paranoid at 1", grant);
+	return error_hint(
+		error_new("kernel.perf_event_paranoid is %d, which hides the kernel's addresses",
+			  situation.paranoid),
+		"%s, or set it to 1", grant);
 }

@@ -15,10 +15,10 @@ struct refusal {
 	const struct perf_event_attr *attr;
 	pid_t tid; /* -1 for everyone, and 0 for sonde itself */
 	bool in_group;
-	bool needs_kernel;   /* leaving the kernel out was no choice */
-	bool is_probe;	     /* it makes a kprobe or a uprobe */
-	bool is_intercepted; /* the call never reached the kernel's own code for it */
-	int cause; /* the errno, which becomes the error's cause */
+	bool was_denied_kernel; /* so this was a second try, for user space alone */
+	bool is_probe;		/* it makes a kprobe or a uprobe */
+	bool is_intercepted;	/* the call never reached the kernel's own code for it */
+	int cause;		/* the errno, which becomes the error's cause */
 };
 
 struct error *perf_support_explain(const char *root, const struct refusal *refusal) MAKES_ERROR;
