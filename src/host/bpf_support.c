@@ -33,11 +33,13 @@ static struct error *privilege_explain(const struct situation *situation, int ca
 	if (cause == ENOSYS && !situation->is_filtered)
 		return NULL;
 	if (situation->in_user_namespace)
-		return error_prefix(situation_capability_explain(situation, "BPF"), "BPF needs privilege");
+		return error_prefix(situation_capability_explain(situation, CAP_BPF),
+				    "BPF needs privilege");
 	if (missing)
 		return error_hint(
 			error_new("BPF needs privilege, and this process lacks %s", missing),
-			"run it with sudo, or grant only that; in a container, add --cap-add BPF --cap-add PERFMON");
+			"run it with sudo, or grant only that; in a container, add --cap-add BPF "
+			"--cap-add PERFMON");
 	if (situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	if ((cause == EPERM || cause == ENOSYS) && situation->is_filtered)

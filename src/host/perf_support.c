@@ -85,7 +85,7 @@ static struct error *paranoia_explain(const struct situation *situation, int mos
 				  "a user namespace's capabilities do not count; on the host: "
 				  "sysctl kernel.perf_event_paranoid=%d",
 				  most);
-	if (situation->container)
+	if (situation_withholds(situation, CAP_PERFMON))
 		return error_hint(error, "start the container with --cap-add PERFMON");
 	return error_hint(error, "run as root, grant CAP_PERFMON, or set it to %d", most);
 }
@@ -124,14 +124,14 @@ static struct error *obstacle_find(const struct situation *situation, const stru
 			error_new("this kernel has no perf events"),
 			"use one built with CONFIG_PERF_EVENTS; a sandbox such as gVisor has none");
 	if (refusal->is_probe && !is_capable)
-		return situation_capability_explain(situation, "PERFMON");
+		return situation_capability_explain(situation, CAP_PERFMON);
 	if (refusal->cause == EPERM && situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	TRY(paranoia_explain(situation, paranoia_allowed(refusal)));
 	/* Newer kernels ask this much for a uprobe, which can corrupt the code that it is put in.
 	 */
 	if (refusal->is_probe && !situation_grants(situation, CAP_SYS_ADMIN))
-		return situation_capability_explain(situation, "SYS_ADMIN");
+		return situation_capability_explain(situation, CAP_SYS_ADMIN);
 	return NULL;
 }
 
@@ -142,7 +142,7 @@ static struct error *denial_explain(const char *root, const struct refusal *refu
 	bool is_capable = situation_grants(&situation, CAP_PERFMON);
 
 	if (!error && !is_capable && refusal->attr->namespaces)
-		return error_prefix(situation_capability_explain(&situation, "PERFMON"),
+		return error_prefix(situation_capability_explain(&situation, CAP_PERFMON),
 				    "cannot record namespaces without privilege");
 	if (!error && !is_capable && refusal->tid > 0)
 		return error_hint(error_new("cannot observe thread %d: it is another user's, or "
@@ -231,8 +231,9 @@ struct error *perf_support_explain_symbols(const char *root)
 {
 	struct situation situation = situation_read(root);
 	const char *grant = situation.in_user_namespace ? "run sonde on the host"
-			    : situation.container ? "start the container with --cap-add SYSLOG"
-						  : "grant CAP_SYSLOG";
+			    : situation_withholds(&situation, CAP_SYSLOG)
+				    ? "start the container with --cap-add SYSLOG"
+				    : "grant CAP_SYSLOG";
 
 	if (situation.wsl == 1)
 		return situation_wsl1_explain("kernel symbols");

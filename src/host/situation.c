@@ -98,6 +98,7 @@ struct situation situation_read(const char *root)
 	return (struct situation){
 		.has_proc = status,
 		.capabilities = strtoull(system_field(status, "CapEff"), NULL, 16),
+		.attainable = strtoull(system_field(status, "CapBnd"), NULL, 16),
 		/* Only the first user namespace maps every id. */
 		.in_user_namespace = ids && !strstr(ids, " 4294967295"),
 		.is_filtered = strtol(system_field(status, "Seccomp"), NULL, 10),
@@ -123,6 +124,22 @@ bool situation_grants(const struct situation *situation, int capability)
 	return !situation->in_user_namespace && situation->capabilities & enough;
 }
 
+bool situation_withholds(const struct situation *situation, int capability)
+{
+	return situation->container && !(situation->attainable >> capability & 1);
+}
+
+const char *capability_name(int capability)
+{
+	static const char *const names[64] = {
+		[CAP_IPC_LOCK] = "IPC_LOCK",   [CAP_SYS_PTRACE] = "SYS_PTRACE",
+		[CAP_SYS_ADMIN] = "SYS_ADMIN", [CAP_SYSLOG] = "SYSLOG",
+		[CAP_PERFMON] = "PERFMON",     [CAP_BPF] = "BPF",
+	};
+
+	return names[capability];
+}
+
 struct error *situation_wsl1_explain(const char *lacked)
 {
 	return error_hint(error_new("WSL 1 is not a Linux kernel, and has no %s", lacked),
@@ -135,30 +152,37 @@ struct error *situation_lockdown_explain(void)
 			  "boot with lockdown=integrity");
 }
 
-struct error *situation_capability_explain(const struct situation *situation, const char *capability)
+struct error *situation_capability_explain(const struct situation *situation, int capability)
 {
-	if (situation->in_user_namespace)
-		return error_hint(error_new("it takes CAP_%s on the host, and this is a user namespace", capability),
-				  "run sonde on the host, or in a container that is not rootless");
+	const char *name = capability_name(capability);
 
-	struct error *error = error_new("this process lacks CAP_%s", capability);
-	if (situation->container)
-		return error_hint(error, "start the container with --cap-add %s", capability);
-	return error_hint(error, "grant CAP_%s, or run as root", capability);
+	if (situation->in_user_namespace)
+		return error_hint(
+			error_new("it takes CAP_%s on the host, and this is a user namespace",
+				  name),
+			"run sonde on the host, or in a container that is not rootless");
+
+	struct error *error = error_new("this process lacks CAP_%s", name);
+	if (situation_withholds(situation, capability))
+		return error_hint(error, "start the container with --cap-add %s", name);
+	return error_hint(error, "grant CAP_%s, or run as root", name);
 }
 
-struct error *situation_filter_explain(const char *call,
-				       const char *capability)
+struct error *situation_filter_explain(const char *call, const char *capability)
 {
-	struct error *error = error_new("a seccomp policy, such as a container's, forbids %s()", call);
+	struct error *error =
+		error_new("a seccomp policy, such as a container's, forbids %s()", call);
 
 	if (capability)
-		return error_hint(error, "allow it in the policy; in a container, add --cap-add %s", capability);
-	return error_hint(error, "allow it in the policy; in a container, failing that, add --security-opt seccomp=unconfined");
+		return error_hint(error, "allow it in the policy; in a container, add --cap-add %s",
+				  capability);
+	return error_hint(error, "allow it in the policy; in a container, failing that, add "
+				 "--security-opt seccomp=unconfined");
 }
 
 struct error *situation_module_explain(void)
 {
-	return error_hint(error_new("the kernel denies it, though sonde seems to have the privilege"),
-			  "a security module, such as AppArmor or SELinux, may forbid it: see the audit log");
+	return error_hint(
+		error_new("the kernel denies it, though sonde seems to have the privilege"),
+		"a security module, such as AppArmor or SELinux, may forbid it: see the audit log");
 }

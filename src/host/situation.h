@@ -21,6 +21,7 @@ enum lockdown {
 struct situation {
 	bool has_proc;	       /* without it, little below is known */
 	uint64_t capabilities; /* the effective ones */
+	uint64_t attainable;   /* the bounding set: those that root would have */
 	bool in_user_namespace;
 	bool is_filtered;      /* by seccomp */
 	uint64_t locked_limit; /* ulimit -l, in bytes; UINT64_MAX for none */
@@ -40,17 +41,22 @@ struct situation situation_read(const char *root);
 /* Whether a capability counts on the host. Those of a user namespace do not. */
 bool situation_grants(const struct situation *situation, int capability);
 
+/* Whether a container keeps it even from its root, so that sudo is no remedy. */
+bool situation_withholds(const struct situation *situation, int capability);
+
+/* Without CAP_, for those that bear on sonde; or NULL. */
+const char *capability_name(int capability);
+
 unsigned situation_wsl(const char *root);
 /* Named as a container is. It is apart because /proc/cpuinfo is slow to read. */
 const char *situation_hypervisor(const char *root);
 
-/* Obstacles that stand before more than one ability. A `capability` is written without CAP_. */
+/* Obstacles that stand before more than one ability. */
 struct error *situation_wsl1_explain(const char *lacked) MAKES_ERROR;
 struct error *situation_lockdown_explain(void) MAKES_ERROR;
 struct error *situation_capability_explain(const struct situation *situation,
-					   const char *capability) MAKES_ERROR;
-/* `capability` is one for which a container's usual policy allows the call, or NULL. */
-struct error *situation_filter_explain(const char *call,
-				       const char *capability) MAKES_ERROR;
+					   int capability) MAKES_ERROR;
+/* `capability` names one for which a container's usual policy allows the call, or NULL. */
+struct error *situation_filter_explain(const char *call, const char *capability) MAKES_ERROR;
 /* For a denial that nothing else accounts for. */
 struct error *situation_module_explain(void) MAKES_ERROR;
