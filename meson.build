@@ -23,6 +23,7 @@ libraries = [
   dependency('liblzma'),
   dependency('libtraceevent'),
   dependency('libzstd'),
+  dependency('ncursesw'),
 ]
 
 add_project_arguments(
@@ -55,7 +56,7 @@ if meson.can_run_host_binaries()
     '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
   }
   foreach command : [
-    'trace', 'record', 'report', 'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
+    'trace', 'record', 'report', 'top', 'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach

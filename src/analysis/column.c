@@ -25,7 +25,8 @@ static union cell scratch_cell(struct profile *profile)
 
 SAMPLE_KEY(key_comm)
 {
-	return text_cell(sample->comm);
+	return text_cell(profile->settings.is_live ? profile_text(profile, sample->comm)
+						   : sample->comm);
 }
 
 SAMPLE_KEY(key_thread)
@@ -35,7 +36,11 @@ SAMPLE_KEY(key_thread)
 
 SAMPLE_KEY(key_process)
 {
-	return (union cell){ sample->record->pid };
+	uint32_t pid = sample->record->pid;
+
+	if (profile->settings.is_live)
+		profile_name_thread(profile, pid, machine_comm(profile->machine, pid));
+	return (union cell){ pid };
 }
 
 SAMPLE_KEY(key_cpu)
@@ -132,7 +137,7 @@ static const struct column_kind kinds[] = {
 	{ "symbol",  "Symbol",          COLUMN_SYMBOL, .of_site = key_symbol, GRAIN_FUNCTION,
 	  .ragged = true },
 	{ "parent",  "Parent symbol",   COLUMN_TEXT, key_parent, .grain = GRAIN_FUNCTION,
-	  .absent = "[other]" },
+	  .absent = "[other]", .needs_recording = true },
 	{ "cpu",     "CPU",             COLUMN_CPU, key_cpu,
 	  .sample_type = PERF_SAMPLE_CPU, "--sample-cpu" },
 	{ "srcline", "Source:Line",     COLUMN_TEXT, .of_site = key_line, GRAIN_ADDRESS,
@@ -141,7 +146,7 @@ static const struct column_kind kinds[] = {
 	  .absent = "", .ragged = true },
 	{ "trace",   "Trace output",    COLUMN_TEXT, key_trace, .absent = "N/A", .ragged = true },
 	{ "cgroup",  "Cgroup",          COLUMN_TEXT, key_cgroup,
-	  .sample_type = PERF_SAMPLE_CGROUP, "--all-cgroups", "N/A" },
+	  .sample_type = PERF_SAMPLE_CGROUP, "--all-cgroups", "N/A", .needs_recording = true },
 	{ "time",    "Time",            COLUMN_TIME, key_time,
 	  .sample_type = PERF_SAMPLE_TIME, "-T", .ragged = true },
 	{ "tgid",    "   Tgid:Command", COLUMN_TASK, key_process },

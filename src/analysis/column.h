@@ -51,6 +51,7 @@ struct column_kind {
 	const char *record_option; /* and how to make them */
 	const char *absent;	   /* what stands for NULL */
 	bool ragged;		   /* it is not padded at the end of a line */
+	bool needs_recording;
 
 	enum measure measure;
 	bool is_share; /* of the event's whole period */

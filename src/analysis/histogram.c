@@ -89,12 +89,14 @@ static uint32_t row_intern(struct sweep *sweep, uint32_t site)
 	struct histogram *histogram = sweep->histogram;
 	struct profile *profile = histogram->profile;
 	const struct layout *layout = sweep->settings->layout;
-	uint64_t key[MOST_COLUMNS];
+	const uint64_t *context = tuples_get(&profile->contexts, sweep->context);
+	size_t cells = profile->contexts.width - CONTEXT_CELLS;
+	uint64_t key[MOST_COLUMNS + 1];
 
 	if (!profile->sites.all.items[site].place)
 		return NOWHERE;
-	memcpy(key, tuples_get(&profile->contexts, sweep->context) + CONTEXT_CELLS,
-	       layout->key_count * sizeof *key);
+	memcpy(key, context + CONTEXT_CELLS, cells * sizeof *key);
+	key[cells] = context[CONTEXT_THREAD]; /* for the column of layout_add_threads() */
 	for (const struct column *column = layout->columns;
 	     column < layout->columns + layout->count; column++)
 		if (column->kind->of_site)
@@ -201,7 +203,9 @@ static void leaf_count(struct sweep *sweep, uint32_t site, uint32_t at)
 		return;
 
 	uint32_t outer = sweep->entries.items[number].depth;
-	entry_move(sweep, number, sweep->settings->graph.from_callers ? 1 : frames, at);
+	uint32_t start =
+		sweep->histogram->settings.graphs_start_at_row && outer != NOWHERE ? outer : 1;
+	entry_move(sweep, number, sweep->settings->graph.from_callers ? start : frames, at);
 	entry_move(sweep, number, outer, at + 1);
 	height_note(sweep, number, frames);
 	if (sweep->levels.count)

@@ -17,7 +17,8 @@ struct row {
 struct histogram_settings {
 	const struct perf_event *const *events; /* the first has the call graphs */
 	size_t event_count;
-	double percent_limit; /* a row with less of the first event is not shown */
+	double percent_limit;	  /* a row with less of the first event is not shown */
+	bool graphs_start_at_row; /* even for its own samples, which perf follows from the root */
 };
 
 struct histogram {

@@ -46,6 +46,9 @@ static struct error *kind_add(struct builder *builder, const struct column_kind 
 {
 	uint64_t recorded = 0;
 
+	if (builder->request->is_live && kind->needs_recording)
+		return error_status(error_new("the key '%s' is not in top yet", kind->name),
+				    STATUS_USAGE);
 	VECTOR_EACH(event, builder->request->events)
 		recorded |= (*event)->attr.sample_type;
 	if (kind->sample_type & ~recorded)
@@ -197,4 +200,29 @@ const struct column *layout_find(const struct layout *layout, const char *name)
 		if (!strcmp(layout->columns[i].kind->name, name))
 			return &layout->columns[i];
 	return NULL;
+}
+
+void layout_add_threads(struct layout *layout)
+{
+	const struct column_kind *kind = column_kind_at(0);
+	size_t at = 0;
+
+	if (layout_find(layout, kind->name) || layout->count == MOST_COLUMNS)
+		return;
+	while (at < layout->count && layout->columns[at].kind->type == COLUMN_MEASURE)
+		at++;
+	memmove(&layout->columns[at + 1], &layout->columns[at],
+		(layout->count - at) * sizeof *layout->columns);
+	layout->columns[at] = (struct column){ kind, layout->key_count++ };
+	for (size_t i = 0; i < layout->count; i++)
+		layout->order[i] += layout->order[i] >= at;
+	layout->order[layout->count++] = at;
+}
+
+void layout_order_by(struct layout *layout, size_t column)
+{
+	const uint8_t *rank = memchr(layout->order, (int)column, layout->count);
+
+	memmove(layout->order + 1, layout->order, rank - layout->order);
+	layout->order[0] = column;
 }

@@ -11,6 +11,7 @@ struct layout_request {
 	/* Lists of columns, or NULL. One that starts with + adds to the default. */
 	const char *sort, *fields;
 	bool children, modes, samples, period, parent; /* further columns */
+	bool is_live;				       /* for top, which lacks some keys */
 	const struct perf_events *events;
 	struct tracepoints *tracepoints; /* or NULL */
 };
@@ -26,3 +27,11 @@ struct error *layout_make(const struct layout_request *request, struct layout *r
 
 /* By the whole name of its kind; NULL if there is none. */
 const struct column *layout_find(const struct layout *layout, const char *name);
+
+/*
+ * These two change how a profile is shown, once it has all its samples. The first puts a column of
+ * threads before the keys, if there is room and none yet. The profile must have kept them apart.
+ */
+void layout_add_threads(struct layout *layout);
+/* Makes one column decide the order, before all the others. */
+void layout_order_by(struct layout *layout, size_t column);

@@ -3,6 +3,7 @@ sources += files(
   'call_sums.c',
   'call_tree.c',
   'column.c',
+  'decay.c',
   'filter_expand.c',
   'filter_words.c',
   'histogram.c',

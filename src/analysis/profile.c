@@ -26,6 +26,7 @@ void profile_free(struct profile *profile)
 	paths_cleanup(&profile->paths);
 	sorted_paths_cleanup(&profile->sorted);
 	strings_cleanup(&profile->texts);
+	map_cleanup(&profile->thread_names);
 	buffer_cleanup(&profile->scratch);
 	free(profile->totals.items);
 	free(profile->steps.items);
@@ -72,6 +73,7 @@ static uint32_t context_of(struct profile *profile, const struct observation *sa
 
 	context[CONTEXT_EVENT] = sample->record->event->index;
 	context[CONTEXT_MODE] = perf_record_mode(sample->record);
+	context[CONTEXT_THREAD] = profile->settings.keeps_threads ? sample->record->tid : 0;
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct column *column = &layout->columns[i];
 		if (column->kind->of_sample)
@@ -90,6 +92,8 @@ static bool sample_keep(struct profile *profile, const struct observation *sampl
 	const struct profile_settings *settings = &profile->settings;
 	id_list *steps = &profile->steps;
 
+	if (settings->is_live)
+		profile_name_thread(profile, sample->record->tid, sample->comm);
 	steps->count = 0;
 	*VECTOR_ADD(steps) = 0;
 	sites_of_stack(&profile->sites, sample->stack, steps);
@@ -107,20 +111,43 @@ static bool sample_keep(struct profile *profile, const struct observation *sampl
 	return true;
 }
 
+const char *profile_text(struct profile *profile, const char *text)
+{
+	return text ? strings_intern(&profile->texts, text, strlen(text)) : NULL;
+}
+
+const char *profile_thread_name(const struct profile *profile, uint32_t tid)
+{
+	return map_get(&profile->thread_names, tid) ?: machine_comm(profile->machine, tid);
+}
+
+const char *profile_name_thread(struct profile *profile, uint32_t tid, const char *name)
+{
+	name = profile_text(profile, name);
+	map_put(&profile->thread_names, tid, (char *)name);
+	return name;
+}
+
+struct event_total *profile_count(struct profile *profile, size_t event, struct weight weight)
+{
+	while (profile->totals.count <= event)
+		*VECTOR_ADD(&profile->totals) = (struct event_total){ 0 };
+
+	struct event_total *total = &profile->totals.items[event];
+	total->was_sampled = true;
+	weight_add(&total->weight, weight);
+	return total;
+}
+
 void profile_add(struct profile *profile, const struct observation *sample)
 {
 	struct weight weight = { sample->record->sample.period, 1 };
 	size_t event = sample->record->event->index;
 	bool selected = sample->selected && sample_keep(profile, sample, weight);
 
-	while (profile->totals.count <= event)
-		*VECTOR_ADD(&profile->totals) = (struct event_total){ 0 };
-
-	struct event_total *total = &profile->totals.items[event];
-	total->was_sampled = true;
-	total->cut += selected && sample->stack.cut;
-	if (selected || !profile->settings.relative)
-		weight_add(&total->weight, weight);
+	if (!selected && profile->settings.relative)
+		weight = (struct weight){ 0 };
+	profile_count(profile, event, weight)->cut += selected && sample->stack.cut;
 }
 
 struct event_total profile_total(const struct profile *profile, const struct perf_event *event)

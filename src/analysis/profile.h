@@ -41,6 +41,8 @@ struct profile_settings {
 	uint64_t time_quantum;
 	const regex_t *parent; /* or NULL */
 	bool needs_parent;     /* a sample without one is not selected */
+	bool keeps_threads;    /* apart, even if the layout has no column for them */
+	bool is_live;	       /* the machine forgets threads, so the profile keeps their names */
 };
 
 struct observation {
@@ -61,6 +63,7 @@ struct event_total {
 enum {
 	CONTEXT_EVENT,
 	CONTEXT_MODE,
+	CONTEXT_THREAD, /* or 0, unless they are kept apart */
 	CONTEXT_CELLS
 };
 
@@ -75,6 +78,7 @@ struct profile {
 
 	/* The rest is for this folder alone. */
 	struct strings texts;
+	struct map thread_names; /* by tid, if it is live */
 	struct buffer scratch;
 	id_list steps;		  /* of the sample that is being added, */
 	const char *parent;	  /* and the name of its parent, or NULL */
@@ -91,6 +95,15 @@ DEFINE_CLEANUP(profile, struct profile, profile_free)
 /* If not, observations need no stacks. */
 bool profile_uses_stacks(const struct profile *profile);
 void profile_add(struct profile *profile, const struct observation *sample);
+
+/* Adds to the total that an event's shares are of, and returns it. */
+struct event_total *profile_count(struct profile *profile, size_t event, struct weight weight);
+
+/* The profile's own copy. NULL stays NULL. */
+const char *profile_text(struct profile *profile, const char *text);
+const char *profile_thread_name(const struct profile *profile, uint32_t tid);
+/* Keeps a copy of the name, and returns that. */
+const char *profile_name_thread(struct profile *profile, uint32_t tid, const char *name);
 
 struct event_total profile_total(const struct profile *profile, const struct perf_event *event);
 /* Valid until a sample is added. */

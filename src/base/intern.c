@@ -18,6 +18,18 @@ const char *strings_intern(struct strings *strings, const char *text, size_t len
 	return copy;
 }
 
+void strings_sweep(struct strings *strings, const struct map *kept)
+{
+	AUTO(map) struct map old = strings->by_hash;
+
+	strings->by_hash = (struct map){ 0 };
+	MAP_EACH(entry, &old)
+		if (map_get(kept, (uintptr_t)entry->value))
+			map_put(&strings->by_hash, entry->key, entry->value);
+		else
+			free(entry->value);
+}
+
 void strings_cleanup(struct strings *strings)
 {
 	MAP_EACH(entry, &strings->by_hash)

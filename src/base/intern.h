@@ -9,4 +9,6 @@ struct strings {
 
 /* The copy lives as long as the set. `text` need not end with a NUL, and holds none. */
 const char *strings_intern(struct strings *strings, const char *text, size_t length);
+/* Frees each string whose address is not a key of `kept`. */
+void strings_sweep(struct strings *strings, const struct map *kept);
 void strings_cleanup(struct strings *strings);

@@ -1,6 +1,10 @@
 #include "cli/report.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include "base/escape.h"
+#include "base/file.h"
 
 /* A hint is one line, or two if the second is a ^ that points into the first. */
 static void hint_add(struct buffer *out, const char *hint)
@@ -42,4 +46,27 @@ void report_note(const char *format, ...)
 	AUTO_FREE char *message = string_vformat(format, arguments);
 	va_end(arguments);
 	report(message, NULL);
+}
+
+struct error *report_divert(struct diversion *ret)
+{
+	*ret = (struct diversion){ memfd_create("notes", MFD_CLOEXEC),
+				   fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0) };
+	if (ret->kept >= 0 && ret->standard_error >= 0 && dup2(ret->kept, STDERR_FILENO) >= 0)
+		return NULL;
+
+	struct error *error = error_errno("cannot collect the notes");
+	fd_cleanup(&ret->kept);
+	fd_cleanup(&ret->standard_error);
+	return error;
+}
+
+struct error *report_collect(struct diversion *diversion, struct buffer *words)
+{
+	AUTO_CLOSE int kept = diversion->kept;
+
+	dup2(diversion->standard_error, STDERR_FILENO);
+	fd_cleanup(&diversion->standard_error);
+	words->size = 0;
+	return file_read(kept, 0, lseek(kept, 0, SEEK_CUR), words);
 }

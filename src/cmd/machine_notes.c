@@ -34,3 +34,11 @@ void notes_of_cuts(const uint64_t cuts[CUT_COUNT])
 			report_note("%" PRIu64 " of %" PRIu64 " stacks are cut, because %s",
 				    cuts[cut], total, cut_reason(cut));
 }
+
+void notes_of_losses(uint64_t lost, uint64_t throttles)
+{
+	if (lost)
+		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
+	if (throttles)
+		report_note("the kernel throttled the sampling %" PRIu64 " times", throttles);
+}

@@ -24,6 +24,8 @@ sources += files(
   'report_tables.c',
   'script.c',
   'time_ranges.c',
+  'top.c',
+  'top_live.c',
   'trace.c',
   'trace_cgroups.c',
   'trace_events.c',

@@ -6,6 +6,7 @@
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"
 #include "cmd/record_notes.h"
+#include "cmd/record_stack.h"
 #include "host/system.h"
 
 enum watched {
@@ -26,8 +27,7 @@ struct session {
 	int64_t clock_offset;
 	struct error *failure; /* in starting the tracer */
 	struct recorder recorder;
-	struct stack_copier *copier; /* or NULL */
-	bool copier_was_tried;
+	struct copying copying;
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
 	size_t toggles_done;
@@ -48,7 +48,7 @@ static void session_cleanup(struct session *session)
 	call_feed_cleanup(&session->calls);
 	sources_close(session);
 	error_free(session->failure);
-	stack_copier_cleanup(&session->copier);
+	stack_copier_cleanup(&session->copying.copier);
 	control_cleanup(&session->control);
 	fd_cleanup(&session->signals);
 	child_cleanup(&session->child);
@@ -71,27 +71,6 @@ static struct error *switching_prepare(struct session *session)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	session->signals = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	return session->signals < 0 ? error_errno("cannot listen for SIGUSR2") : NULL;
-}
-
-/* Without BPF, a stack that needed it is marked as cut, and the closing note says why. */
-static struct error *copier_attach(void *context, const struct counter *counter)
-{
-	struct session *session = context;
-	const struct record_settings *settings = session->settings;
-	const struct perf_event_attr *attr = &counter->event->attr;
-	AUTO(error) struct error *refusal = NULL;
-
-	if (sampling_call_graph(&settings->sampler.sampling, counter->event) != CALL_GRAPH_WHOLE ||
-	    attr->clockid != CLOCK_MONOTONIC)
-		return NULL;
-	if (!session->copier_was_tried)
-		refusal = stack_copier_open(attr->sample_stack_user, &session->copier);
-	session->copier_was_tried = true;
-	if (refusal && settings->verbose)
-		report_error(refusal);
-	if (session->copier)
-		stack_copier_attach(session->copier, counter->fd);
-	return NULL;
 }
 
 /* A tracer goes on finding a user's threads, as a sampler cannot. */
@@ -122,8 +101,7 @@ static struct error *sampler_start(struct session *session)
 			 sampling->cgroups || sampling->switches || sampling->namespaces ||
 			 sampling->thread_counts || settings->control.kind;
 
-	settings->sampler.opened = copier_attach;
-	settings->sampler.context = session;
+	copying_arrange(&session->copying, settings);
 
 	AUTO(error)
 	struct error *error = sampler_open(&settings->target, &settings->events, &settings->sampler,
@@ -177,7 +155,7 @@ static struct error *session_open(struct session *session)
 		TRY(tracer_start(session));
 	TRY(sampler_start(session));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
-	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copier,
+	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copying.copier,
 			  settings->traces ? &session->calls : NULL));
 	notes_of_start(settings, session->sampler);
 	/* What is running already is pinned before any sample waits behind it. */
@@ -265,7 +243,9 @@ static struct error *session_turn(struct session *session)
 				      POLLIN },
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
 		[WATCHED_SIGNAL] = { session->signals, POLLIN },
-		[WATCHED_STACKS] = { session->copier ? stack_copier_fd(session->copier) : -1,
+		[WATCHED_STACKS] = { session->copying.copier
+					     ? stack_copier_fd(session->copying.copier)
+					     : -1,
 				     POLLIN },
 	};
 	uint64_t deadline = MIN(MIN(toggle_time(session), session->recorder.flush_at),

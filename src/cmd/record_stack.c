@@ -1,6 +1,36 @@
 #include "cmd/record_stack.h"
 
+#include "cli/report.h"
+
 #define RECORD_MOST (UINT16_MAX & ~7)
+
+/* Without BPF, a stack that needed it is marked as cut, and the closing note says why. */
+static struct error *copier_attach(void *context, const struct counter *counter)
+{
+	struct copying *copying = context;
+	const struct record_settings *settings = copying->settings;
+	const struct perf_event_attr *attr = &counter->event->attr;
+	AUTO(error) struct error *refusal = NULL;
+
+	if (sampling_call_graph(&settings->sampler.sampling, counter->event) != CALL_GRAPH_WHOLE ||
+	    attr->clockid != CLOCK_MONOTONIC)
+		return NULL;
+	if (!copying->was_tried)
+		refusal = stack_copier_open(attr->sample_stack_user, &copying->copier);
+	copying->was_tried = true;
+	if (refusal && settings->verbose)
+		report_error(refusal);
+	if (copying->copier)
+		stack_copier_attach(copying->copier, counter->fd);
+	return NULL;
+}
+
+void copying_arrange(struct copying *copying, struct record_settings *settings)
+{
+	copying->settings = settings;
+	settings->sampler.opened = copier_attach;
+	settings->sampler.context = copying;
+}
 
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept)
 {

@@ -3,7 +3,18 @@
 
 #include "base/buffer.h"
 #include "capture/stack_copier.h"
+#include "cmd/record.h"
 #include "stack/walk.h"
+
+struct copying {
+	const struct record_settings *settings;
+	struct stack_copier *copier; /* or NULL; the caller frees it */
+	bool was_tried;
+};
+
+/* Has the sampler that is opened with these settings make a copier, if it needs and may have one.
+ */
+void copying_arrange(struct copying *copying, struct record_settings *settings);
 
 /* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);

@@ -100,11 +100,6 @@ static bool recording_is_unwound(const struct replay *replay)
 	return facts_are_sondes(replay->facts);
 }
 
-static const char *kernel_function_name(void *machine, uint64_t address, uint64_t *ret_start)
-{
-	return machine_kernel_function(machine, address, ret_start);
-}
-
 /* Without them the samples can still be shown. */
 static void formats_read(struct replay *replay)
 {
@@ -116,7 +111,8 @@ static void formats_read(struct replay *replay)
 	if (error)
 		report_error(error);
 	if (replay->tracepoints)
-		tracepoints_name_with(replay->tracepoints, kernel_function_name, replay->machine);
+		tracepoints_name_with(replay->tracepoints, machine_kernel_function,
+				      replay->machine);
 }
 
 /* perf reads a pipe by default. But ssh and CI leave one open that will never bring anything. */
@@ -338,9 +334,6 @@ struct error *replay_finish(struct replay *replay)
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
 	notes_of_reading(pass->reader, pass->records.order);
-	if (lost)
-		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
-	if (pass->throttles)
-		report_note("the kernel throttled the sampling %" PRIu64 " times", pass->throttles);
+	notes_of_losses(lost, pass->throttles);
 	return TAKE(pass->records.damage);
 }

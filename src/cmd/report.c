@@ -7,6 +7,7 @@
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
+#include "view/terminal.h"
 
 #define MOST_WIDTH 4096
 
@@ -197,7 +198,8 @@ static const struct option report_options[] = {
 	  AT(inlines), .is_choice = true, .on_by_default = true },
 
 	{ .help = "Output" },
-	{ 0, "stdio", NULL, "Print text, which is the default.", AT(stdio) },
+	{ 0, "stdio", NULL, "Print text, even on a terminal.", AT(stdio) },
+	{ 0, "tui", NULL, "Browse the report, which is the default on a terminal.", AT(tui) },
 	{ 0, "json", NULL, "Print a JSON object for each row.", AT(json), .ours = true },
 	{ 'q', "quiet", NULL, "Leave out the titles and headings.", AT(style.quiet) },
 	{ 't', "field-separator", "TEXT", "Put this between columns.",
@@ -226,7 +228,7 @@ static const struct option report_options[] = {
 	{ 0, "show-on-off-events" }, { 0, "show-ref-call-graph" }, { 0, "socket-filter", "N" },
 	{ 0, "source" }, { 0, "stdio-color", "WHEN" }, { 0, "stitch-lbr" },
 	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "symbol-filter", "TEXT" },
-	{ 0, "tasks" }, { 0, "total-cycles" }, { 0, "tui" },
+	{ 0, "tasks" }, { 0, "total-cycles" },
 };
 /* clang-format on */
 
@@ -236,6 +238,10 @@ static const struct manual_section report_manual[] = {
 	  "of 'perf report --stdio'. If the samples have stacks, a row's Children is the share of "
 	  "those that have it anywhere in theirs, and its call graph follows it. A stack that does "
 	  "not reach its root has a frame named [cut] there." },
+	{ "THE BROWSER", "On a terminal the rows are shown in a browser, where ? lists the keys. "
+			 "An option that lays "
+			 "out text, such as -t, -w, -q, --header, --group or -g folded, gives text "
+			 "as --stdio does." },
 	{ "EXAMPLES", " sonde report --no-children -g none\n"
 		      " sonde report -s srcline -S parse_line\n"
 		      " sonde report --no-children -s comm -g folded,0,caller,count" },
@@ -249,6 +255,33 @@ static void report_settings_cleanup(struct report_settings *settings)
 {
 	replay_settings_cleanup(&settings->replay);
 	id_list_cleanup(&settings->style.widths);
+}
+
+/* The option that asks for what only text has, or NULL. */
+static const char *text_option(const struct report_settings *settings)
+{
+	enum graph_mode mode = settings->graph.settings.mode;
+	const struct {
+		bool is_given;
+		const char *name;
+	} options[] = {
+		{ settings->stdio, "--stdio" },
+		{ settings->json, "--json" },
+		{ settings->header || settings->header_only, "--header" },
+		{ settings->stats, "--stats" },
+		{ settings->dump, "-D" },
+		{ settings->style.quiet, "-q" },
+		{ settings->style.separator, "-t" },
+		{ settings->style.widths.count, "-w" },
+		{ settings->groups == CHOICE_ON, "--group" },
+		{ mode == GRAPH_FLAT, "-g flat" },
+		{ mode == GRAPH_FOLDED, "-g folded" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (options[i].is_given)
+			return options[i].name;
+	return NULL;
 }
 
 static struct error *report_run(const struct command *self, char **argv, int *status)
@@ -270,6 +303,7 @@ static struct error *report_run(const struct command *self, char **argv, int *st
 	if (settings.json && (shows_file || settings.header))
 		return error_status(error_new("--header, --stats and -D have no JSON form"),
 				    STATUS_USAGE);
+	TRY(terminal_choose(text_option(&settings), &settings.tui));
 	return shows_file ? report_file(&settings) : report_tables(&settings);
 }
 

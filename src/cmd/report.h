@@ -20,7 +20,7 @@ struct report_settings {
 	const char *parent;
 	enum choice children, inlines, groups;
 	bool inverted, relative, needs_parent, full_paths, skips_empty;
-	bool stdio, json, header, header_only, stats, dump;
+	bool stdio, tui, json, header, header_only, stats, dump;
 };
 
 struct error *report_tables(const struct report_settings *settings) MUST_CHECK;

@@ -1,8 +1,12 @@
 #include <inttypes.h>
+#include <poll.h>
 
+#include "base/escape.h"
 #include "cli/report.h"
+#include "cmd/interrupt.h"
 #include "cmd/report.h"
 #include "view/facts_text.h"
+#include "view/terminal.h"
 
 #define USUAL_PARENT "^sys_|^do_page_fault"
 
@@ -87,6 +91,7 @@ static struct error *report_plan(struct report *report)
 		.time_quantum = settings->time_quantum,
 		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
+		.keeps_threads = settings->tui,
 	};
 	return NULL;
 }
@@ -257,6 +262,52 @@ static void emptiness_explain(const struct report *report)
 	error_free(note);
 }
 
+static struct error *notes_tell(struct report *report)
+{
+	emptiness_explain(report);
+	if (report->has_branches)
+		report_note("the rows are of samples: their branch stacks are not shown");
+	if (report->has_hardware_trace)
+		report_note("the recording's hardware trace is not decoded");
+	return replay_finish(report->replay);
+}
+
+static struct error *browser_serve(struct browser *browser)
+{
+	AUTO(terminal) struct terminal *terminal = NULL;
+
+	interrupt_catch();
+	TRY(terminal_open(&terminal));
+	for (terminal_draw(browser); !interrupt_arrived() && terminal_serve(browser);)
+		poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, 250);
+	return NULL;
+}
+
+/* The notes are in the browser, and are said again when it has gone. */
+static struct error *report_browse(struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+	AUTO(browser)
+	struct browser browser = { report->replay->events, &settings->style, &report->plan,
+				   settings->percent_limit, settings->skips_empty };
+	struct diversion diversion;
+
+	TRY(report_divert(&diversion));
+	AUTO(error) struct error *damage = notes_tell(report);
+	TRY(report_collect(&diversion, &browser.notes));
+
+	size_t told = browser.notes.size;
+	if (damage) {
+		escape_message(&browser.notes, bytes_of(damage->message));
+		buffer_add_char(&browser.notes, '\n');
+	}
+	browser_show(&browser, report->profile);
+	TRY(browser_serve(&browser));
+	browser.notes.size = told;
+	TRY(buffer_write(&browser.notes, STDERR_FILENO, "standard error"));
+	return TAKE(damage);
+}
+
 struct error *report_tables(const struct report_settings *settings)
 {
 	AUTO(report) struct report report = { settings };
@@ -266,11 +317,8 @@ struct error *report_tables(const struct report_settings *settings)
 	report.profile = profile_new(&report.plan, report.replay->machine, report.replay->places,
 				     report.replay->tracepoints);
 	samples_gather(&report);
+	if (settings->tui && report.profile->paths.all.count)
+		return report_browse(&report);
 	TRY(tables_print(&report));
-	emptiness_explain(&report);
-	if (report.has_branches)
-		report_note("the rows are of samples: their branch stacks are not shown");
-	if (report.has_hardware_trace)
-		report_note("the recording's hardware trace is not decoded");
-	return replay_finish(report.replay);
+	return notes_tell(&report);
 }

@@ -10,11 +10,6 @@
 /* A call has ended, or has been said to block, this long after it began. */
 #define SORT_DELAY (100 * MILLISECOND)
 
-static const char *kernel_function_name(void *machine, uint64_t address, uint64_t *ret_start)
-{
-	return machine_kernel_function(machine, address, ret_start);
-}
-
 void show_open(struct show *show, const struct module_search *search, const struct facts *facts)
 {
 	struct trace_settings *settings = show->settings;
@@ -24,7 +19,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	show->sighter =
 		(struct sighter){ machine, places, walker_new(machine, places, facts->arch) };
 	if (show->tracepoints)
-		tracepoints_name_with(show->tracepoints, kernel_function_name, machine);
+		tracepoints_name_with(show->tracepoints, machine_kernel_function, machine);
 	settings->style.places = places;
 	settings->style.frame_texts = &show->frame_texts;
 	show->payloads = (struct payload_plans){ show->tracepoints, facts->arch };

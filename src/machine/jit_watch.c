@@ -42,19 +42,30 @@ struct jit_watch *jit_watch_new(clockid_t clock)
 	return watch;
 }
 
+static void watched_free(struct watched *process)
+{
+	fd_cleanup(&process->tmp);
+	fd_cleanup(&process->dump);
+	jit_dump_cleanup(&process->dump_reader);
+	buffer_cleanup(&process->last_line);
+	buffer_cleanup(&process->mapped);
+	buffer_cleanup(&process->dumped);
+	free(process->map_name);
+	free(process);
+}
+
+void jit_watch_forget(struct jit_watch *watch, uint32_t pid)
+{
+	if (!map_get(&watch->by_pid, pid) || system_process_runs(pid))
+		return;
+	map_remove(&watch->running, pid);
+	watched_free(map_remove(&watch->by_pid, pid));
+}
+
 void jit_watch_free(struct jit_watch *watch)
 {
-	MAP_EACH(entry, &watch->by_pid) {
-		struct watched *process = entry->value;
-		fd_cleanup(&process->tmp);
-		fd_cleanup(&process->dump);
-		jit_dump_cleanup(&process->dump_reader);
-		buffer_cleanup(&process->last_line);
-		buffer_cleanup(&process->mapped);
-		buffer_cleanup(&process->dumped);
-		free(process->map_name);
-		free(process);
-	}
+	MAP_EACH(entry, &watch->by_pid)
+		watched_free(entry->value);
 	map_cleanup(&watch->by_pid);
 	map_cleanup(&watch->running);
 	free(watch);

@@ -21,6 +21,8 @@ DEFINE_CLEANUP(jit_watch, struct jit_watch, jit_watch_free)
 
 /* Learns from mappings which processes have a JIT, and from exits when they have done. */
 void jit_watch_apply(struct jit_watch *watch, const struct perf_record *record);
+/* Lets go of all that is known of a process, if it has ended. */
+void jit_watch_forget(struct jit_watch *watch, uint32_t pid);
 /* The more often it is called, the more exact the times. */
 void jit_watch_poll(struct jit_watch *watch);
 

@@ -213,6 +213,27 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 	}
 }
 
+static void mapping_keep(const struct mapping *mapping, void *kept)
+{
+	address_keep(kept, mapping->module);
+}
+
+void machine_sweep(struct machine *machine)
+{
+	AUTO(map) struct map kept = { 0 };
+
+	space_visit(machine->kernel, 0, UINT64_MAX, mapping_keep, &kept);
+	MAP_EACH(entry, &machine->processes)
+		space_visit(((struct process *)entry->value)->space, 0, UINT64_MAX, mapping_keep,
+			    &kept);
+	MAP_EACH(entry, &machine->threads)
+		address_keep(&kept, ((struct thread *)entry->value)->comm);
+	MAP_EACH(entry, &machine->cgroups)
+		address_keep(&kept, entry->value);
+	modules_sweep(&machine->modules, &kept);
+	strings_sweep(&machine->strings, &kept);
+}
+
 const char *machine_comm(struct machine *machine, uint32_t tid)
 {
 	struct thread *thread = thread_of(machine, tid);
@@ -237,9 +258,9 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 	return space_find(in_kernel ? machine->kernel : process ? process->space : NULL, address);
 }
 
-const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start)
+const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start)
 {
-	const struct mapping *mapping = space_find(machine->kernel, address);
+	const struct mapping *mapping = machine_mapping(machine, 0, true, address);
 	uint64_t offset = mapping ? address - mapping->start + mapping->offset : 0;
 	const struct symbol *symbol = mapping ? module_symbol(mapping->module, offset) : NULL;
 	uint64_t own_address;

@@ -17,6 +17,12 @@ DEFINE_CLEANUP(machine, struct machine, machine_free)
 
 void machine_apply(struct machine *machine, const struct perf_record *record);
 
+/*
+ * Frees the modules that are not mapped and have had no samples since the last sweep, and the names
+ * that nothing in the machine has any more. No module has samples after it.
+ */
+void machine_sweep(struct machine *machine);
+
 /* Interned, so equal names are equal pointers. A thread that was never named is ":TID". */
 const char *machine_comm(struct machine *machine, uint32_t tid);
 /* Interned too; NULL if the recording does not name it. */
@@ -26,8 +32,8 @@ const char *machine_cgroup(const struct machine *machine, uint64_t id);
 const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, bool in_kernel,
 				      uint64_t address);
 
-/* As the linker has it, with where it starts; or NULL. */
-const char *machine_kernel_function(struct machine *machine, uint64_t address, uint64_t *ret_start);
+/* As the linker has it, with where it starts; or NULL. It serves as a callback. */
+const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start);
 
 /* The module that a mapping's record will map. It may be asked before the record's turn. */
 struct module *machine_foresee(struct machine *machine, const struct perf_record *record);

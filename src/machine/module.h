@@ -46,6 +46,7 @@ struct module {
 	struct object *object;
 	uint64_t modified; /* the file of a live one, when it was found */
 	struct jit_names *jit_names;
+	struct strings jit_strings;
 	bool jit_is_dated;
 	const struct symbols *table; /* of the kernel or one of its modules; borrowed */
 	struct symbol only_symbol;   /* of a BPF program */

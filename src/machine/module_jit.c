@@ -35,7 +35,7 @@ struct error *module_jit_seek(struct module *module)
 {
 	const struct modules *set = module->set;
 
-	module->jit_names = jit_names_new(set->strings);
+	module->jit_names = jit_names_new(&module->jit_strings);
 	if (set->search->live) {
 		module->jit_is_dated = true;
 		return NULL;

@@ -207,15 +207,60 @@ struct module *modules_for_ksymbol(struct modules *modules, const struct perf_re
 							      record->ksymbol.size, name } });
 }
 
-void modules_cleanup(struct modules *modules)
+static void module_free(struct module *module)
 {
+	object_cleanup(&module->object);
+	jit_names_cleanup(&module->jit_names);
+	strings_cleanup(&module->jit_strings);
+	error_free(module->fault);
+	free(module);
+}
+
+static void module_forget(struct modules *modules, struct module *module)
+{
+	if (module->kind == MODULE_JIT) {
+		map_remove(&modules->jit_dumps, module->origin.pid);
+		if (modules->jits)
+			jit_watch_forget(modules->jits, module->origin.pid);
+	}
+	module_free(module);
+}
+
+void modules_sweep(struct modules *modules, struct map *kept)
+{
+	AUTO(map) struct map identities = modules->by_identity;
+	size_t count = 0;
+
+	address_keep(kept, modules->kernel);
+	address_keep(kept, modules->anchor);
 	VECTOR_EACH(each, &modules->all) {
 		struct module *module = *each;
-		object_cleanup(&module->object);
-		jit_names_cleanup(&module->jit_names);
-		error_free(module->fault);
-		free(module);
+		if (!module->has_samples && !map_get(kept, (uintptr_t)module)) {
+			module_forget(modules, module);
+			continue;
+		}
+		module->has_samples = false;
+		address_keep(kept, module);
+		address_keep(kept, module->path);
+		address_keep(kept, module->name);
+		modules->all.items[count++] = module;
 	}
+	modules->all.count = count;
+	modules->by_identity = (struct map){ 0 };
+	MAP_EACH(entry, &identities) {
+		if (!map_get(kept, (uintptr_t)entry->value))
+			continue;
+		map_put(&modules->by_identity, entry->key, entry->value);
+		map_put(kept, entry->key, entry->value); /* the key is a string's address */
+	}
+	MAP_EACH(entry, &modules->jit_dumps)
+		address_keep(kept, entry->value);
+}
+
+void modules_cleanup(struct modules *modules)
+{
+	VECTOR_EACH(module, &modules->all)
+		module_free(*module);
 	symbols_cleanup(&modules->kallsyms);
 	symbols_cleanup(&modules->running_kallsyms);
 	jit_watch_cleanup(&modules->jits);

@@ -27,6 +27,12 @@ struct modules {
 	uint64_t slide;			  /* from a recorded address to the table's */
 };
 
+static inline void address_keep(struct map *kept, const void *address)
+{
+	if (address)
+		map_put(kept, (uintptr_t)address, (void *)address);
+}
+
 bool mapping_is_jit(const struct mapping_record *mapping);
 bool module_is_narrow_vdso(const struct module *module);
 
@@ -39,4 +45,9 @@ struct module *modules_for_ksymbol(struct modules *modules, const struct perf_re
  * build-id it would make perf refuse the file.
  */
 void module_hash_store(const struct module *module, struct buffer *hashes);
+/*
+ * `kept` is a set of addresses. Frees the modules that are not in it and have no samples, and adds
+ * to it the strings that the others use.
+ */
+void modules_sweep(struct modules *modules, struct map *kept);
 void modules_cleanup(struct modules *modules);

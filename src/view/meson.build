@@ -1,5 +1,8 @@
 sources += files(
   'attr_text.c',
+  'browser.c',
+  'browser_keys.c',
+  'browser_screen.c',
   'facts_text.c',
   'level_json.c',
   'line_sorter.c',
@@ -13,6 +16,8 @@ sources += files(
   'script_json.c',
   'summary_json.c',
   'summary_text.c',
+  'terminal.c',
+  'top_text.c',
   'trace_json.c',
   'trace_places.c',
   'trace_text.c',

@@ -3,11 +3,16 @@
 #include <fcntl.h>
 #include <signal.h>
 
-static bool terminal_takes_colour(int fd)
+bool terminal_is_screen(int fd)
+{
+	return isatty(fd) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
+bool terminal_takes_colour(int fd)
 {
 	const char *refusal = getenv("NO_COLOR");
 
-	return isatty(fd) && !(refusal && *refusal) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+	return terminal_is_screen(fd) && !(refusal && *refusal);
 }
 
 struct error *output_open(struct output *output, const char *path)

@@ -14,6 +14,10 @@ struct output {
 	FILE *pager; /* or NULL */
 };
 
+/* Whether it takes escape sequences, and whether those may be of colours. */
+bool terminal_is_screen(int fd);
+bool terminal_takes_colour(int fd);
+
 /* Without a path, standard error. */
 struct error *output_open(struct output *output, const char *path) MUST_CHECK;
 /* Standard output, through $PAGER or less if that is a terminal. Closing waits for the pager. */

@@ -4,6 +4,8 @@
 #include "analysis/call_tree.h"
 #include "view/output.h"
 
+#define INLINED_SUFFIX " (inlined)"
+
 enum graph_value {
 	GRAPH_PERCENT,
 	GRAPH_PERIOD,
@@ -16,6 +18,7 @@ struct report_style {
 	bool quiet;
 	bool nanoseconds;
 	enum graph_value graph_value;
+	uint64_t row_limit;   /* 0 for none */
 	uint64_t print_limit; /* on the branches at each fork; 0 for none */
 };
 
@@ -50,6 +53,14 @@ struct error *report_text(struct report_view *view, const struct histogram *hist
 
 /* For the files of the text. A percentage is as "%.2f%%" has it, to the right of `width`. */
 void report_percent(struct buffer *out, double percent, size_t width);
+/* Leaves a key's text in the scratch buffer, and returns its size. */
+size_t report_cell(struct report_view *view, const struct column *column, union cell cell);
+const char *report_heading(const struct layout *layout, const struct column *column);
+/* The name of a branch, by its site. */
+void report_label(struct buffer *out, const struct profile *profile, uint32_t label);
+/* A branch's weight, as the style has it. */
+void report_value(struct buffer *out, const struct report_style *style, struct weight weight,
+		  uint64_t whole);
 struct error *report_graph(struct report_view *view, const struct histogram *histogram,
 			   const struct row *row) MUST_CHECK;
 

@@ -34,37 +34,46 @@ static void drawing_cleanup(struct drawing *drawing)
 	id_list_cleanup(&drawing->stack);
 }
 
-static void label_add(const struct drawing *drawing, const struct branch *branch)
+void report_label(struct buffer *out, const struct profile *profile, uint32_t label)
 {
-	const struct profile *profile = drawing->view->profile;
-	const struct site *site = &profile->sites.all.items[branch->site];
+	const struct site *site = &profile->sites.all.items[label];
 	const char *name = site->place ? site_name(&profile->sites, site) : "[cut]";
-	struct buffer *out = drawing->out;
+	enum grain grain = profile->settings.graph.grain;
 
 	if (name)
 		escape_message(out, bytes_of(name));
 	else
 		buffer_add_hex(out, site->place->offset);
-	if (site->file && drawing->settings->grain >= GRAIN_LINE) {
+	if (site->file && grain >= GRAIN_LINE) {
 		buffer_add_char(out, ' ');
 		escape_message(out, bytes_of(profile_source_path(profile, site->file)));
 		buffer_printf(out, ":%u", site->line);
-	} else if (site->function && drawing->settings->grain == GRAIN_ADDRESS) {
+	} else if (site->function && grain == GRAIN_ADDRESS) {
 		buffer_printf(out, " +%" PRIu64, place_displacement(site->place));
 	}
 	if (site->inlined)
-		buffer_add_string(out, " (inlined)");
+		buffer_add_string(out, INLINED_SUFFIX);
+}
+
+void report_value(struct buffer *out, const struct report_style *style, struct weight weight,
+		  uint64_t whole)
+{
+	enum graph_value value = style->graph_value;
+
+	if (value == GRAPH_PERCENT)
+		report_percent(out, percent_of(weight.period, whole), 0);
+	else
+		buffer_add_unsigned(out, value == GRAPH_PERIOD ? weight.period : weight.samples);
+}
+
+static void label_add(const struct drawing *drawing, const struct branch *branch)
+{
+	report_label(drawing->out, drawing->view->profile, branch->site);
 }
 
 static void value_add(const struct drawing *drawing, struct weight weight, uint64_t whole)
 {
-	enum graph_value value = drawing->view->style->graph_value;
-
-	if (value == GRAPH_PERCENT)
-		report_percent(drawing->out, percent_of(weight.period, whole), 0);
-	else
-		buffer_add_unsigned(drawing->out,
-				    value == GRAPH_PERIOD ? weight.period : weight.samples);
+	report_value(drawing->out, drawing->view->style, weight, whole);
 }
 
 static void margin_add(const struct drawing *drawing, const char *then)

@@ -4,7 +4,6 @@
 #include "view/report.h"
 
 #define SECOND (1000 * MILLISECOND)
-#define INLINED_SUFFIX " (inlined)"
 
 enum {
 	SHARE_WIDTH = 8,
@@ -66,10 +65,8 @@ static void symbol_add(struct buffer *out, const struct sites *sites, const stru
 		address_add(out, site->place->offset);
 }
 
-/* Leaves it in the scratch buffer. */
-static size_t cell_format(const struct table *table, const struct column *column, union cell cell)
+size_t report_cell(struct report_view *view, const struct column *column, union cell cell)
 {
-	struct report_view *view = table->view;
 	struct buffer *out = &view->scratch;
 	bool fine = view->style->nanoseconds;
 
@@ -77,7 +74,7 @@ static size_t cell_format(const struct table *table, const struct column *column
 	switch (column->kind->type) {
 	case COLUMN_TASK:
 		buffer_printf(out, "%*d:", TID_WIDTH - 1, (int)cell.number);
-		text_add(out, machine_comm(view->profile->machine, cell.number));
+		text_add(out, profile_thread_name(view->profile, cell.number));
 		break;
 	case COLUMN_SYMBOL:
 		symbol_add(out, &view->profile->sites,
@@ -121,7 +118,7 @@ static size_t key_width(const struct table *table, const struct column *column)
 		if (is_address(table, column, cell))
 			width = MAX(width, strlen("[.] 0x") + ADDRESS_DIGITS);
 		else if (cell.number != last)
-			width = MAX(cell_format(table, column, cell), width);
+			width = MAX(report_cell(table->view, column, cell), width);
 		if (fits_addresses && width < ADDRESS_DIGITS &&
 		    (symbol ? is_address(table, symbol, row_cell(table->histogram, row, symbol))
 			    : !cell.text))
@@ -131,11 +128,20 @@ static size_t key_width(const struct table *table, const struct column *column)
 	return width;
 }
 
+const char *report_heading(const struct layout *layout, const struct column *column)
+{
+	const struct column_kind *kind = column->kind;
+
+	if (kind->is_share && kind->measure == MEASURE_SELF && layout->overhead_is_self)
+		return "Self";
+	return column->field.name ?: kind->heading;
+}
+
 static struct shown_column column_fit(const struct table *table, const struct column *column,
 				      size_t fixed)
 {
 	const struct column_kind *kind = column->kind;
-	struct shown_column shown = { column, column->field.name ?: kind->heading,
+	struct shown_column shown = { column, report_heading(table->layout, column),
 				      .is_fixed = fixed };
 
 	if (kind->type != COLUMN_MEASURE) {
@@ -146,8 +152,6 @@ static struct shown_column column_fit(const struct table *table, const struct co
 
 	size_t usual = kind->is_share ? SHARE_WIDTH : COUNT_WIDTH;
 	size_t events = table->histogram->settings.event_count;
-	if (kind->is_share && kind->measure == MEASURE_SELF && table->layout->overhead_is_self)
-		shown.heading = "Self";
 	shown.cell_width = table->view->style->separator ? 0 : fixed ?: usual;
 	shown.width =
 		MAX(MAX(fixed, events > 1 || !fixed ? events * usual : 0), strlen(shown.heading));
@@ -232,7 +236,7 @@ static void key_add(const struct table *table, const struct shown_column *shown,
 	struct report_view *view = table->view;
 	const struct column *column = shown->column;
 	union cell cell = row_cell(table->histogram, row, column);
-	size_t length = cell_format(table, column, cell);
+	size_t length = report_cell(view, column, cell);
 
 	if (column->kind->type == COLUMN_FIELD && length < shown->width)
 		buffer_add_spaces(&view->output->buffer, shown->width - length);
@@ -356,7 +360,8 @@ struct error *report_text(struct report_view *view, const struct histogram *hist
 		title_add(view, &histogram->settings);
 		headings_add(&table);
 	}
-	for (size_t rank = 0; rank < histogram->order.count; rank++) {
+	for (size_t rank = 0;
+	     rank < MIN(histogram->order.count, view->style->row_limit ?: SIZE_MAX); rank++) {
 		const struct row *row = histogram_row(histogram, rank);
 		if (!row_is_shown(histogram, row))
 			continue;

@@ -196,7 +196,7 @@ def test_mistakes_are_explained(sonde):
         ("-w 9999999", 129, "4096"),
         ("-t .", 129, "cannot be the separator"),
         ("-p (", 129, "not a regular expression"),
-        ("--tui", 129, "not in sonde yet"),
+        ("--gtk", 129, "not in sonde yet"),
         ("--json --stats", 129, "no JSON form"),
         ("-g", 1, "record with -g"),
         ("-p main", 1, "record with -g"),
