@@ -224,7 +224,7 @@ bool code_is_root(const struct code *code, uint64_t address)
 static bool code_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
 	if (rule->convention->machine == EM_AARCH64)
-		return !is_return && arm64_plt_rule(&cfi->code, address, rule);
+		return arm64_simple_rule(&cfi->code, address, is_return, rule);
 	if (!x86_is_entry(&cfi->code, cfi->entry, address - is_return))
 		return x86_simple_rule(&cfi->code, address, is_return, rule);
 	rule->kind = RULE_ROOT;

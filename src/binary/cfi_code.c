@@ -1,4 +1,4 @@
-/* Code that is known by its bytes: trampolines, and arm64's PLT. */
+/* Code that is known by its bytes: trampolines. */
 #include <gelf.h>
 
 #include "binary/cfi_rule.h"
@@ -104,30 +104,6 @@ bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule
 		rule->is_trampoline = true;
 		if (it->context)
 			context_rule(it, rule);
-		return true;
-	}
-	return false;
-}
-
-/* The PLT's entries end in `br x17`. Its header first pushes x16 and the link register. */
-bool arm64_plt_rule(struct code *code, uint64_t address, struct rule *rule)
-{
-	for (uint64_t branch = address; branch <= address + 20; branch += 4) {
-		struct cursor cursor = code_at(code, branch - 12);
-		if ((cursor_u32(&cursor) & 0x9f00001f) != 0x90000010 || /* adrp x16 */
-		    !CODE_IS(code, branch, "\x20\x02\x1f\xd6"))
-			continue;
-
-		bool is_header = CODE_IS(code, branch - 16, "\xf0\x7b\xbf\xa9");
-		uint64_t start = branch - (is_header ? 16 : 12);
-		if (address < start - 4 * CODE_IS(code, start - 4, "\x5f\x24\x03\xd5")) /* bti c */
-			return false;
-		rule->kind = RULE_OFFSETS;
-		rule->kept = code->convention->preserved;
-		rule->cfa_register = code->convention->sp;
-		rule->cfa_offset = is_header && address > start ? 16 : 0;
-		rule->pc_in_register = true;
-		rule->pc_register = 30;
 		return true;
 	}
 	return false;

@@ -87,8 +87,8 @@ bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t 
 
 /* What the kernel and the C library make a function return to. */
 bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule);
-bool arm64_plt_rule(struct code *code, uint64_t address, struct rule *rule);
 /* Code that is simple enough to follow to its return. */
+bool arm64_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule);
 bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule);
 
 /* Whether the address is in the straight run from `entry`, and that run never returns. */

@@ -1,5 +1,6 @@
 sources += files(
   'cfi.c',
+  'cfi_arm64.c',
   'cfi_code.c',
   'cfi_step.c',
   'cfi_x86.c',

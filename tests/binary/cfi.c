@@ -147,6 +147,14 @@ Test(cfi, arm64)
 		{ "plt_header", "11e 7000 7010 113" },
 		{ "plt_header_pushed", "11e 7010 7010 113" },
 		{ "plt_entry", "11e 7000 7010 113" },
+		{ "plain", "11e 7000 7010 113" },
+		{ "plain_loop", "7103 7030 7102 7104" },
+		{ "plain_return", "7103 7030 7102 7104", .is_return = true },
+		{ "plain_popped", "11e 7000 7010 113" },
+		{ "spoiling", "11e 7000 7010 ?" },
+		{ "switching", "no rule" },
+		{ "noreturn", "no rule" },
+		{ "after_noreturn", "no rule", .is_return = true },
 		{ "restorer", "at 7147 7146 7144 713a", .is_return = true },
 	};
 	AUTO(object) struct object *object = object_of(cfi_arm64, cfi_arm64_size);

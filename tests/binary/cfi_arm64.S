@@ -46,6 +46,39 @@ plt_entry:
 	add x16, x16, #0
 	br x17
 
+/* These have no unwind information. */
+plain:
+	stp x29, x30, [sp, #-32]!
+	mov x29, sp
+	str x19, [sp, #16]
+	sub sp, sp, x0
+plain_loop:
+	cbz x0, 1f
+	yield
+	b plain_loop
+1:	mov x19, #1
+	bl signed
+plain_return:
+	mov sp, x29
+	ldr x19, [sp, #16]
+	ldp x29, x30, [sp], #32
+plain_popped:
+	b plt_entry
+
+spoiling:
+	add x19, x19, x0
+	ret
+
+switching:
+	br x16
+
+noreturn:
+	bl signed
+after_noreturn:
+	stp x29, x30, [sp, #-16]!
+	ldp x29, x30, [sp], #16
+	ret
+
 restorer:
 	mov x8, #139
 	svc #0
