@@ -7,6 +7,13 @@
 
 #define MOST_FUNCTIONS 256 /* in a BPF program: the kernel's own limit */
 
+/* Where the kernel's code starts. On arm64, kallsyms lacks _text unless it lists data too. */
+#ifdef __aarch64__
+#define ANCHOR "_stext"
+#else
+#define ANCHOR "_text"
+#endif
+
 /* Reads on from where the last search stopped. 0 if it is missing or hidden. */
 static uint64_t symbol_seek(FILE *kallsyms, const char *name)
 {
@@ -19,7 +26,7 @@ static uint64_t symbol_seek(FILE *kallsyms, const char *name)
 	return 0;
 }
 
-/* 0 if it is hidden. On arm64 the code starts a little after _text, but this spans more than it. */
+/* 0 if it is hidden. On arm64 it spans the constants after the code as well. */
 static uint64_t code_size(void)
 {
 	AUTO(file) FILE *resources = fopen("/proc/iomem", "re");
@@ -34,16 +41,16 @@ static uint64_t code_size(void)
 	return 0;
 }
 
-/* _text is among the first symbols. Reading as far as _etext would take 60 ms. */
+/* The anchor is among the first symbols. Reading as far as _etext would take 60 ms. */
 static void text_add(const struct census *census)
 {
 	AUTO(file) FILE *kallsyms = fopen("/proc/kallsyms", "re");
-	uint64_t start = symbol_seek(kallsyms, "_text");
+	uint64_t start = symbol_seek(kallsyms, ANCHOR);
 	struct mapping_record text = { .start = start,
 				       .offset = start,
 				       .build_id = kernel_build_id(),
 				       .protection = PROT_READ | PROT_EXEC,
-				       .path = "[kernel.kallsyms]_text" };
+				       .path = "[kernel.kallsyms]" ANCHOR };
 
 	if (start)
 		text.size = code_size() ?: symbol_seek(kallsyms, "_etext") - start;
