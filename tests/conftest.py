@@ -21,19 +21,21 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if (mark := metafunc.definition.get_closest_marker("ways")) and "way" in metafunc.fixturenames:
-        metafunc.parametrize("way", mark.args[:1] if metafunc.config.option.in_guest else mark.args)
+        option = metafunc.config.option
+        is_repeat = option.in_guest and not option.markexpr  # the host has run every way
+        metafunc.parametrize("way", mark.args[:1] if is_repeat else mark.args)
 
 
 def pytest_collection_modifyitems(config, items):
-    """A guest runs the tests that depend on the kernel. Nothing else may trace a whole system."""
+    """A guest runs the tests that depend on the kernel, or -m's. Only it may trace everything."""
 
     def belongs(item):
         marks = {mark.name for mark in item.iter_markers()}
         if "x86" in marks and platform.machine() != "x86_64":
             return False
         if config.option.in_guest:
-            return bool(marks & {"whole_system", "every_kernel"})
-        return "whole_system" not in marks
+            return bool(config.option.markexpr or marks & {"whole_system", "every_kernel"})
+        return not marks & {"whole_system", "pmu"}
 
     items[:] = filter(belongs, items)
 

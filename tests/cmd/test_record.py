@@ -41,6 +41,7 @@ def test_rate_is_held_to_the_kernels_limit(sonde, rate):
     assert ("perf_event_max_sample_rate" in said) == (rate != "max")
 
 
+@pytest.mark.every_architecture
 def test_threads_and_children_are_followed(sonde, busy):
     record(sonde, *MARKS, busy, "family")
     assert marked(sonde, "comm") == {(1, "busy"): 10, (2, "kin"): 20, (3, "busy"): 30}
@@ -161,6 +162,7 @@ def chains(sonde):
     return [[w.split(".")[0] for w in part if not re.fullmatch("[0-9a-f]+", w)] for part in found]
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize(
     "options, stored",
     [

@@ -21,6 +21,7 @@ def stacks_of(row):
     return {path: b["own_period"] for path, b in zip(paths, row["graph"]) if b["own_period"]}
 
 
+@pytest.mark.every_architecture
 def test_callers_have_their_shares(sonde, stacks):
     record(sonde, *WHOLE_STACKS, stacks, "callers", rate=("-F", 250))
     shares = {row["symbol"]: row["events"][0] for row in rows(sonde)}

@@ -20,6 +20,7 @@ def outcomes(sonde, *command, under=()):
     return usual, recorded.stderr
 
 
+@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 def test_sparse_reaches_main_with_bpf(sonde, stacks):
     assert outcomes(sonde, stacks, "sparse")[0] == (None, "big_frame", "main")

@@ -91,7 +91,15 @@ def test_handler_on_its_own_stack_is_a_cut(sonde):
     ],
 )
 def test_toolchains(sonde, recorder, toolchain):
-    found = recorded(sonde, recorder, compiled(sonde, toolchain), "all", rate=2000)
+    assert_all_frames(recorded(sonde, recorder, compiled(sonde, toolchain), "all", rate=2000))
+
+
+@pytest.mark.every_architecture
+def test_unusual_frames(sonde):
+    assert_all_frames(recorded(sonde, "sonde", sonde.workload("frames"), "all", rate=250))
+
+
+def assert_all_frames(found):
     assert_spins_under(
         found,
         MAIN + "growing;realigned;.*;compare",

@@ -34,6 +34,7 @@ def callers(sonde):
     return sonde.workload("callers")
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize("program", ["callers", I386])
 def test_inlines_threads_handlers_and_untouched_pages(sonde, program):
     trace = sonde.trace(*DWARF, "-e", "getppid", sonde.workload(program), "all")
@@ -92,6 +93,7 @@ def test_jit_names(sonde, callers):
     assert_match(stacks_of(trace), MAIN + "jit;generated;" + ASK)
 
 
+@pytest.mark.every_architecture
 def test_calls_that_leave_their_stack(sonde, callers):
     """The first execve is made by sonde's own code."""
     trace = sonde.trace(*DWARF, "-e", "execve,exit_group", callers, "successor")
@@ -99,6 +101,7 @@ def test_calls_that_leave_their_stack(sonde, callers):
     assert_match(stacks_of(trace), "", execve, execve, MAIN + r"leaver;\w*_[eE]xit")
 
 
+@pytest.mark.every_architecture
 def test_ends_of_threads_and_handlers(sonde, callers):
     trace = sonde.trace(*DWARF, "-e", "exit,rt_sigreturn", callers, "all")
     thread = r"\w*(clone3?|thread_start);start_thread"
@@ -106,6 +109,7 @@ def test_ends_of_threads_and_handlers(sonde, callers):
     assert_match(sorted(stacks_of(trace), key=len), thread, thread, handler)
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize(
     "program", ["callers-fp", pytest.param("callers-fp-i386", marks=I386.marks)]
 )
@@ -117,6 +121,7 @@ def test_frame_pointers(sonde, program):
         assert_match(stacks_of(trace), stack + r"(;ask)?;\w*(getppid|vsyscall)")
 
 
+@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 @pytest.mark.parametrize("mode", ["dwarf", "fp"])
 def test_asleep_at_the_attach_with_the_kernels_frames(sonde, mode):

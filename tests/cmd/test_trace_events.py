@@ -22,6 +22,7 @@ def frames(text):
     return re.findall(r"^ {39}(.*) \((.*)\)$", text, re.M)
 
 
+@pytest.mark.every_architecture
 def test_each_fault_stands_between_its_syscalls(sonde, busy):
     trace = sonde.trace("-F", "min", "-e", "madvise", busy, "marks", 5, 2000)
     assert len(marks(trace, 5)) == 2000
@@ -31,6 +32,7 @@ def test_each_fault_stands_between_its_syscalls(sonde, busy):
     assert ["minfault" in line for line in mine] == [True, False] * 2000
 
 
+@pytest.mark.every_architecture
 def test_fault_names_its_code_and_its_target(sonde, busy):
     trace = sonde.trace("-v", "--no-syscalls", "-F", "all", busy, "marks", 1, 1)
     assert set(names(trace)) <= {"minfault", "majfault"}
@@ -59,6 +61,7 @@ def test_max_events_shows_only_faults(sonde):
     assert names(trace) == ["minfault"] and 0 < len(frames(trace.text)) <= 7
 
 
+@pytest.mark.every_architecture
 def test_stack_of_a_fault(sonde, busy):
     trace = sonde.trace("--no-syscalls", "-F", "min", "--call-graph", "dwarf", busy, "marks", 3, 1)
     stack = re.search(re.escape(marks(trace, 3)[0]) + r"\n((?: {39}.*\n)*)", trace.text)[1]

@@ -30,6 +30,7 @@ def perf_record(sonde, *arguments, verb=("record",)):
     perf(sonde, *verb, "-o", "perf.data", "-N", "--no-bpf-event", *arguments)
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize("abi", ABIS)
 @pytest.mark.parametrize("subject", ["files", "io", "net", "process"])
 def test_scalars_are_as_predicted(sonde, subject, abi):

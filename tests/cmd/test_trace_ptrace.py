@@ -46,6 +46,7 @@ def test_ignored_signals_leave_no_mark(sonde, manners):
     assert all(float(call.duration) >= 29 for call in trace.calls) and "WINCH" not in trace.text
 
 
+@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 @pytest.mark.ways("ptrace", "bpf")
 def test_calls_that_the_programs_own_filter_refuses_are_shown(sonde, manners):
@@ -218,6 +219,7 @@ def test_what_ptrace_cannot_do_is_refused(sonde, options):
     assert trace.stdout == ""
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize("mode, name", [("dwarf", "scenes"), ("fp", "graph")])
 def test_stacks_are_those_of_bpf(sonde, mode, name):
     def frames(way):

@@ -37,6 +37,7 @@ def story(trace):
     return re.sub(r"0x\w{7,}|\d{9,}|(?<='si_pid': )\d+", "_", text).split("{'type'")
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_replay_equals_live(sonde, scenes, backend):
     words = ["--backend", backend, "--call-graph", "dwarf", "-e", "openat,exec*,exit*,read"]

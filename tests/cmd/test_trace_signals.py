@@ -30,6 +30,7 @@ READ = "read(fd: 0<_>, buf: _, count: 1) ..."
 READ_GOES_ON = " ... [continued]: read()) = "
 
 
+@pytest.mark.every_architecture
 def test_blocked_call_appears_and_is_continued(sonde, scenes):
     trace = sonde.start("-e", "read", scenes, "interruptible", 0)
     trace.wait_for("count: 1) ...\n")
@@ -45,6 +46,7 @@ def test_blocked_call_appears_and_is_continued(sonde, scenes):
     assert float(continued.duration) >= 40
 
 
+@pytest.mark.every_architecture
 @pytest.mark.parametrize(
     "scene, mark",
     [(["interruptible", SA_RESTART], " [restarted]"), (["interruptible", 0], ""), (["jumpy"], "")],
@@ -86,6 +88,7 @@ def test_sleep_is_stopped_resumed_and_killed(sonde, scenes):
     ]
 
 
+@pytest.mark.every_architecture
 def test_fault_shows_its_address(sonde, scenes):
     lines = sonde.trace(scenes, "crash", 0x18, status=139).lines
     assert [line.text for line in lines[-2:]] == [
@@ -150,6 +153,7 @@ def test_thread_that_executes_takes_its_leaders_id(sonde, scenes):
     assert f"/{leader} +++ superseded by another thread's execve +++" in trace.text
 
 
+@pytest.mark.every_architecture
 def test_call_that_blocked_before_the_attach(sonde, scenes):
     reader = sonde.spawn(scenes, "interruptible", 0)
     reader.hear()

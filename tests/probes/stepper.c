@@ -1,5 +1,5 @@
 /*
- * Usage: stepper COMMAND... Runs an x86 program an instruction at a time, from the loader's first,
+ * Usage: stepper COMMAND... Runs a program an instruction at a time, from the loader's first,
  * and keeps the true stack by watching its calls. The first time that it meets each instruction, it
  * unwinds, and prints "right", "cut" or "wrong", the place, and its function.
  */
@@ -8,10 +8,11 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "base/map.h"
+#include "capture/ptrace/registers.h"
 #include "stack/walk.h"
 
 #define COPY_SIZE 65536
@@ -23,7 +24,7 @@ struct call {
 struct stepper {
 	pid_t pid;
 	int memory;
-	struct user_regs_struct registers;
+	struct user_registers registers;
 	VECTOR(struct call) calls;
 	struct map seen;
 	struct machine *machine;
@@ -34,19 +35,82 @@ struct stepper {
 static const struct perf_event_header mapping_header = { PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER },
 				      sample_header = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER };
 
+#ifdef __x86_64__
+
 static unsigned word_size(const struct stepper *stepper)
 {
-	return stepper->registers.cs == 0x23 ? 4 : 8;
+	return stepper->registers.abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8;
 }
 
 static uint64_t top_word(const struct stepper *stepper)
 {
 	uint64_t word = 0;
 
-	return pread(stepper->memory, &word, word_size(stepper), (off_t)stepper->registers.rsp) > 0
+	return pread(stepper->memory, &word, word_size(stepper), (off_t)stepper->registers.sp) > 0
 		       ? word
 		       : 0;
 }
+
+/* A call pushes the address after it, and goes elsewhere. A signal is two calls. */
+static void calls_follow(struct stepper *stepper, const struct user_registers *old, bool signalled)
+{
+	const struct user_registers *now = &stepper->registers;
+	bool pushed = now->sp == old->sp - word_size(stepper);
+	uint64_t top = pushed || signalled ? top_word(stepper) : 0;
+
+	while (stepper->calls.count &&
+	       stepper->calls.items[stepper->calls.count - 1].slot < now->sp)
+		stepper->calls.count--;
+	if (signalled)
+		*VECTOR_ADD(&stepper->calls) = (struct call){ old->pc, old->sp - 1 };
+	if (signalled || (pushed && top - old->pc - 2 < 8 && top != now->pc))
+		*VECTOR_ADD(&stepper->calls) = (struct call){ top, now->sp };
+}
+
+#else
+
+static bool call_is_open(const struct stepper *stepper, uint64_t address)
+{
+	return stepper->calls.count &&
+	       stepper->calls.items[stepper->calls.count - 1].return_address == address;
+}
+
+/* A store-exclusive fails whenever it is stepped, so it becomes a plain one that is not retried. */
+static void exclusive_disarm(const struct stepper *stepper)
+{
+	off_t pc = (off_t)stepper->registers.pc;
+	uint32_t words[2] = { 0 };
+
+	if (pread(stepper->memory, words, sizeof words, pc) < 0 ||
+	    (words[0] & 0x3fe00000) != 0x08000000 || words[1] >> 24 != 0x35) /* stxr, cbnz */
+		return;
+	words[0] |= 0x009f8000; /* stlr */
+	words[1] = 0xd503201f;	/* nop */
+	if (pwrite(stepper->memory, words, sizeof words, pc) < 0)
+		abort();
+}
+
+/* A call leaves the address after it in the link register. A signal is two calls. */
+static void calls_follow(struct stepper *stepper, const struct user_registers *old, bool signalled)
+{
+	const struct user_registers *now = &stepper->registers;
+	uint64_t link = now->values[30];
+	uint32_t word = 0;
+
+	if (pread(stepper->memory, &word, sizeof word, (off_t)old->pc) < 0)
+		abort();
+	exclusive_disarm(stepper);
+
+	bool called = word >> 26 == 0x25 || (word & 0xfffffc1f) == 0xd63f0000; /* bl, blr */
+	if (signalled)
+		*VECTOR_ADD(&stepper->calls) = (struct call){ old->pc };
+	if (signalled || called)
+		*VECTOR_ADD(&stepper->calls) = (struct call){ link };
+	else if (now->pc != old->pc + 4 || word == 0xd65f03c0) /* ret */
+		stepper->calls.count -= call_is_open(stepper, now->pc);
+}
+
+#endif
 
 /* A 32-bit vDSO is not this process's own, so it becomes a file. */
 static char *vdso_save(const struct stepper *stepper, const struct mapping_record *mapping)
@@ -85,22 +149,16 @@ static void mappings_read(struct stepper *stepper)
 
 static void stack_check(struct stepper *stepper)
 {
-	const struct user_regs_struct *r = &stepper->registers;
-	const uint64_t values[] = { r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
-				    r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
-				    r->r11, r->r12, r->r13, r->r14, r->r15 };
+	const struct user_registers *r = &stepper->registers;
 	uint8_t copy[COPY_SIZE];
 	struct perf_record record = { &sample_header, .pid = stepper->pid };
 
 	record.sample.user_registers =
-		(struct sample_registers){ word_size(stepper) == 4 ? PERF_SAMPLE_REGS_ABI_32
-								   : PERF_SAMPLE_REGS_ABI_64,
-					   0xff01ff,
-					   { values, COUNT_OF(values) } };
-	ssize_t size = pread(stepper->memory, copy, sizeof copy, (off_t)r->rsp);
+		(struct sample_registers){ r->abi, UINT64_MAX, { r->values, COUNT_OF(r->values) } };
+	ssize_t size = pread(stepper->memory, copy, sizeof copy, (off_t)r->sp);
 	record.sample.stack = (struct bytes){ copy, MAX(size, 0) };
 	record.sample.stack_asked = sizeof copy;
-	if (!machine_mapping(stepper->machine, stepper->pid, false, r->rip))
+	if (!machine_mapping(stepper->machine, stepper->pid, false, r->pc))
 		mappings_read(stepper);
 
 	struct stack stack = walker_stack(stepper->walker, &record);
@@ -118,37 +176,20 @@ static void stack_check(struct stepper *stepper)
 	       place->module->name, place->offset, function ? function->symbol->name : "?");
 }
 
-/* A call pushes the address after it, and goes elsewhere. A signal is two calls. */
-static void calls_follow(struct stepper *stepper, const struct user_regs_struct *old,
-			 bool signalled)
-{
-	const struct user_regs_struct *now = &stepper->registers;
-	bool pushed = now->rsp == old->rsp - word_size(stepper);
-	uint64_t top = pushed || signalled ? top_word(stepper) : 0;
-
-	while (stepper->calls.count &&
-	       stepper->calls.items[stepper->calls.count - 1].slot < now->rsp)
-		stepper->calls.count--;
-	if (signalled)
-		*VECTOR_ADD(&stepper->calls) = (struct call){ old->rip, old->rsp - 1 };
-	if (signalled || (pushed && top - old->rip - 2 < 8 && top != now->rip))
-		*VECTOR_ADD(&stepper->calls) = (struct call){ top, now->rsp };
-}
-
 static int steps_run(struct stepper *stepper)
 {
 	int status, signal = 0;
 
-	ptrace(PTRACE_GETREGS, stepper->pid, 0, &stepper->registers);
+	registers_read(stepper->pid, false, &stepper->registers);
 	for (;;) {
-		struct user_regs_struct old = stepper->registers;
+		struct user_registers old = stepper->registers;
 
-		if (!map_put(&stepper->seen, old.rip, stepper))
+		if (!map_put(&stepper->seen, old.pc, stepper))
 			stack_check(stepper);
 		ptrace(PTRACE_SINGLESTEP, stepper->pid, 0, signal);
 		if (waitpid(stepper->pid, &status, 0) < 0 || !WIFSTOPPED(status))
 			return status != 0;
-		ptrace(PTRACE_GETREGS, stepper->pid, 0, &stepper->registers);
+		registers_read(stepper->pid, false, &stepper->registers);
 		calls_follow(stepper, &old, signal);
 		signal = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 	}
@@ -166,13 +207,17 @@ int main(int argc, char **argv)
 	waitpid(stepper.pid, NULL, 0);
 	ptrace(PTRACE_SETOPTIONS, stepper.pid, 0, PTRACE_O_EXITKILL);
 
+	struct utsname system;
+	uname(&system);
+
 	const struct module_search search = { .live = true };
 	const struct facts facts = { 0 };
 	AUTO_FREE char *name = string_format("/proc/%d/mem", stepper.pid);
 	AUTO(machine) struct machine *machine = stepper.machine = machine_new(&search, &facts);
 	AUTO(places) struct places *places = stepper.places = places_new();
-	AUTO(walker) struct walker *walker = stepper.walker = walker_new(machine, places, "x86_64");
-	AUTO_CLOSE int memory = stepper.memory = open(name, O_RDONLY);
+	AUTO(walker)
+	struct walker *walker = stepper.walker = walker_new(machine, places, system.machine);
+	AUTO_CLOSE int memory = stepper.memory = open(name, O_RDWR);
 	int status = steps_run(&stepper);
 
 	map_cleanup(&stepper.seen);

@@ -9,6 +9,8 @@ optimised = ['-O2', '-g', '-fomit-frame-pointer']
 workloads = {
   'busy': ['busy.c', optimised + '-fno-optimize-sibling-calls'],
   'busy-fp': ['busy.c', ['-O2', '-g', '-fno-optimize-sibling-calls', '-fno-omit-frame-pointer']],
+  'frames': ['frames.c', optimised],
+  'frames-static': ['frames.c', optimised + '-static'],
   'graph': [
     'graph.c',
     ['-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector'],
@@ -36,6 +38,10 @@ foreach suffix, flags : variants
     'callers-fp' + suffix: ['callers.c', framed + flags],
   }
 endforeach
+
+if host_machine.cpu_family() == 'aarch64'
+  workloads += {'instructions': ['instructions.S', [], ['-static', '-nostdlib', '-Wl,--eh-frame-hdr']]}
+endif
 
 foreach name, recipe : workloads
   executable(
