@@ -56,11 +56,13 @@ if meson.can_run_host_binaries()
     '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
   }
   foreach command : [
-    'trace', 'record', 'report', 'top', 'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
+    'trace', 'record', 'report', 'top', 'stat',
+    'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach
   documents += {'sonde-trace-record.1': [['man', 'trace', 'record'], man1]}
+  documents += {'sonde-stat-report.1': [['man', 'stat', 'report'], man1]}
   foreach name, document : documents
     custom_target(
       output: name,

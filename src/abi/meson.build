@@ -1,4 +1,5 @@
 sources += files(
+  'counts.c',
   'event_names.c',
   'jit_code.c',
   'perf_event.c',

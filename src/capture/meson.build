@@ -7,8 +7,11 @@ sources += files(
   'counter.c',
   'counters.c',
   'drain.c',
+  'follower.c',
   'kernel_types.c',
   'loader.c',
+  'meter.c',
+  'meter_threads.c',
   'perf_ring.c',
   'proc.c',
   'program.c',
@@ -28,4 +31,6 @@ sources += files(
   'sampler.c',
   'sampling.c',
   'stack_copier.c',
+  'stopwatch.c',
+  'target.c',
 )

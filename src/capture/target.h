@@ -19,6 +19,11 @@ struct target {
 	uid_t uid;
 };
 
+/* Takes a -G that follows so many events. Returns whether it leads them, and so is for all. */
+bool target_name_cgroups(struct target *target, size_t events, const char *names);
+/* If any event has a cgroup, gives the rest the first one's, or none. */
+void target_fill_cgroups(struct target *target, size_t events, bool first_leads);
+
 static inline void target_cleanup(struct target *target)
 {
 	id_list_cleanup(&target->pids);

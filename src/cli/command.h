@@ -46,6 +46,7 @@ struct option {
 	enum option_completion completion;
 	const char *choices; /* separated by spaces */
 	bool is_choice;	     /* the flag is an enum choice, and not a bool */
+	bool is_level;	     /* the flag is an unsigned, which each use raises */
 	bool on_by_default;  /* so --no-NAME is worth showing */
 	bool ours;	     /* perf lacks it, so it must not take over an abbreviation of perf's */
 };

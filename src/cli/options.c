@@ -38,6 +38,8 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 			return error_new("%s takes no value", spelling);
 		if (option->is_choice)
 			*(enum choice *)place = match.negated ? CHOICE_OFF : CHOICE_ON;
+		else if (option->is_level)
+			*(unsigned *)place = match.negated ? 0 : *(unsigned *)place + 1;
 		else
 			*(bool *)place = !match.negated;
 		return NULL;

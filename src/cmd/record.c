@@ -14,6 +14,8 @@ static const struct option record_options[] = {
 	{ 'e', "event", "EVENTS",
 	  "What to sample. The default is cycles, or cpu-clock where there is no PMU.",
 	  0, record_set_events },
+	{ 0, "counts", NULL, "Also count the default events of stat, for 'sonde stat report'.",
+	  AT(counts), .ours = true },
 	RECORD_OPTIONS,
 };
 /* clang-format on */
@@ -76,6 +78,11 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		  "--switch-output makes files, so it cannot go with -o -" },
 		{ settings->switching.size && overwrites,
 		  "under --overwrite a file does not grow, so switch by signal or by time" },
+		{ settings->counts && (target->by_user || target->cgroups.count ||
+				       (attaches && target->cpus.count)),
+		  "--counts cannot go with -u, with -G, or with -C beside -p or -t" },
+		{ settings->counts && switching_is_on(&settings->switching),
+		  "--counts are of the whole run, so they cannot go with --switch-output" },
 		{ settings->sampler.paused && !settings->toggles.count && !settings->control.kind,
 		  "-D -1 waits for --control to start it, and there is none" },
 	};
@@ -97,11 +104,7 @@ static void target_settle(struct record_settings *settings)
 	target->no_inherit =
 		choice_or(settings->no_inherit, target->tids.count && !target->pids.count);
 	settings->records_command = !attaches && !target->everyone;
-	while (target->cgroups.count && target->cgroups.count < settings->events.count) {
-		char *name =
-			string_format("%s", settings->cgroup_leads ? target->cgroups.items[0] : "");
-		*VECTOR_ADD(&target->cgroups) = name;
-	}
+	target_fill_cgroups(target, settings->events.count, settings->cgroup_leads);
 }
 
 static struct error *events_settle(struct record_settings *settings)

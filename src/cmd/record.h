@@ -1,6 +1,7 @@
 /* `sonde record`: what its options come to, and the run that they describe. */
 #pragma once
 
+#include "capture/sampler.h"
 #include "cli/command.h"
 #include "cmd/backend.h"
 #include "cmd/record_control.h"
@@ -28,6 +29,7 @@ struct record_settings {
 		bool by_signal;
 		uint64_t size, time; /* or 0 */
 	} switching;
+	bool counts; /* the totals of stat are stored too */
 	bool no_cache, quiet, verbose, dry_run;
 
 	/* For `trace record`. */

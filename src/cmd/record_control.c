@@ -68,21 +68,20 @@ void control_cleanup(struct control *control)
 }
 
 /* `name` is an event's, or NULL for all. Marks of user space that sonde added need not be given. */
-static void events_enable(const struct control *control, struct sampler *sampler, const char *name,
-			  bool on)
+static void events_enable(const struct control *control, const char *name, bool on)
 {
 	bool found = false;
 
 	if (!name) {
-		control->enable(control->context, on);
+		control->enable(control->context, NULL, on);
 		return;
 	}
-	VECTOR_EACH(event, sampler_source(sampler)->events) {
+	VECTOR_EACH(event, control->events) {
 		const char *whole = (*event)->name;
 		if (strncmp(whole, name, strlen(name)) != 0)
 			continue;
 		if (!whole[strlen(name)] || !strcmp(whole + strlen(name), ":u")) {
-			sampler_enable(sampler, *event, on);
+			control->enable(control->context, *event, on);
 			found = true;
 		}
 	}
@@ -90,14 +89,14 @@ static void events_enable(const struct control *control, struct sampler *sampler
 		report_note("--control: there is no event '%s'", name);
 }
 
-static void command_obey(struct control *control, struct sampler *sampler, char *line)
+static void command_obey(struct control *control, char *line)
 {
 	const char *verb = strsep(&line, " ");
 
 	if (control->verbose)
 		report_note("--control: %s%s%s", verb, line ? " " : "", line ?: "");
 	if (!strcmp(verb, "enable") || !strcmp(verb, "disable"))
-		events_enable(control, sampler, line && *line ? line : NULL, *verb == 'e');
+		events_enable(control, line && *line ? line : NULL, *verb == 'e');
 	else if (!strcmp(verb, "stop"))
 		control->wants_stop = true;
 	else if (strcmp(verb, "ping") != 0)
@@ -108,7 +107,7 @@ static void command_obey(struct control *control, struct sampler *sampler, char 
 }
 
 /* A command ends with a newline, a NUL, or the write that brought it. */
-void control_serve(struct control *control, struct sampler *sampler)
+void control_serve(struct control *control)
 {
 	char text[(64 << 10) + 1]; /* all that a pipe holds */
 	ssize_t size = read(control->commands, text, sizeof text - 1);
@@ -120,6 +119,6 @@ void control_serve(struct control *control, struct sampler *sampler)
 		end = line + strcspn(line, "\r\n");
 		*end = '\0';
 		if (*line)
-			command_obey(control, sampler, line);
+			command_obey(control, line);
 	}
 }

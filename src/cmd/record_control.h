@@ -1,7 +1,8 @@
-/* --control: another program starts and stops the sampling, in perf's protocol. */
+/* --control: another program starts and stops the events, in perf's protocol. */
 #pragma once
 
-#include "capture/sampler.h"
+#include "abi/perf_event.h"
+#include "base/error.h"
 
 struct control_spec {
 	enum {
@@ -18,7 +19,9 @@ struct control {
 	int commands, answers; /* each may be -1 */
 	bool verbose;
 	bool wants_stop;
-	void (*enable)(void *context, bool on); /* starts or stops everything */
+	const struct perf_events *events;
+	/* Starts or stops one of them, or with NULL everything. */
+	void (*enable)(void *context, const struct perf_event *only, bool on);
 	void *context;
 };
 
@@ -26,4 +29,4 @@ struct error *control_open(struct control *control, struct control_spec spec) MU
 void control_cleanup(struct control *control);
 
 /* For when `commands` is readable. */
-void control_serve(struct control *control, struct sampler *sampler);
+void control_serve(struct control *control);

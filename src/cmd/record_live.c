@@ -5,6 +5,7 @@
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"
+#include "cmd/record_counts.h"
 #include "cmd/record_notes.h"
 #include "cmd/record_stack.h"
 #include "host/system.h"
@@ -14,6 +15,7 @@ enum watched {
 	WATCHED_CONTROL,
 	WATCHED_SIGNAL,
 	WATCHED_STACKS,
+	WATCHED_METER,
 	WATCHED_COUNT,
 };
 
@@ -27,6 +29,7 @@ struct session {
 	int64_t clock_offset;
 	struct error *failure; /* in starting the tracer */
 	struct recorder recorder;
+	struct record_counts counts;
 	struct copying copying;
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
@@ -45,6 +48,7 @@ static void sources_close(struct session *session)
 static void session_cleanup(struct session *session)
 {
 	recorder_cleanup(&session->recorder);
+	record_counts_cleanup(&session->counts);
 	call_feed_cleanup(&session->calls);
 	sources_close(session);
 	error_free(session->failure);
@@ -119,14 +123,16 @@ static uint64_t kernel_now(const struct session *session)
 	return clock_now() - session->clock_offset;
 }
 
-static void session_enable(void *context, bool on)
+static void session_enable(void *context, const struct perf_event *only, bool on)
 {
 	struct session *session = context;
 
-	if (session->settings->traces && !session->failure)
+	if (!only && session->settings->traces && !session->failure)
 		session->failure = call_feed_switch(&session->calls, on, kernel_now(session));
 	if (session->sampler)
-		sampler_enable(session->sampler, NULL, on);
+		sampler_enable(session->sampler, only, on);
+	if (!only)
+		record_counts_enable(&session->counts, on);
 }
 
 /* Whatever happened before the time that is taken here is in a source by then. */
@@ -154,6 +160,7 @@ static struct error *session_open(struct session *session)
 	if (settings->traces)
 		TRY(tracer_start(session));
 	TRY(sampler_start(session));
+	TRY(record_counts_open(&session->counts, settings));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
 	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copying.copier,
 			  settings->traces ? &session->calls : NULL));
@@ -177,7 +184,7 @@ static void toggles_serve(struct session *session)
 		bool on = session->toggles_done % 2 == 0;
 		if (toggle_time(session) == session->started_at) /* it was never paused */
 			continue;
-		session_enable(session, on);
+		session_enable(session, NULL, on);
 		if (session->settings->verbose)
 			report_note("sampling is %s", on ? "on" : "off");
 	}
@@ -242,6 +249,7 @@ static struct error *session_turn(struct session *session)
 					      : -1,
 				      POLLIN },
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
+		[WATCHED_METER] = { session->counts.meter.bell, POLLIN },
 		[WATCHED_SIGNAL] = { session->signals, POLLIN },
 		[WATCHED_STACKS] = { session->copying.copier
 					     ? stack_copier_fd(session->copying.copier)
@@ -260,7 +268,9 @@ static struct error *session_turn(struct session *session)
 		poll(watched, WATCHED_COUNT, 0);
 	toggles_serve(session);
 	if (watched[WATCHED_CONTROL].revents)
-		control_serve(&session->control, session->sampler);
+		control_serve(&session->control);
+	if (watched[WATCHED_METER].revents)
+		meter_serve(&session->counts.meter);
 	TRY(TAKE(session->failure));
 	if (session->settings->traces)
 		session_sync(session);
@@ -281,11 +291,13 @@ static struct error *session_record(struct session *session)
 		sampler_begin(session->sampler);
 	if (settings->verbose)
 		report_note("recording has started");
+	record_counts_begin(&session->counts, &session->child);
 	if (session->child.pid)
 		child_release(&session->child);
 
 	while (!session_is_over(session))
 		TRY(session_turn(session));
+	record_counts_end(&session->counts, &session->recorder.facts.totals);
 	if (session->calls.tracer)
 		TRY(session->calls.tracer->backend->end(session->calls.tracer));
 	if (session->sampler)
@@ -301,8 +313,8 @@ struct error *record_live(struct record_settings *settings, int *status)
 	AUTO(session)
 	struct session session = {
 		.settings = settings,
-		.control = { -1, -1, settings->verbose, .enable = session_enable,
-			     .context = &session },
+		.control = { -1, -1, settings->verbose, .events = &settings->events,
+			     .enable = session_enable, .context = &session },
 		.clock_offset = system_clock_offset(),
 		.signals = -1,
 		.switch_at = NEVER,

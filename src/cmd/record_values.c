@@ -19,14 +19,12 @@ struct error *record_set_events(void *settings, const char *text)
 	return events_parse("", text, &record->events);
 }
 
-struct error *record_set_filter(void *settings, const char *text)
+struct error *events_filter(struct perf_events *events, size_t first, const char *text)
 {
-	struct record_settings *record = settings;
-
-	if (record->latest_events == record->events.count)
+	if (first == events->count)
 		return error_new("it must follow the -e of a tracepoint");
-	for (size_t i = record->latest_events; i < record->events.count; i++) {
-		struct perf_event *event = record->events.items[i];
+	for (size_t i = first; i < events->count; i++) {
+		struct perf_event *event = events->items[i];
 		if (event->attr.type != PERF_TYPE_TRACEPOINT)
 			return error_hint(error_new("%s is not a tracepoint", event->name),
 					  "a filter is for every event of the -e before it");
@@ -35,20 +33,22 @@ struct error *record_set_filter(void *settings, const char *text)
 		event->filter = before ? string_format("(%s) && (%s)", before, text)
 				       : string_format("%s", text);
 	}
-	return filters_expand(&record->events);
+	return filters_expand(events);
+}
+
+struct error *record_set_filter(void *settings, const char *text)
+{
+	struct record_settings *record = settings;
+
+	return events_filter(&record->events, record->latest_events, text);
 }
 
 /* A lone name is for all the events since the last -G. */
 struct error *record_set_cgroups(void *settings, const char *text)
 {
 	struct record_settings *record = settings;
-	AUTO_FREE char *copy = string_format("%s", text);
 
-	record->cgroup_leads = !record->events.count && !strchr(text, ',');
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));)
-		*VECTOR_ADD(&record->target.cgroups) = string_format("%s", name);
-	while (!strchr(text, ',') && record->target.cgroups.count < record->events.count)
-		*VECTOR_ADD(&record->target.cgroups) = string_format("%s", text);
+	record->cgroup_leads = target_name_cgroups(&record->target, record->events.count, text);
 	return NULL;
 }
 

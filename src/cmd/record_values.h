@@ -1,6 +1,7 @@
 /* The values of record's options. Each is a `set`, and its first parameter names its place. */
 #pragma once
 
+#include "abi/perf_event.h"
 #include "base/error.h"
 
 struct error *record_set_events(void *settings, const char *text);
@@ -19,3 +20,6 @@ struct error *record_set_size(void *bytes, const char *text);
 /* The registers that the kernel can sample on this machine. */
 uint64_t record_registers(void);
 struct error *record_set_control(void *spec, const char *text);
+
+/* Gives a --filter to the events from `first` on. */
+struct error *events_filter(struct perf_events *events, size_t first, const char *text) MUST_CHECK;

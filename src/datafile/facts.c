@@ -20,4 +20,5 @@ void facts_cleanup(struct facts *facts)
 	buffer_cleanup(&facts->tracing_data);
 	buffer_cleanup(&facts->jit_logs);
 	buffer_cleanup(&facts->content_hashes);
+	buffer_cleanup(&facts->totals);
 }

@@ -31,6 +31,7 @@ struct facts {
 	struct buffer jit_logs; /* as abi/jit_code.h has them */
 	struct buffer
 		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */
+	struct buffer totals;	/* as datafile/totals.h has them */
 
 	/* A writer finds these out for itself, and the times of the samples too. */
 	struct {

@@ -7,5 +7,6 @@ sources += files(
   'reader.c',
   'records.c',
   'sink.c',
+  'totals.c',
   'writer.c',
 )

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "abi/counts.h"
 #include "abi/event_names.h"
 #include "base/suggest.h"
 #include "events/breakpoint.h"
@@ -103,6 +104,22 @@ static struct error *by_generic_name(struct search *search)
 		if (pmu->is_core)
 			meaning_add(search, pmus->cores > 1 ? generic_aim(attr, pmus, pmu) : attr,
 				    pmu);
+	return NULL;
+}
+
+static struct error *by_tool_name(struct search *search)
+{
+	static const char *const names[TOOL_COUNT] = { "duration_time", "user_time",
+						       "system_time" };
+
+	for (size_t i = 0; i < TOOL_COUNT; i++) {
+		if (strcasecmp(search->first.text, names[i]) != 0)
+			continue;
+		if (!search->lookup->takes_tools)
+			return head_blame(search, error_new("only stat can take %s", names[i]));
+		meaning_add(search, (struct perf_event_attr){ .type = PERF_TYPE_TOOL, .config = i },
+			    NULL);
+	}
 	return NULL;
 }
 
@@ -326,7 +343,7 @@ struct error *lookup_event(struct lookup *lookup, const struct written_event *wr
 			   meaning_list *meanings)
 {
 	static struct error *(*const ways[])(struct search *) = {
-		by_generic_name,  by_address,	      by_pmu_name,
+		by_generic_name,  by_tool_name,	      by_address,     by_pmu_name,
 		by_name_in_sysfs, by_tracepoint_name, by_vendor_name,
 	};
 	struct search search = { lookup, written, meanings, .rest = written->head };

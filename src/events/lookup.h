@@ -26,6 +26,7 @@ struct lookup {
 	const char *root;
 	struct syntax syntax;
 	struct pmus pmus;
+	bool takes_tools;
 };
 
 /* Adds at least one meaning. */

@@ -144,12 +144,23 @@ static void lookup_cleanup(struct lookup *lookup)
 	pmus_cleanup(&lookup->pmus);
 }
 
-struct error *events_parse(const char *root, const char *text, struct perf_events *events)
+static struct error *list_add(const char *root, const char *text, bool takes_tools,
+			      struct perf_events *events)
 {
-	AUTO(lookup) struct lookup lookup = { root, { text }, pmus_read(root) };
+	AUTO(lookup) struct lookup lookup = { root, { text }, pmus_read(root), takes_tools };
 
 	TRY(syntax_read_list(&lookup.syntax));
 	VECTOR_EACH(group, &lookup.syntax.groups)
 		TRY(item_add(&lookup, group, events));
 	return NULL;
+}
+
+struct error *events_parse(const char *root, const char *text, struct perf_events *events)
+{
+	return list_add(root, text, false, events);
+}
+
+struct error *events_parse_counted(const char *root, const char *text, struct perf_events *events)
+{
+	return list_add(root, text, true, events);
 }

@@ -10,3 +10,7 @@
  */
 struct error *events_parse(const char *root, const char *text,
 			   struct perf_events *events) MUST_CHECK;
+
+/* Also takes duration_time, user_time and system_time, which can be counted but not sampled. */
+struct error *events_parse_counted(const char *root, const char *text,
+				   struct perf_events *events) MUST_CHECK;

@@ -9,5 +9,6 @@ sources += files(
   'readers.c',
   'situation.c',
   'system.c',
+  'topology.c',
   'tracefs.c',
 )

@@ -14,6 +14,8 @@ sources += files(
   'report_text.c',
   'script.c',
   'script_json.c',
+  'stat_line.c',
+  'stat_view.c',
   'summary_json.c',
   'summary_text.c',
   'terminal.c',

@@ -1,0 +1,85 @@
+/*
+ * Events that are counted and never sampled, open for each CPU or each thread of a target.
+ *
+ * An event that the machine lacks, or a group that it has no room for, is no error: the counts
+ * say so, and the others go on.
+ */
+#pragma once
+
+#include "abi/counts.h"
+#include "capture/counter.h"
+#include "capture/follower.h"
+#include "capture/target.h"
+
+enum meter_threads {
+	METER_THREADS_TOGETHER,
+	METER_THREADS_EXACT, /* a new thread gets its place when it ends, with all that it counted
+			      */
+	METER_THREADS_LIVE, /* it can be read at any time, but is counted from when it is noticed */
+};
+
+/* What became of an event. */
+struct gauge {
+	enum {
+		GAUGE_UNTRIED,
+		GAUGE_OPEN,
+		GAUGE_UNSUPPORTED,
+		GAUGE_CROWDED, /* its group does not fit in the PMU */
+	} state;
+	struct error *refusal; /* why it is unsupported */
+	bool by_records;       /* the follower counts it, as the kernel will not */
+	uint64_t on_since;     /* or 0 */
+	uint64_t watched;      /* before that */
+};
+
+/* The kernel's side of a place. */
+struct station {
+	struct meter_slot {
+		int fd;		       /* or -1 */
+		struct perf_ring ring; /* where those who inherited it leave their counts */
+		struct count departed; /* the sum of those */
+		uint64_t tally;	       /* what the follower has counted */
+	} * slots;		       /* one for each event */
+	size_t origin;		       /* the place whose counters it has: its own, or a forebear */
+	bool is_settled;	       /* there is nothing to read */
+};
+
+struct meter {
+	/* Set by the caller, and borrowed. */
+	const struct target *target;
+	struct perf_events *events;
+	bool paused; /* it starts switched off */
+	enum meter_threads threads;
+	bool needs_topology;
+
+	struct counts counts; /* as of the last meter_read(); the caller fills in the times */
+	struct concessions concessions;
+	struct gauge *gauges;
+	VECTOR(struct station) stations;
+	int bell; /* when it is readable, call meter_serve(); or -1 */
+	struct follower follower;
+	struct map followed;	  /* by tid */
+	struct error *unfollowed; /* why switches cannot be counted, or NULL */
+	size_t late_threads;	  /* that were given counters after they had started */
+	size_t missed_threads;	  /* of those, the ones that it was too late for */
+};
+
+/* A command's counters start when it executes, and the others at meter_begin(). */
+struct error *meter_open(struct meter *meter) MUST_CHECK;
+void meter_begin(struct meter *meter);
+/* For one that was opened, or that failed to be, or that is all zeroes. */
+void meter_cleanup(struct meter *meter);
+
+/* Starts or stops one event, or with NULL all. */
+void meter_enable(struct meter *meter, const struct perf_event *only, bool on);
+void meter_serve(struct meter *meter);
+/* Brings the counts up to date. Tool events take their values from the times. */
+void meter_read(struct meter *meter);
+
+/* For meter_*.c alone. */
+size_t meter_add_place(struct meter *meter, struct count_place place);
+struct error *meter_open_place(struct meter *meter, size_t place) MUST_CHECK;
+void meter_read_place(struct meter *meter, size_t place);
+void meter_close_place(struct meter *meter, size_t place);
+struct error *meter_follow(struct meter *meter, const id_list *cpus) MUST_CHECK;
+void meter_unfollow(struct meter *meter);
