@@ -5,6 +5,10 @@ static struct error *side_fill(struct merge *merge, struct merge_side *side)
 	if (side->next || side->is_dry)
 		return NULL;
 	TRY(side->source->next(side->source, &side->next));
+	if (!side->next && side->is_behind) {
+		side->is_behind = false;
+		TRY(side->source->next(side->source, &side->next));
+	}
 	side->is_dry = !side->next;
 
 	uint64_t first = side->source->first_time;
@@ -36,5 +40,8 @@ struct merge merge_of(struct source *first, struct source *second)
 void merge_advance(struct merge *merge, uint64_t horizon)
 {
 	merge->horizon = horizon;
-	merge->sides[0].is_dry = merge->sides[1].is_dry = false;
+	for (struct merge_side *side = merge->sides; side < merge->sides + 2; side++) {
+		side->is_behind = side->next;
+		side->is_dry = false;
+	}
 }

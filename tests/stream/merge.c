@@ -3,11 +3,12 @@
 #include "support/check.h"
 #include "support/random.h"
 
-/* Has a call end at each of its times that the clock has reached. */
+/* Has a call end at each of its times that the clock had reached when its batch began. */
 struct ticker {
 	struct source source;
 	const uint64_t *clock;
 	VECTOR(uint64_t) times;
+	uint64_t batch_end; /* 0 between batches */
 	size_t given;
 	struct call_record record;
 };
@@ -17,9 +18,12 @@ static struct error *ticker_next(struct source *source, const struct record **re
 	struct ticker *ticker = (struct ticker *)source;
 
 	*ret = NULL;
+	ticker->batch_end = ticker->batch_end ?: *ticker->clock;
 	if (ticker->given == ticker->times.count ||
-	    ticker->times.items[ticker->given] > *ticker->clock)
+	    ticker->times.items[ticker->given] > ticker->batch_end) {
+		ticker->batch_end = 0;
 		return NULL;
+	}
 
 	uint64_t end = ticker->times.items[ticker->given++];
 	ticker->record = (struct call_record){ { .time = end - end % 7 }, .duration = end % 7 };
