@@ -17,7 +17,7 @@ struct stack_reader {
 	struct task_struct *task;
 	void *hook; /* its context; NULL in a sweep, which reads another task and may sleep */
 	uint64_t address, size;
-	uint64_t word; /* the size of the program's pointers */
+	struct pt_regs *regs;
 	struct piece *piece;
 };
 
@@ -39,8 +39,11 @@ static __always_inline void chain_add(struct piece *chain, uint64_t word)
 static __always_inline long frame_follow(struct stack_reader *reader, bool remote)
 {
 	uint64_t frame[2] = { 0 }, address = reader->address;
+	/* Not kept in `reader`: 6.1's verifier would see one value of it, and drop the other's
+	 * code. */
+	uint64_t word = registers_are_narrow(reader->regs) ? sizeof(uint32_t) : sizeof(uint64_t);
 
-	if (reader->word == sizeof(uint32_t)) {
+	if (word == sizeof(uint32_t)) {
 		stack_read(reader, frame, sizeof frame / 2, address, remote);
 		frame[1] = frame[0] >> 32;
 		frame[0] = (uint32_t)frame[0];
@@ -48,7 +51,7 @@ static __always_inline long frame_follow(struct stack_reader *reader, bool remot
 		stack_read(reader, frame, sizeof frame, address, remote);
 	}
 	/* A failed read leaves zeroes. No user's address is negative, but perf's marks are. */
-	if ((int64_t)frame[1] <= 0 || address & (reader->word - 1))
+	if ((int64_t)frame[1] <= 0 || address & (word - 1))
 		return 1;
 	chain_add(reader->piece, code_address(frame[1]));
 	reader->address = frame[0];
@@ -119,7 +122,7 @@ static __always_inline void stack_begin(struct workspace *workspace, struct stac
 	struct pt_regs *regs = (struct pt_regs *)bpf_task_pt_regs(reader->task);
 
 	workspace->call.head.flags |= CALL_HAS_STACK;
-	reader->word = registers_are_narrow(regs) ? sizeof(uint32_t) : sizeof(uint64_t);
+	reader->regs = regs;
 	if (config.stacks.kernel || !config.stacks.most_bytes)
 		callchain_add(workspace, reader, regs, remote);
 	if (!config.stacks.most_bytes)
