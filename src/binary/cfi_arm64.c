@@ -264,6 +264,13 @@ bool arm64_simple_rule(struct code *code, uint64_t address, bool is_return, stru
 
 	if (!is_return && plt_rule(code, address, rule))
 		return true;
+	/* glibc's makecontext() has its function return to the start of a root: `mov x0, x19`. */
+	if (is_return && CODE_IS(code, address + 4, "\xe0\x03\x13\xaa") &&
+	    code_is_root(code, address + 4)) {
+		rule->kind = RULE_ROOT;
+		rule->is_trampoline = true;
+		return true;
+	}
 	for (unsigned number = 0; number <= SP; number++)
 		path.registers[number] = (struct value){ SUM, number };
 	if (is_return)

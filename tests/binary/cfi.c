@@ -155,6 +155,7 @@ Test(cfi, arm64)
 		{ "switching", "no rule" },
 		{ "noreturn", "no rule" },
 		{ "after_noreturn", "no rule", .is_return = true },
+		{ "start_context", "root", .is_return = true },
 		{ "restorer", "at 7147 7146 7144 713a", .is_return = true },
 	};
 	AUTO(object) struct object *object = object_of(cfi_arm64, cfi_arm64_size);

@@ -79,6 +79,13 @@ after_noreturn:
 	ldp x29, x30, [sp], #16
 	ret
 
+start_context:
+	.cfi_startproc
+	nop
+	.cfi_undefined x30
+	mov x0, x19
+	.cfi_endproc
+
 restorer:
 	mov x8, #139
 	svc #0
