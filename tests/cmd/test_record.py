@@ -162,7 +162,6 @@ def chains(sonde):
     return [[w.split(".")[0] for w in part if not re.fullmatch("[0-9a-f]+", w)] for part in found]
 
 
-@pytest.mark.every_architecture
 @pytest.mark.parametrize(
     "options, stored",
     [

@@ -13,9 +13,12 @@ def faults_of(sonde, program):
     return [verdict for verdict in verdicts if verdict[0] != "right"]
 
 
-@pytest.mark.every_architecture
-def test_every_instruction_of_a_static_program(sonde):
-    assert faults_of(sonde, sonde.workload("frames-static")) == []
+@pytest.mark.parametrize(
+    "program", ["frames-static", pytest.param("frames", marks=pytest.mark.pmu)]
+)
+def test_every_instruction_of_a_workload(sonde, program):
+    """On an emulator's real clock, steps are so slow that the vDSO reads the time for ever."""
+    assert faults_of(sonde, sonde.workload(program)) == []
 
 
 @pytest.mark.x86
