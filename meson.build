@@ -57,7 +57,8 @@ if meson.can_run_host_binaries()
   }
   foreach command : [
     'trace', 'record', 'report', 'top', 'stat',
-    'script', 'evlist', 'buildid-list', 'buildid-cache', 'help',
+    'script', 'evlist', 'buildid-list', 'buildid-cache',
+    'list', 'doctor', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach

@@ -116,7 +116,7 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 				  "it should be a copy of /proc/kallsyms, or a System.map");
 	if (!highest.address)
 		return error_hint(error_new("the addresses in %s are hidden", path),
-				  "read it as root, or with kernel.kptr_restrict at 0");
+				  "where it was read, 'sonde doctor kernel-symbols' says why");
 	last_line_add(symbols, &highest);
 	symbols_index(symbols);
 	*ret = TAKE(symbols);

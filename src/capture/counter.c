@@ -44,7 +44,7 @@ static bool call_is_intercepted(void)
 	return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno != EINVAL;
 }
 
-struct error *counter_explain(struct refusal refusal)
+static struct error *counter_explain(struct refusal refusal)
 {
 	refusal.is_intercepted = call_is_intercepted();
 	return perf_support_explain("", &refusal);

@@ -32,9 +32,6 @@ struct concessions {
 struct error *counter_open(struct counter *counter, int group, int cgroup,
 			   struct concessions *concessions) MUST_CHECK;
 
-/* For those who open events in their own way. It finds out `is_intercepted`. */
-struct error *counter_explain(struct refusal refusal) MAKES_ERROR;
-
 /* A PMU may be listed, and yet have no counter, or no interrupt to sample with. */
 bool counter_refuses_cycles(void);
 

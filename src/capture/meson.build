@@ -1,4 +1,5 @@
 sources += files(
+  'abilities.c',
   'bpf_tracer.c',
   'census.c',
   'census_kernel.c',
@@ -33,4 +34,6 @@ sources += files(
   'stack_copier.c',
   'stopwatch.c',
   'target.c',
+  'trials_perf.c',
+  'trials_trace.c',
 )

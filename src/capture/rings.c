@@ -8,11 +8,9 @@
 enum {
 	KB = 1 << 10,
 	MB = 1 << 20,
-	RING_USUAL = 512 * KB,
 	RING_UNPACED = 4 * MB, /* for events that come at no known rate */
 	RING_MOST = 16 * MB,
 	RINGS_MOST = 512 * MB, /* over all CPUs */
-	TRACKING_RING = 256 * KB,
 	STACK_USUAL = 32 * KB,
 	STACK_MOST = 60 * KB,
 };
@@ -98,7 +96,8 @@ struct error *rings_open(struct drain *drain, const struct sampler_options *opti
 		if (error->cause != ENOMEM)
 			return TAKE(error);
 		if (*ret == page)
-			return error_prefix(perf_support_explain_ring(""), "cannot map the kernel's rings");
+			return error_prefix(perf_support_explain_ring(""),
+					    "cannot map the kernel's rings");
 		rings_close(drain);
 		tracking = MAX(page, MIN(tracking, *ret / 8));
 		concessions->ring_size = options->ring_size ? *ret / 2 : 0;

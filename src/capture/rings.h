@@ -4,6 +4,12 @@
 #include "capture/drain.h"
 #include "capture/sampler.h"
 
+/* What each CPU has, where nothing calls for more and the limit allows it. */
+enum {
+	RING_USUAL = 512 << 10,
+	TRACKING_RING = 256 << 10,
+};
+
 /*
  * Gives the drain its rings, in the order of `online`; only `sampled` CPUs, if any are listed, get
  * one for samples. Then fits the events' copies of the stack to them. Returns their size.

@@ -206,3 +206,19 @@ struct error *options_parse(const struct command *command, char **argv, void *se
 	*ret = (struct parsed){ parser.argv, parser.wants_help };
 	return error ? error_status(error, STATUS_USAGE) : NULL;
 }
+
+struct error *options_parse_anywhere(const struct command *command, char **argv, void *settings,
+				     struct parsed *ret)
+{
+	char **kept = argv;
+
+	for (char **rest = argv;; rest = ret->operands + 1) {
+		TRY(options_parse(command, rest, settings, ret));
+		if (ret->wants_help || !*ret->operands)
+			break;
+		*kept++ = *ret->operands;
+	}
+	*kept = NULL;
+	ret->operands = argv;
+	return NULL;
+}

@@ -18,5 +18,9 @@ struct parsed {
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    struct parsed *ret) MUST_CHECK;
 
+/* For a command whose operands never start with a dash: options may follow them. Rewrites argv. */
+struct error *options_parse_anywhere(const struct command *command, char **argv, void *settings,
+				     struct parsed *ret) MUST_CHECK;
+
 /* A `set` for a `const char *`. */
 struct error *option_set_text(void *place, const char *text);

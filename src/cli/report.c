@@ -70,3 +70,10 @@ struct error *report_collect(struct diversion *diversion, struct buffer *words)
 	words->size = 0;
 	return file_read(kept, 0, lseek(kept, 0, SEEK_CUR), words);
 }
+
+void report_obstacle(const char *consequence, struct error *obstacle)
+{
+	report_note("%s: %s%s%s", consequence, obstacle->message, obstacle->hint ? "; " : "",
+		    obstacle->hint ?: "");
+	error_free(obstacle);
+}

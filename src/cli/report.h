@@ -6,6 +6,9 @@
 /* The message, and under it the hint. */
 void report_error(const struct error *error);
 
+/* What sonde goes without, why, and the remedy, on one line. Frees the obstacle. */
+void report_obstacle(const char *consequence, struct error *obstacle);
+
 void report_note(const char *format, ...) PRINTF_LIKE(1);
 
 /* Between these two, the words are collected and not shown. They then replace `words`. */

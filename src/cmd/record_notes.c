@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/report.h"
+#include "host/perf_support.h"
 
 #define FAULTS_SHOWN 5
 
@@ -36,8 +37,7 @@ void notes_of_start(const struct record_settings *settings, const struct sampler
 	if (settings->lacks_pmu)
 		report_note("this machine has no PMU to count cycles, so sampling cpu-clock");
 	if (made->kernel)
-		report_note("the kernel is left out: sampling it takes root, CAP_PERFMON, or "
-			    "kernel.perf_event_paranoid at 1");
+		report_obstacle("the kernel is left out", perf_support_explain_kernel(""));
 	if (made->frequency)
 		report_note("sampling at %" PRIu64
 			    " Hz, which is kernel.perf_event_max_sample_rate",

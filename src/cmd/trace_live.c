@@ -9,6 +9,7 @@
 #include "cmd/trace_events.h"
 #include "cmd/trace_show.h"
 #include "events/parse.h"
+#include "host/perf_support.h"
 #include "host/readers.h"
 #include "host/system.h"
 #include "stream/merge.h"
@@ -83,8 +84,8 @@ static void concessions_tell(const struct run *run)
 	const struct concessions *made = sampler_concessions(run->sampler);
 
 	if (made->kernel)
-		report_note("what happens in the kernel is left out: observing it takes root, "
-			    "CAP_PERFMON, or kernel.perf_event_paranoid at 1");
+		report_obstacle("what happens in the kernel is left out",
+				perf_support_explain_kernel(""));
 	if (made->threads)
 		report_note(
 			"%zu of the user's threads are left out: observing them takes privilege",

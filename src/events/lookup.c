@@ -315,12 +315,12 @@ static struct error *event_unknown(const struct search *search)
 	bool may_be_pmu = search->written->has_slashes;
 	struct error *error =
 		error_new("there is no event%s '%s'", may_be_pmu ? " or PMU" : "", name);
-	if (!pmus->cores && (strchr(name, '.') || !strcmp(name, "cpu")))
-		return head_blame(search,
-				  error_hint(error, "this machine has no hardware counters"));
 	AUTO(error) struct error *absent = strpbrk(name, ".:") ? vendor_check() : NULL;
 	if (absent)
 		return head_blame(search, error_hint(error, "%s", absent->hint));
+	if (!pmus->cores && (strchr(name, '.') || !strcmp(name, "cpu")))
+		return head_blame(search,
+				  error_hint(error, "this machine has no hardware counters"));
 	VECTOR_EACH(pmu, pmus)
 		suggestion_consider(&pmu_meant, pmu->name);
 	if (may_be_pmu && pmu_meant.best)

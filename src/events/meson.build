@@ -1,7 +1,9 @@
 sources += files(
   'breakpoint.c',
   'catalog.c',
+  'descriptions.c',
   'fields.c',
+  'listing.c',
   'lookup.c',
   'manner.c',
   'modifiers.c',

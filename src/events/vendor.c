@@ -22,7 +22,8 @@ struct error *vendor_check(void)
 {
 	if (dlopen(LIBRARY, RTLD_LAZY))
 		return NULL;
-	return error_hint(error_new("%s", dlerror()), "install libpfm4 for the names that a CPU's maker gives its events");
+	return error_hint(error_new("%s", dlerror()),
+			  "install libpfm4 for the names that a CPU's maker gives its events");
 }
 
 struct error *vendor_event_find(const char *name, struct vendor_event *ret)
@@ -36,9 +37,11 @@ struct error *vendor_event_find(const char *name, struct vendor_event *ret)
 		return error_errno("cannot use '%s' without " LIBRARY, name);
 	}
 
-	int result = PFM(library, get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
+	int result = PFM(library, get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3,
+							 PFM_OS_PERF_EVENT, &encoding);
 	if (result != PFM_SUCCESS) {
-		struct error *error = error_new("cannot use '%s': %s", name, PFM(library, strerror)(result));
+		struct error *error =
+			error_new("cannot use '%s': %s", name, PFM(library, strerror)(result));
 		error->cause = result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ? ENOENT : 0;
 		return error;
 	}
@@ -62,7 +65,8 @@ bool vendor_event_has_mask(const char *name, const char *mask)
 	void *library = library_load();
 	int event = library ? PFM(library, find_event)(name) : -1, attribute = 0;
 
-	for (pfm_event_attr_info_t known; event >= 0 && mask_next(library, event, &attribute, &known);)
+	for (pfm_event_attr_info_t known;
+	     event >= 0 && mask_next(library, event, &attribute, &known);)
 		if (!strcasecmp(known.name, mask))
 			return true;
 	return false;
@@ -75,13 +79,16 @@ struct walk {
 	const char *pmu;
 };
 
-static void name_visit(const struct walk *walk, const pfm_event_info_t *event, const pfm_event_attr_info_t *mask)
+static void name_visit(const struct walk *walk, const pfm_event_info_t *event,
+		       const pfm_event_attr_info_t *mask)
 {
-	AUTO_FREE char *name = string_format("%s%s%s", event->name, mask ? "." : "", mask ? mask->name : "");
+	AUTO_FREE char *name =
+		string_format("%s%s%s", event->name, mask ? "." : "", mask ? mask->name : "");
 
 	for (char *letter = name; *letter; letter++)
 		*letter = (char)tolower((uint8_t)*letter);
-	walk->visit(walk->context, &(struct vendor_name){ name, walk->pmu, event->desc, mask ? mask->desc : NULL });
+	walk->visit(walk->context, &(struct vendor_name){ name, walk->pmu, event->desc,
+							  mask ? mask->desc : NULL });
 }
 
 static void event_visit(const struct walk *walk, int index)
@@ -92,22 +99,27 @@ static void event_visit(const struct walk *walk, int index)
 
 	if (PFM(walk->library, get_event_info)(index, PFM_OS_NONE, &event))
 		return;
-	for (pfm_event_attr_info_t mask; mask_next(walk->library, index, &attribute, &mask); has_masks = true)
+	for (pfm_event_attr_info_t mask; mask_next(walk->library, index, &attribute, &mask);
+	     has_masks = true)
 		name_visit(walk, &event, &mask);
 	if (!has_masks)
 		name_visit(walk, &event, NULL);
 }
 
-void vendor_events_visit(vendor_visitor *visit, void *context)
+bool vendor_events_visit(vendor_visitor *visit, void *context)
 {
 	void *library = library_load();
+	bool has_any = false;
 
 	for (pfm_pmu_t id = PFM_PMU_NONE; library && id < PFM_PMU_MAX; id++) {
 		pfm_pmu_info_t pmu = { .size = sizeof pmu };
 		if (PFM(library, get_pmu_info)(id, &pmu) || !pmu.is_present ||
 		    pmu.type == PFM_PMU_TYPE_OS_GENERIC)
 			continue;
-		for (int index = pmu.first_event; index >= 0; index = PFM(library, get_event_next)(index))
+		has_any = true;
+		for (int index = pmu.first_event; index >= 0;
+		     index = PFM(library, get_event_next)(index))
 			event_visit(&(struct walk){ library, visit, context, pmu.name }, index);
 	}
+	return has_any;
 }

@@ -30,4 +30,5 @@ struct vendor_name {
 
 typedef void vendor_visitor(void *context, const struct vendor_name *name);
 
-void vendor_events_visit(vendor_visitor *visit, void *context);
+/* Returns false if there are none. */
+bool vendor_events_visit(vendor_visitor *visit, void *context);

@@ -1,11 +1,13 @@
 #include "host/perf_support.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "host/pmu.h"
 #include "host/situation.h"
+#include "host/system.h"
 
 #define SOFTWARE_WORKS "cpu-clock and the other software events need none"
 
@@ -57,6 +59,49 @@ struct error *perf_support_explain_counters(const char *root)
 			  remedy);
 }
 
+/* Or 0. */
+static uint32_t pmu_type_read(const char *root, const char *name)
+{
+	AUTO_FREE char *type = system_read("%s/sys/bus/event_source/devices/%s/type", root, name);
+
+	return type ? strtoul(type, NULL, 10) : 0;
+}
+
+struct error *perf_support_find_pmu(const char *root, const char *name, uint32_t *ret)
+{
+	*ret = pmu_type_read(root, name);
+	if (*ret)
+		return NULL;
+	if (situation_wsl(root) == 1)
+		return situation_wsl1_explain("perf events");
+	if (!pmu_type_read(root, "software"))
+		return error_hint(
+			error_new("/sys shows no perf events at all"),
+			"mount sysfs on /sys, and use a kernel built with CONFIG_PERF_EVENTS");
+	if (strcmp(name, "intel_pt") != 0)
+		return error_hint(error_new("this kernel has no %ss", name),
+				  "use one built with CONFIG_%cPROBE_EVENTS", toupper(*name));
+	if (situation_hypervisor(root))
+		return error_hint(error_new("this virtual machine has no Intel PT"),
+				  "use bare metal with an Intel CPU, Broadwell or later");
+	return error_hint(error_new("this CPU has no Intel PT"),
+			  "use an Intel CPU, Broadwell or later");
+}
+
+const char *perf_support_paranoia_allows(int level)
+{
+	static const char *const allowed[] = {
+		"everything",
+		"whole CPUs, but not the fields of most tracepoints",
+		"your own processes, and the kernel's work for them",
+		"the user space of your own processes",
+		"nothing on Debian's kernels, and as at 2 on others",
+		"nothing on Ubuntu's or Debian's kernels, and as at 2 on others",
+	};
+
+	return allowed[MIN(MAX(level, PARANOID_PAYLOADS), 4) - PARANOID_PAYLOADS];
+}
+
 /* Returns NULL if that setting is not in the way of what needs it at `most` or below. */
 static struct error *paranoia_explain(const struct situation *situation, int most)
 {
@@ -67,14 +112,15 @@ static struct error *paranoia_explain(const struct situation *situation, int mos
 	/* These levels come from a patch that is older than CAP_PERFMON, and may not honour it. */
 	if (level > PARANOID_USER) {
 		bool is_capable = situation_grants(situation, CAP_PERFMON);
-		return error_hint(error_new("kernel.perf_event_paranoid is %d, which on %s keeps "
-					    "perf events for root",
-					    level, level == 3 ? "Debian" : "Ubuntu"),
-				  "%ssysctl kernel.perf_event_paranoid=%d",
-				  situation->container || situation->in_user_namespace
-					  ? "on the host: "
-					  : "run as root, or lower it: ",
-				  is_capable ? PARANOID_USER : most);
+		return error_hint(
+			error_new("kernel.perf_event_paranoid is %d, at which %s kernels keep "
+				  "perf events for root",
+				  level, level == 3 ? "Debian's" : "Ubuntu's"),
+			"%ssysctl kernel.perf_event_paranoid=%d",
+			situation->container || situation->in_user_namespace
+				? "on the host: "
+				: "run as root, or lower it: ",
+			is_capable ? PARANOID_USER : most);
 	}
 	if (situation_grants(situation, CAP_PERFMON))
 		return NULL;
@@ -103,6 +149,10 @@ static int paranoia_allowed(const struct refusal *refusal)
 
 	if (refusal->cause == EPERM) /* the setting's other refusals are all EACCES */
 		return attr->type == PERF_TYPE_TRACEPOINT ? PARANOID_PAYLOADS : INT32_MAX;
+	/* A thread's own system calls are the only tracepoints whose fields are open to all. */
+	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW &&
+	    (refusal->tid < 0 || !strstr(refusal->name, "syscalls:")))
+		return PARANOID_PAYLOADS;
 	if (refusal->tid < 0)
 		return PARANOID_CPUS;
 	if (!attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_PHYS_ADDR)
@@ -111,7 +161,8 @@ static int paranoia_allowed(const struct refusal *refusal)
 }
 
 /* What would stand in the way whichever thread was asked for; or NULL. */
-static struct error *obstacle_find(const struct situation *situation, const struct refusal *refusal)
+static struct error *obstacle_find(const struct situation *situation, bool is_probe,
+				   const struct refusal *refusal)
 {
 	bool is_capable = situation_grants(situation, CAP_PERFMON);
 
@@ -123,14 +174,14 @@ static struct error *obstacle_find(const struct situation *situation, const stru
 		return error_hint(
 			error_new("this kernel has no perf events"),
 			"use one built with CONFIG_PERF_EVENTS; a sandbox such as gVisor has none");
-	if (refusal->is_probe && !is_capable)
+	if (is_probe && !is_capable)
 		return situation_capability_explain(situation, CAP_PERFMON);
 	if (refusal->cause == EPERM && situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	TRY(paranoia_explain(situation, paranoia_allowed(refusal)));
 	/* Newer kernels ask this much for a uprobe, which can corrupt the code that it is put in.
 	 */
-	if (refusal->is_probe && !situation_grants(situation, CAP_SYS_ADMIN))
+	if (is_probe && !situation_grants(situation, CAP_SYS_ADMIN))
 		return situation_capability_explain(situation, CAP_SYS_ADMIN);
 	return NULL;
 }
@@ -138,7 +189,10 @@ static struct error *obstacle_find(const struct situation *situation, const stru
 static struct error *denial_explain(const char *root, const struct refusal *refusal)
 {
 	struct situation situation = situation_read(root);
-	struct error *error = obstacle_find(&situation, refusal);
+	uint32_t type = refusal->attr->type;
+	bool is_probe = type >= PERF_TYPE_MAX && (type == pmu_type_read(root, "kprobe") ||
+						  type == pmu_type_read(root, "uprobe"));
+	struct error *error = obstacle_find(&situation, is_probe, refusal);
 	bool is_capable = situation_grants(&situation, CAP_PERFMON);
 
 	if (!error && !is_capable && refusal->attr->namespaces)
@@ -188,6 +242,9 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 				  "its PMU may be unable to leave the kernel out, and %s: %s",
 				  denial->message, denial->hint);
 	}
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
+		return error_hint(error, "it takes Intel's LBR, AMD's from Zen 4 or Arm's BRBE, "
+					 "which few virtual machines are given");
 	if (attr->precise_ip)
 		return error_hint(error, "its PMU may not be that precise: try it without p");
 	if (refusal->in_group)

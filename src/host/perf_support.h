@@ -16,7 +16,6 @@ struct refusal {
 	pid_t tid; /* -1 for everyone, and 0 for sonde itself */
 	bool in_group;
 	bool was_denied_kernel; /* so this was a second try, for user space alone */
-	bool is_probe;		/* it makes a kprobe or a uprobe */
 	bool is_intercepted;	/* the call never reached the kernel's own code for it */
 	int cause;		/* the errno, which becomes the error's cause */
 };
@@ -34,3 +33,9 @@ struct error *perf_support_explain_ring(const char *root) MAKES_ERROR;
 
 /* Why the kernel shows zeroes for its addresses. */
 struct error *perf_support_explain_symbols(const char *root) MAKES_ERROR;
+
+/* The type of "kprobe", "uprobe" or "intel_pt", or why there is no such PMU. */
+struct error *perf_support_find_pmu(const char *root, const char *name, uint32_t *ret) MUST_CHECK;
+
+/* What a user without privilege may observe at that kernel.perf_event_paranoid. */
+const char *perf_support_paranoia_allows(int level);

@@ -101,20 +101,26 @@ name_list pmu_formats(const struct pmu *pmu)
 	return folder_list("*", "%s/format", pmu->path);
 }
 
+bool pmu_event_read(const struct pmu *pmu, const char *name, struct pmu_event *ret)
+{
+	char *terms = line_read(pmu, "events", name, "");
+
+	if (!terms)
+		return false;
+
+	AUTO_FREE char *scale = line_read(pmu, "events", name, ".scale");
+	*ret = (struct pmu_event){ terms, scale ? strtod(scale, NULL) : 0,
+				   line_read(pmu, "events", name, ".unit") };
+	return true;
+}
+
 bool pmu_event_find(const struct pmu *pmu, const char *name, struct pmu_event *ret)
 {
 	AUTO(name_list) name_list names = pmu_events(pmu);
 
-	VECTOR_EACH(known, &names) {
-		char *terms =
-			strcasecmp(*known, name) ? NULL : line_read(pmu, "events", *known, "");
-		if (!terms)
-			continue;
-		AUTO_FREE char *scale = line_read(pmu, "events", *known, ".scale");
-		*ret = (struct pmu_event){ terms, scale ? strtod(scale, NULL) : 0,
-					   line_read(pmu, "events", *known, ".unit") };
-		return true;
-	}
+	VECTOR_EACH(known, &names)
+		if (!strcasecmp(*known, name) && pmu_event_read(pmu, *known, ret))
+			return true;
 	return false;
 }
 

@@ -38,6 +38,8 @@ struct pmu_event {
 
 /* The name may be in any case. */
 bool pmu_event_find(const struct pmu *pmu, const char *name, struct pmu_event *ret);
+/* For a name just as pmu_events() gave it. */
+bool pmu_event_read(const struct pmu *pmu, const char *name, struct pmu_event *ret);
 void pmu_event_cleanup(struct pmu_event *event);
 
 /* Where a term's value goes: its lowest bit to the lowest of `bits`, and so on. */

@@ -3,6 +3,7 @@
 
 #include "host/build_cache.h"
 #include "host/kernel.h"
+#include "host/perf_support.h"
 #include "machine/module_kinds.h"
 
 #define RUNNING_KALLSYMS "/proc/kallsyms"
@@ -32,10 +33,12 @@ static struct error *kernel_table_read(struct module *kernel)
 	}
 	if (*table)
 		return NULL;
-	if (kernel_is_running(kernel))
-		return symbols_read_kallsyms(RUNNING_KALLSYMS, table);
-	return error_hint(error_new("it is not the kernel that runs here"),
-			  "give its --kallsyms or --vmlinux");
+	if (!kernel_is_running(kernel))
+		return error_hint(error_new("it is not the kernel that runs here"),
+				  "give its --kallsyms or --vmlinux");
+
+	AUTO(error) struct error *error = symbols_read_kallsyms(RUNNING_KALLSYMS, table);
+	return error && !error->cause ? perf_support_explain_symbols("") : TAKE(error);
 }
 
 /* Each boot puts the kernel somewhere else, so one symbol's address is recorded to measure by. */
@@ -46,7 +49,7 @@ static struct error *kernel_seek(struct module *kernel)
 	TRY(kernel_table_read(kernel));
 	if (!set->anchor_address)
 		return error_hint(error_new("its addresses were hidden from the recorder"),
-				  "record as root, or with kernel.kptr_restrict at 0");
+				  "where it was recorded, 'sonde doctor kernel-symbols' says why");
 
 	kernel->table = kernel->object ? object_symbols(kernel->object) : set->kallsyms;
 	const struct symbol *anchor = symbols_named(kernel->table, set->anchor);

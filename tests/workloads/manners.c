@@ -96,12 +96,12 @@ static void *ask_when_it_is_time(void *unused)
 
 /* A filter for all its threads and children, which refuses one call and wants a tracer for getsid.
  */
-static void confine(int refused)
+static void confine_by(int refused, unsigned action)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, refused, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, action),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getsid, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRACE),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
@@ -110,6 +110,20 @@ static void confine(int refused)
 	MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	MUST(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
 		     &(struct sock_fprog){ sizeof code / sizeof *code, code }));
+}
+
+static void confine(int refused)
+{
+	confine_by(refused, SECCOMP_RET_ERRNO | EPERM);
+}
+
+static int call_named(const char *name)
+{
+	if (!strcmp(name, "perf_event_open"))
+		return SYS_perf_event_open;
+	if (!strcmp(name, "bpf"))
+		return SYS_bpf;
+	return !strcmp(name, "ptrace") ? SYS_ptrace : SYS_getpgid;
 }
 
 static void sandbox(void)
@@ -198,7 +212,11 @@ int main(int argc, char **argv)
 	};
 
 	if (argc > 3 && !strcmp(argv[1], "without")) { /* as a container would run the command */
-		confine(!strcmp(argv[2], "ptrace") ? SYS_ptrace : SYS_getpgid);
+		confine(call_named(argv[2]));
+		MUST(execv(argv[3], argv + 3));
+	}
+	if (argc > 3 && !strcmp(argv[1], "dying-of")) { /* as systemd would */
+		confine_by(call_named(argv[2]), SECCOMP_RET_KILL_PROCESS);
 		MUST(execv(argv[3], argv + 3));
 	}
 	setlinebuf(stdout);
@@ -208,5 +226,5 @@ int main(int argc, char **argv)
 			return 0;
 		}
 	}
-	errx(2, "usage: manners NAME, or manners without ptrace|getpgid COMMAND...");
+	errx(2, "usage: manners NAME, or manners without|dying-of CALL COMMAND...");
 }
