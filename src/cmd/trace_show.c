@@ -150,7 +150,7 @@ static void sighting_take(struct show *show, struct sighting *sighting)
 	if (settings->min_stack && !event->continued && event->record->kind != RECORD_LOSS &&
 	    !sighting_is_deep(sighting, show->sighter.places, settings->min_stack))
 		return;
-	if (trace_filter_count(&show->filter, event) && show->sampler)
+	if (trace_filter_count(&show->filter, event) && show->sampler && sighting->sample)
 		sampler_enable(show->sampler, sighting->sample->event, false);
 	if (event->record->kind == RECORD_CALL || sighting->sample) {
 		show->events_left--;

@@ -156,7 +156,7 @@ def test_sorting_places_calls_where_they_began(sonde):
         ("-e cs --filter fd==1", "cs is not a tracepoint"),
         ("-G a -G b", "more cgroups than events"),
         ("-e cs -G a,b", "more cgroups than events"),
-        ("-G a -p 1", "cannot go with -p"),
+        ("-G a -p 2147483647", "cannot go with -p"),
         ("--show-on-off-events", "needs --switch-on"),
         ("--min-stack 5 --max-stack 4", "more than --max-stack"),
         ("--bpf-summary -S", "with -S, the tables cannot be gathered in the kernel"),
