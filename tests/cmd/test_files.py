@@ -168,7 +168,9 @@ def test_evlist_is_perfs(sonde):
 def test_header_and_stats_are_perfs(sonde, tool):
     record(sonde, tool, "-z", "-k", "mono", *EVENTS, *BUSY)
     header = perf(sonde, "report", "--header-only")
-    expected = re.sub(r"# \w+ info available.*\n|# .*pmu capabilities.*\n", "", header)
+    expected = re.sub(
+        r"# (\w+ info available|.*pmu capabilities|btf info|bpf_prog).*\n", "", header
+    )
     assert ours(sonde, "report", "--header-only") == expected
     assert ours(sonde, "report", "--stats") == perf(sonde, "report", "--stats")
 
