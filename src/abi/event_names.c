@@ -34,6 +34,8 @@ const struct event_name event_names[] = {
 	{ 0 },
 };
 
+const char *const tool_event_names[TOOL_COUNT] = { "duration_time", "user_time", "system_time" };
+
 enum {
 	LOADS = 1 << PERF_COUNT_HW_CACHE_OP_READ,
 	STORES = 1 << PERF_COUNT_HW_CACHE_OP_WRITE,

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "base/common.h"
+#include "abi/counts.h"
 
 struct event_name {
 	uint32_t type;
@@ -14,6 +14,9 @@ struct event_name {
 
 /* Hardware, then software. The last row has no name. */
 extern const struct event_name event_names[];
+
+/* Those that stat measures for itself, in the order of their configs. */
+extern const char *const tool_event_names[TOOL_COUNT];
 
 /*
  * The name of a cache event, such as L1-dcache-load-misses, or NULL if that cache has no such

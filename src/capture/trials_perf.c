@@ -10,7 +10,6 @@
 #include "capture/counter.h"
 #include "capture/rings.h"
 #include "capture/trials.h"
-#include "host/pmu.h"
 #include "host/tracefs.h"
 
 #define USER_ONLY .exclude_kernel = true, .exclude_hv = true
@@ -27,10 +26,22 @@ static __attribute__((noinline)) void provoke(void)
 	prctl(PR_SET_NAME, "sonde-doctor");
 }
 
+/* Where there are two kinds of core, an event counts on only one. Returns the CPU, or -1. */
+static uint32_t thread_pin(void)
+{
+	int cpu = sched_getcpu();
+	cpu_set_t only;
+
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	return sched_setaffinity(0, sizeof only, &only) ? UINT32_MAX : (uint32_t)cpu;
+}
+
 static struct error *event_open(const char *name, struct perf_event_attr attr, int *ret)
 {
 	struct perf_event event = { attr, (char *)name };
-	struct counter counter = { &event, UINT32_MAX };
+	struct counter counter = { &event,
+				   attr.type == PERF_TYPE_HARDWARE ? thread_pin() : UINT32_MAX };
 
 	event.attr.size = sizeof attr;
 	TRY(counter_open(&counter, -1, -1, NULL));
@@ -102,25 +113,8 @@ struct error *trial_counters(void)
 						     USER_ONLY });
 }
 
-/* On a hybrid CPU, an event that names no PMU counts only on one kind of core. */
-static void core_choose(void)
-{
-	AUTO(pmus) struct pmus pmus = pmus_read("");
-	cpu_set_t cpus;
-
-	VECTOR_EACH(pmu, &pmus) {
-		if (pmu->type != PERF_TYPE_RAW || !pmu->cpus.count)
-			continue;
-		CPU_ZERO(&cpus);
-		VECTOR_EACH(cpu, &pmu->cpus)
-			CPU_SET(*cpu, &cpus);
-		sched_setaffinity(0, sizeof cpus, &cpus);
-	}
-}
-
 struct error *trial_hardware_counters(void)
 {
-	core_choose();
 	return count_await("cycles", (struct perf_event_attr){ .type = PERF_TYPE_HARDWARE,
 							       .config = PERF_COUNT_HW_CPU_CYCLES,
 							       USER_ONLY });
@@ -134,7 +128,6 @@ struct error *trial_sampling(void)
 
 struct error *trial_hardware_sampling(void)
 {
-	core_choose();
 	return sample_await("cycles", (struct perf_event_attr){ BY_CYCLES, USER_ONLY,
 								.sample_type = PERF_SAMPLE_IP });
 }
@@ -232,7 +225,6 @@ struct error *trial_uprobes(void)
 
 struct error *trial_lbr(void)
 {
-	core_choose();
 	return sample_await(
 		"cycles with a branch stack",
 		(struct perf_event_attr){

@@ -83,12 +83,10 @@ static struct error *generic_add(struct lister *lister)
 
 static struct error *tools_add(struct lister *lister)
 {
-	static const char *const names[] = { "duration_time", "user_time", "system_time" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		struct listed_event *event = event_add(lister, names[i], NULL);
+	for (size_t i = 0; i < TOOL_COUNT; i++) {
+		struct listed_event *event = event_add(lister, tool_event_names[i], NULL);
 		if (event)
-			event->description = text_copy(event_description(names[i]));
+			event->description = text_copy(event_description(tool_event_names[i]));
 	}
 	return NULL;
 }

@@ -109,14 +109,12 @@ static struct error *by_generic_name(struct search *search)
 
 static struct error *by_tool_name(struct search *search)
 {
-	static const char *const names[TOOL_COUNT] = { "duration_time", "user_time",
-						       "system_time" };
-
 	for (size_t i = 0; i < TOOL_COUNT; i++) {
-		if (strcasecmp(search->first.text, names[i]) != 0)
+		if (strcasecmp(search->first.text, tool_event_names[i]) != 0)
 			continue;
 		if (!search->lookup->takes_tools)
-			return head_blame(search, error_new("only stat can take %s", names[i]));
+			return head_blame(search,
+					  error_new("only stat can take %s", tool_event_names[i]));
 		meaning_add(search, (struct perf_event_attr){ .type = PERF_TYPE_TOOL, .config = i },
 			    NULL);
 	}

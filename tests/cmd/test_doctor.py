@@ -103,7 +103,8 @@ def test_a_plain_user_and_the_remedies_that_it_is_given(sonde):
 
 
 @pytest.mark.parametrize("manner", ["without", "dying-of"])
-def test_a_seccomp_policy_is_named(sonde, manner):
+def test_a_seccomp_policy_is_named(sonde, manner, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # which needs ptrace
     calls = {"counters": "perf_event_open", "bpf": "bpf", "ptrace": "ptrace"}
     for ability, call in calls.items():
         under = [sonde.workload("manners"), manner, call]

@@ -34,6 +34,7 @@ def test_every_name_is_taken(sonde):
     assert len(every) == len(set(every)) and {"cpu-clock", "sched:sched_switch"} <= set(every)
     tools = {"duration_time", "user_time", "system_time"}
     assert tools <= set(every)
+    assert sonde.run("stat", "-e", ",".join(names(sonde, "sw")), "true").returncode == 0
     options = [f"-e{name}" for name in every if name not in tools]
     ran = sonde.run("record", "--dry-run", *options, "true")
     assert ran.returncode == 0, ran.stderr

@@ -21,13 +21,13 @@ static void names_check(const char *root, const listing *events)
 {
 	VECTOR_EACH(event, events) {
 		AUTO(perf_events) struct perf_events parsed = { 0 };
-		/* Only stat knows the tool events, and tests/cmd asks it. */
-		if (event->is_form || event->kind == LISTED_TOOL)
+		if (event->is_form)
 			continue;
-		ASSERT_SUCCESS(events_parse(root, event->name, &parsed));
+		ASSERT_SUCCESS(events_parse_counted(root, event->name, &parsed));
 		if (event->alias)
-			ASSERT_SUCCESS(events_parse(root, event->alias, &parsed));
-		if (strncmp(event->encoding, "type=", 5) != 0 || parsed.count > 1)
+			ASSERT_SUCCESS(events_parse_counted(root, event->alias, &parsed));
+		if (!event->encoding || strncmp(event->encoding, "type=", 5) != 0 ||
+		    parsed.count > 1)
 			continue;
 
 		const struct perf_event_attr *attr = &parsed.items[0]->attr;
