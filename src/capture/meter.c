@@ -11,26 +11,35 @@
 
 #define SPARE_FILES 64
 
-size_t meter_add_place(struct meter *meter, struct count_place place)
+size_t meter_add_place(struct meter *meter, struct count_place place, size_t lanes)
 {
 	size_t index = counts_add_place(&meter->counts, place);
-	struct meter_slot *slots = memory_new(meter->events->count + 1, sizeof *slots);
+	struct station *station = VECTOR_ADD(&meter->stations);
 
-	for (size_t i = 0; i < meter->events->count; i++)
-		slots[i].fd = -1;
-	*VECTOR_ADD(&meter->stations) = (struct station){ slots, index };
+	*station = (struct station){
+		memory_new(lanes * meter->events->count + 1, sizeof *station->slots), lanes, index
+	};
+	METER_SLOT_EACH(slot, meter, station)
+	slot->fd = slot->anchor = -1;
 	return index;
 }
 
 void meter_close_place(struct meter *meter, size_t place)
 {
-	struct meter_slot *slots = meter->stations.items[place].slots;
-
-	for (size_t i = 0; i < meter->events->count; i++) {
-		perf_ring_cleanup(&slots[i].ring);
-		fd_cleanup(&slots[i].fd);
+	METER_SLOT_EACH(slot, meter, &meter->stations.items[place])
+	{
+		perf_ring_cleanup(&slot->ring);
+		fd_cleanup(&slot->fd);
+		fd_cleanup(&slot->anchor);
 	}
 }
+
+/* Where a group is opened. */
+struct seat {
+	size_t place, lane;
+	uint32_t cpu;
+	pid_t tid;
+};
 
 static bool event_is_of_scheduler(const struct perf_event *event)
 {
@@ -38,14 +47,12 @@ static bool event_is_of_scheduler(const struct perf_event *event)
 	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-static struct error *slot_open(struct meter *meter, size_t place, struct perf_event *event,
+static struct error *slot_open(struct meter *meter, struct seat seat, struct perf_event *event,
 			       int group)
 {
-	const struct count_place *where = &meter->counts.places.items[place];
 	const struct target *target = meter->target;
 	struct gauge *gauge = &meter->gauges[event->index];
-	struct counter counter = { event, where->tid ? UINT32_MAX : where->cpu,
-				   where->tid ? (pid_t)where->tid : -1 };
+	struct counter counter = { event, seat.cpu, seat.tid };
 	AUTO_FREE char *name = string_format("%s", event->name);
 	AUTO_CLOSE int cgroup = -1;
 
@@ -53,10 +60,10 @@ static struct error *slot_open(struct meter *meter, size_t place, struct perf_ev
 		TRY(cgroup_open(target->cgroups.items[event->index], &cgroup));
 	event->attr.disabled = group < 0 && !gauge->on_since;
 	event->attr.enable_on_exec =
-		event->attr.disabled && target->command && !meter->paused && !place;
+		event->attr.disabled && target->command && !meter->paused && !seat.place;
 	TRY(counter_open(&counter, group, cgroup,
 			 gauge->state == GAUGE_UNTRIED ? &meter->concessions : NULL));
-	meter->stations.items[place].slots[event->index].fd = counter.fd;
+	meter_slot(meter, seat.place, seat.lane, event->index)->fd = counter.fd;
 	gauge->state = GAUGE_OPEN;
 	if (event_is_of_scheduler(event) && event->attr.exclude_kernel &&
 	    !event->terms.fixes_levels) {
@@ -68,7 +75,7 @@ static struct error *slot_open(struct meter *meter, size_t place, struct perf_ev
 }
 
 /* A member was refused, but is taken alone. A weak group falls apart, and any other is given up. */
-static void group_dissolve(struct meter *meter, size_t place, const struct perf_event *member)
+static void group_dissolve(struct meter *meter, struct seat seat, const struct perf_event *member)
 {
 	size_t leader = member->leader;
 
@@ -78,7 +85,7 @@ static void group_dissolve(struct meter *meter, size_t place, const struct perf_
 		struct gauge *gauge = &meter->gauges[event->index];
 		if (event->leader != leader)
 			continue;
-		fd_cleanup(&meter->stations.items[place].slots[event->index].fd);
+		fd_cleanup(&meter_slot(meter, seat.place, seat.lane, event->index)->fd);
 		if (member->terms.weak_group)
 			event->leader = event->index;
 		else if (gauge->state != GAUGE_UNSUPPORTED)
@@ -97,14 +104,14 @@ static bool cause_is_crowding(int cause)
 	return cause == EINVAL || cause == ENOSPC || cause == E2BIG;
 }
 
-static bool event_counts_in(const struct perf_event *event, const struct count_place *place)
+static bool event_counts_in(const struct perf_event *event, uint32_t cpu)
 {
-	return event->attr.type != PERF_TYPE_TOOL && (place->tid || !event->terms.cpus.count ||
-						      id_list_has(&event->terms.cpus, place->cpu));
+	return event->attr.type != PERF_TYPE_TOOL &&
+	       (cpu == ANY_CPU || !event->terms.cpus.count || id_list_has(&event->terms.cpus, cpu));
 }
 
 /* The first member that the machine has leads the rest. */
-static struct error *group_open(struct meter *meter, size_t place, size_t leader)
+static struct error *group_open(struct meter *meter, struct seat seat, size_t leader)
 {
 	const struct perf_events *events = meter->events;
 	int group = -1;
@@ -113,17 +120,16 @@ static struct error *group_open(struct meter *meter, size_t place, size_t leader
 		struct perf_event *event = events->items[i];
 		struct gauge *gauge = &meter->gauges[i];
 		bool is_first = gauge->state == GAUGE_UNTRIED;
-		if (gauge->state > GAUGE_OPEN ||
-		    !event_counts_in(event, &meter->counts.places.items[place]))
+		if (gauge->state > GAUGE_OPEN || !event_counts_in(event, seat.cpu))
 			continue;
 
-		AUTO(error) struct error *error = slot_open(meter, place, event, group);
+		AUTO(error) struct error *error = slot_open(meter, seat, event, group);
 		if (error && is_first && group >= 0 && cause_is_crowding(error->cause)) {
 			error_free(error);
-			error = slot_open(meter, place, event, -1);
+			error = slot_open(meter, seat, event, -1);
 			if (!error) {
-				group_dissolve(meter, place, event);
-				return group_open(meter, place, leader);
+				group_dissolve(meter, seat, event);
+				return group_open(meter, seat, leader);
 			}
 		}
 		if (error && (!is_first || !cause_is_lack(error->cause)))
@@ -131,18 +137,24 @@ static struct error *group_open(struct meter *meter, size_t place, size_t leader
 		if (error)
 			*gauge = (struct gauge){ GAUGE_UNSUPPORTED, TAKE(error) };
 		else if (group < 0)
-			group = meter->stations.items[place].slots[i].fd;
+			group = meter_slot(meter, seat.place, seat.lane, i)->fd;
 	}
 	return NULL;
 }
 
 struct error *meter_open_place(struct meter *meter, size_t place)
 {
+	const struct count_place *where = &meter->counts.places.items[place];
 	struct error *error = NULL;
 
-	for (size_t i = 0; i < meter->events->count && !error; i++)
-		if (meter->events->items[i]->leader == i)
-			error = group_open(meter, place, i);
+	for (size_t lane = 0; lane < meter->stations.items[place].lanes; lane++) {
+		struct seat seat = { place, lane,
+				     where->tid ? meter->lanes.items[lane] : where->cpu,
+				     where->tid ? (pid_t)where->tid : -1 };
+		for (size_t i = 0; i < meter->events->count && !error; i++)
+			if (meter->events->items[i]->leader == i)
+				error = group_open(meter, seat, i);
+	}
 	if (error)
 		meter_close_place(meter, place);
 	return error;
@@ -161,7 +173,8 @@ static struct error *cpus_place(struct meter *meter, const id_list *online)
 		struct topology at =
 			meter->needs_topology ? topology_of("", *cpu) : (struct topology){ 0 };
 		meter_add_place(meter,
-				(struct count_place){ at.socket, at.die, at.core, at.node, *cpu });
+				(struct count_place){ at.socket, at.die, at.core, at.node, *cpu },
+				1);
 	}
 	return NULL;
 }
@@ -176,7 +189,7 @@ static void thread_place(struct meter *meter, uint32_t tid)
 			return;
 	if (name && *name)
 		memcpy(place.name, name, MIN(strlen(name) - 1, sizeof place.name - 1));
-	meter_add_place(meter, place);
+	meter_add_place(meter, place, meter->lanes.count);
 }
 
 /* All are listed before any is opened, so that none can both inherit and be given counters. */
@@ -199,6 +212,28 @@ static struct error *threads_place(struct meter *meter)
 		thread_place(meter, *tid);
 	}
 	return NULL;
+}
+
+/*
+ * An inherited counter can have a ring only if it keeps to one CPU. The kernel overstates how long
+ * such a one was enabled, so an event that never waits for a counter is added to tell that.
+ */
+static void lanes_prepare(struct meter *meter, const id_list *online)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+					.size = sizeof attr,
+					.config = PERF_COUNT_SW_DUMMY,
+					.exclude_kernel = true,
+					.exclude_hv = true };
+
+	if (meter->threads != METER_THREADS_EXACT || meter->target->no_inherit) {
+		*VECTOR_ADD(&meter->lanes) = ANY_CPU;
+		return;
+	}
+	VECTOR_EACH(cpu, online)
+		*VECTOR_ADD(&meter->lanes) = *cpu;
+	meter->timer = perf_events_add(meter->events, &attr);
+	meter->timer->name = string_format("the running time");
 }
 
 static void attrs_prepare(struct meter *meter)
@@ -226,14 +261,16 @@ struct error *meter_open(struct meter *meter)
 
 	meter->bell = -1;
 	meter->counts.events = meter->events;
-	meter->gauges = memory_new(meter->events->count + 1, sizeof *meter->gauges);
-	attrs_prepare(meter);
 	if (text)
 		TRY(system_parse_cpus(text, &online));
 	for (long cpu = 0; !text && cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++)
 		*VECTOR_ADD(&online) = cpu;
+	lanes_prepare(meter, &online);
+	meter->gauges = memory_new(meter->events->count + 1, sizeof *meter->gauges);
+	attrs_prepare(meter);
 	TRY(meter->target->everyone ? cpus_place(meter, &online) : threads_place(meter));
-	TRY(system_allow_files(meter->stations.count * meter->events->count + SPARE_FILES));
+	TRY(system_allow_files(meter->stations.count * meter->lanes.count * meter->events->count +
+			       SPARE_FILES));
 
 	for (size_t place = 0; place < meter->stations.count; place++) {
 		AUTO(error) struct error *error = meter_open_place(meter, place);
@@ -259,6 +296,7 @@ void meter_cleanup(struct meter *meter)
 	for (size_t i = 0; i < meter->events->count; i++)
 		error_free(meter->gauges[i].refusal);
 	free(meter->gauges);
+	id_list_cleanup(&meter->lanes);
 	free(meter->stations.items);
 	error_free(meter->unfollowed);
 	counts_cleanup(&meter->counts);
@@ -285,6 +323,7 @@ void meter_begin(struct meter *meter)
 /* A leader starts last and stops first, so that its group counts over one span. */
 void meter_enable(struct meter *meter, const struct perf_event *only, bool on)
 {
+	unsigned long request = on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
 	size_t count = meter->events->count;
 
 	meter_serve(meter);
@@ -294,9 +333,9 @@ void meter_enable(struct meter *meter, const struct perf_event *only, bool on)
 			continue;
 		gauge_switch(&meter->gauges[i], on);
 		VECTOR_EACH(station, &meter->stations)
-			if (station->slots[i].fd >= 0)
-				ioctl(station->slots[i].fd,
-				      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+			for (size_t slot = i; slot < station->lanes * count; slot += count)
+				if (station->slots[slot].fd >= 0)
+					ioctl(station->slots[slot].fd, request, 0);
 	}
 }
 
@@ -318,6 +357,41 @@ static struct count slot_read(const struct meter_slot *slot, const struct gauge 
 	return count;
 }
 
+static struct count lanes_read(const struct meter *meter, size_t place, size_t event)
+{
+	struct count sum = { 0 };
+
+	for (size_t lane = 0; lane < meter->stations.items[place].lanes; lane++) {
+		const struct meter_slot *slot = meter_slot(meter, place, lane, event);
+		struct count part =
+			slot->fd < 0 ? (struct count){ 0 } : slot_read(slot, &meter->gauges[event]);
+		count_add_lane(&sum, &part);
+	}
+	return sum;
+}
+
+static bool event_may_wait(const struct perf_events *events, size_t index)
+{
+	const struct perf_event *event = events->items[index];
+
+	return (event->attr.type != PERF_TYPE_SOFTWARE &&
+		event->attr.type != PERF_TYPE_TRACEPOINT) ||
+	       event->leader != index ||
+	       (index + 1 < events->count && events->items[index + 1]->leader == index);
+}
+
+static void times_correct(struct meter *meter, size_t place)
+{
+	struct count *timer = counts_at(&meter->counts, place, meter->timer->index);
+
+	for (size_t i = 0; i < meter->events->count; i++) {
+		struct count *count = counts_at(&meter->counts, place, i);
+		uint64_t most = event_may_wait(meter->events, i) ? timer->running : 0;
+		count->enabled = MAX(MIN(count->enabled, most), count->running);
+	}
+	timer->kind = COUNT_ABSENT;
+}
+
 void meter_read_place(struct meter *meter, size_t place)
 {
 	const struct station *station = &meter->stations.items[place];
@@ -329,8 +403,8 @@ void meter_read_place(struct meter *meter, size_t place)
 			count->kind = COUNT_UNSUPPORTED;
 		else if (gauge->state == GAUGE_CROWDED)
 			count->kind = COUNT_OPEN;
-		else if (station->slots[i].fd >= 0)
-			*count = slot_read(&station->slots[i], gauge);
+		else if (station->origin == place)
+			*count = lanes_read(meter, place, i);
 		else if (count->kind == COUNT_OPEN) /* it was left by a thread that has ended */
 			count->watched = gauge_watched(gauge);
 		if (gauge->by_records)
@@ -338,6 +412,8 @@ void meter_read_place(struct meter *meter, size_t place)
 		if (gauge->by_records && meter->unfollowed)
 			count->watched = 0;
 	}
+	if (meter->timer)
+		times_correct(meter, place);
 }
 
 void meter_read(struct meter *meter)

@@ -32,17 +32,24 @@ struct gauge {
 	uint64_t watched;      /* before that */
 };
 
+/* One event of one place, on one lane. */
+struct meter_slot {
+	int fd;		       /* or -1 */
+	int anchor;	       /* on the first lane: a copy that is not inherited, or -1 */
+	struct perf_ring ring; /* where those who inherited it leave their counts */
+	struct count departed; /* the sum of those */
+	uint64_t tally;	       /* on the first lane: what the follower has counted */
+};
+
 /* The kernel's side of a place. */
 struct station {
-	struct meter_slot {
-		int fd;		       /* or -1 */
-		struct perf_ring ring; /* where those who inherited it leave their counts */
-		struct count departed; /* the sum of those */
-		uint64_t tally;	       /* what the follower has counted */
-	} * slots;		       /* one for each event */
-	size_t origin;		       /* the place whose counters it has: its own, or a forebear */
-	bool is_settled;	       /* there is nothing to read */
+	struct meter_slot *slots; /* each lane's events in turn */
+	size_t lanes;
+	size_t origin;	 /* the place whose counters it has: its own, or a forebear */
+	bool is_settled; /* there is nothing to read */
 };
+
+#define ANY_CPU UINT32_MAX
 
 struct meter {
 	/* Set by the caller, and borrowed. */
@@ -56,7 +63,10 @@ struct meter {
 	struct concessions concessions;
 	struct gauge *gauges;
 	VECTOR(struct station) stations;
-	int bell; /* when it is readable, call meter_serve(); or -1 */
+	id_list lanes; /* the CPUs that a thread has counters for: ANY_CPU, or else each */
+	struct perf_event
+		*timer; /* with a lane for each CPU, a last event whose counts are absent */
+	int bell;	/* when it is readable, call meter_serve(); or -1 */
 	struct follower follower;
 	struct map followed;	  /* by tid */
 	struct error *unfollowed; /* why switches cannot be counted, or NULL */
@@ -77,7 +87,26 @@ void meter_serve(struct meter *meter);
 void meter_read(struct meter *meter);
 
 /* For meter_*.c alone. */
-size_t meter_add_place(struct meter *meter, struct count_place place);
+static inline struct meter_slot *meter_slot(const struct meter *meter, size_t place, size_t lane,
+					    size_t event)
+{
+	return &meter->stations.items[place].slots[lane * meter->events->count + event];
+}
+
+#define METER_SLOT_EACH(slot, meter, station)            \
+	for (struct meter_slot *slot = (station)->slots; \
+	     slot < (station)->slots + (station)->lanes * (meter)->events->count; slot++)
+
+/* A thread's counter for one CPU is enabled whenever the thread runs, on any. */
+static inline void count_add_lane(struct count *sum, const struct count *lane)
+{
+	uint64_t enabled = MAX(sum->enabled, lane->enabled);
+
+	count_add(sum, lane);
+	sum->enabled = MAX(enabled, sum->running);
+}
+
+size_t meter_add_place(struct meter *meter, struct count_place place, size_t lanes);
 struct error *meter_open_place(struct meter *meter, size_t place) MUST_CHECK;
 void meter_read_place(struct meter *meter, size_t place);
 void meter_close_place(struct meter *meter, size_t place);

@@ -12,9 +12,8 @@
 
 #include "capture/meter.h"
 
-#define NO_CPU UINT32_MAX
-/* For one counter of every thread together. A count that a thread leaves is 40 bytes. */
-#define DEPARTURE_BYTES (128 << 10)
+/* For all the counters of one CPU. A count that a thread leaves is 40 bytes. */
+#define DEPARTURE_BYTES (256 << 10)
 
 struct followed {
 	size_t place;
@@ -31,7 +30,7 @@ static struct followed *followed_add(struct meter *meter, uint32_t tid, size_t p
 {
 	struct followed *thread = NEW(struct followed);
 
-	*thread = (struct followed){ place, NO_CPU };
+	*thread = (struct followed){ place, ANY_CPU };
 	free(map_put(&meter->followed, tid, thread));
 	return thread;
 }
@@ -43,7 +42,7 @@ static size_t heir_place(struct meter *meter, uint32_t tid, size_t parent)
 
 	place.tid = tid;
 	place.sharers = 0;
-	size_t index = meter_add_place(meter, place);
+	size_t index = meter_add_place(meter, place, 1);
 	if (meter->threads == METER_THREADS_EXACT) {
 		meter->stations.items[index].origin = origin;
 		meter->stations.items[index].is_settled = true; /* until it has left a count */
@@ -99,7 +98,7 @@ static void news_hear(void *context, const struct thread_news *news)
 		       sizeof news->name);
 		break;
 	case THREAD_RESUMED:
-		if (thread->cpu != NO_CPU && thread->cpu != news->cpu)
+		if (thread->cpu != ANY_CPU && thread->cpu != news->cpu)
 			tally_add(meter, thread->place, PERF_COUNT_SW_CPU_MIGRATIONS);
 		thread->cpu = news->cpu;
 		break;
@@ -113,7 +112,7 @@ static void news_hear(void *context, const struct thread_news *news)
 }
 
 /* A count that cannot be given a thread stays with its origin, which has that sharer still. */
-static void departure_take(struct meter *meter, size_t origin, size_t event,
+static void departure_take(struct meter *meter, size_t origin, struct meter_slot *slot,
 			   const struct departure *record)
 {
 	struct count count = { record->value, 0, record->enabled, record->running, COUNT_OPEN };
@@ -127,58 +126,77 @@ static void departure_take(struct meter *meter, size_t origin, size_t event,
 		return;
 	meter->counts.places.items[origin].sharers -= station->is_settled;
 	station->is_settled = false;
-	count_add(counts_at(&meter->counts, thread->place, event), &count);
-	count_add(&meter->stations.items[origin].slots[event].departed, &count);
+	size_t event = (slot - meter->stations.items[origin].slots) % meter->events->count;
+	count_add_lane(counts_at(&meter->counts, thread->place, event), &count);
+	count_add(&slot->departed, &count);
+}
+
+static void departures_take(struct meter *meter, size_t origin)
+{
+	const struct station station = meter->stations.items[origin]; /* which may move */
+	uint64_t spare[(64 << 10) / sizeof(uint64_t)];
+	const struct perf_event_header *record;
+
+	METER_SLOT_EACH(slot, meter, &station)
+	{
+		if (!slot->ring.control)
+			continue;
+		perf_ring_start_batch(&slot->ring);
+		while ((record = perf_ring_next(&slot->ring, spare)))
+			if (record->type == PERF_RECORD_READ)
+				departure_take(meter, origin, slot, (const void *)record);
+	}
 }
 
 void meter_serve(struct meter *meter)
 {
 	struct epoll_event rung[64];
-	uint64_t spare[(64 << 10) / sizeof(uint64_t)];
 
 	if (meter->bell < 0)
 		return;
 	while (epoll_wait(meter->bell, rung, COUNT_OF(rung), 0) == COUNT_OF(rung))
 		;
 	follower_drain(&meter->follower);
-	for (size_t place = 0;
-	     meter->threads == METER_THREADS_EXACT && place < meter->stations.count &&
-	     meter->stations.items[place].origin == place;
-	     place++) {
-		for (size_t i = 0; i < meter->events->count; i++) {
-			struct perf_ring *ring = &meter->stations.items[place].slots[i].ring;
-			const struct perf_event_header *record;
-			if (!ring->control)
-				continue;
-			perf_ring_start_batch(ring);
-			while ((record = perf_ring_next(ring, spare)))
-				if (record->type == PERF_RECORD_READ)
-					departure_take(meter, place, i, (const void *)record);
-		}
-	}
+	if (meter->threads != METER_THREADS_EXACT)
+		return;
+	for (size_t i = 0; i < meter->stations.count && meter->stations.items[i].origin == i; i++)
+		departures_take(meter, i);
 }
 
-/*
- * Threads end on many CPUs at once, and only a counter's own lock keeps their records apart, so
- * each counter has a ring. Its owner is not inherited, which also stops the kernel from swapping
- * the first thread's counters with a child's.
- */
+/* The kernel swaps the counters of two threads that have all the same ones, unless for this. */
+static struct error *anchor_open(struct meter_slot *slot, struct perf_event event, pid_t tid)
+{
+	struct counter counter = { &event, ANY_CPU, tid };
+
+	event.attr.inherit = event.attr.inherit_stat = event.attr.enable_on_exec = false;
+	event.attr.disabled = true;
+	TRY(counter_open(&counter, -1, -1, NULL));
+	slot->anchor = counter.fd;
+	return NULL;
+}
+
+/* Threads end on many CPUs at once, and only a counter's own lock keeps their records apart. */
 static struct error *departures_open(struct meter *meter, size_t place)
 {
-	struct perf_ring_shape shape = { getpagesize(), .clock = CLOCK_MONOTONIC,
-					 .tid = (pid_t)meter->counts.places.items[place].tid };
+	const struct station *station = &meter->stations.items[place];
+	struct perf_ring_shape shape = { getpagesize(), .clock = CLOCK_MONOTONIC };
+	pid_t tid = (pid_t)meter->counts.places.items[place].tid;
+	size_t events = meter->events->count;
 
-	while (shape.size * 2 * meter->stations.count <= DEPARTURE_BYTES)
+	while (events && shape.size * 2 * meter->stations.count * events <= DEPARTURE_BYTES)
 		shape.size *= 2;
 	shape.watermark = shape.size / 8;
-	for (size_t i = 0; i < meter->events->count; i++) {
-		struct meter_slot *slot = &meter->stations.items[place].slots[i];
-		if (slot->fd < 0 || !meter->events->items[i]->attr.inherit_stat)
+	for (size_t i = 0; i < station->lanes * events; i++) {
+		struct meter_slot *slot = &station->slots[i], *first = &station->slots[i % events];
+		const struct perf_event *event = meter->events->items[i % events];
+		if (slot->fd < 0 || !event->attr.inherit_stat)
 			continue;
-		TRY(perf_ring_open(&slot->ring, NO_CPU, shape));
+		if (first->anchor < 0)
+			TRY(anchor_open(first, *event, tid));
+		TRY(perf_ring_open(&slot->ring, meter->lanes.items[i / events], shape));
 		if (ioctl(slot->fd, PERF_EVENT_IOC_SET_OUTPUT, slot->ring.fd))
-			return error_errno("cannot count the threads of %d apart", shape.tid);
-		epoll_ctl(meter->bell, EPOLL_CTL_ADD, slot->fd,
+			return error_errno("cannot count the threads of %d apart", tid);
+		epoll_ctl(meter->bell, EPOLL_CTL_ADD, slot->ring.fd,
 			  &(struct epoll_event){ EPOLLIN | EPOLLET });
 	}
 	return NULL;

@@ -23,7 +23,7 @@ struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu, struct perf_r
 			  .clockid = shape.clock,
 			  .write_backward = shape.overwrites },
 	};
-	struct counter counter = { &owner, cpu, shape.tid };
+	struct counter counter = { &owner, cpu };
 
 	TRY(counter_open(&counter, -1, -1, NULL));
 	/* The kernel overwrites where the reader cannot write how far it has come. */

@@ -6,8 +6,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "abi/perf_event.h"
 #include "base/error.h"
 
@@ -16,7 +14,6 @@ struct perf_ring_shape {
 	uint32_t watermark; /* so many new bytes make the fd readable */
 	int clock;
 	bool overwrites; /* it is written backwards, over its oldest records */
-	pid_t tid;	 /* for a ring of no one CPU, the thread whose counters write to it */
 };
 
 struct perf_ring {

@@ -83,6 +83,8 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		  "--counts cannot go with -u, with -G, or with -C beside -p or -t" },
 		{ settings->counts && switching_is_on(&settings->switching),
 		  "--counts are of the whole run, so they cannot go with --switch-output" },
+		{ settings->counts && !strcmp(settings->output_path, "-"),
+		  "a pipe has no place for --counts, so they cannot go with -o -" },
 		{ settings->sampler.paused && !settings->toggles.count && !settings->control.kind,
 		  "-D -1 waits for --control to start it, and there is none" },
 	};

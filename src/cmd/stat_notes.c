@@ -81,8 +81,8 @@ static void threads_note(const struct meter *meter)
 	VECTOR_EACH(place, &meter->counts.places)
 		sharers += place->sharers;
 	VECTOR_EACH(station, &meter->stations)
-		VECTOR_EACH(event, meter->events)
-			lost += station->slots[(*event)->index].ring.lost;
+		METER_SLOT_EACH(slot, meter, station)
+	lost += slot->ring.lost;
 	if (meter->unfollowed)
 		report_note("switches and migrations are not counted: %s",
 			    meter->unfollowed->message);

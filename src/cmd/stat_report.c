@@ -16,7 +16,7 @@ struct stat_report_settings {
 
 /* clang-format off */
 static const struct option stat_report_options[] = {
-	{ 'i', "input", "FILE", "The recording (perf.data), or - for standard input.",
+	{ 'i', "input", "FILE", "The recording (perf.data).",
 	  AT(input), option_set_text, .completion = COMPLETE_FILE },
 	{ 'f', "force", NULL, "Read it whoever owns it.", AT(force) },
 	STAT_PRINTING_OPTIONS,
@@ -33,17 +33,10 @@ static const struct manual_section stat_report_manual[] = {
 	{ 0 },
 };
 
-/* In a pipe they come last. */
 static struct error *totals_read(struct reader *reader, struct totals *totals)
 {
 	const struct facts *facts = reader_facts(reader);
-	struct perf_source *source = reader_source(reader);
 
-	for (bool more = facts->file.is_pipe; more;) {
-		const struct perf_event_header *record;
-		TRY(source->next(source, &record));
-		more = record != NULL;
-	}
 	if (facts->totals.size)
 		return totals_decode(buffer_bytes(&facts->totals), totals)
 			       ? NULL
