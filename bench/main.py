@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import call_graphs
+import counting
 import profiling
 import ptracing
 import replaying
@@ -24,6 +25,7 @@ def main() -> int:
         + call_graphs.PARTS
         + replaying.PARTS,
         "profiling": profiling.PARTS,
+        "counting": counting.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -49,6 +51,7 @@ def main() -> int:
         call_graphs.run(setting, chosen)
         replaying.run(setting, chosen)
         profiling.run(setting, chosen)
+        counting.run(setting, chosen)
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")
