@@ -59,8 +59,9 @@ struct manual_section {
 struct command {
 	const char *name;
 	const char *summary;
-	const char *usage; /* what follows the name */
-	bool runs_command; /* its operands are a command line */
+	const char *usage;   /* what follows the name */
+	bool runs_command;   /* its operands are a command line */
+	bool mixes_operands; /* options may follow them */
 	const struct option *options;
 	size_t option_count;
 	const struct manual_section *manual; /* ends with an empty one */

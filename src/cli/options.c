@@ -8,6 +8,7 @@
 struct parser {
 	const struct command *command;
 	char **argv; /* the words that have not been read */
+	char **kept; /* the end of the operands that were passed over, at the start of argv */
 	void *settings;
 	bool wants_help;
 };
@@ -185,8 +186,13 @@ static struct error *words_parse(struct parser *parser)
 		if (!strncmp(word, "–", strlen("–")) || !strncmp(word, "—", strlen("—")))
 			return error_hint(error_new("'%s' starts with a typographic dash", word),
 					  "type it again with - or --");
-		if (word[0] != '-' || !word[1])
+		bool is_operand = word[0] != '-' || !word[1];
+		if (is_operand && !parser->command->mixes_operands)
 			break;
+		if (is_operand) {
+			*parser->kept++ = *parser->argv++;
+			continue;
+		}
 		parser->argv++;
 		if (!strcmp(word, "--"))
 			break;
@@ -200,25 +206,15 @@ static struct error *words_parse(struct parser *parser)
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    struct parsed *ret)
 {
-	struct parser parser = { .command = command, .argv = argv, .settings = settings };
+	struct parser parser = {
+		.command = command, .argv = argv, .kept = argv, .settings = settings
+	};
 	struct error *error = words_parse(&parser);
 
+	if (parser.kept != argv) {
+		size_t count = parser.kept - argv;
+		parser.argv = memmove(parser.argv - count, argv, count * sizeof *argv);
+	}
 	*ret = (struct parsed){ parser.argv, parser.wants_help };
 	return error ? error_status(error, STATUS_USAGE) : NULL;
-}
-
-struct error *options_parse_anywhere(const struct command *command, char **argv, void *settings,
-				     struct parsed *ret)
-{
-	char **kept = argv;
-
-	for (char **rest = argv;; rest = ret->operands + 1) {
-		TRY(options_parse(command, rest, settings, ret));
-		if (ret->wants_help || !*ret->operands)
-			break;
-		*kept++ = *ret->operands;
-	}
-	*kept = NULL;
-	ret->operands = argv;
-	return NULL;
 }

@@ -3,7 +3,7 @@
  *
  * Short options bundle and take attached values. --no-NAME turns a flag off. A long name may be
  * cut to any prefix that is unique. Options are applied in order, and end at "--" or at the first
- * word that is not one.
+ * word that is not one, unless the command mixes them with its operands.
  */
 #pragma once
 
@@ -17,10 +17,6 @@ struct parsed {
 /* Every error has STATUS_USAGE. */
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    struct parsed *ret) MUST_CHECK;
-
-/* For a command whose operands never start with a dash: options may follow them. Rewrites argv. */
-struct error *options_parse_anywhere(const struct command *command, char **argv, void *settings,
-				     struct parsed *ret) MUST_CHECK;
 
 /* A `set` for a `const char *`. */
 struct error *option_set_text(void *place, const char *text);

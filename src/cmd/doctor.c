@@ -58,7 +58,7 @@ static struct error *doctor_run(const struct command *self, char **argv, int *st
 	const struct ability *ability;
 	struct parsed parsed;
 
-	TRY(options_parse_anywhere(self, argv, &settings, &parsed));
+	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);
 	for (char **name = parsed.operands; *name; name++) {
@@ -85,6 +85,7 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "find out what works on this machine, and why not",
 	.usage = "[OPTION...] [ABILITY...]",
+	.mixes_operands = true,
 	OPTIONS(doctor_options),
 	.manual = doctor_manual,
 	.run = doctor_run,

@@ -149,7 +149,9 @@ static struct error *generic_events_sift(listing *events, size_t start)
 			events->items[kept++] = events->items[i];
 	}
 	events->count = kept;
-	return kept == start ? TAKE(last) : NULL;
+	if (kept > start || !last)
+		return NULL;
+	return last->cause == ENOENT ? error_new("this CPU's PMU has none of them") : TAKE(last);
 }
 
 /* Why each kind is missing, or NULL. */
@@ -245,7 +247,7 @@ static struct error *list_run(const struct command *self, char **argv, int *stat
 	AUTO(wish) struct wish wish = { 0 };
 	struct parsed parsed;
 
-	TRY(options_parse_anywhere(self, argv, &settings, &parsed));
+	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);
 	if (settings.raw &&
@@ -263,6 +265,7 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "list the events that this machine has",
 	.usage = "[OPTION...] [CATEGORY|GLOB...]",
+	.mixes_operands = true,
 	OPTIONS(list_options),
 	.manual = list_manual,
 	.run = list_run,

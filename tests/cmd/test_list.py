@@ -43,6 +43,9 @@ def test_every_name_is_taken(sonde):
 def test_globs_and_categories(sonde):
     assert names(sonde, "M??OR-f") == ["major-faults", "minor-faults"]
     assert names(sonde, "sw", "task-clock") == names(sonde, "software")
+    assert names(sonde, "major-f", "-d", "minor-f", "--", "-clock") == names(
+        sonde, "m??or-f", "*-clock"
+    )
     assert names(sonde, "task:") == names(sonde, "task:*") != []
     ran = listed(sonde, "cpu-clokc")
     assert ran.stdout == "" and "matches 'cpu-clokc'\n  did you mean cpu-clock?" in ran.stderr
