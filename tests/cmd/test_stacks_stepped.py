@@ -13,12 +13,15 @@ def faults_of(sonde, program):
     return [verdict for verdict in verdicts if verdict[0] != "right"]
 
 
-@pytest.mark.parametrize(
-    "program", ["frames-static", pytest.param("frames", marks=pytest.mark.pmu)]
-)
-def test_every_instruction_of_a_workload(sonde, program):
-    """On an emulator's real clock, steps are so slow that the vDSO reads the time for ever."""
-    assert faults_of(sonde, sonde.workload(program)) == []
+def test_every_instruction_of_a_static_program(sonde):
+    assert faults_of(sonde, sonde.workload("frames-static")) == []
+
+
+@pytest.mark.pmu
+def test_every_instruction_on_arm64(sonde):
+    """By the other guest's clock, steps are so slow that the vDSO would read the time for ever."""
+    # glibc marks a thunk within _start as the root.
+    assert {name for _, _, name in faults_of(sonde, sonde.workload("frames-static"))} <= {"_start"}
 
 
 @pytest.mark.x86
