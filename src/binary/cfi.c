@@ -270,6 +270,8 @@ static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 		free(rule.row);
 		return trampoline;
 	}
+	if (rule.convention->machine == EM_AARCH64)
+		arm64_resolver_mend(&cfi->code, address, &rule);
 	if (rule.kind == RULE_NONE && cfi->has_own_debug_frame)
 		debug_frame_rule(cfi, address - is_return, &rule);
 	if (rule.kind == RULE_NONE && !code_rule(cfi, address, is_return, &rule) &&

@@ -47,22 +47,44 @@ struct search {
 	struct rule *rule;
 };
 
+static uint32_t word_at(struct code *code, uint64_t address)
+{
+	struct cursor cursor = code_at(code, address);
+
+	return cursor_u32(&cursor);
+}
+
+static bool is_call(uint32_t word)
+{
+	return (word & 0xfc000000) == 0x94000000 || (word & 0xfffffc1f) == 0xd63f0000;
+}
+
+/* Or a barrier: neither writes a register that matters here. */
+static bool is_hint(uint32_t word)
+{
+	return (word & 0xffffe01f) == 0xd503201f;
+}
+
+/* glibc's makecontext() has its function return here, though no call comes before. */
+static bool is_context_start(struct code *code, uint64_t address)
+{
+	return !is_call(word_at(code, address - 4)) &&
+	       word_at(code, address + 4) == 0xaa1303e0 &&		/* mov x0, x19 */
+	       (word_at(code, address + 8) & 0xff00001f) == 0xb5000000; /* cbnz x0 */
+}
+
 /* The PLT's entries end in `br x17`. Its header first pushes x16 and the link register. */
 static bool is_plt_branch(struct code *code, uint64_t address)
 {
-	struct cursor cursor = code_at(code, address - 12);
-
-	return (cursor_u32(&cursor) & 0x9f00001f) == 0x90000010 && /* adrp x16 */
+	return (word_at(code, address - 12) & 0x9f00001f) == 0x90000010 && /* adrp x16 */
 	       CODE_IS(code, address, "\x20\x02\x1f\xd6");
 }
 
 /* Any other branch to a register may be a switch, which stays in its function. */
 static bool is_tail_call(struct code *code, uint64_t address)
 {
-	struct cursor cursor = code_at(code, address - 4);
-
 	return is_plt_branch(code, address) ||
-	       ((cursor_u32(&cursor) & 0xffe0ffff) == 0xaa0003f0 && /* mov x16 */
+	       ((word_at(code, address - 4) & 0xffe0ffff) == 0xaa0003f0 && /* mov x16 */
 		CODE_IS(code, address, "\x00\x02\x1f\xd6"));
 }
 
@@ -183,12 +205,12 @@ static bool path_extend(struct path *path, uint32_t word)
 		path_spoil(path, target); /* arithmetic, a literal, or a system register */
 	} else if ((word & 0x2a000000) == 0x28000000) {
 		return path_access(path, word, !FIELD(word, 28, 1));
-	} else if ((word & 0xfc000000) == 0x94000000 || (word & 0xfffffc1f) == 0xd63f0000) {
+	} else if (is_call(word)) {
 		path_call(path);
 	} else if (word == 0xd4000001) { /* svc */
 		path_spoil(path, 0);
 	} else {
-		return (word & 0xffffe01f) == 0xd503201f; /* a hint or a barrier */
+		return is_hint(word);
 	}
 	return true;
 }
@@ -238,8 +260,7 @@ static int64_t branch_distance(uint32_t word)
 static bool path_follow(struct search *search, struct path path, uint64_t address)
 {
 	while (search->count++ < MOST_INSTRUCTIONS && !map_put(&search->seen, address, search)) {
-		struct cursor cursor = code_at(search->code, address);
-		uint32_t word = cursor_u32(&cursor);
+		uint32_t word = word_at(search->code, address);
 		int64_t distance = branch_distance(word);
 
 		if (word == 0xd65f03c0 ||
@@ -264,9 +285,7 @@ bool arm64_simple_rule(struct code *code, uint64_t address, bool is_return, stru
 
 	if (!is_return && plt_rule(code, address, rule))
 		return true;
-	/* glibc's makecontext() has its function return to the start of a root: `mov x0, x19`. */
-	if (is_return && CODE_IS(code, address + 4, "\xe0\x03\x13\xaa") &&
-	    code_is_root(code, address + 4)) {
+	if (is_return && is_context_start(code, address)) {
 		rule->kind = RULE_ROOT;
 		rule->is_trampoline = true;
 		return true;
@@ -279,4 +298,23 @@ bool arm64_simple_rule(struct code *code, uint64_t address, bool is_return, stru
 	bool found = path_follow(&search, path, address);
 	map_cleanup(&search.seen);
 	return found;
+}
+
+/*
+ * The rules of glibc's lazy resolver leave out the two words that the PLT's header has pushed. They
+ * alone put a return address above the CFA, from the second instruction on.
+ */
+void arm64_resolver_mend(struct code *code, uint64_t address, struct rule *rule)
+{
+	bool is_first = !rule->cfa_offset && is_hint(word_at(code, address)) &&
+			word_at(code, address + 4) == 0xa9b327e8; /* stp x8, x9, [sp, #-208]! */
+
+	if (rule->kind != RULE_OFFSETS || rule->cfa_register != SP ||
+	    !(rule->pc_in_register ? is_first : rule->pc_offset == 8))
+		return;
+	rule->cfa_offset += 16;
+	rule->pc_offset = -8;
+	rule->pc_in_register = !rule->cfa_offset;
+	for (struct slot *slot = rule->slots; slot < rule->slots + rule->slot_count; slot++)
+		slot->offset -= 16;
 }

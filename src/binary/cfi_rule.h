@@ -91,6 +91,9 @@ bool code_trampoline_rule(struct code *code, uint64_t address, struct rule *rule
 bool arm64_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule);
 bool x86_simple_rule(struct code *code, uint64_t address, bool is_return, struct rule *rule);
 
+/* Corrects a rule from .eh_frame, if it is one that glibc is known to have wrong. */
+void arm64_resolver_mend(struct code *code, uint64_t address, struct rule *rule);
+
 /* Whether the address is in the straight run from `entry`, and that run never returns. */
 bool x86_is_entry(struct code *code, uint64_t entry, uint64_t address);
 bool x86_sets_frame_pointer(struct code *code, uint64_t function);

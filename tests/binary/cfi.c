@@ -156,6 +156,10 @@ Test(cfi, arm64)
 		{ "noreturn", "no rule" },
 		{ "after_noreturn", "no rule", .is_return = true },
 		{ "start_context", "root", .is_return = true },
+		{ "resolver", "7101 7010 7010 113" },
+		{ "resolver_entered", "7101 7010 7010 113" },
+		{ "resolver_return", "711b 70e0 7010 113", .is_return = true },
+		{ "resolver_popped", "11e 7000 7010 113" },
 		{ "restorer", "at 7147 7146 7144 713a", .is_return = true },
 	};
 	AUTO(object) struct object *object = object_of(cfi_arm64, cfi_arm64_size);

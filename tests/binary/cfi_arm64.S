@@ -82,8 +82,26 @@ after_noreturn:
 start_context:
 	.cfi_startproc
 	nop
-	.cfi_undefined x30
 	mov x0, x19
+	cbnz x0, bare
+	.cfi_endproc
+
+/* With the rules that glibc 2.36 gives it. */
+resolver:
+	.cfi_startproc
+	nop
+	.cfi_rel_offset x30, 8
+resolver_entered:
+	stp x8, x9, [sp, #-208]!
+	.cfi_adjust_cfa_offset 208
+	bl signed
+resolver_return:
+	ldp x8, x9, [sp], #208
+	.cfi_adjust_cfa_offset -208
+	ldp x17, x30, [sp], #16
+	.cfi_adjust_cfa_offset -16
+resolver_popped:
+	br x16
 	.cfi_endproc
 
 restorer:

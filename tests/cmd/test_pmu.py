@@ -144,4 +144,7 @@ def test_list_has_the_pmus_events(sonde):
 
 
 def test_doctor_finds_the_counters(sonde):
-    assert "no PMU" not in sonde.run("doctor").stdout
+    system, *abilities = map(json.loads, sonde.run("doctor", "--json").stdout.splitlines())
+    assert (system["architecture"], system["pmu"]) == ("aarch64", True)
+    broken = {ability["name"] for ability in abilities if not ability["works"]}
+    assert {name.lower() for name in broken} == {"lbr", "pt"}, abilities

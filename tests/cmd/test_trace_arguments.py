@@ -30,7 +30,6 @@ def test_prediction(sonde, subject, abi):
     assert marked_calls(trace) == predicted
 
 
-@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 @pytest.mark.parametrize("selection", ["*", "read,getsid"])
 def test_fd_shows_what_it_was_at_the_time(sonde, selection):

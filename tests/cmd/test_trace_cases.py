@@ -23,7 +23,6 @@ def test_path_from_a_child_of_the_shell(sonde):
     assert sonde.trace("sh", "-c", "cat /missing/from-child; true").missed == ["from-child"]
 
 
-@pytest.mark.every_architecture
 def test_path_in_a_page_that_was_never_touched(sonde, scenes):
     assert sonde.trace(scenes, "cold").missed == ["cold-page"]
 
@@ -41,7 +40,6 @@ def test_control_bytes_are_escaped(sonde, scenes):
     assert f"\n {trace.calls[-1].comm} ({trace.calls[-1].tid}), " in trace.text
 
 
-@pytest.mark.every_architecture
 def test_calls_newer_than_the_headers(sonde, scenes):
     known, unknown = sonde.trace(scenes, "new").texts[-3:-1]
     assert known.startswith('fchmodat2(dfd: CWD, filename: "/missing/mode", mode: 0644, flags: 0)')

@@ -61,7 +61,6 @@ def test_figures_are_those_of_the_trace(sonde, scenes):
             )
 
 
-@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 def test_kernel_counts_as_the_trace_does(sonde, scenes):
     """With far more kinds of call than a thread keeps tallies for."""

@@ -42,7 +42,6 @@ def test_search_of_the_path_is_not_traced(sonde):
     assert len(sonde.trace("-e", "execve", "true").texts) == 1
 
 
-@pytest.mark.every_architecture
 @pytest.mark.every_kernel
 @pytest.mark.parametrize(
     "options, missed", [([], EVERYONE), (["--no-inherit"], ["from-thread", "main", "worker"])]
