@@ -13,6 +13,7 @@ import profiling
 import ptracing
 import replaying
 import storms
+import topping
 import tracing
 from measure import Setting
 
@@ -24,7 +25,7 @@ def main() -> int:
         + storms.PARTS
         + call_graphs.PARTS
         + replaying.PARTS,
-        "profiling": profiling.PARTS,
+        "profiling": profiling.PARTS + topping.PARTS,
         "counting": counting.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
@@ -52,6 +53,7 @@ def main() -> int:
         replaying.run(setting, chosen)
         profiling.run(setting, chosen)
         counting.run(setting, chosen)
+        topping.run(setting, chosen)
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")

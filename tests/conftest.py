@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "recording")
+pytest.register_assert_rewrite("harness", "recording", "screen")
 
 from harness import PATIENCE, Sonde  # noqa: E402
 

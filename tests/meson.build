@@ -47,6 +47,7 @@ unit_sources = files(
   'syscalls/plan.c',
   'syscalls/selection.c',
   'syscalls/snapshot.c',
+  'view/browser.c',
   'view/stat_view.c',
   'view/trace_view.c',
 )

@@ -112,6 +112,21 @@ static void top_settings_cleanup(struct top_settings *settings)
 	record_settings_cleanup(&settings->record);
 }
 
+static struct error *events_check(const struct perf_events *events)
+{
+	VECTOR_EACH(each, events) {
+		const struct perf_event *event = *each;
+		const char *unbuilt = event->terms.samples_group   ? "the modifier :S"
+				      : event->attr.write_backward ? "the term overwrite"
+				      : event->terms.max_events	   ? "the term nr"
+								   : NULL;
+		if (unbuilt)
+			return error_status(error_new("%s is not in top yet", unbuilt),
+					    STATUS_USAGE);
+	}
+	return NULL;
+}
+
 static struct error *top_run(const struct command *self, char **argv, int *status)
 {
 	AUTO(top_settings)
@@ -133,6 +148,7 @@ static struct error *top_run(const struct command *self, char **argv, int *statu
 				    STATUS_USAGE);
 	if (!settings.layout.sort[strspn(settings.layout.sort, LIST_SEPARATORS)])
 		return error_status(error_new("--sort: the list is empty"), STATUS_USAGE);
+	TRY(events_check(&settings.record.events));
 	TRY(terminal_choose(settings.stdio ? "--stdio" : NULL, &settings.tui));
 	TRY(record_settle(&settings.record));
 

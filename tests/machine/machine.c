@@ -62,3 +62,24 @@ Test(machine, a_pid_that_is_used_again_is_not_forgotten)
 	cr_assert(is_known_at(machine, 10 * SECOND, 5));
 	cr_assert_str_eq(machine_comm(machine, 5), "app");
 }
+
+Test(machine, a_sweep_keeps_a_module_while_it_is_mapped_or_sampled)
+{
+	AUTO(machine)
+	struct machine *machine =
+		machine_new(&(struct module_search){ .live = true }, &(struct facts){ 0 });
+
+	task_tell(machine, PERF_RECORD_COMM, SECOND, 5, 5);
+	machine_sweep(machine);
+	task_tell(machine, PERF_RECORD_COMM, SECOND, 5, 5);
+	cr_assert_null(machine_module(machine, 1));
+	cr_assert_str_eq(machine_comm(machine, 5), "app");
+
+	machine_module(machine, 0)->has_samples = true;
+	task_tell(machine, PERF_RECORD_EXIT, 2 * SECOND, 5, 5);
+	cr_assert(!is_known_at(machine, 10 * SECOND, 5));
+	machine_sweep(machine);
+	cr_assert_str_eq(machine_module(machine, 0)->name, "[x]");
+	machine_sweep(machine);
+	cr_assert_null(machine_module(machine, 0));
+}
