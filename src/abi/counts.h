@@ -68,6 +68,12 @@ static inline bool event_is_clock(const struct perf_event *event)
 	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
+static inline bool event_is_of_cpu(const struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE ||
+	       event->attr.type == PERF_TYPE_RAW;
+}
+
 void count_add(struct count *sum, const struct count *more);
 void count_subtract(struct count *count, const struct count *part);
 

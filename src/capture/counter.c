@@ -82,6 +82,9 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 			continue;
 		const struct perf_event_attr tried = event->attr;
 		event->attr = asked;
+		errno = cause;
+		if (cause == ENOENT && counter->may_be_absent)
+			return error_errno("cannot count %s", event->name);
 		return counter_explain((struct refusal){
 			event->name, &tried, counter->tid, .in_group = group >= 0,
 			.was_denied_kernel = tried.exclude_kernel && !asked.exclude_kernel,

@@ -11,6 +11,7 @@ struct counter {
 	uint32_t cpu;
 	pid_t tid; /* -1 for everyone, and 0 for sonde itself */
 	int fd;
+	bool may_be_absent; /* so the reason for ENOENT, which takes time to find, is not sought */
 };
 
 /* What had to be given up, for the user to be told. */

@@ -52,7 +52,9 @@ static struct error *slot_open(struct meter *meter, struct seat seat, struct per
 {
 	const struct target *target = meter->target;
 	struct gauge *gauge = &meter->gauges[event->index];
-	struct counter counter = { event, seat.cpu, seat.tid };
+	struct counter counter = { event, seat.cpu, seat.tid,
+				   .may_be_absent = gauge->state == GAUGE_UNTRIED &&
+						    event_is_of_cpu(event) };
 	AUTO_FREE char *name = string_format("%s", event->name);
 	AUTO_CLOSE int cgroup = -1;
 

@@ -57,6 +57,8 @@ char *stat_subject(const struct target *target, char **command);
 
 /* Says what the counts leave out. Without `all`, only what the counts do not show themselves. */
 void stat_notes_print(const struct meter *meter, bool all);
+/* The part of that which may differ from run to run. */
+void stat_notes_print_losses(const struct meter *meter);
 
 /* Rows for a table whose settings have `printing`. */
 /* clang-format off */

@@ -1,6 +1,7 @@
 /* The runs: each opens the counters, waits on absolute deadlines, and reads them. */
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "capture/stopwatch.h"
 #include "cli/report.h"
@@ -22,6 +23,10 @@ struct series {
 	char *subject;
 	uint64_t runs;
 	bool has_failed;
+
+	/* As sonde was given them, and as each command must be. */
+	struct rlimit files;
+	struct sigaction on_pipe, on_full_file;
 };
 
 struct run {
@@ -55,14 +60,25 @@ static struct sheet sheet_for(const struct stat_settings *settings)
 			       settings->aggregation, !settings->printing.scales };
 }
 
-static struct error *hook_run(const char *option, const char *line)
+static struct error *series_spawn(const struct series *series, struct child *child, char **command)
+{
+	setrlimit(RLIMIT_NOFILE, &series->files);
+	sigaction(SIGPIPE, &series->on_pipe, NULL);
+	sigaction(SIGXFSZ, &series->on_full_file, NULL);
+
+	struct error *error = command ? child_spawn(child, command, STDOUT_FILENO) : NULL;
+	interrupt_catch();
+	return error;
+}
+
+static struct error *hook_run(const struct series *series, const char *option, const char *line)
 {
 	AUTO(child) struct child child = { 0 };
 	int status = 0;
 
 	if (!line)
 		return NULL;
-	TRY(child_spawn(&child, (char *[]){ "/bin/sh", "-c", (char *)line, NULL }, STDOUT_FILENO));
+	TRY(series_spawn(series, &child, (char *[]){ "/bin/sh", "-c", (char *)line, NULL }));
 	child_release(&child);
 	while (!child_reap(&child, 100))
 		interrupt_forward(child.pid);
@@ -94,7 +110,7 @@ static struct error *interval_print(struct run *run)
 
 static void run_enable(void *context, const struct perf_event *only, bool on)
 {
-	meter_enable(&((struct run *)context)->meter, only, on);
+	meter_enable(context, only, on);
 }
 
 /* Times are taken from here: after the delay, if there is one. */
@@ -159,8 +175,10 @@ static bool run_wait(struct run *run)
 		MIN(deadline - MIN(deadline, now), seeks_threads ? MILLISECOND : SECOND / 4);
 
 	ppoll(watched, COUNT_OF(watched), &(struct timespec){ .tv_nsec = (long)span }, NULL);
+	control->context = &run->meter;
 	if (watched[1].revents)
 		control_serve(control);
+	control->context = NULL;
 	if (watched[2].revents || seeks_threads)
 		meter_serve(&run->meter);
 	return watched[0].revents || watched[0].fd < 0;
@@ -189,11 +207,9 @@ static struct error *run_open(struct run *run)
 	struct stat_settings *settings = series->settings;
 	struct target *target = &settings->target;
 
-	if (settings->command)
-		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
+	TRY(series_spawn(series, &run->child, settings->command));
 	if (!target->everyone && !target->pids.count && !target->tids.count)
 		target->command = run->child.pid;
-	interrupt_catch();
 	run->meter = (struct meter){ target, &settings->events, .paused = settings->delay != 0,
 				     .needs_topology = settings->aggregation > AGGREGATE_CPU };
 	if (settings->aggregation == AGGREGATE_THREAD)
@@ -201,7 +217,6 @@ static struct error *run_open(struct run *run)
 	TRY(meter_open(&run->meter));
 	if (!series->runs++)
 		stat_output_begin(&settings->printing, &series->output);
-	series->control.context = run;
 	return NULL;
 }
 
@@ -273,7 +288,6 @@ static struct error *series_step(struct series *series, int *status)
 	AUTO(run) struct run run = { series };
 	int outcome = 0;
 
-	TRY(hook_run("--pre", settings->before));
 	if (settings->syncs)
 		sync();
 	TRY(run_open(&run));
@@ -286,10 +300,12 @@ static struct error *series_step(struct series *series, int *status)
 		sheet_add_run(&series->sheet, &run.meter.counts);
 	if (!error && (series_is_over(series) || !settings->runs))
 		error = totals_print(series, &run.meter);
+	else if (!error && !settings->quiet)
+		stat_notes_print_losses(&run.meter);
 	series->has_failed = error != NULL;
 	TRY(command_await(&run.child, "counting", error, &outcome));
 	*status = *status ?: outcome;
-	return hook_run("--post", settings->after);
+	return NULL;
 }
 
 struct error *stat_live(struct stat_settings *settings, int *status)
@@ -305,9 +321,14 @@ struct error *stat_live(struct stat_settings *settings, int *status)
 
 	TRY(control_open(&series.control, settings->control));
 	TRY(stat_output_open(&settings->printing, &series.output));
-	do
+	getrlimit(RLIMIT_NOFILE, &series.files);
+	sigaction(SIGPIPE, NULL, &series.on_pipe);
+	sigaction(SIGXFSZ, NULL, &series.on_full_file);
+	do {
+		TRY(hook_run(&series, "--pre", settings->before));
 		TRY(series_step(&series, status));
-	while (!series_is_over(&series));
+		TRY(hook_run(&series, "--post", settings->after));
+	} while (!series_is_over(&series));
 
 	/* An interrupt may come between two runs. */
 	if (series.sheet.durations.count && !series.has_failed)

@@ -4,13 +4,6 @@
 #include "cli/report.h"
 #include "cmd/stat.h"
 #include "host/perf_support.h"
-#include "host/pmu.h"
-
-static bool event_is_generic(const struct perf_event *event)
-{
-	return event->attr.type == PERF_TYPE_HARDWARE || event->attr.type == PERF_TYPE_HW_CACHE ||
-	       event->attr.type == PERF_TYPE_RAW;
-}
 
 /* A CPU that has counters commonly lacks some generic events, which needs no remark. */
 static void unsupported_note(const struct meter *meter)
@@ -19,7 +12,7 @@ static void unsupported_note(const struct meter *meter)
 
 	VECTOR_EACH(each, meter->events) {
 		const struct gauge *gauge = &meter->gauges[(*each)->index];
-		if (event_is_generic(*each))
+		if (event_is_of_cpu(*each))
 			*(gauge->refusal ? &lacks_generic : &has_generic) = true;
 		else if (gauge->refusal && (*each)->terms.is_uncore && !meter->target->everyone)
 			report_note("%s counts for whole CPUs, so it needs -a", (*each)->name);
@@ -28,7 +21,7 @@ static void unsupported_note(const struct meter *meter)
 	}
 	if (!lacks_generic || has_generic)
 		return;
-	if (pmu_has_core("") && !counter_refuses_cycles()) {
+	if (!counter_refuses_cycles()) {
 		report_note("this CPU's counters lack the events that are not supported");
 		return;
 	}
@@ -73,7 +66,7 @@ static void groups_note(const struct meter *meter)
 		report_note("a weak group did not fit, so its events were counted apart");
 }
 
-static void threads_note(const struct meter *meter)
+void stat_notes_print_losses(const struct meter *meter)
 {
 	uint64_t lost = follower_lost(&meter->follower);
 	size_t sharers = 0;
@@ -104,5 +97,5 @@ void stat_notes_print(const struct meter *meter, bool all)
 	if (all)
 		unsupported_note(meter);
 	groups_note(meter);
-	threads_note(meter);
+	stat_notes_print_losses(meter);
 }

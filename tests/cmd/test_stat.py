@@ -190,6 +190,15 @@ def test_repeats_and_hooks(sonde, counted):
     assert "--pre failed" in stat(sonde, "--pre", "exit 3", "true", status=3).stderr
 
 
+def test_every_run_starts_as_the_first(sonde, counted):
+    script = "grep SigIgn /proc/self/status; ulimit -n"
+    under = ["prlimit", "--nofile=100:200"]
+    lines = stat(sonde, "-r", 2, "--post", script, "sh", "-c", script, under=under).stdout.split(
+        "\n"
+    )
+    assert lines[:-1] == [lines[0], "100"] * 4
+
+
 def test_statuses(sonde, counted, tmp_path):
     assert "elapsed" in stat(sonde, "sh", "-c", "exit 7", status=7).stderr
     assert "elapsed" in stat(sonde, "--timeout", 10, "sleep", 100, status=143).stderr
