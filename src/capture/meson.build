@@ -36,4 +36,5 @@ sources += files(
   'target.c',
   'trials_perf.c',
   'trials_trace.c',
+  'usher.c',
 )

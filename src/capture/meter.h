@@ -57,6 +57,7 @@ struct meter {
 	struct perf_events *events;
 	bool paused; /* it starts switched off */
 	enum meter_threads threads;
+	bool threads_are_held; /* a new one waits until the meter has been served */
 	bool needs_topology;
 
 	struct counts counts; /* as of the last meter_read(); the caller fills in the times */
@@ -73,6 +74,9 @@ struct meter {
 	size_t late_threads;	  /* that were given counters after they had started */
 	size_t missed_threads;	  /* of those, the ones that it was too late for */
 };
+
+/* Whether METER_THREADS_EXACT can work on this kernel. */
+bool meter_hears_departures(void);
 
 /* A command's counters start when it executes, and the others at meter_begin(). */
 struct error *meter_open(struct meter *meter) MUST_CHECK;

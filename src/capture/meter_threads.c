@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "capture/meter.h"
+#include "host/system.h"
 
 /* For all the counters of one CPU. A count that a thread leaves is 40 bytes. */
 #define DEPARTURE_BYTES (256 << 10)
@@ -25,6 +26,12 @@ struct departure {
 	uint32_t pid, tid;
 	uint64_t value, enabled, running;
 };
+
+/* Linux 6 takes inherit_stat, but writes no READ record as a thread ends. */
+bool meter_hears_departures(void)
+{
+	return system_kernel_is_at_least(7, 0);
+}
 
 static struct followed *followed_add(struct meter *meter, uint32_t tid, size_t place)
 {
@@ -53,7 +60,7 @@ static size_t heir_place(struct meter *meter, uint32_t tid, size_t parent)
 	AUTO(error) struct error *error = meter_open_place(meter, index);
 	meter->stations.items[index].is_settled = error != NULL;
 	meter->missed_threads += error != NULL;
-	meter->late_threads++;
+	meter->late_threads += error || !meter->threads_are_held;
 	return index;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "capture/stopwatch.h"
+#include "capture/usher.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"
@@ -33,6 +34,7 @@ struct run {
 	struct series *series;
 	struct child child;
 	struct meter meter;
+	struct usher usher;
 	struct stopwatch stopwatch;
 	struct counts printed; /* as of the last interval */
 	uint64_t intervals;
@@ -49,6 +51,7 @@ static void series_cleanup(struct series *series)
 
 static void run_cleanup(struct run *run)
 {
+	usher_cleanup(&run->usher);
 	meter_cleanup(&run->meter);
 	counts_cleanup(&run->printed);
 	child_cleanup(&run->child);
@@ -165,10 +168,12 @@ static bool run_wait(struct run *run)
 	struct control *control = &run->series->control;
 	struct pollfd watched[] = { { run->child.pid ? run->child.pidfd : -1, POLLIN },
 				    { control->commands, POLLIN },
-				    { run->meter.bell, POLLIN } };
+				    { run->meter.bell, POLLIN },
+				    { run->usher.command ? run->usher.door : -1, POLLIN } };
 	uint64_t deadline = MIN(MIN(run->start_at, run->print_at),
 				MIN(MIN(run->time_out_at, run->stop_at), run->look_at));
-	bool seeks_threads = run->meter.threads == METER_THREADS_LIVE;
+	bool seeks_threads =
+		run->meter.threads == METER_THREADS_LIVE && !run->meter.threads_are_held;
 	uint64_t now = clock_now();
 	/* A signal may come just before the wait, so none is long. */
 	uint64_t span =
@@ -179,8 +184,10 @@ static bool run_wait(struct run *run)
 	if (watched[1].revents)
 		control_serve(control);
 	control->context = NULL;
-	if (watched[2].revents || seeks_threads)
+	if (watched[2].revents || watched[3].revents || seeks_threads)
 		meter_serve(&run->meter);
+	if (watched[3].revents)
+		usher_admit(&run->usher);
 	return watched[0].revents || watched[0].fd < 0;
 }
 
@@ -213,8 +220,12 @@ static struct error *run_open(struct run *run)
 	run->meter = (struct meter){ target, &settings->events, .paused = settings->delay != 0,
 				     .needs_topology = settings->aggregation > AGGREGATE_CPU };
 	if (settings->aggregation == AGGREGATE_THREAD)
-		run->meter.threads = settings->interval ? METER_THREADS_LIVE : METER_THREADS_EXACT;
+		run->meter.threads = settings->interval || !meter_hears_departures()
+					     ? METER_THREADS_LIVE
+					     : METER_THREADS_EXACT;
 	TRY(meter_open(&run->meter));
+	if (run->meter.threads == METER_THREADS_LIVE && target->command && !target->no_inherit)
+		run->meter.threads_are_held = usher_start(&run->usher, target->command);
 	if (!series->runs++)
 		stat_output_begin(&settings->printing, &series->output);
 	return NULL;
@@ -293,6 +304,7 @@ static struct error *series_step(struct series *series, int *status)
 	TRY(run_open(&run));
 
 	struct error *error = run_count(&run);
+	usher_cleanup(&run.usher);
 	if (error && run.child.reaped)
 		return error;
 	/* A run that was interrupted would spoil the mean of the whole ones. */

@@ -87,7 +87,7 @@ void stat_notes_print_losses(const struct meter *meter)
 		report_note("a row NAME+N also holds N newer threads that had not ended; -I counts "
 			    "running threads apart");
 	if (meter->late_threads)
-		report_note("with -I a new thread is counted from when it is noticed, about 1 ms "
+		report_note("a new thread was counted from when it was noticed, about 1 ms "
 			    "late; of %zu, %zu were missed",
 			    meter->late_threads, meter->missed_threads);
 }

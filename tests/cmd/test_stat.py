@@ -13,6 +13,9 @@ from harness import needs
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 FAULTS = ["-e", "minor-faults"]
+INHERITS_EXACTLY = pytest.mark.skipif(
+    int(os.uname().release.split(".")[0]) < 7, reason="Linux 6 gives no count as a thread ends"
+)
 
 
 @pytest.fixture
@@ -86,6 +89,7 @@ def test_each_thread_of_a_command(sonde, counted):
     assert {line["pcnt-running"] for line in lines_of(ran.stderr)} == {100}
 
 
+@INHERITS_EXACTLY
 def test_threads_that_start_after_an_attach(sonde, counted):
     target = cued(sonde, counted, "threads", 3)
     process = attach(sonde, "--per-thread", *FAULTS, "-p", target.pid)
@@ -95,6 +99,7 @@ def test_threads_that_start_after_an_attach(sonde, counted):
     assert [int(name.split("-")[1]) for name in found] == list(own)
 
 
+@INHERITS_EXACTLY
 def test_a_thread_that_outlasts_the_count_is_not_passed_off(sonde, counted):
     target = cued(sonde, counted, "stay")
     process = attach(sonde, "--per-thread", *FAULTS, "-p", target.pid)
@@ -107,9 +112,18 @@ def test_a_thread_that_outlasts_the_count_is_not_passed_off(sonde, counted):
 
 
 def test_intervals_by_thread(sonde, counted):
-    script = "sleep 0.1; true"
-    ran = stat(sonde, "-j", "--per-thread", "-I", 20, "-e", "task-clock", "sh", "-c", script)
-    assert {name.split("-")[0] for name in counts(ran.stderr, "thread")} == {"sh", "sleep"}
+    ran = stat(sonde, "-j", "--per-thread", "-I", 2, *FAULTS, counted, "threads", 6)
+    for tid, (faults, _) in list(told(ran.stdout).items())[:-1]:
+        parts = [value(line) for line in lines_of(ran.stderr) if line["thread"].endswith(f"-{tid}")]
+        assert 0 <= sum(parts) - faults < 20
+
+
+def test_a_command_whose_threads_are_held_keeps_its_signals(sonde, counted):
+    options = ["--per-thread", "-I", 5, *FAULTS]
+    script = "trap 'sleep 0.03; exit 5' USR1; kill -USR1 $$; exit 1"
+    stat(sonde, *options, "sh", "-c", script, status=5)
+    stat(sonde, *options, "--interval-count", 1, "sh", "-c", "sleep 0.03; " + script, status=5)
+    stat(sonde, *options, "--timeout", 10, "sleep", 100, status=143)
 
 
 def test_inheritance(sonde, counted):
