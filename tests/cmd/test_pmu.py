@@ -147,4 +147,4 @@ def test_doctor_finds_the_counters(sonde):
     system, *abilities = map(json.loads, sonde.run("doctor", "--json").stdout.splitlines())
     assert (system["architecture"], system["pmu"]) == ("aarch64", True)
     broken = {ability["name"] for ability in abilities if not ability["works"]}
-    assert {name.lower() for name in broken} == {"lbr", "pt"}, abilities
+    assert broken == {"lbr", "pt"}, abilities

@@ -78,6 +78,7 @@ def test_default_set_and_the_reason_for_what_is_missing(sonde, counted):
 
 
 @pytest.mark.every_kernel
+@pytest.mark.every_architecture
 def test_each_thread_of_a_command(sonde, counted):
     ran = stat(sonde, "-j", "--per-thread", *FAULTS, counted, "threads", 8)
     own, found = told(ran.stdout), counts(ran.stderr, "thread")
@@ -132,12 +133,14 @@ def test_inheritance(sonde, counted):
     assert 1000 <= total - alone < 1080 and 0 < alone < 200
 
 
+@pytest.mark.every_architecture
 def test_a_tracepoint_with_a_filter(sonde, counted):
     event = ["-e", "syscalls:sys_enter_write", "--filter", "fd == 1 && count == 7"]
     ran = stat(sonde, "-j", *event, "dd", "if=/dev/zero", "bs=7", "count=123", "status=none")
     assert counts(ran.stderr) == {"syscalls:sys_enter_write": 123}
 
 
+@pytest.mark.every_architecture
 def test_switches_without_privilege(sonde, public):
     ran = stat(sonde, "-j", "-e", "cs,faults", public, "sleeps", 200, under=NOBODY)
     [(_, switches)] = told(ran.stdout).values()
@@ -247,6 +250,7 @@ def test_mistakes(sonde, words, message):
     assert message in stat(sonde, *words.split(), status=129).stderr
 
 
+@pytest.mark.every_architecture
 def test_counts_in_a_recording(sonde, counted):
     needs("perf")
     marks = ["-e", "minor-faults", "-c", 100]
