@@ -10,6 +10,7 @@ from measure import Setting, print_row
 
 PARTS = ["top"]
 GOAL = 0.5
+WAYS: dict[str, list[str]] = {"flat": [], "-g": ["-g"]}
 SECONDS = 5
 MOST_ROUNDS = 2
 LOAD = [sys.executable, "-c", "import json\nwhile True: json.loads(json.dumps([*range(999)]))"]
@@ -24,7 +25,7 @@ def cpu_seconds(command: list[str]) -> float:
             sys.exit(f"{' '.join(command)} ended early")
         top.kill()
         usage = os.wait4(top.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def run(setting: Setting, chosen: list[str]) -> None:
@@ -34,7 +35,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
     print_row("top", "sonde CPU", "perf CPU", "x perf")
     with subprocess.Popen(LOAD) as load:
         try:
-            for name, options in (("flat", []), ("-g", ["-g"])):
+            for name, options in WAYS.items():
                 words = ["top", "--stdio", "-d", "1", "-p", str(load.pid), *options]
                 rounds = range(min(setting.rounds, MOST_ROUNDS))
                 ours, theirs = (

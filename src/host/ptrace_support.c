@@ -93,7 +93,8 @@ static struct error *obstacle_find(const char *root, uint32_t tid, int cause)
 	if (cause == EPERM && !is_capable)
 		TRY(ownership_explain(root, tid, ours, theirs));
 	if (cause == EPERM)
-		TRY(yama_explain(situation.ptrace_scope, is_capable, number_of(theirs, "PPid", 10) == self));
+		TRY(yama_explain(situation.ptrace_scope, is_capable,
+				 number_of(theirs, "PPid", 10) == self));
 	if (situation.is_filtered)
 		return situation_filter_explain("ptrace", is_capable ? NULL : "SYS_PTRACE");
 	return error_prefix(situation_module_explain(), "%s", strerror(cause));

@@ -32,12 +32,14 @@ static struct error *absence_explain(const char *root)
 	if (situation.lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	if (kinds && !strstr(kinds, "tracefs"))
-		return error_hint(error_new("this kernel has no tracefs, so there are no tracepoints"),
-				  "use one built with CONFIG_FTRACE");
-	return error_hint(error_new("tracefs is not mounted, so there are no tracepoints"),
-			  situation.container || situation.in_user_namespace
-				  ? "share the host's: -v /sys/kernel/tracing:/sys/kernel/tracing:ro"
-				  : "as root: mount -t tracefs nodev /sys/kernel/tracing");
+		return error_hint(
+			error_new("this kernel has no tracefs, so there are no tracepoints"),
+			"use one built with CONFIG_FTRACE");
+	return error_hint(
+		error_new("tracefs is not mounted, so there are no tracepoints"),
+		situation.container || situation.in_user_namespace
+			? "share the host's: -v /sys/kernel/tracing:/sys/kernel/tracing:ro"
+			: "as root: mount -t tracefs nodev /sys/kernel/tracing");
 }
 
 struct error *tracefs_find(const char *root, char **ret)
