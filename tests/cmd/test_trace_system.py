@@ -66,6 +66,8 @@ def test_one_fault_with_its_stack_on_one_cpu(sonde):
 
 
 def test_tracepoints_with_limits(sonde):
+    # With no scheduler, Linux 6.1 hands a plug to the driver and traces no unplug.
+    Path("/sys/block/vda/queue/scheduler").write_text("mq-deadline")
     events = "sched:*switch/nr=2/,block:*_plug/nr=4/,block:*_unplug/nr=1/,"
     trace = sonde.attach("-e", events + "net:*dev_queue/nr=3,max-stack=16/")
     with socket.socket(type=socket.SOCK_DGRAM) as sender, open("/dev/vda", "r+b", 0) as disk:
