@@ -216,6 +216,22 @@ static void mapping_decode(struct cursor *cursor, struct perf_record *record)
 	mapping->path = cursor_string(cursor);
 }
 
+static void ksymbol_decode(struct cursor *cursor, struct perf_record *record)
+{
+	struct virtual_frame *frame = &record->ksymbol.frame;
+
+	record->ksymbol.start = cursor_u64(cursor);
+	record->ksymbol.size = cursor_u32(cursor);
+	record->ksymbol.type = CURSOR_READ(cursor, uint16_t);
+	record->ksymbol.flags = CURSOR_READ(cursor, uint16_t);
+	record->ksymbol.name = frame->name = cursor_string(cursor);
+	if (!address_is_virtual(record->ksymbol.start))
+		return;
+	frame->file = cursor_string(cursor);
+	frame->line = cursor_u32(cursor);
+	frame->kind = cursor_u32(cursor);
+}
+
 static void body_decode(struct cursor *cursor, struct perf_record *record)
 {
 	switch (record->header->type) {
@@ -249,11 +265,7 @@ static void body_decode(struct cursor *cursor, struct perf_record *record)
 		record->cgroup.path = cursor_string(cursor);
 		break;
 	case PERF_RECORD_KSYMBOL:
-		record->ksymbol.start = cursor_u64(cursor);
-		record->ksymbol.size = cursor_u32(cursor);
-		record->ksymbol.type = CURSOR_READ(cursor, uint16_t);
-		record->ksymbol.flags = CURSOR_READ(cursor, uint16_t);
-		record->ksymbol.name = cursor_string(cursor);
+		ksymbol_decode(cursor, record);
 		break;
 	default:
 		break;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/perf_event.h"
+#include "abi/virtual_frame.h"
 #include "base/build_id.h"
 #include "base/error.h"
 
@@ -102,6 +103,7 @@ struct perf_record {
 			uint32_t size;
 			uint16_t type, flags;
 			const char *name;
+			struct virtual_frame frame; /* if its address is a virtual one */
 		} ksymbol;
 	};
 };

@@ -188,7 +188,8 @@ struct error *layout_make(const struct layout_request *request, struct layout *r
 {
 	struct builder builder = { request, ret };
 
-	*ret = (struct layout){ .overhead_is_self =
+	*ret = (struct layout){ .overhead_is_latency = request->is_latency,
+				.overhead_is_self =
 					request->children && !list_replaces(request->fields) };
 	TRY(columns_show(&builder));
 	return columns_order(&builder);

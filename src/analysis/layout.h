@@ -12,6 +12,7 @@ struct layout_request {
 	const char *sort, *fields;
 	bool children, modes, samples, period, parent; /* further columns */
 	bool is_live;				       /* for top, which lacks some keys */
+	bool is_latency;			       /* which is then the name of the overhead */
 	const struct perf_events *events;
 	struct tracepoints *tracepoints; /* or NULL */
 };
@@ -21,6 +22,7 @@ struct layout {
 	uint8_t order[MOST_COLUMNS];	     /* every column, with the one that decides first */
 	size_t count, key_count;
 	bool overhead_is_self; /* by name: Children came first, unasked */
+	bool overhead_is_latency;
 };
 
 struct error *layout_make(const struct layout_request *request, struct layout *ret) MUST_CHECK;

@@ -21,6 +21,8 @@ sources += files(
   'sighting.c',
   'site.c',
   'spread.c',
+  'timeline.c',
   'trace_filter.c',
   'tuples.c',
+  'weigher.c',
 )

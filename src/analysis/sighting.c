@@ -11,9 +11,7 @@ struct early_stack {
 
 void sighter_cleanup(struct sighter *sighter)
 {
-	MAP_EACH(entry, &sighter->early)
-		free(entry->value);
-	map_cleanup(&sighter->early);
+	map_free_values(&sighter->early);
 	free(sighter->spent);
 }
 

@@ -32,7 +32,5 @@ void strings_sweep(struct strings *strings, const struct map *kept)
 
 void strings_cleanup(struct strings *strings)
 {
-	MAP_EACH(entry, &strings->by_hash)
-		free(entry->value);
-	map_cleanup(&strings->by_hash);
+	map_free_values(&strings->by_hash);
 }

@@ -75,3 +75,10 @@ void map_cleanup(struct map *map)
 {
 	free(map->entries);
 }
+
+void map_free_values(struct map *map)
+{
+	MAP_EACH(entry, map)
+		free(entry->value);
+	map_cleanup(map);
+}

@@ -20,6 +20,8 @@ void *map_put(struct map *map, uint64_t key, void *value);
 void *map_remove(struct map *map, uint64_t key);
 /* Leaves the values alone. */
 void map_cleanup(struct map *map);
+/* The same, and calls free() on each value. */
+void map_free_values(struct map *map);
 
 /* Visits every entry, in no useful order. The map must not change meanwhile. */
 #define MAP_EACH(entry, map) \

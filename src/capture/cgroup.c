@@ -71,9 +71,7 @@ void cgroup_paths_read(struct cgroup_paths *paths)
 
 void cgroup_paths_cleanup(struct cgroup_paths *paths)
 {
-	MAP_EACH(entry, &paths->by_id)
-		free(entry->value);
-	map_cleanup(&paths->by_id);
+	map_free_values(&paths->by_id);
 }
 
 const char *cgroup_path(struct cgroup_paths *paths, uint64_t id)

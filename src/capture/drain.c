@@ -228,9 +228,7 @@ void drain_cleanup(struct drain *drain)
 	drain_stop(drain);
 	fd_cleanup(&drain->bell);
 	fd_cleanup(&drain->stop);
-	MAP_EACH(entry, &drain->heard)
-		free(entry->value);
-	map_cleanup(&drain->heard);
+	map_free_values(&drain->heard);
 	buffer_cleanup(&drain->pending);
 	free(drain->spare);
 }

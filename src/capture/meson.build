@@ -37,4 +37,5 @@ sources += files(
   'trials_perf.c',
   'trials_trace.c',
   'usher.c',
+  'virtual_names.c',
 )

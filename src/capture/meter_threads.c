@@ -253,9 +253,7 @@ struct error *meter_follow(struct meter *meter, const id_list *cpus)
 
 void meter_unfollow(struct meter *meter)
 {
-	MAP_EACH(entry, &meter->followed)
-		free(entry->value);
-	map_cleanup(&meter->followed);
+	map_free_values(&meter->followed);
 	follower_cleanup(&meter->follower);
 	fd_cleanup(&meter->bell);
 	meter->followed = (struct map){ 0 };

@@ -10,6 +10,7 @@ sources += files(
   'list.c',
   'machine_notes.c',
   'observe.c',
+  'reading.c',
   'record.c',
   'record_calls.c',
   'record_control.c',

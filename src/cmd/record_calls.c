@@ -48,9 +48,7 @@ void call_feed_cleanup(struct call_feed *feed)
 	pairer_cleanup(&feed->pairer);
 	packer_cleanup(&feed->packer);
 	free(feed->switches.items);
-	MAP_EACH(entry, &feed->names)
-		free(entry->value);
-	map_cleanup(&feed->names);
+	map_free_values(&feed->names);
 	buffer_cleanup(&feed->record);
 	buffer_cleanup(&feed->callchain);
 	buffer_cleanup(&feed->samples);

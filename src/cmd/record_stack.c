@@ -52,6 +52,14 @@ static void span_add(struct buffer *out, const void *start, const void *end)
 	buffer_add(out, start, (const char *)end - (const char *)start);
 }
 
+/* perf looks for what a KSYMBOL record names only among the kernel's code. */
+void callchain_add_virtual(struct buffer *out, struct words addresses)
+{
+	word_add(out, PERF_CONTEXT_KERNEL);
+	span_add(out, addresses.items, addresses.items + addresses.count);
+	word_add(out, PERF_CONTEXT_USER);
+}
+
 enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t room)
 {
 	size_t start = out->size, end = start + room * sizeof(uint64_t);

@@ -19,6 +19,9 @@ void copying_arrange(struct copying *copying, struct record_settings *settings);
 /* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);
 
+/* Leaf first. The chain goes on in the user's context. */
+void callchain_add_virtual(struct buffer *out, struct words addresses);
+
 /*
  * Adds at most `room` words, and 2 to mark a cut. A context comes before each address that is not
  * a return address, such as the one that a signal interrupted, so that it is named by itself.

@@ -120,6 +120,8 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 	stored_events_make(recorder);
 	TRY(facts_gather(&recorder->facts, settings, &recorder->stored));
 	recorder->machine = machine_new(&recorder->search, &recorder->facts);
+	recorder->virtuals.tracker =
+		sampling_tracker(&settings->sampler.sampling, settings->events.items[0]);
 	recorder->places = places_new();
 	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
 	recorder->jits = jit_watch_new(settings->events.items[0]->attr.clockid);
@@ -133,6 +135,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 void recorder_cleanup(struct recorder *recorder)
 {
 	writer_cleanup(&recorder->writer);
+	virtual_names_cleanup(&recorder->virtuals);
 	jit_watch_cleanup(&recorder->jits);
 	walker_cleanup(&recorder->walker);
 	places_cleanup(&recorder->places);
@@ -235,11 +238,23 @@ static struct error *round_end(struct recorder *recorder)
 	return writer_flush(recorder->writer);
 }
 
+static struct error *virtuals_write(struct recorder *recorder)
+{
+	HISTORY_EACH(record, &recorder->virtuals.records) {
+		TRY(writer_add(recorder->writer, record));
+		if (switching_is_on(&recorder->settings->switching))
+			history_add(&recorder->history, record);
+	}
+	recorder->virtuals.records.size = 0;
+	return NULL;
+}
+
 /* They all go in one file. */
 static struct error *records_write(struct recorder *recorder, struct bytes records)
 {
 	const struct record_settings *settings = recorder->settings;
 
+	TRY(virtuals_write(recorder));
 	for (size_t at = 0; at < records.size;) {
 		const struct perf_event_header *header = (const void *)(records.data + at);
 		TRY(writer_add(recorder->writer, header));

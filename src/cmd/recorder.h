@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/stack_copier.h"
+#include "capture/virtual_names.h"
 #include "cmd/record_calls.h"
 #include "datafile/writer.h"
 #include "machine/jit_watch.h"
@@ -28,6 +29,7 @@ struct recorder {
 	struct walker *walker;
 	struct jit_watch *jits;
 	struct stack_copier *copier; /* or NULL */
+	struct virtual_names virtuals;
 
 	struct perf_events stored; /* the events as a file has them */
 	struct facts facts;

@@ -22,6 +22,7 @@ struct pass {
 	struct reader *reader;
 	struct perf_stream records;
 	struct walker *walker;
+	struct weigher weigher;
 	struct progress progress;
 	unsigned ticks;
 	struct time_ranges times;
@@ -128,6 +129,23 @@ static const char *input_default(void)
 	return input.revents & POLLIN ? "-" : "perf.data";
 }
 
+static struct error *weighing_choose(struct pass *pass)
+{
+	const struct replay_settings *settings = pass->settings;
+	struct replay *replay = &pass->replay;
+
+	if (settings->latency && settings->wall == CHOICE_ON)
+		return error_status(
+			error_new("--latency and --wall each say what a sample weighs: give one"),
+			STATUS_USAGE);
+	if (settings->latency)
+		replay->weighing = WEIGH_LATENCY;
+	else if (settings->weighs &&
+		 choice_or(settings->wall, events_have_wall_time(replay->events)))
+		replay->weighing = WEIGH_WALL;
+	return weigher_open(&pass->weigher, replay->weighing, &replay->events);
+}
+
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
 {
 	struct pass *pass = NEW(struct pass);
@@ -153,6 +171,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 			return error_hint(
 				error_new("--cpu: the samples do not say which CPU they are from"),
 				"record with --sample-cpu");
+	TRY(weighing_choose(pass));
 	*ret = TAKE(replay);
 	return NULL;
 }
@@ -161,9 +180,8 @@ void replay_free(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
 
-	MAP_EACH(entry, &pass->counts)
-		free(entry->value);
-	map_cleanup(&pass->counts);
+	map_free_values(&pass->counts);
+	weigher_cleanup(&pass->weigher);
 	time_ranges_cleanup(&pass->times);
 	progress_end(&pass->progress);
 	tracepoints_cleanup(&replay->tracepoints);
@@ -242,7 +260,8 @@ static bool member_next(struct pass *pass)
 
 	while (pass->members.count) {
 		uint64_t value = pass->members.items[0], id = pass->members.items[1];
-		const struct perf_event *event = map_get(&pass->replay.events->by_id, id);
+		const struct perf_event *event =
+			map_get(&reader_source(pass->reader)->events->by_id, id);
 		pass->members.items += pass->member_words;
 		pass->members.count -= pass->member_words;
 		if (!event)
@@ -260,6 +279,18 @@ static bool member_next(struct pass *pass)
 	return false;
 }
 
+/* Returns whether the command has a use for it. */
+static bool sample_weigh(struct pass *pass)
+{
+	struct replayed *sample = &pass->current;
+
+	sample->activity = weigher_weigh(&pass->weigher, &sample->record, sample->leaf.place);
+	if (sample->activity != ACTIVITY_WAKING)
+		return true;
+	sample->selected = true; /* it goes with the wait, whichever thread it is of */
+	return pass->replay.gives_wakers && pass->replay.weighing == WEIGH_WALL;
+}
+
 static bool sample_take(struct pass *pass)
 {
 	const uint64_t group_with_ids = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
@@ -275,7 +306,7 @@ static bool sample_take(struct pass *pass)
 	sample->comm = machine_comm(pass->replay.machine, sample->record.tid);
 	sample->leaf = walker_leaf(pass->walker, &sample->record);
 	sample->selected = sample_is_selected(pass);
-	return true;
+	return sample_weigh(pass);
 }
 
 const struct replayed *replay_next(struct replay *replay)
@@ -283,7 +314,7 @@ const struct replayed *replay_next(struct replay *replay)
 	struct pass *pass = (struct pass *)replay;
 	struct perf_record *record = &pass->current.record;
 
-	if (member_next(pass))
+	if (member_next(pass) && sample_weigh(pass))
 		return &pass->current;
 	do {
 		if (!perf_stream_next(&pass->records, record)) {
@@ -292,6 +323,7 @@ const struct replayed *replay_next(struct replay *replay)
 		}
 		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
 			progress_show(&pass->progress, reader_progress(pass->reader));
+		weigher_follow(&pass->weigher, record);
 		if (record->header->type == PERF_RECORD_SAMPLE && sample_take(pass))
 			return &pass->current;
 	} while (record->header->type == PERF_RECORD_SAMPLE);

@@ -1,6 +1,7 @@
 /* What the commands that read a recording share: their common options, and one pass over it. */
 #pragma once
 
+#include "analysis/weigher.h"
 #include "cli/command.h"
 #include "cmd/time_ranges.h"
 #include "datafile/reader.h"
@@ -17,6 +18,9 @@ struct replay_settings {
 	id_list pids, tids, cpus;
 	struct time_ranges time;
 	uint64_t max_stack; /* 0 for no limit */
+	bool weighs;	    /* the command has the options below */
+	enum choice wall;
+	bool latency;
 };
 
 void replay_settings_cleanup(struct replay_settings *settings);
@@ -56,6 +60,14 @@ struct error *replay_set_depth(void *place, const char *text);
 	  AT(replay.time), time_ranges_set },                                                      \
 	{ 0, "max-stack", "N", "Use at most N frames of a stack.",                                 \
 	  AT(replay.max_stack), replay_set_depth }
+
+#define WEIGHING_OPTIONS                                                                           \
+	{ 0, "wall", NULL,                                                                         \
+	  "Count the time that threads waited too, or not. It is the default if that was recorded.", \
+	  AT(replay.wall), .is_choice = true, .on_by_default = true, .ours = true },               \
+	{ 0, "latency", NULL,                                                                      \
+	  "Weigh each sample by how few threads were running, so that serial phases stand out.",   \
+	  AT(replay.latency) }
 /* clang-format on */
 
 struct replay {
@@ -65,6 +77,8 @@ struct replay {
 	struct places *places;
 	struct tracepoints *tracepoints; /* or NULL */
 	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
+	enum weighing weighing;
+	bool gives_wakers;	 /* set by a command that wants ACTIVITY_WAKING under WEIGH_WALL */
 	bool prints_to_terminal; /* set by a command that does so as it reads, to have no progress
 				    bar */
 };
@@ -75,6 +89,7 @@ struct replayed {
 	/* For a sample. One that reads a group comes once for each member, with its own period. */
 	const char *comm;
 	struct frame leaf;
+	enum activity activity;
 	bool selected; /* by --comms, --dsos, --symbols, --pid and --tid */
 };
 

@@ -156,6 +156,7 @@ static struct error *set_quantum(void *place, const char *text)
 /* clang-format off */
 static const struct option report_options[] = {
 	REPLAY_OPTIONS,
+	WEIGHING_OPTIONS,
 	{ 'p', "parent", "REGEX", "Add a column for the caller whose name matches.",
 	  AT(parent), option_set_text },
 	{ 'x', "exclude-other", NULL, "Only samples that have such a caller.", AT(needs_parent) },
@@ -288,6 +289,7 @@ static struct error *report_run(const struct command *self, char **argv, int *st
 {
 	AUTO(report_settings)
 	struct report_settings settings = {
+		.replay.weighs = true,
 		.graph.settings = { GRAPH_TREE, .grain = GRAIN_FUNCTION, .threshold = 0.5 },
 		.time_quantum = 100 * MILLISECOND,
 		.skips_empty = true,

@@ -66,6 +66,7 @@ static struct error *report_plan(struct report *report)
 		has_stacks |= event_has_stacks(*event);
 	request.children = children && has_stacks;
 	request.parent = settings->parent;
+	request.is_latency = replay->weighing == WEIGH_LATENCY;
 	request.events = replay->events;
 	request.tracepoints = replay->tracepoints;
 	TRY(layout_make(&request, &report->layout));
@@ -210,12 +211,6 @@ static struct error *tables_print(struct report *report)
 		TRY(table_print(report, &table));
 	}
 	return output_close(&report->output);
-}
-
-static bool attr_is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static const char *emptiness_cause(const struct report *report)

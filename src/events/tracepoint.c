@@ -90,9 +90,7 @@ void tracepoints_free(struct tracepoints *tracepoints)
 		manners_free(format->manners, format->fields.count);
 		field_list_cleanup(&format->fields);
 	}
-	MAP_EACH(entry, &tracepoints->strings)
-		free(entry->value);
-	map_cleanup(&tracepoints->strings);
+	map_free_values(&tracepoints->strings);
 	map_cleanup(&tracepoints->formats);
 	printer_cleanup(&tracepoints->printer);
 	buffer_cleanup(&tracepoints->scratch);

@@ -31,6 +31,7 @@ struct machine {
 	size_t endings_done;
 	struct map cgroups; /* by id */
 	struct space *kernel;
+	struct virtuals virtuals;
 };
 
 static const char *intern(struct machine *machine, const char *name)
@@ -82,6 +83,7 @@ void machine_free(struct machine *machine)
 	map_cleanup(&machine->processes);
 	map_cleanup(&machine->threads);
 	map_cleanup(&machine->cgroups);
+	virtuals_cleanup(&machine->virtuals);
 	modules_cleanup(&machine->modules);
 	strings_cleanup(&machine->strings);
 	free(machine);
@@ -175,7 +177,9 @@ static void ksymbol_apply(struct machine *machine, const struct perf_record *rec
 {
 	uint64_t start = record->ksymbol.start;
 
-	if (!(record->ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
+	if (address_is_virtual(start))
+		virtuals_add(&machine->virtuals, start, &record->ksymbol.frame);
+	else if (!(record->ksymbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER))
 		space_map(&machine->kernel, (struct mapping){ start, start + record->ksymbol.size,
 							      .module = modules_for_ksymbol(
 								      &machine->modules, record) });
@@ -256,6 +260,11 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 	const struct process *process = in_kernel ? NULL : map_get(&machine->processes, pid);
 
 	return space_find(in_kernel ? machine->kernel : process ? process->space : NULL, address);
+}
+
+const struct virtual_place *machine_virtual(const struct machine *machine, uint64_t address)
+{
+	return virtuals_find(&machine->virtuals, address);
 }
 
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start)

@@ -7,6 +7,7 @@
 
 #include "abi/perf_record.h"
 #include "machine/space.h"
+#include "machine/virtuals.h"
 
 struct machine;
 
@@ -31,6 +32,9 @@ const char *machine_cgroup(const struct machine *machine, uint64_t id);
 /* Valid until the next record; NULL if nothing is mapped there. */
 const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, bool in_kernel,
 				      uint64_t address);
+
+/* NULL if no virtual frame has that address. */
+const struct virtual_place *machine_virtual(const struct machine *machine, uint64_t address);
 
 /* As the linker has it, with where it starts; or NULL. It serves as a callback. */
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start);

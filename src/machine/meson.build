@@ -8,4 +8,5 @@ sources += files(
   'module_kernel.c',
   'modules.c',
   'space.c',
+  'virtuals.c',
 )

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "abi/virtual_frame.h"
 #include "binary/object.h"
 #include "datafile/facts.h"
 #include "machine/jit_names.h"
@@ -21,10 +22,11 @@ struct module_search {
 enum module_kind {
 	MODULE_FILE,
 	MODULE_VDSO,
-	MODULE_KERNEL, /* an offset in it is an address; in a module or a BPF program, from its
-			  start */
-	MODULE_JIT,    /* an offset in it is an address */
-	MODULE_OTHER,  /* has no names */
+	MODULE_KERNEL,	/* an offset in it is an address; in a module or a BPF program, from its
+			   start */
+	MODULE_JIT,	/* an offset in it is an address */
+	MODULE_VIRTUAL, /* a file of virtual frames; an offset in it is a line */
+	MODULE_OTHER,	/* has no names */
 };
 
 struct module {
@@ -35,6 +37,7 @@ struct module {
 	bool is_hashed;	     /* it has no build-id of its own, and that is a hash of its contents */
 	struct error *fault; /* NULL until it has been looked for in vain */
 	bool has_samples;    /* some frame lies in it */
+	enum virtual_kind virtual_kind;
 
 	/* The rest is for this folder alone. */
 	struct modules *set;

@@ -105,7 +105,8 @@ uint64_t place_displacement(const struct place *place)
 	const struct function *function = ((const struct known_place *)place)->function;
 	uint64_t address;
 
-	if (!function || !module_address(place->module, place->offset - place->is_return, &address))
+	if (!function || place->module->kind == MODULE_VIRTUAL ||
+	    !module_address(place->module, place->offset - place->is_return, &address))
 		return 0;
 	return address + place->is_return - function->symbol->start;
 }
@@ -116,8 +117,15 @@ size_t place_source(struct places *places, const struct place *place, const stru
 	struct object *object =
 		place->module && !known->has_source ? module_object(place->module) : NULL;
 	const struct source_frame *frames = NULL;
+	struct source_frame interpreted;
 	uint64_t address;
 
+	if (!known->has_source && place_is_virtual(place, VIRTUAL_PYTHON)) {
+		interpreted = (struct source_frame){ place->jit_symbol->name, place->module->path,
+						     place->offset };
+		frames = &interpreted;
+		known->source_count = 1;
+	}
 	if (object && module_address(place->module, place->offset - place->is_return, &address))
 		known->source_count = object_source(object, address, &frames);
 	if (frames && known->source_count)

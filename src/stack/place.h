@@ -19,8 +19,15 @@ struct place {
 	bool in_kernel;
 	bool is_return;	 /* a return address, which is named by the call before it */
 	uint32_t number; /* given by places_intern(), from 0 up with no gaps */
-	const struct symbol *jit_symbol; /* the name that generated code had at the time */
+	const struct symbol *
+		jit_symbol; /* the name that generated code had at the time, or a virtual frame's */
 };
+
+static inline bool place_is_virtual(const struct place *place, enum virtual_kind kind)
+{
+	return place->module && place->module->kind == MODULE_VIRTUAL &&
+	       place->module->virtual_kind == kind;
+}
 
 struct inlined {
 	const char *name; /* or NULL */

@@ -95,10 +95,28 @@ static struct place place_find(struct walker *walker, const struct perf_record *
 	return place;
 }
 
+static struct frame virtual_frame_find(struct walker *walker, uint64_t address)
+{
+	const struct virtual_place *found = machine_virtual(walker->machine, address);
+	struct place place = { .offset = address };
+
+	if (found)
+		place = (struct place){ found->module, found->line, .jit_symbol = found->symbol };
+	return (struct frame){ address, places_intern(walker->places, place) };
+}
+
+static bool chain_has_virtual_at(struct words chain, size_t index)
+{
+	return index < chain.count && address_is_virtual(chain.items[index]);
+}
+
 struct frame walker_leaf(struct walker *walker, const struct perf_record *sample)
 {
 	uint64_t ip = sample->sample.ip;
 
+	if (chain_has_virtual_at(sample->sample.callchain, 1) &&
+	    sample->sample.callchain.items[0] >= PERF_CONTEXT_MAX)
+		return virtual_frame_find(walker, sample->sample.callchain.items[1]);
 	return (struct frame){ ip, places_intern(walker->places,
 						 place_find(walker, sample,
 							    perf_record_mode(sample), ip, false)) };
@@ -121,8 +139,14 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 	for (size_t i = 0; i < chain.count; i++) {
 		uint64_t address = chain.items[i];
 		if (address >= PERF_CONTEXT_MAX) {
+			/* Those around a run of virtual frames are there for perf alone. */
+			if (chain_has_virtual_at(chain, i + 1) ||
+			    chain_has_virtual_at(chain, i - 1))
+				continue;
 			mode = context_mode(address);
 			is_return = false;
+		} else if (address_is_virtual(address)) {
+			*VECTOR_ADD(&walker->frames) = virtual_frame_find(walker, address);
 		} else if (i + 1 == chain.count && address > CUT_MARK &&
 			   address < CUT_MARK + CUT_COUNT) {
 			return address - CUT_MARK;

@@ -47,9 +47,7 @@ struct stream *stream_new(struct source *source)
 
 void stream_free(struct stream *stream)
 {
-	MAP_EACH(entry, &stream->pending)
-		free(entry->value);
-	map_cleanup(&stream->pending);
+	map_free_values(&stream->pending);
 	free(stream->spent);
 	free(stream);
 }

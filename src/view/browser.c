@@ -244,9 +244,7 @@ void browser_fold(struct browser *browser, enum fold fold)
 
 void browser_fold_all(struct browser *browser, enum fold fold)
 {
-	MAP_EACH(entry, &browser->folds)
-		free(entry->value);
-	map_cleanup(&browser->folds);
+	map_free_values(&browser->folds);
 	browser->folds = (struct map){ 0 };
 	browser->usual_fold = fold;
 	while (browser_line(browser) && browser_line(browser)->depth)

@@ -134,6 +134,8 @@ const char *report_heading(const struct layout *layout, const struct column *col
 
 	if (kind->is_share && kind->measure == MEASURE_SELF && layout->overhead_is_self)
 		return "Self";
+	if (layout->overhead_is_latency && !strcmp(kind->name, "overhead"))
+		return "Latency";
 	return column->field.name ?: kind->heading;
 }
 

@@ -1,0 +1,144 @@
+#include "analysis/timeline.h"
+
+void timeline_open(struct timeline *timeline, const struct perf_event *event, struct places *places,
+		   bool inlines, bool keeps_lines)
+{
+	*timeline = (struct timeline){
+		.event = event,
+		.is_time = attr_is_clock(&event->attr) || !strcmp(event->name, "wall-clock"),
+		.sites = { places, keeps_lines ? GRAIN_LINE : GRAIN_FUNCTION, inlines },
+		.frame_identities = { 4 },
+		.stack_identities = { 1 },
+	};
+	*VECTOR_ADD(&timeline->stacks) = (struct timeline_stack){ 0 };
+}
+
+void timeline_cleanup(struct timeline *timeline)
+{
+	free(timeline->frames.items);
+	free(timeline->stacks.items);
+	free(timeline->threads.items);
+	free(timeline->samples.items);
+	free(timeline->wakers.items);
+	sites_cleanup(&timeline->sites);
+	tuples_cleanup(&timeline->frame_identities);
+	tuples_cleanup(&timeline->stack_identities);
+	id_list_cleanup(&timeline->frame_of_site);
+	id_list_cleanup(&timeline->steps);
+	map_free_values(&timeline->threads_by_tid);
+}
+
+static enum frame_kind place_frame_kind(const struct place *place)
+{
+	if (place->in_kernel)
+		return FRAME_KERNEL;
+	if (place->module && place->module->kind == MODULE_VIRTUAL)
+		return place_is_virtual(place, VIRTUAL_PYTHON) ? FRAME_PYTHON : FRAME_WAIT;
+	return place->module && place->module->kind == MODULE_JIT ? FRAME_JIT : FRAME_NATIVE;
+}
+
+static struct timeline_frame site_describe(struct timeline *timeline, const struct site *site)
+{
+	if (!site->place)
+		return (struct timeline_frame){ "[cut]", "", "", .kind = FRAME_CUT };
+
+	const struct module *module = site->place->module;
+	struct timeline_frame frame = { site_name(&timeline->sites, site) ?: "[unknown]",
+					module ? module->name : "",
+					module ? module->path : "",
+					site->file,
+					site->line,
+					place_frame_kind(site->place),
+					site->inlined };
+	if (frame.kind == FRAME_PYTHON) {
+		frame.file = frame.path;
+		frame.line = site->place->offset;
+	}
+	return frame;
+}
+
+static uint32_t frame_of(struct timeline *timeline, uint32_t site)
+{
+	uint32_t *known = id_list_at(&timeline->frame_of_site, site);
+
+	if (*known)
+		return *known - 1;
+
+	struct timeline_frame frame = site_describe(timeline, &timeline->sites.all.items[site]);
+	bool by_line = timeline->sites.grain == GRAIN_LINE;
+	const uint64_t identity[] = { (uintptr_t)frame.name, (uintptr_t)frame.path,
+				      by_line ? (uintptr_t)frame.file : 0,
+				      by_line ? frame.line : 0 };
+	*known = 1 + tuples_intern(&timeline->frame_identities, identity);
+	if (*known > timeline->frames.count)
+		*VECTOR_ADD(&timeline->frames) = frame;
+	return *known - 1;
+}
+
+static uint32_t stack_of(struct timeline *timeline, struct stack stack)
+{
+	uint32_t at = 0;
+
+	timeline->steps.count = 0;
+	sites_of_stack(&timeline->sites, stack, &timeline->steps);
+	VECTOR_EACH(site, &timeline->steps) {
+		struct timeline_stack next = { at, frame_of(timeline, *site) };
+		at = 1 + tuples_intern(&timeline->stack_identities,
+				       &(uint64_t){ (uint64_t)next.parent << 32 | next.frame });
+		if (at == timeline->stacks.count)
+			*VECTOR_ADD(&timeline->stacks) = next;
+	}
+	return at;
+}
+
+static uint32_t thread_of(struct timeline *timeline, const struct perf_record *sample,
+			  const char *comm)
+{
+	uint32_t *index = map_get(&timeline->threads_by_tid, sample->tid);
+
+	if (!index) {
+		map_put(&timeline->threads_by_tid, sample->tid, index = NEW(uint32_t));
+		*index = timeline->threads.count;
+		*VECTOR_ADD(&timeline->threads) =
+			(struct timeline_thread){ sample->pid, sample->tid, .start = UINT64_MAX };
+	}
+	timeline->threads.items[*index].name = comm;
+	return *index;
+}
+
+void timeline_add(struct timeline *timeline, const struct perf_record *sample, const char *comm,
+		  struct stack stack, enum activity activity)
+{
+	struct timeline_sample added = { sample->time, sample->sample.period,
+					 stack_of(timeline, stack),
+					 thread_of(timeline, sample, comm), .activity = activity };
+	struct timeline_thread *thread = &timeline->threads.items[added.thread];
+	uint64_t span = timeline->is_time && activity != ACTIVITY_WAKING ? added.weight : 0;
+
+	thread->start = MIN(thread->start, added.time - MIN(span, added.time));
+	thread->end = MAX(thread->end, added.time);
+	if (activity == ACTIVITY_WAKING) {
+		*VECTOR_ADD(&timeline->wakers) =
+			(struct timeline_waker){ added.stack, added.thread };
+		timeline->next_waker = timeline->wakers.count;
+		return;
+	}
+	timeline->start =
+		timeline->samples.count ? MIN(timeline->start, thread->start) : thread->start;
+	timeline->end = MAX(timeline->end, thread->end);
+	timeline->is_wall |= activity != ACTIVITY_RUNNING;
+	if (activity == ACTIVITY_BLOCKED) {
+		added.waker = timeline->next_waker;
+		timeline->next_waker = 0;
+	}
+	*VECTOR_ADD(&timeline->samples) = added;
+}
+
+void timeline_follow(struct timeline *timeline, const struct perf_record *record)
+{
+	const struct perf_event_header *header = record->header;
+
+	if (header->type == PERF_RECORD_FORK ||
+	    (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC))
+		free(map_remove(&timeline->threads_by_tid, record->tid));
+}

@@ -1,0 +1,81 @@
+/*
+ * One event's samples in time order, over tables of threads, frames and stacks: what the exports,
+ * the page, a diff and profile's summary are made from. Its strings are the replay's.
+ */
+#pragma once
+
+#include "analysis/site.h"
+#include "analysis/weigher.h"
+
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_PYTHON,
+	FRAME_WAIT, /* how the time was spent, where no code was sampled */
+	FRAME_CUT,  /* the root of a stack that was cut */
+};
+
+/* A function, inlined or not; or if the timeline keeps lines, one line of it. */
+struct timeline_frame {
+	const char *name;	   /* never NULL */
+	const char *module, *path; /* its binary's short name, and its path; or "" */
+	const char *file;	   /* of its source, or NULL */
+	unsigned line; /* or 0; unless lines are kept apart, the first that was sampled */
+	enum frame_kind kind;
+	bool is_inlined;
+};
+
+/* Stack 0 is the empty one. Any other comes after its parent, and adds one frame to it. */
+struct timeline_stack {
+	uint32_t parent, frame;
+};
+
+/* An id that is used again, or that runs another program, is another thread. */
+struct timeline_thread {
+	uint32_t pid, tid;
+	const char *name;    /* the last that it had */
+	uint64_t start, end; /* of its samples */
+};
+
+/* If the weights are times, it stands for the `weight` nanoseconds that end at `time`. */
+struct timeline_sample {
+	uint64_t time, weight;
+	uint32_t stack, thread;
+	uint32_t waker; /* its index plus one, or 0 */
+	enum activity activity;
+};
+
+struct timeline_waker {
+	uint32_t stack, thread;
+};
+
+struct timeline {
+	const struct perf_event *event;
+	bool is_time; /* weights are nanoseconds, and not counts of the event */
+	bool is_wall; /* and there are samples that are not ACTIVITY_RUNNING */
+	uint64_t start, end;
+	VECTOR(struct timeline_frame) frames;
+	VECTOR(struct timeline_stack) stacks;
+	VECTOR(struct timeline_thread) threads;
+	VECTOR(struct timeline_sample) samples;
+	VECTOR(struct timeline_waker) wakers;
+
+	/* The rest is for this folder alone. */
+	struct sites sites;
+	struct tuples frame_identities, stack_identities;
+	id_list frame_of_site, steps;
+	struct map threads_by_tid;
+	uint32_t next_waker;
+};
+
+/* `places` is borrowed. */
+void timeline_open(struct timeline *timeline, const struct perf_event *event, struct places *places,
+		   bool inlines, bool keeps_lines);
+void timeline_cleanup(struct timeline *timeline);
+
+/* A sample of its event. `comm` is interned. */
+void timeline_add(struct timeline *timeline, const struct perf_record *sample, const char *comm,
+		  struct stack stack, enum activity activity);
+/* To be shown the other records. */
+void timeline_follow(struct timeline *timeline, const struct perf_record *record);
