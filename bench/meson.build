@@ -1,5 +1,5 @@
 bench_programs = []
-foreach name : ['floor', 'counter', 'calls', 'faults', 'threads']
+foreach name : ['floor', 'counter', 'sampler', 'calls', 'faults', 'threads']
   bench_programs += executable(name, name + '.c', dependencies: threads, build_by_default: false)
 endforeach
 alias_target('bench-programs', bench_programs)

@@ -1,6 +1,7 @@
 """Times `sonde trace` beside `perf trace` on storms of tracepoints and of page faults."""
 
 import time
+from pathlib import Path
 from statistics import median
 
 from measure import Setting, measure, print_row
@@ -8,16 +9,25 @@ from tracing import SETTLE_SECONDS
 
 PARTS = ["tracepoints", "faults"]
 GOAL = 1 / 3  # of the time that perf adds
+FLOOR_GOAL = 1.5  # where the kernel's part alone is more than that
 
 
-def compare(setting: Setting, name: str, options: list[str], work: list[str], events: int) -> None:
+def tracepoint_floor(setting: Setting, names: list[str]) -> list[str]:
+    folder = Path("/sys/kernel/tracing/events")
+    ids = [(folder / name.replace(":", "/") / "id").read_text().strip() for name in names]
+    return [str(setting.build / "bench/sampler"), ",".join(ids)]
+
+
+def compare(
+    setting: Setting, name: str, options: list[str], work: list[str], events: int, floor: list[str]
+) -> None:
     trace = setting.scratch / "trace"
     common = ["trace", "-o", str(trace), *options]
     ways: dict[str, list[str]] = {
         "untraced": [],
         "sonde": [str(setting.build / "sonde"), *common],
         "perf": ["perf", *common, "-m", "16M"],
-    }
+    } | ({"floor": floor} if floor else {})
     runs: dict[str, list[float]] = {way: [] for way in ways}
     for turn in range(setting.rounds):
         for way, prefix in ways.items():
@@ -33,22 +43,29 @@ def compare(setting: Setting, name: str, options: list[str], work: list[str], ev
 
     bare, ours = median(runs["untraced"]), median(runs["sonde"])
     cells = ["-", "-"]
+    over_floor = median(a / b for a, b in zip(runs["sonde"], runs["floor"])) if floor else None
     if runs["perf"]:
         share = (ours - bare) / (median(runs["perf"]) - bare)
         cells = [f"{median(runs['perf']):.3f}", f"{share:.2f} ({GOAL:.2f})"]
-        if share > GOAL:
+        least = (median(runs.get("floor", [bare])) - bare) / (median(runs["perf"]) - bare)
+        if share > GOAL and not (least > GOAL and over_floor and over_floor <= FLOOR_GOAL):
             setting.misses.append(f"{name}: adds {share:.2f} of the time that perf adds")
+    if over_floor:
+        cells += [f"{median(runs['floor']):.3f}", f"{over_floor:.2f} ({FLOOR_GOAL})"]
     print_row(name, f"{bare:.3f}", f"{ours:.3f}", *cells, width=12)
 
 
 def run(setting: Setting, chosen: list[str]) -> None:
     if set(PARTS) & set(chosen):
         print()
-        print_row("", "untraced", "sonde", "perf", "share added", width=12)
+        print_row("", "untraced", "sonde", "perf", "share added", "floor", "x floor", width=12)
     if "tracepoints" in chosen:
         dd = "dd if=/dev/zero of=/dev/null bs=1 count=250000".split()
-        events = ["-e", "syscalls:sys_*_read,syscalls:sys_*_write"]
-        compare(setting, "tracepoints", events, dd, 1000000)
+        names = [
+            f"syscalls:sys_{end}_{call}" for end in ("enter", "exit") for call in ("read", "write")
+        ]
+        floor = tracepoint_floor(setting, names)
+        compare(setting, "tracepoints", ["-e", ",".join(names)], dd, 1000000, floor)
     if "faults" in chosen:
         faults = [str(setting.build / "bench/faults")]
-        compare(setting, "faults", ["-F", "all", "--syscalls"], faults, 500000)
+        compare(setting, "faults", ["-F", "all", "--syscalls"], faults, 500000, [])
