@@ -43,6 +43,7 @@ foreach name, recipe : {
   'tracer_helpers': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=0']],
   'tracer_helpers_extras': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=1']],
   'stack_pages_program': ['stack_pages', []],
+  'waits_program': ['waits', []],
 }
   object = custom_target(
     input: 'capture/bpf' / recipe[0] + '.bpf.c',

@@ -122,3 +122,9 @@ static inline unsigned perf_record_mode(const struct perf_record *record)
 {
 	return record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
+
+static inline bool perf_record_is_switch(const struct perf_record *record)
+{
+	return record->header->type == PERF_RECORD_SWITCH ||
+	       record->header->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}

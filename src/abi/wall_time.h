@@ -46,6 +46,15 @@ static inline bool attr_keeps_time(const struct perf_event_attr *attr)
 		attr->freq && attr->sample_freq);
 }
 
+/* The first such, or NULL. */
+static inline const struct perf_event *perf_events_clock(const struct perf_events *events)
+{
+	VECTOR_EACH(event, events)
+		if (attr_keeps_time(&(*event)->attr))
+			return *event;
+	return NULL;
+}
+
 /* For such an event. */
 static inline uint64_t sample_nanoseconds(const struct perf_record *sample)
 {

@@ -24,5 +24,6 @@ sources += files(
   'timeline.c',
   'trace_filter.c',
   'tuples.c',
+  'wait_reason.c',
   'weigher.c',
 )

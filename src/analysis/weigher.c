@@ -1,13 +1,5 @@
 #include "analysis/weigher.h"
 
-static const struct perf_event *clock_find(const struct perf_events *events)
-{
-	VECTOR_EACH(event, events)
-		if (attr_keeps_time(&(*event)->attr))
-			return *event;
-	return NULL;
-}
-
 static const struct perf_event *off_cpu_find(const struct perf_events *events)
 {
 	VECTOR_EACH(event, events)
@@ -18,7 +10,7 @@ static const struct perf_event *off_cpu_find(const struct perf_events *events)
 
 bool events_have_wall_time(const struct perf_events *events)
 {
-	return clock_find(events) && off_cpu_find(events);
+	return perf_events_clock(events) && off_cpu_find(events);
 }
 
 static struct error *wall_open(struct weigher *weigher, const struct perf_events *events)
@@ -28,7 +20,7 @@ static struct error *wall_open(struct weigher *weigher, const struct perf_events
 			error_new("the recording does not say how long threads waited"),
 			"make one with 'sonde profile --wall' or 'sonde record --off-cpu'");
 
-	const struct perf_event *clock = clock_find(events);
+	const struct perf_event *clock = perf_events_clock(events);
 	VECTOR_EACH(each, events) {
 		struct perf_event *event = perf_events_add(&weigher->renamed, &(*each)->attr);
 		event->name = string_format("%s", *each == clock ? "wall-clock" : (*each)->name);
@@ -76,7 +68,7 @@ void weigher_follow(struct weigher *weigher, const struct perf_record *record)
 	if (weigher->weighing != WEIGH_LATENCY || !record->tid || record->tid == NO_ID)
 		return;
 
-	bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_switch = perf_record_is_switch(record);
 	if (type == PERF_RECORD_EXIT ||
 	    (is_switch && record->header->misc & PERF_RECORD_MISC_SWITCH_OUT))
 		map_remove(&weigher->running, record->tid);

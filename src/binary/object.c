@@ -6,6 +6,7 @@
 
 struct segment {
 	uint64_t offset, size, address;
+	bool is_code;
 };
 
 /* DWARF, and the file that was opened for it, unless that is the object's own. */
@@ -44,7 +45,7 @@ struct error *object_open(int fd, const char *path, const char *root, struct obj
 		if (segment.p_type == PT_LOAD)
 			*VECTOR_ADD(&object->segments) =
 				(struct segment){ segment.p_offset, segment.p_filesz,
-						  segment.p_vaddr };
+						  segment.p_vaddr, segment.p_flags & PF_X };
 	return NULL;
 }
 
@@ -139,6 +140,19 @@ bool object_address(const struct object *object, uint64_t file_offset, uint64_t 
 {
 	VECTOR_EACH(segment, &object->segments) {
 		if (file_offset - segment->offset < segment->size) {
+			*ret = file_offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool object_code_start(const struct object *object, uint64_t file_offset, uint64_t size,
+		       uint64_t *ret)
+{
+	VECTOR_EACH(segment, &object->segments) {
+		if (segment->is_code && segment->offset < file_offset + size &&
+		    file_offset < segment->offset + segment->size) {
 			*ret = file_offset - segment->offset + segment->address;
 			return true;
 		}

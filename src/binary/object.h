@@ -35,6 +35,9 @@ const struct error *object_warning(const struct object *object);
 
 /* Where a byte of the file is loaded. False if it is not. */
 bool object_address(const struct object *object, uint64_t file_offset, uint64_t *ret);
+/* The same for the start of a mapping of its code, which may lie in another segment. */
+bool object_code_start(const struct object *object, uint64_t file_offset, uint64_t size,
+		       uint64_t *ret);
 
 /* From symtab, dynsym, the PLT, MiniDebugInfo and a debug file. Never NULL. */
 const struct symbols *object_symbols(struct object *object);

@@ -190,7 +190,7 @@ static void *drain_run(void *argument)
 	}
 	/* The tracker wakes it for each record, so after one it goes unheard for a nap. */
 	for (bool naps = false; !watched[0].revents; naps = drain_pass(drain))
-		poll(watched, 1 + (naps ? 1 : 2) * cpus, naps ? NAP : TICK);
+		poll(watched, 1 + (naps ? 1 : 2) * cpus, drain->tick ?: naps ? NAP : TICK);
 	return NULL;
 }
 

@@ -25,6 +25,7 @@ struct drain {
 	struct perf_ring *rings[RING_KINDS]; /* of each kind, one for each CPU */
 	size_t cpu_count;
 	bool may_double; /* some thread may have two counters of a kind; only one is heard */
+	int tick;	 /* the most milliseconds between passes, or 0 for the usual */
 
 	int bell; /* readable when there is something to take */
 	int stop;

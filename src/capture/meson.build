@@ -38,4 +38,7 @@ sources += files(
   'trials_trace.c',
   'usher.c',
   'virtual_names.c',
+  'wait_hooks.c',
+  'wait_notes.c',
+  'wait_peeks.c',
 )

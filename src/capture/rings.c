@@ -23,6 +23,8 @@ static uint64_t size_wanted(const struct drain *drain, const struct sampling *sa
 	VECTOR_EACH(event, drain->events) {
 		const struct perf_event_attr *attr = &(*event)->attr;
 		bool whole = sampling_call_graph(sampling, *event) == CALL_GRAPH_WHOLE;
+		if ((*event)->terms.tells_waits)
+			continue;
 		uint64_t each = (whole ? STACK_MOST : attr->sample_stack_user) +
 				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 384 : 64);
 		needed += attr->freq ? attr->sample_freq * each / 4

@@ -134,7 +134,7 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 		.tracker = { .name = "threads and mappings" },
 		.counters = { target, events, &sampler->tracker, &sampler->online, counter_connect,
 			      sampler },
-		.drain = { events },
+		.drain = { events, .tick = options->tick },
 	};
 	if (!online)
 		return error_errno("cannot read /sys/devices/system/cpu/online");
@@ -166,6 +166,11 @@ void sampler_free(struct sampler *sampler)
 const struct concessions *sampler_concessions(const struct sampler *sampler)
 {
 	return &sampler->counters.concessions;
+}
+
+const id_list *sampler_processes(const struct sampler *sampler)
+{
+	return &sampler->counters.processes;
 }
 
 const id_list *sampler_given_up(const struct sampler *sampler)

@@ -18,6 +18,7 @@ struct sampler_options {
 	uint64_t ring_size;    /* for each CPU: a power of two, or 0 for what the events need */
 	bool paused;	       /* no samples are taken until sampler_enable() */
 	uint64_t map_patience; /* how long a running process's maps may take to read, or 0 */
+	int tick; /* the most milliseconds that a record lies in a ring, or 0 for the usual */
 
 	/* If set, it is called for each counter that samples, before that is enabled. */
 	struct error *(*opened)(void *context, const struct counter *counter);
@@ -36,6 +37,8 @@ void sampler_free(struct sampler *sampler);
 DEFINE_CLEANUP(sampler, struct sampler, sampler_free)
 
 const struct concessions *sampler_concessions(const struct sampler *sampler);
+/* Those that were attached to. */
+const id_list *sampler_processes(const struct sampler *sampler);
 /* The processes whose maps took too long, and so are known only in part. */
 const id_list *sampler_given_up(const struct sampler *sampler);
 /* The bytes in each CPU's ring of samples. */

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cmd/commands.h"
 #include "cmd/record_options.h"
+#include "cmd/record_waits.h"
 #include "host/pmu.h"
 
 #define AT(member) offsetof(struct record_settings, member)
@@ -16,6 +17,11 @@ static const struct option record_options[] = {
 	  0, record_set_events },
 	{ 0, "counts", NULL, "Also count the default events of stat, for 'sonde stat report'.",
 	  AT(counts), .ours = true },
+	{ 0, "off-cpu", NULL,
+	  "Also record the time that threads wait, with its stacks and reasons. It implies -g.",
+	  AT(off_cpu) },
+	{ 0, "latency", NULL, "Record what 'sonde report --latency' needs: the context switches.",
+	  AT(latency) },
 	RECORD_OPTIONS,
 };
 /* clang-format on */
@@ -118,6 +124,8 @@ static struct error *events_settle(struct record_settings *settings)
 		sampling->call_graph = CALL_GRAPH_WHOLE;
 	if (settings->events.count)
 		return NULL;
+	if (settings->off_cpu)
+		return record_set_events(settings, "cpu-clock");
 	settings->lacks_pmu = !pmu_has_core("") || counter_refuses_cycles();
 	return record_set_events(settings, settings->lacks_pmu ? "cpu-clock" : "cycles");
 }
@@ -133,6 +141,7 @@ struct error *record_settle(struct record_settings *settings)
 {
 	settings->verbose &= !settings->quiet;
 	TRY(conflicts_check(settings));
+	TRY(waits_settle(settings));
 	TRY(events_settle(settings));
 	target_settle(settings);
 	return NULL;

@@ -17,6 +17,7 @@ struct record_settings {
 	bool records_command;
 	enum choice no_inherit;
 	bool whole_stacks, timestamps;
+	bool off_cpu, latency;
 	bool cgroup_leads;	  /* -G came before any event, and so is for all */
 	bool lacks_pmu;		  /* so the default event is cpu-clock */
 	VECTOR(uint64_t) toggles; /* times from the start: on, off, on... */

@@ -15,6 +15,7 @@ enum watched {
 	WATCHED_CONTROL,
 	WATCHED_SIGNAL,
 	WATCHED_STACKS,
+	WATCHED_WAITS,
 	WATCHED_METER,
 	WATCHED_COUNT,
 };
@@ -31,6 +32,7 @@ struct session {
 	struct recorder recorder;
 	struct record_counts counts;
 	struct copying copying;
+	struct wait_feed waits;
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
 	size_t toggles_done;
@@ -51,6 +53,7 @@ static void session_cleanup(struct session *session)
 	record_counts_cleanup(&session->counts);
 	call_feed_cleanup(&session->calls);
 	sources_close(session);
+	wait_feed_cleanup(&session->waits);
 	error_free(session->failure);
 	stack_copier_cleanup(&session->copying.copier);
 	control_cleanup(&session->control);
@@ -106,6 +109,8 @@ static struct error *sampler_start(struct session *session)
 			 sampling->thread_counts || settings->control.kind;
 
 	copying_arrange(&session->copying, settings);
+	if (settings->off_cpu)
+		wait_feed_open(&session->waits, settings);
 
 	AUTO(error)
 	struct error *error = sampler_open(&settings->target, &settings->events, &settings->sampler,
@@ -163,8 +168,13 @@ static struct error *session_open(struct session *session)
 	TRY(record_counts_open(&session->counts, settings));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
 	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copying.copier,
-			  settings->traces ? &session->calls : NULL));
+			  settings->traces ? &session->calls : NULL,
+			  settings->off_cpu ? &session->waits : NULL));
 	notes_of_start(settings, session->sampler);
+	if (session->waits.obstacle && !settings->quiet)
+		report_obstacle("waits are watched from /proc, so the briefest have no stack, and "
+				"none has a waker",
+				TAKE(session->waits.obstacle));
 	/* What is running already is pinned before any sample waits behind it. */
 	return recorder_pump(&session->recorder, true);
 }
@@ -201,6 +211,7 @@ static struct error *output_switch_if_due(struct session *session, bool signalle
 	session->switch_at = interval ? clock_now() + interval : NEVER;
 	session_sync(session);
 	TRY(recorder_pump(&session->recorder, true));
+	TRY(recorder_settle(&session->recorder, session->calls.horizon));
 	return recorder_close_file(&session->recorder, true);
 }
 
@@ -250,6 +261,7 @@ static struct error *session_turn(struct session *session)
 				      POLLIN },
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
 		[WATCHED_METER] = { session->counts.meter.bell, POLLIN },
+		[WATCHED_WAITS] = { wait_feed_fd(&session->waits), POLLIN },
 		[WATCHED_SIGNAL] = { session->signals, POLLIN },
 		[WATCHED_STACKS] = { session->copying.copier
 					     ? stack_copier_fd(session->copying.copier)
@@ -289,6 +301,9 @@ static struct error *session_record(struct session *session)
 		TRY(call_feed_switch(&session->calls, true, 0));
 	if (session->sampler)
 		sampler_begin(session->sampler);
+	if (settings->off_cpu)
+		wait_feed_begin(&session->waits, session->sampler,
+				session->started_at - session->clock_offset);
 	if (settings->verbose)
 		report_note("recording has started");
 	record_counts_begin(&session->counts, &session->child);
@@ -297,12 +312,15 @@ static struct error *session_record(struct session *session)
 
 	while (!session_is_over(session))
 		TRY(session_turn(session));
+
+	uint64_t ended_at = kernel_now(session);
 	record_counts_end(&session->counts, &session->recorder.facts.totals);
 	if (session->calls.tracer)
 		TRY(session->calls.tracer->backend->end(session->calls.tracer));
 	if (session->sampler)
 		sampler_end(session->sampler);
 	TRY(recorder_pump(&session->recorder, false));
+	TRY(recorder_settle(&session->recorder, ended_at));
 	TRY(recorder_close_file(&session->recorder, false));
 	notes_of_end(&session->recorder);
 	return NULL;

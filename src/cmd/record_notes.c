@@ -18,7 +18,9 @@ static void events_describe(const struct record_settings *settings, const struct
 		const struct perf_event_attr *attr = &(*event)->attr;
 		AUTO_FREE char *stack =
 			string_format(", with %u bytes of stack", attr->sample_stack_user);
-		if (attr->sample_period)
+		if ((*event)->terms.tells_waits)
+			report_note("noting each wait with BPF");
+		else if (attr->sample_period)
 			report_note("sampling %s %s %llu%s%s", (*event)->name,
 				    attr->freq ? "at" : "with a period of", attr->sample_period,
 				    attr->freq ? " Hz" : "", attr->sample_stack_user ? stack : "");
@@ -137,6 +139,19 @@ static void stacks_tell(const struct record_tally *tally)
 			    percent(tally->broken_stacks, tally->pointer_stacks));
 }
 
+static void waits_tell(struct wait_feed *feed)
+{
+	const struct lives *lives = &feed->lives;
+
+	if (feed->peeks.refusal)
+		report_obstacle("waits have no stacks or reasons", TAKE(feed->peeks.refusal));
+	else if (lives->unseen > lives->blocked / 1000)
+		report_note("%.1f%% of the blocked time has no stack or reason, because %s",
+			    percent(lives->unseen, lives->blocked),
+			    feed->hooks ? "threads switched faster than they could be unwound"
+					: "those waits ended before they could be looked at");
+}
+
 static void faults_tell(const struct recorder *recorder)
 {
 	const struct module *module;
@@ -164,5 +179,7 @@ void notes_of_end(const struct recorder *recorder)
 	stacks_tell(&tally);
 	if (recorder->calls && recorder->calls->tracer)
 		backend_doubts_report(recorder->calls->tracer);
+	if (recorder->waits)
+		waits_tell(recorder->waits);
 	faults_tell(recorder);
 }

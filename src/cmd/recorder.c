@@ -44,7 +44,8 @@ static void stored_events_make(struct recorder *recorder)
 {
 	VECTOR_EACH(each, &recorder->settings->events) {
 		const struct perf_event *live = *each;
-		if (live->terms.tells_calls) { /* a loss may come with one of its ids */
+		if (live->terms.tells_calls ||
+		    live->terms.tells_waits) { /* a loss may come with one of its ids */
 			VECTOR_EACH(id, &live->ids)
 				perf_events_add_id(&recorder->stored, recorder->stored.items[0],
 						   *id);
@@ -65,6 +66,8 @@ static void stored_events_make(struct recorder *recorder)
 	}
 	if (recorder->calls)
 		call_feed_declare(recorder->calls, &recorder->stored);
+	if (recorder->waits)
+		spans_open(&recorder->waits->lives.spans, &recorder->stored);
 }
 
 static struct error *file_open(struct recorder *recorder)
@@ -96,9 +99,13 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	*ret = NULL;
 	if (rings)
 		TRY(rings->next(rings, ret));
-	if (!*ret || ((*ret)->type != PERF_RECORD_MMAP2 && (*ret)->type != PERF_RECORD_EXIT))
+	if (!*ret || (*ret)->type == PERF_RECORD_SAMPLE)
 		return NULL;
 	TRY(perf_record_decode(source->events, *ret, &record));
+	if (recorder->waits)
+		wait_feed_hear(recorder->waits, &record);
+	if ((*ret)->type != PERF_RECORD_MMAP2 && (*ret)->type != PERF_RECORD_EXIT)
+		return NULL;
 	if ((*ret)->type == PERF_RECORD_MMAP2 && record.mapping.protection & PROT_EXEC)
 		module_pin(machine_foresee(recorder->machine, &record));
 	if (rings_overwrite(recorder))
@@ -106,14 +113,31 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	return NULL;
 }
 
+static struct error *lives_join(struct recorder *recorder, struct lives *lives)
+{
+	lives->clock = perf_events_clock(&recorder->settings->events);
+	if (!lives->clock)
+		return error_hint(error_new("waits are weighed against time on a CPU, and no event "
+					    "samples that"),
+				  "add -e cpu-clock");
+	lives->machine = recorder->machine;
+	lives->walker = recorder->walker;
+	lives->virtuals = &recorder->virtuals;
+	lives->stacks = recorder->tally.stacks;
+	lives->inherits = recorder->settings->target.everyone || lives->clock->attr.inherit;
+	lives->has_kernel = !lives->clock->attr.exclude_kernel;
+	return NULL;
+}
+
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
 			    struct sampler *sampler, struct stack_copier *copier,
-			    struct call_feed *calls)
+			    struct call_feed *calls, struct wait_feed *waits)
 {
 	*recorder = (struct recorder){ { arrival_next, &settings->events },
 				       settings,
 				       sampler,
 				       calls,
+				       waits,
 				       .copier = copier,
 				       .search = { .live = true, .without_jits = true } };
 	recorder->order = order_new(&recorder->arrivals);
@@ -129,6 +153,8 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 	if (calls)
 		TRY(call_feed_open(calls, &settings->events, &recorder->facts, recorder->machine,
 				   recorder->walker));
+	if (waits)
+		TRY(lives_join(recorder, &waits->lives));
 	return file_open(recorder);
 }
 
@@ -159,7 +185,7 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 	struct record_tally *tally = &recorder->tally;
 	uint64_t count = ++recorder->samples_by_event[event->index];
 
-	if (event->terms.tells_calls)
+	if (event->terms.tells_calls || event->terms.tells_waits)
 		return NULL;
 	if (count == event->terms.max_events)
 		sampler_enable(recorder->sampler, event, false);
@@ -287,6 +313,25 @@ static struct error *calls_take(struct recorder *recorder, uint64_t until)
 	return NULL;
 }
 
+static struct error *spans_write(struct recorder *recorder)
+{
+	struct buffer *records = &recorder->waits->lives.spans.records;
+	struct bytes bytes = buffer_bytes(records);
+
+	HISTORY_EACH(record, records)
+		recorder->tally.samples++;
+	records->size = 0;
+	return bytes.size ? records_write(recorder, bytes) : NULL;
+}
+
+struct error *recorder_settle(struct recorder *recorder, uint64_t time)
+{
+	if (!recorder->waits || recorder->is_full)
+		return NULL;
+	wait_feed_settle(recorder->waits, time);
+	return spans_write(recorder);
+}
+
 /* Calls that came first go first, so that their stacks meet the mappings of their time. */
 static struct error *record_take(struct recorder *recorder, const struct perf_event_header *header)
 {
@@ -296,6 +341,10 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 	if (recorder->calls)
 		TRY(call_feed_take(recorder->calls, &record));
 	TRY(calls_take(recorder, record.time));
+	if (recorder->waits) {
+		wait_feed_take(recorder->waits, &record);
+		TRY(spans_write(recorder));
+	}
 	recorder->latest = MAX(recorder->latest, record.time);
 	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
 						    : other_take(recorder, &record);
@@ -322,6 +371,8 @@ struct error *recorder_pump(struct recorder *recorder, bool live)
 			     : recorder->round_size >= ROUND_MOST)
 			TRY(round_end(recorder));
 	}
+	if (recorder->waits)
+		wait_feed_serve(recorder->waits);
 	if (recorder->calls && !live)
 		TRY(call_feed_take(recorder->calls, NULL));
 	if (recorder->calls)

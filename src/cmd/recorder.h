@@ -4,6 +4,7 @@
 #include "capture/stack_copier.h"
 #include "capture/virtual_names.h"
 #include "cmd/record_calls.h"
+#include "cmd/record_waits.h"
 #include "datafile/writer.h"
 #include "machine/jit_watch.h"
 #include "stack/walk.h"
@@ -22,6 +23,7 @@ struct recorder {
 	const struct record_settings *settings;
 	struct sampler *sampler; /* NULL if calls are all there is to record */
 	struct call_feed *calls; /* or NULL */
+	struct wait_feed *waits; /* or NULL */
 	struct order *order;
 	struct module_search search;
 	struct machine *machine;
@@ -49,11 +51,14 @@ struct recorder {
 /* All are borrowed. */
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
 			    struct sampler *sampler, struct stack_copier *copier,
-			    struct call_feed *calls) MUST_CHECK;
+			    struct call_feed *calls, struct wait_feed *waits) MUST_CHECK;
 void recorder_cleanup(struct recorder *recorder);
 
 /* Takes what the sampler has brought. Without `live`, also all that was held back. */
 struct error *recorder_pump(struct recorder *recorder, bool live) MUST_CHECK;
+
+/* Writes the waits that are not over, as far as `time`. */
+struct error *recorder_settle(struct recorder *recorder, uint64_t time) MUST_CHECK;
 
 /* Finishes the file. With `more`, starts the next. */
 struct error *recorder_close_file(struct recorder *recorder, bool more) MUST_CHECK;

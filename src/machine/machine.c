@@ -267,6 +267,32 @@ const struct virtual_place *machine_virtual(const struct machine *machine, uint6
 	return virtuals_find(&machine->virtuals, address);
 }
 
+static void highest_code_keep(const struct mapping *mapping, void *context)
+{
+	struct mapping *highest = context;
+
+	if (!mapping->is_data && mapping->module->kind == MODULE_FILE &&
+	    mapping->start >= highest->start)
+		*highest = *mapping;
+}
+
+/* Data is seldom recorded, and .bss is no file's. But a binary's variables follow its code. */
+const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uint64_t address)
+{
+	const struct process *process = map_get(&machine->processes, pid);
+	struct mapping code = { 0 };
+	uint64_t start;
+
+	if (process)
+		space_visit(process->space, address - MIN(address, INT32_MAX), address,
+			    highest_code_keep, &code);
+
+	struct object *object = code.module ? module_object(code.module) : NULL;
+	if (!object || !object_code_start(object, code.offset, code.end - code.start, &start))
+		return NULL;
+	return symbols_find(object_symbols(object), address - code.start + start);
+}
+
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start)
 {
 	const struct mapping *mapping = machine_mapping(machine, 0, true, address);

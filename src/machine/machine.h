@@ -36,6 +36,9 @@ const struct mapping *machine_mapping(struct machine *machine, uint32_t pid, boo
 /* NULL if no virtual frame has that address. */
 const struct virtual_place *machine_virtual(const struct machine *machine, uint64_t address);
 
+/* The global or static variable that holds the address, or NULL. */
+const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uint64_t address);
+
 /* As the linker has it, with where it starts; or NULL. It serves as a callback. */
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start);
 

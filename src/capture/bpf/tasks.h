@@ -2,23 +2,12 @@
 #pragma once
 
 #include "capture/bpf/cgroups.h"
-
-static __always_inline struct upid *pid_at_level(struct pid *pid, uint64_t level)
-{
-	return (void *)((char *)pid + bpf_core_field_offset(struct pid, numbers) +
-			level * bpf_core_type_size(struct upid));
-}
+#include "capture/bpf/task_ids.h"
 
 /* The task's id in sonde's pid namespace, or 0 if sonde cannot see it. */
 static __noinline uint32_t task_id(struct task_struct *task)
 {
-	struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	struct upid *upid = pid_at_level(pid, shared.pid_level);
-
-	if (BPF_CORE_READ(pid, level) < shared.pid_level ||
-	    (uint64_t)BPF_CORE_READ(upid, ns) != shared.pid_namespace)
-		return 0;
-	return BPF_CORE_READ(upid, nr);
+	return task_id_in(task, shared.pid_level, shared.pid_namespace);
 }
 
 static __always_inline uint32_t task_process_id(struct task_struct *task)
