@@ -22,7 +22,9 @@ enum {
 		1 << 1 | 1 << 3 | 1 << 4 | 1 << 5 | 1 << 7 | 1 << 10 | 1 << 12, /* by command */
 };
 
-#define DRAFT_BYTES (sizeof(struct wait_note) + NOTE_KERNEL_FRAMES * sizeof(uint64_t) + NOTE_STACK_MOST + NOTE_PAGE_BYTES)
+#define DRAFT_BYTES                                                                           \
+	(sizeof(struct wait_note) + NOTE_KERNEL_FRAMES * sizeof(uint64_t) + NOTE_STACK_MOST + \
+	 NOTE_PAGE_BYTES)
 
 struct sleeper {
 	uint32_t pid, tid;
@@ -34,7 +36,7 @@ struct sleeper {
 /* The hooks run with interrupts off, so each CPU needs one. The first is for look. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, uint32_t);
+	__uint(key_size, sizeof(uint32_t));
 	__uint(value_size, DRAFT_BYTES);
 } drafts SEC(".maps");
 
