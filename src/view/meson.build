@@ -9,6 +9,7 @@ sources += files(
   'line_sorter.c',
   'listing.c',
   'output.c',
+  'page.c',
   'record_dump.c',
   'record_text.c',
   'report_graph.c',
@@ -28,3 +29,5 @@ sources += files(
   'value_json.c',
   'value_text.c',
 )
+
+subdir('page')

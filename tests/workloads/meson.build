@@ -21,6 +21,7 @@ workloads = {
   'large_frame': ['large_frame.c', optimised + '-fno-stack-clash-protection'],
   'manners': ['manners.c', []],
   'stacks': ['stacks.c', optimised],
+  'tally': ['tally.c', ['-O0']],
   'ticks': ['ticks.c', [], ['-no-pie']],
 }
 foreach name : [

@@ -1,0 +1,51 @@
+// What view/page.c writes into the page.
+
+/**
+ * @typedef {{rows: number, cells: string}} Packed
+ *
+ * @typedef {object} Timeline
+ * @property {string} event
+ * @property {boolean} isTime
+ * @property {boolean} isWall
+ * @property {number} duration
+ * @property {Packed} frames name, module, file, line, kind, whether it is inlined
+ * @property {Packed} stacks parent, frame
+ * @property {Packed} threads name, pid, tid
+ * @property {Packed} samples time, weight, stack, thread, state, waker plus one
+ * @property {Packed} wakers stack, thread
+ *
+ * @typedef {object} Data
+ * @property {string} title
+ * @property {string} notes
+ * @property {Timeline} timeline
+ * @property {Timeline} [baseline]
+ * @property {string[]} texts which the tables refer to by number
+ */
+
+const DIGIT_VALUES = new Uint8Array(128);
+[..."ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"].forEach((digit, value) => {
+  DIGIT_VALUES[digit.charCodeAt(0)] = value;
+});
+
+/**
+ * A table's columns. Shifts would keep only 32 bits of a cell, so this multiplies.
+ * @param {Packed} table
+ * @param {number} width
+ */
+export function unpack({ rows, cells }, width) {
+  const columns = Array.from({ length: width }, () => new Float64Array(rows));
+  const above = new Float64Array(width);
+  for (let row = 0, at = 0; row < rows; row++) {
+    for (let column = 0; column < width; column++) {
+      let digit = DIGIT_VALUES[cells.charCodeAt(at++)];
+      const isNegative = digit & 1;
+      let size = (digit & 31) >> 1;
+      for (let scale = 16; digit & 32; scale *= 32) {
+        digit = DIGIT_VALUES[cells.charCodeAt(at++)];
+        size += (digit & 31) * scale;
+      }
+      columns[column][row] = above[column] += isNegative ? -size : size;
+    }
+  }
+  return columns;
+}
