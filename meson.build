@@ -24,6 +24,7 @@ libraries = [
   dependency('libtraceevent'),
   dependency('libzstd'),
   dependency('ncursesw'),
+  dependency('zlib'),
 ]
 
 add_project_arguments(
@@ -58,6 +59,7 @@ if meson.can_run_host_binaries()
   foreach command : [
     'trace', 'record', 'report', 'top', 'stat',
     'script', 'evlist', 'buildid-list', 'buildid-cache',
+    'export', 'diff',
     'list', 'doctor', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}

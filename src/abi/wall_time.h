@@ -46,7 +46,15 @@ static inline bool attr_keeps_time(const struct perf_event_attr *attr)
 		attr->freq && attr->sample_freq);
 }
 
-/* The first such, or NULL. */
+/* The nanoseconds on a CPU from one such sample to the next; 0 for any other event. */
+static inline uint64_t attr_interval(const struct perf_event_attr *attr)
+{
+	if (!attr_keeps_time(attr) || !attr->sample_period)
+		return 0;
+	return attr->freq ? 1000 * MILLISECOND / attr->sample_freq : attr->sample_period;
+}
+
+/* The first event that keeps time, or NULL. */
 static inline const struct perf_event *perf_events_clock(const struct perf_events *events)
 {
 	VECTOR_EACH(event, events)
@@ -60,5 +68,5 @@ static inline uint64_t sample_nanoseconds(const struct perf_record *sample)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 
-	return attr_is_clock(attr) ? sample->sample.period : 1000 * MILLISECOND / attr->sample_freq;
+	return attr_is_clock(attr) ? sample->sample.period : attr_interval(attr);
 }

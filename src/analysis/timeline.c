@@ -1,11 +1,15 @@
 #include "analysis/timeline.h"
 
+#define FIRST_IDLE_TRACK 10000000 /* beyond any tid */
+
+static const char unknown[] = "[unknown]";
+
 void timeline_open(struct timeline *timeline, const struct perf_event *event, struct places *places,
 		   bool inlines, bool keeps_lines)
 {
 	*timeline = (struct timeline){
 		.event = event,
-		.is_time = attr_is_clock(&event->attr) || !strcmp(event->name, "wall-clock"),
+		.is_time = perf_event_counts_time(event),
 		.sites = { places, keeps_lines ? GRAIN_LINE : GRAIN_FUNCTION, inlines },
 		.frame_identities = { 4 },
 		.stack_identities = { 1 },
@@ -25,7 +29,8 @@ void timeline_cleanup(struct timeline *timeline)
 	tuples_cleanup(&timeline->stack_identities);
 	id_list_cleanup(&timeline->frame_of_site);
 	id_list_cleanup(&timeline->steps);
-	map_free_values(&timeline->threads_by_tid);
+	map_free_values(&timeline->threads_by_track);
+	strings_cleanup(&timeline->labels);
 }
 
 static enum frame_kind place_frame_kind(const struct place *place)
@@ -43,7 +48,7 @@ static struct timeline_frame site_describe(struct timeline *timeline, const stru
 		return (struct timeline_frame){ "[cut]", "", "", .kind = FRAME_CUT };
 
 	const struct module *module = site->place->module;
-	struct timeline_frame frame = { site_name(&timeline->sites, site) ?: "[unknown]",
+	struct timeline_frame frame = { site_name(&timeline->sites, site) ?: unknown,
 					module ? module->name : "",
 					module ? module->path : "",
 					site->file,
@@ -57,6 +62,15 @@ static struct timeline_frame site_describe(struct timeline *timeline, const stru
 	return frame;
 }
 
+static const char *frame_label(struct timeline *timeline, const struct timeline_frame *frame)
+{
+	if (frame->name != unknown || !*frame->module)
+		return frame->name;
+
+	AUTO_FREE char *label = string_format(*frame->module == '[' ? "%s" : "[%s]", frame->module);
+	return strings_intern(&timeline->labels, label, strlen(label));
+}
+
 static uint32_t frame_of(struct timeline *timeline, uint32_t site)
 {
 	uint32_t *known = id_list_at(&timeline->frame_of_site, site);
@@ -68,10 +82,12 @@ static uint32_t frame_of(struct timeline *timeline, uint32_t site)
 	bool by_line = timeline->sites.grain == GRAIN_LINE;
 	const uint64_t identity[] = { (uintptr_t)frame.name, (uintptr_t)frame.path,
 				      by_line ? (uintptr_t)frame.file : 0,
-				      by_line ? frame.line : 0 };
+				      (uint64_t)(by_line ? frame.line : 0) << 8 | frame.kind };
 	*known = 1 + tuples_intern(&timeline->frame_identities, identity);
-	if (*known > timeline->frames.count)
+	if (*known > timeline->frames.count) {
+		frame.label = frame_label(timeline, &frame);
 		*VECTOR_ADD(&timeline->frames) = frame;
+	}
 	return *known - 1;
 }
 
@@ -94,13 +110,16 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 static uint32_t thread_of(struct timeline *timeline, const struct perf_record *sample,
 			  const char *comm)
 {
-	uint32_t *index = map_get(&timeline->threads_by_tid, sample->tid);
+	bool is_idle = !sample->tid && sample->event->attr.sample_type & PERF_SAMPLE_CPU;
+	uint32_t track = is_idle ? FIRST_IDLE_TRACK + sample->cpu : sample->tid;
+	uint32_t *index = map_get(&timeline->threads_by_track, track);
 
 	if (!index) {
-		map_put(&timeline->threads_by_tid, sample->tid, index = NEW(uint32_t));
+		map_put(&timeline->threads_by_track, track, index = NEW(uint32_t));
 		*index = timeline->threads.count;
 		*VECTOR_ADD(&timeline->threads) =
-			(struct timeline_thread){ sample->pid, sample->tid, .start = UINT64_MAX };
+			(struct timeline_thread){ sample->pid, sample->tid, .start = UINT64_MAX,
+						  .track = track };
 	}
 	timeline->threads.items[*index].name = comm;
 	return *index;
@@ -109,9 +128,12 @@ static uint32_t thread_of(struct timeline *timeline, const struct perf_record *s
 void timeline_add(struct timeline *timeline, const struct perf_record *sample, const char *comm,
 		  struct stack stack, enum activity activity)
 {
-	struct timeline_sample added = { sample->time, sample->sample.period,
+	struct timeline_sample added = { sample->time,
+					 sample->sample.period,
 					 stack_of(timeline, stack),
-					 thread_of(timeline, sample, comm), .activity = activity };
+					 thread_of(timeline, sample, comm),
+					 .activity = activity,
+					 comm };
 	struct timeline_thread *thread = &timeline->threads.items[added.thread];
 	uint64_t span = timeline->is_time && activity != ACTIVITY_WAKING ? added.weight : 0;
 
@@ -140,5 +162,11 @@ void timeline_follow(struct timeline *timeline, const struct perf_record *record
 
 	if (header->type == PERF_RECORD_FORK ||
 	    (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC))
-		free(map_remove(&timeline->threads_by_tid, record->tid));
+		free(map_remove(&timeline->threads_by_track, record->tid));
+}
+
+void timeline_frames_of(const struct timeline *timeline, uint32_t stack, id_list *frames)
+{
+	for (frames->count = 0; stack; stack = timeline->stacks.items[stack].parent)
+		*VECTOR_ADD(frames) = timeline->stacks.items[stack].frame;
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/site.h"
 #include "analysis/weigher.h"
+#include "base/intern.h"
 
 enum frame_kind {
 	FRAME_NATIVE,
@@ -24,6 +25,7 @@ struct timeline_frame {
 	unsigned line; /* or 0; unless lines are kept apart, the first that was sampled */
 	enum frame_kind kind;
 	bool is_inlined;
+	const char *label; /* its name; or if that is unknown, its binary's in brackets */
 };
 
 /* Stack 0 is the empty one. Any other comes after its parent, and adds one frame to it. */
@@ -36,6 +38,7 @@ struct timeline_thread {
 	uint32_t pid, tid;
 	const char *name;    /* the last that it had */
 	uint64_t start, end; /* of its samples */
+	uint32_t track;	     /* its tid, but every CPU's idle thread has a number of its own */
 };
 
 /* If the weights are times, it stands for the `weight` nanoseconds that end at `time`. */
@@ -44,6 +47,7 @@ struct timeline_sample {
 	uint32_t stack, thread;
 	uint32_t waker; /* its index plus one, or 0 */
 	enum activity activity;
+	const char *comm; /* the name that the thread had then; interned */
 };
 
 struct timeline_waker {
@@ -65,7 +69,8 @@ struct timeline {
 	struct sites sites;
 	struct tuples frame_identities, stack_identities;
 	id_list frame_of_site, steps;
-	struct map threads_by_tid;
+	struct map threads_by_track;
+	struct strings labels;
 	uint32_t next_waker;
 };
 
@@ -79,3 +84,6 @@ void timeline_add(struct timeline *timeline, const struct perf_record *sample, c
 		  struct stack stack, enum activity activity);
 /* To be shown the other records. */
 void timeline_follow(struct timeline *timeline, const struct perf_record *record);
+
+/* Replaces `frames` with those of a stack, from its leaf to its root. */
+void timeline_frames_of(const struct timeline *timeline, uint32_t stack, id_list *frames);

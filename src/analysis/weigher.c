@@ -13,6 +13,12 @@ bool events_have_wall_time(const struct perf_events *events)
 	return perf_events_clock(events) && off_cpu_find(events);
 }
 
+bool perf_event_counts_time(const struct perf_event *event)
+{
+	return attr_is_clock(&event->attr) || !strcmp(event->name, WALL_CLOCK) ||
+	       perf_event_wall_kind(event) != WALL_EVENTS;
+}
+
 static struct error *wall_open(struct weigher *weigher, const struct perf_events *events)
 {
 	if (!events_have_wall_time(events))
@@ -23,7 +29,7 @@ static struct error *wall_open(struct weigher *weigher, const struct perf_events
 	const struct perf_event *clock = perf_events_clock(events);
 	VECTOR_EACH(each, events) {
 		struct perf_event *event = perf_events_add(&weigher->renamed, &(*each)->attr);
-		event->name = string_format("%s", *each == clock ? "wall-clock" : (*each)->name);
+		event->name = string_format("%s", *each == clock ? WALL_CLOCK : (*each)->name);
 		*VECTOR_ADD(&weigher->wall_kinds) = perf_event_wall_kind(*each);
 	}
 	weigher->renamed.items[clock->index]->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;

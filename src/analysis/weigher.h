@@ -4,6 +4,8 @@
 #include "abi/wall_time.h"
 #include "stack/place.h"
 
+#define WALL_CLOCK "wall-clock" /* the name of the one event of WEIGH_WALL */
+
 enum weighing {
 	WEIGH_PERIODS,
 	WEIGH_WALL,    /* a clock and the time off the CPU are one event, in nanoseconds */
@@ -30,6 +32,8 @@ struct weigher {
 };
 
 bool events_have_wall_time(const struct perf_events *events);
+/* Whether its periods, once they are weighed, are nanoseconds. */
+bool perf_event_counts_time(const struct perf_event *event);
 
 /* Fails if the recording lacks what that takes. Sets *events to those that samples will have. */
 struct error *weigher_open(struct weigher *weigher, enum weighing weighing,

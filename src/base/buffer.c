@@ -74,6 +74,22 @@ void buffer_add_milliseconds(struct buffer *buffer, uint64_t nanoseconds, size_t
 	buffer->size += whole + 4;
 }
 
+void buffer_add_decimal(struct buffer *buffer, uint64_t number, unsigned places)
+{
+	uint64_t unit = 1;
+
+	for (; places && number % 10 == 0; places--)
+		number /= 10;
+	for (unsigned i = 0; i < places; i++)
+		unit *= 10;
+	buffer_add_unsigned(buffer, number / unit);
+	if (!places)
+		return;
+	buffer_add_char(buffer, '.');
+	digits_write(buffer_reserve(buffer, places), places, number % unit);
+	buffer->size += places;
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	va_list arguments;

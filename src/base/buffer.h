@@ -60,6 +60,8 @@ void buffer_add_signed(struct buffer *buffer, int64_t number);
 void buffer_add_hex(struct buffer *buffer, uint64_t number);
 /* As %*.3f of nanoseconds in milliseconds. */
 void buffer_add_milliseconds(struct buffer *buffer, uint64_t nanoseconds, size_t width);
+/* number / 10^places, exactly, and with no zero at the end of a fraction. */
+void buffer_add_decimal(struct buffer *buffer, uint64_t number, unsigned places);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 /* Writes everything and empties the buffer, even on failure. `name` is for the message. */

@@ -6,6 +6,8 @@
 #include "base/escape.h"
 #include "base/file.h"
 
+#define PREFIX "sonde: "
+
 /* A hint is one line, or two if the second is a ^ that points into the first. */
 static void hint_add(struct buffer *out, const char *hint)
 {
@@ -20,15 +22,20 @@ static void hint_add(struct buffer *out, const char *hint)
 	escape_message(out, bytes_of(points ? end + 1 : hint));
 }
 
+void report_compose(struct buffer *out, const char *message, const char *hint)
+{
+	buffer_add_string(out, PREFIX);
+	escape_message(out, bytes_of(message));
+	if (hint)
+		hint_add(out, hint);
+	buffer_add_char(out, '\n');
+}
+
 static void report(const char *message, const char *hint)
 {
 	AUTO(buffer) struct buffer out = { 0 };
 
-	buffer_add_string(&out, "sonde: ");
-	escape_message(&out, bytes_of(message));
-	if (hint)
-		hint_add(&out, hint);
-	buffer_add_char(&out, '\n');
+	report_compose(&out, message, hint);
 	/* There is nowhere left to report a failure to. */
 	error_free(buffer_write(&out, STDERR_FILENO, "standard error"));
 }
@@ -69,6 +76,20 @@ struct error *report_collect(struct diversion *diversion, struct buffer *words)
 	fd_cleanup(&diversion->standard_error);
 	words->size = 0;
 	return file_read(kept, 0, lseek(kept, 0, SEEK_CUR), words);
+}
+
+void report_attribute(struct buffer *out, struct bytes words, const char *subject)
+{
+	for (size_t i = 0; i < words.size; i++) {
+		if ((!i || words.data[i - 1] == '\n') && words.size - i > strlen(PREFIX) &&
+		    !memcmp(words.data + i, PREFIX, strlen(PREFIX))) {
+			buffer_add_string(out, PREFIX);
+			escape_message(out, bytes_of(subject));
+			buffer_add_string(out, ": ");
+			i += strlen(PREFIX);
+		}
+		buffer_add(out, words.data + i, 1);
+	}
 }
 
 void report_obstacle(const char *consequence, struct error *obstacle)

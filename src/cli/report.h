@@ -11,6 +11,9 @@ void report_obstacle(const char *consequence, struct error *obstacle);
 
 void report_note(const char *format, ...) PRINTF_LIKE(1);
 
+/* Adds the lines that would be shown to `out`. The hint may be NULL. */
+void report_compose(struct buffer *out, const char *message, const char *hint);
+
 /* Between these two, the words are collected and not shown. They then replace `words`. */
 struct diversion {
 	int kept, standard_error;
@@ -18,3 +21,6 @@ struct diversion {
 
 struct error *report_divert(struct diversion *ret) MUST_CHECK;
 struct error *report_collect(struct diversion *diversion, struct buffer *words) MUST_CHECK;
+
+/* Adds collected words to `out`, with each message naming what it is about. */
+void report_attribute(struct buffer *out, struct bytes words, const char *subject);

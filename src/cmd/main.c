@@ -8,25 +8,17 @@
 #include "cmd/commands.h"
 
 const struct command *const commands[] = {
-	&trace_command,
-	&record_command,
-	&report_command,
-	&top_command,
-	&stat_command,
-	&script_command,
-	&evlist_command,
-	&buildid_list_command,
-	&buildid_cache_command,
-	&list_command,
-	&doctor_command,
-	&help_command,
-	NULL,
+	&trace_command,	       &record_command,	       &report_command,
+	&top_command,	       &stat_command,	       &script_command,
+	&export_command,       &diff_command,	       &evlist_command,
+	&buildid_list_command, &buildid_cache_command, &list_command,
+	&doctor_command,       &help_command,	       NULL,
 };
 
 static const char *const unbuilt_commands[] = {
-	"annotate", "archive", "bench",	 "c2c",	     "config", "daemon",    "data",
-	"diff",	    "ftrace",  "inject", "kallsyms", "kmem",   "kvm",	    "kwork",
-	"lock",	    "mem",     "probe",	 "sched",    "test",   "timechart",
+	"annotate", "archive", "bench",	   "c2c",  "config",	"daemon", "data",
+	"ftrace",   "inject",  "kallsyms", "kmem", "kvm",	"kwork",  "lock",
+	"mem",	    "probe",   "sched",	   "test", "timechart",
 };
 
 struct error *command_find(const char *name, const struct command **ret)

@@ -1,48 +1,154 @@
 #include "cmd/reading.h"
 
+#include <inttypes.h>
+
+#include "abi/trace_sample.h"
 #include "cli/report.h"
 
-static const struct perf_event *event_choose(const struct perf_events *events, const char *name)
+/* An event that is asked for by name is wanted as it was recorded, and not as part of wall time. */
+struct error *reading_set_event(void *settings, const char *text)
 {
-	VECTOR_EACH(event, events)
-		if (name ? !strcmp((*event)->name, name) : (*event)->attr.sample_period != 0)
-			return *event;
+	struct reading_settings *reading = settings;
+
+	reading->event = text;
+	if (reading->replay.wall == CHOICE_UNMADE && strcmp(text, WALL_CLOCK) != 0)
+		reading->replay.wall = CHOICE_OFF;
 	return NULL;
+}
+
+const struct perf_event *reading_event_named(const struct perf_events *events, const char *name)
+{
+	const struct perf_event *modified = NULL;
+	size_t length = strlen(name);
+
+	VECTOR_EACH(each, events) {
+		const struct perf_event *event = *each;
+		if (strncmp(event->name, name, length) != 0)
+			continue;
+		if (!event->name[length])
+			return event;
+		if (!modified && strchr(":/", event->name[length]))
+			modified = event;
+	}
+	return modified;
+}
+
+/* Some events are only there for the sake of the others. */
+static bool event_is_profiled(const struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return attr->sample_period && perf_event_carrier(event) == CARRIER_COUNT &&
+	       !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY) &&
+	       strncmp(event->name, "raw_syscalls:", strlen("raw_syscalls:")) != 0;
+}
+
+/* In a trace of sonde's, a call's stack comes with its return. */
+static const struct perf_event *event_default(const struct replay *replay)
+{
+	if (replay->weighing == WEIGH_WALL)
+		return reading_event_named(replay->events, WALL_CLOCK);
+	VECTOR_EACH(event, replay->events)
+		if (event_is_profiled(*event))
+			return *event;
+	VECTOR_EACH(event, replay->events)
+		if (perf_event_carrier(*event) == CARRIER_EXIT)
+			return *event;
+	return replay->events->items[0];
+}
+
+/* Such samples would only repeat the calls. */
+static bool reading_is_only_calls(const struct reading *reading)
+{
+	return reading->calls && !reading->settings->event &&
+	       !event_is_profiled(reading->timeline.event);
 }
 
 static void samples_gather(struct reading *reading)
 {
 	struct timeline *timeline = &reading->timeline;
+	bool wants_samples = !reading_is_only_calls(reading);
 
 	for (const struct replayed *next; (next = replay_next(reading->replay));) {
 		const struct perf_record *record = &next->record;
-		if (record->header->type != PERF_RECORD_SAMPLE)
+		if (record->header->type != PERF_RECORD_SAMPLE) {
 			timeline_follow(timeline, record);
-		else if (record->event == timeline->event && next->selected)
+			continue;
+		}
+		if (record->event != timeline->event) {
+			reading->other_samples += event_is_profiled(record->event);
+			continue;
+		}
+		reading->samples++;
+		if (next->selected && wants_samples)
 			timeline_add(timeline, record, next->comm, replay_stack(reading->replay),
 				     next->activity);
 	}
 }
 
-struct error *reading_make(struct reading *reading, const struct reading_settings *settings)
+static void omissions_tell(const struct reading *reading)
 {
+	const char *event = reading->timeline.event->name;
+
+	if (reading_is_only_calls(reading))
+		return;
+	if (reading->samples && !reading->timeline.samples.count)
+		report_note("none of the %" PRIu64 " samples is selected", reading->samples);
+	if (!reading->samples)
+		report_note("there are no samples of %s%s", event,
+			    reading->settings->replay.time.text ||
+					    reading->settings->replay.cpus.count
+				    ? " within --time and --cpu"
+				    : "");
+	if (reading->other_samples && !reading->settings->event)
+		report_note("this is %s alone, without %" PRIu64
+			    " samples of other events; 'sonde export -e' chooses",
+			    event, reading->other_samples);
+}
+
+static struct error *notes_gather(struct reading *reading)
+{
+	AUTO(error) struct error *calls_damage = NULL;
 	struct diversion diversion;
 
+	if (reading->calls)
+		calls_damage = replay_calls_finish(reading->calls);
+	TRY(report_divert(&diversion));
+	omissions_tell(reading);
+	reading->damage = replay_finish(reading->replay) ?: TAKE(calls_damage);
+	TRY(report_collect(&diversion, &reading->notes));
+	reading->notes_before_damage = reading->notes.size;
+	if (reading->damage)
+		report_compose(&reading->notes, reading->damage->message, reading->damage->hint);
+	return NULL;
+}
+
+struct error *reading_make(struct reading *reading, const struct reading_settings *settings)
+{
+	reading->settings = settings;
 	TRY(replay_open(&settings->replay, &reading->replay));
 
 	struct replay *replay = reading->replay;
-	const struct perf_event *event = event_choose(replay->events, settings->event);
+	const struct perf_event *event =
+		settings->event ? reading_event_named(replay->events, settings->event)
+				: event_default(replay);
 	if (!event)
-		return error_hint(error_new("the recording has no samples of %s",
-					    settings->event ?: "any event"),
+		return error_hint(error_new("the recording has no event %s", settings->event),
 				  "'sonde evlist' lists its events");
 	replay->gives_wakers = true;
 	timeline_open(&reading->timeline, event, replay->places,
 		      choice_or(settings->inlines, replay->shows_inlines), settings->keeps_lines);
+	if (settings->keeps_calls)
+		reading->calls = replay_calls_new(replay);
 	samples_gather(reading);
-	TRY(report_divert(&diversion));
-	reading->damage = replay_finish(replay);
-	return report_collect(&diversion, &reading->notes);
+	return notes_gather(reading);
+}
+
+struct error *reading_finish(struct reading *reading)
+{
+	reading->notes.size = reading->notes_before_damage;
+	TRY(buffer_write(&reading->notes, STDERR_FILENO, "standard error"));
+	return TAKE(reading->damage);
 }
 
 void reading_cleanup(struct reading *reading)
@@ -50,5 +156,24 @@ void reading_cleanup(struct reading *reading)
 	timeline_cleanup(&reading->timeline);
 	buffer_cleanup(&reading->notes);
 	error_cleanup(&reading->damage);
+	replay_calls_cleanup(&reading->calls);
 	replay_cleanup(&reading->replay);
+}
+
+char *reading_title(const struct reading *reading)
+{
+	const typeof(reading->replay->facts->command_line) *words =
+		&reading->replay->facts->command_line;
+	struct buffer title = { 0 };
+	size_t first = 0;
+
+	/* Without --, only the recorder could tell its own options from the command. */
+	while (first < words->count && strcmp(words->items[first], "--") != 0)
+		first++;
+	for (size_t i = first + 1; i < words->count; i++)
+		buffer_printf(&title, "%s%s", title.size ? " " : "", words->items[i]);
+	if (!title.size)
+		buffer_add_string(&title, reading->settings->replay.input ?: "perf.data");
+	buffer_add_char(&title, '\0');
+	return title.data;
 }

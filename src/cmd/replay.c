@@ -47,6 +47,16 @@ void replay_settings_cleanup(struct replay_settings *settings)
 	time_ranges_cleanup(&settings->time);
 }
 
+const char *replay_only_value(const struct replay_settings *settings, const char *key)
+{
+	const char *list = !strcmp(key, "comm")	    ? settings->comms
+			   : !strcmp(key, "dso")    ? settings->modules
+			   : !strcmp(key, "symbol") ? settings->symbols
+						    : NULL;
+
+	return list && !strchr(list, ',') ? list : NULL;
+}
+
 /* As in perf, file://PATH stands for that file's lines. */
 struct error *replay_set_names(void *list, const char *text)
 {
@@ -156,7 +166,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	TRY(reader_open(settings->input ?: input_default(), settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
-	replay->events = reader_source(pass->reader)->events;
+	replay->events = replay->recorded_events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);
 	replay->machine = machine_new(&settings->search, replay->facts);
 	replay->places = places_new();
@@ -209,15 +219,21 @@ static bool list_has(const char *list, const char *name)
 	return false;
 }
 
+static bool thread_is_selected(const struct replay_settings *settings, uint32_t pid, uint32_t tid,
+			       const char *comm)
+{
+	return (!settings->pids.count || id_list_has(&settings->pids, pid)) &&
+	       (!settings->tids.count || id_list_has(&settings->tids, tid)) &&
+	       (!settings->comms || list_has(settings->comms, comm));
+}
+
 static bool sample_is_selected(struct pass *pass)
 {
 	const struct replay_settings *settings = pass->settings;
 	const struct replayed *sample = &pass->current;
 	const struct module *module = sample->leaf.place->module;
 
-	if ((settings->pids.count && !id_list_has(&settings->pids, sample->record.pid)) ||
-	    (settings->tids.count && !id_list_has(&settings->tids, sample->record.tid)) ||
-	    (settings->comms && !list_has(settings->comms, sample->comm)))
+	if (!thread_is_selected(settings, sample->record.pid, sample->record.tid, sample->comm))
 		return false;
 	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
 					      list_has(settings->modules, module->path))))
@@ -240,6 +256,17 @@ static bool sample_is_in_range(const struct pass *pass, const struct perf_record
 
 	return time_ranges_have(&pass->times, record->time) &&
 	       (!cpus->count || id_list_has(cpus, record->cpu));
+}
+
+bool replay_selects_call(const struct replay *replay, const struct record *call)
+{
+	const struct pass *pass = (const struct pass *)replay;
+	char comm[COMM_SIZE + 1] = { 0 };
+
+	memcpy(comm, call->comm, COMM_SIZE);
+	return thread_is_selected(pass->settings, call->pid, call->tid, comm) &&
+	       sample_is_in_range(pass,
+				  &(struct perf_record){ .time = call->time, .cpu = call->cpu });
 }
 
 static void members_start(struct pass *pass)
@@ -323,6 +350,8 @@ const struct replayed *replay_next(struct replay *replay)
 		}
 		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
 			progress_show(&pass->progress, reader_progress(pass->reader));
+		if (replay->tap)
+			replay->tap(replay->tap_context, record);
 		weigher_follow(&pass->weigher, record);
 		if (record->header->type == PERF_RECORD_SAMPLE && sample_take(pass))
 			return &pass->current;

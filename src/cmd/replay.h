@@ -1,6 +1,7 @@
 /* What the commands that read a recording share: their common options, and one pass over it. */
 #pragma once
 
+#include "abi/trace_record.h"
 #include "analysis/weigher.h"
 #include "cli/command.h"
 #include "cmd/time_ranges.h"
@@ -24,6 +25,9 @@ struct replay_settings {
 };
 
 void replay_settings_cleanup(struct replay_settings *settings);
+
+/* The one name that the filter on a sort key lets through, or NULL. */
+const char *replay_only_value(const struct replay_settings *settings, const char *key);
 
 /* Setters for the rows below. */
 struct error *replay_set_names(void *list, const char *text);
@@ -71,7 +75,8 @@ struct error *replay_set_depth(void *place, const char *text);
 /* clang-format on */
 
 struct replay {
-	const struct perf_events *events;
+	const struct perf_events *events;	   /* those that its samples come with */
+	const struct perf_events *recorded_events; /* the same, before any weighing */
 	const struct facts *facts;
 	struct machine *machine;
 	struct places *places;
@@ -81,6 +86,10 @@ struct replay {
 	bool gives_wakers;	 /* set by a command that wants ACTIVITY_WAKING under WEIGH_WALL */
 	bool prints_to_terminal; /* set by a command that does so as it reads, to have no progress
 				    bar */
+	/* Set by a command that must see every record as it is in the file, before it is applied.
+	 */
+	void (*tap)(void *context, const struct perf_record *record);
+	void *tap_context;
 };
 
 /* A record that has been applied to the machine. */
@@ -108,6 +117,9 @@ const struct replayed *replay_next(struct replay *replay);
 
 /* The stack of the sample that came last, within --max-stack. */
 struct stack replay_stack(struct replay *replay);
+
+/* By --comms, --pid, --tid, --cpu and --time. */
+bool replay_selects_call(const struct replay *replay, const struct record *call);
 
 /* Says what the reader passed over, and whether the order may be wrong. */
 void notes_of_reading(const struct reader *reader, const struct order *order);

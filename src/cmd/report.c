@@ -102,14 +102,14 @@ static struct error *set_graph(void *place, const char *text)
 	return NULL;
 }
 
-static struct error *set_columns(void *place, const char *text)
+struct error *report_set_columns(void *place, const char *text)
 {
 	if (!text[strspn(text, LIST_SEPARATORS "+")])
 		return error_new("the list is empty");
 	return option_set_text(place, text);
 }
 
-static struct error *set_separator(void *place, const char *text)
+struct error *report_set_separator(void *place, const char *text)
 {
 	if (!*text || *text == '.')
 		return error_hint(error_new("'%s' cannot be the separator", text),
@@ -132,7 +132,7 @@ static struct error *set_widths(void *place, const char *text)
 	return widths->count ? NULL : error_new("the list is empty");
 }
 
-static struct error *set_percentage(void *place, const char *text)
+struct error *report_set_percentage(void *place, const char *text)
 {
 	*(bool *)place = !strcmp(text, "relative");
 	if (!*(bool *)place && strcmp(text, "absolute") != 0)
@@ -161,7 +161,7 @@ static const struct option report_options[] = {
 	  AT(parent), option_set_text },
 	{ 'x', "exclude-other", NULL, "Only samples that have such a caller.", AT(needs_parent) },
 	{ 0, "percentage", "HOW", "Shares are of all samples (absolute), or of those selected (relative).",
-	  AT(relative), set_percentage, .completion = COMPLETE_CHOICES, .choices = "absolute relative" },
+	  AT(relative), report_set_percentage, .completion = COMPLETE_CHOICES, .choices = "absolute relative" },
 	{ 0, "percent-limit", "PERCENT", "Leave out rows and branches with a smaller share.",
 	  WHOLE, set_percent_limit },
 
@@ -170,11 +170,11 @@ static const struct option report_options[] = {
 	  "Make a row for each value of these (comm,dso,sym), or with + add them: comm, pid, tid, "
 	  "tgid, dso, sym, parent, cpu, srcline, srcfile, time, cgroup, trace, and a tracepoint's "
 	  "fields.",
-	  AT(layout.sort), set_columns },
+	  AT(layout.sort), report_set_columns },
 	{ 'F', "fields", "LIST",
 	  "Show these first, or with + add them: the keys, and overhead, overhead_children, "
 	  "overhead_sys, overhead_us, sample and period.",
-	  AT(layout.fields), set_columns },
+	  AT(layout.fields), report_set_columns },
 	{ 0, "children", NULL, "Count each sample for its callers too, or not.",
 	  AT(children), .is_choice = true, .on_by_default = true },
 	{ 'n', "show-nr-samples", NULL, "Show the number of samples.", AT(layout.samples) },
@@ -204,7 +204,7 @@ static const struct option report_options[] = {
 	{ 0, "json", NULL, "Print a JSON object for each row.", AT(json), .ours = true },
 	{ 'q', "quiet", NULL, "Leave out the titles and headings.", AT(style.quiet) },
 	{ 't', "field-separator", "TEXT", "Put this between columns.",
-	  AT(style.separator), set_separator },
+	  AT(style.separator), report_set_separator },
 	{ 'w', "column-widths", "WIDTHS", "Fix the widths of the first columns; 0 leaves one free.",
 	  AT(style.widths), set_widths },
 	{ 0, "ns", NULL, "Show times in nanoseconds.", AT(style.nanoseconds) },

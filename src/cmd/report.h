@@ -23,6 +23,11 @@ struct report_settings {
 	bool stdio, tui, json, header, header_only, stats, dump;
 };
 
+/* Setters that diff has too. */
+struct error *report_set_columns(void *place, const char *text);
+struct error *report_set_separator(void *place, const char *text);
+struct error *report_set_percentage(void *place, const char *text);
+
 struct error *report_tables(const struct report_settings *settings) MUST_CHECK;
 /* --header-only, --stats and -D, which show the file and not the profile. */
 struct error *report_file(const struct report_settings *settings) MUST_CHECK;

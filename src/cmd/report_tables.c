@@ -124,13 +124,9 @@ static void samples_gather(struct report *report)
 /* With children, rows are of callers too, and those may be anywhere. */
 static const char *only_value(const struct report *report, const struct column_kind *kind)
 {
-	const struct replay_settings *filters = &report->settings->replay;
-	const char *list = !strcmp(kind->name, "comm")	   ? filters->comms
-			   : !strcmp(kind->name, "dso")	   ? filters->modules
-			   : !strcmp(kind->name, "symbol") ? filters->symbols
-							   : NULL;
-
-	return !list || strchr(list, ',') || (kind->of_site && report->plan.children) ? NULL : list;
+	if (kind->of_site && report->plan.children)
+		return NULL;
+	return replay_only_value(&report->settings->replay, kind->name);
 }
 
 static void view_open(struct report *report)

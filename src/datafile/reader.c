@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "datafile/folder.h"
 #include "datafile/header.h"
 #include "datafile/names.h"
@@ -220,4 +221,28 @@ double reader_progress(const struct reader *reader)
 	if (reader->folder)
 		folder_progress_add(reader->folder, &progress);
 	return progress.total ? (double)progress.done / (double)progress.total : -1;
+}
+
+static bool file_is_recording(const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+	AUTO(error) struct error *error = file_open_regular(AT_FDCWD, path, 0, &fd);
+	uint64_t magic;
+
+	return !error && read(fd, &magic, sizeof magic) == sizeof magic &&
+	       (magic == MAGIC_VERSION_1 || magic == MAGIC_VERSION_2);
+}
+
+struct error *reader_protect(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	char *dot = real ? strrchr(real, '.') : NULL;
+
+	/* In a folder, data.0 and the rest have no header but the one in data. */
+	if (dot && !strncmp(basename(real), "data.", 5) && !dot[1 + strspn(dot + 1, "0123456789")])
+		*dot = '\0';
+	if (!file_is_recording(path) && !(real && file_is_recording(real)))
+		return NULL;
+	return error_hint(error_new("%s is a recording, which would be overwritten", path),
+			  "write to another file");
 }

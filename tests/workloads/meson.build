@@ -17,6 +17,7 @@ workloads = {
     ['-O0', '-g', '-fno-omit-frame-pointer', '-fno-stack-protector'],
     ['-static', '-nostartfiles', '-Wl,--entry=start,--eh-frame-hdr'],
   ],
+  'grows': ['grows.c', optimised],
   'jit': ['jit.c', []],
   'large_frame': ['large_frame.c', optimised + '-fno-stack-clash-protection'],
   'manners': ['manners.c', []],

@@ -1,0 +1,167 @@
+#include "analysis/flame.h"
+
+/* A node, before it has its place. Branch 0 is above the roots, and any other after its parent. */
+struct branch {
+	uint32_t parent, label;
+	uint32_t descendants, place;
+	uint64_t self, total;
+};
+
+struct builder {
+	const struct timeline *timeline;
+	struct flame *flame;
+	VECTOR(struct branch) branches;
+	struct tuples label_identities, branch_identities;
+	id_list label_of_frame, climbed;
+	struct graft {
+		uint32_t root, branch;
+	} * grafts; /* by stack: where it is under the root that had it last */
+};
+
+static void builder_cleanup(struct builder *builder)
+{
+	free(builder->branches.items);
+	free(builder->grafts);
+	tuples_cleanup(&builder->label_identities);
+	tuples_cleanup(&builder->branch_identities);
+	id_list_cleanup(&builder->label_of_frame);
+	id_list_cleanup(&builder->climbed);
+}
+
+static uint32_t label_of(struct builder *builder, const char *text, enum frame_kind kind)
+{
+	struct flame *flame = builder->flame;
+	const char *own = strings_intern(&flame->texts, text, strlen(text));
+	uint32_t label = tuples_intern(&builder->label_identities, &(uint64_t){ (uintptr_t)own });
+
+	if (label == flame->labels.count)
+		*VECTOR_ADD(&flame->labels) = (struct flame_label){ own, kind };
+	return label;
+}
+
+static uint32_t branch_of(struct builder *builder, uint32_t parent, uint32_t label)
+{
+	uint32_t branch = 1 + tuples_intern(&builder->branch_identities,
+					    &(uint64_t){ (uint64_t)parent << 32 | label });
+
+	if (branch == builder->branches.count)
+		*VECTOR_ADD(&builder->branches) = (struct branch){ parent, label };
+	return branch;
+}
+
+static uint32_t stack_graft(struct builder *builder, uint32_t root, uint32_t stack)
+{
+	const struct timeline_stack *stacks = builder->timeline->stacks.items;
+	id_list *climbed = &builder->climbed;
+
+	for (; stack && builder->grafts[stack].root != root; stack = stacks[stack].parent)
+		*VECTOR_ADD(climbed) = stack;
+
+	uint32_t branch = stack ? builder->grafts[stack].branch : root;
+	while (climbed->count) {
+		stack = climbed->items[--climbed->count];
+		branch = branch_of(builder, branch,
+				   builder->label_of_frame.items[stacks[stack].frame]);
+		builder->grafts[stack] = (struct graft){ root, branch };
+	}
+	return branch;
+}
+
+static void branches_grow(struct builder *builder)
+{
+	const char *comm = NULL;
+	uint32_t root = 0;
+
+	*VECTOR_ADD(&builder->branches) = (struct branch){ 0 };
+	VECTOR_EACH(frame, &builder->timeline->frames)
+		*VECTOR_ADD(&builder->label_of_frame) =
+			label_of(builder, frame->label, frame->kind);
+	VECTOR_EACH(sample, &builder->timeline->samples) {
+		if (sample->comm != comm) {
+			comm = sample->comm;
+			root = branch_of(builder, 0, label_of(builder, comm, FRAME_NATIVE));
+		}
+		uint32_t branch = stack_graft(builder, root, sample->stack);
+		builder->branches.items[branch].self += sample->weight;
+	}
+}
+
+static int label_compare(const void *first, const void *second, void *labels)
+{
+	return strcmp(((struct flame_label *)labels)[*(const uint32_t *)first].text,
+		      ((struct flame_label *)labels)[*(const uint32_t *)second].text);
+}
+
+/* A counting sort of every branch but the first. There are far fewer labels to compare. */
+static uint32_t *branches_by_text(const struct builder *builder)
+{
+	const struct branch *branches = builder->branches.items;
+	size_t label_count = builder->flame->labels.count;
+	AUTO_FREE uint32_t *labels = memory_new(label_count + 1, sizeof *labels);
+	AUTO_FREE uint32_t *ends = memory_new(label_count + 1, sizeof *ends);
+	uint32_t *order = memory_new(builder->branches.count, sizeof *order);
+
+	for (size_t i = 0; i < label_count; i++)
+		labels[i] = i;
+	qsort_r(labels, label_count, sizeof *labels, label_compare, builder->flame->labels.items);
+	for (size_t i = 1; i < builder->branches.count; i++)
+		ends[branches[i].label]++;
+	for (size_t i = 1; i < label_count; i++)
+		ends[labels[i]] += ends[labels[i - 1]];
+	for (size_t i = 1; i < builder->branches.count; i++)
+		order[--ends[branches[i].label]] = i;
+	return order;
+}
+
+static void nodes_place(struct builder *builder)
+{
+	struct flame *flame = builder->flame;
+	struct branch *branches = builder->branches.items;
+	size_t count = builder->branches.count - 1;
+	AUTO_FREE uint32_t *order = branches_by_text(builder);
+	AUTO_FREE uint32_t *taken = memory_new(count + 1, sizeof *taken);
+
+	for (struct branch *branch = branches + count; branch > branches; branch--) {
+		branch->total += branch->self;
+		branches[branch->parent].total += branch->total;
+		branches[branch->parent].descendants += branch->descendants + 1;
+	}
+	/* A place is first counted among the parent's descendants. */
+	for (size_t i = 0; i < count; i++) {
+		struct branch *branch = &branches[order[i]];
+		branch->place = taken[branch->parent];
+		taken[branch->parent] += branch->descendants + 1;
+	}
+
+	struct flame_node *nodes = memory_new(count + 1, sizeof *nodes);
+	for (struct branch *branch = branches + 1; branch <= branches + count; branch++) {
+		uint32_t above = branches[branch->parent].place;
+		branch->place += branch->parent ? above + 1 : 0;
+		nodes[branch->place] =
+			(struct flame_node){ branch->label,
+					     branch->parent ? nodes[above].depth + 1 : 0,
+					     branch->self, branch->total };
+	}
+	flame->nodes = (typeof(flame->nodes)){ nodes, count, count + 1 };
+	flame->total = branches->total;
+}
+
+struct flame flame_make(const struct timeline *timeline)
+{
+	struct flame flame = { 0 };
+	AUTO(builder)
+	struct builder builder = { timeline, &flame, .label_identities = { 1 },
+				   .branch_identities = { 1 } };
+
+	builder.grafts = memory_new(timeline->stacks.count, sizeof *builder.grafts);
+	branches_grow(&builder);
+	nodes_place(&builder);
+	return flame;
+}
+
+void flame_cleanup(struct flame *flame)
+{
+	free(flame->labels.items);
+	free(flame->nodes.items);
+	strings_cleanup(&flame->texts);
+}

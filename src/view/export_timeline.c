@@ -1,0 +1,137 @@
+/*
+ * Trace Event JSON, as Perfetto opens it. The format has no samples, so a frame is a slice that
+ * lasts for as long as neighbouring samples have it.
+ */
+#include "analysis/lanes.h"
+#include "view/call_slices.h"
+#include "view/export.h"
+#include "view/trace_event.h"
+
+/* Slices on a track must nest, which a thread's calls and its frames would not. */
+#define BESIDE_CALLS 1000000000
+
+struct chart {
+	struct buffer *out;
+	const struct timeline *timeline;
+	struct track track;
+	uint32_t stack; /* whose slices are open */
+	id_list *frames;
+};
+
+/* A parent has a smaller number than its child, so the larger of two is not in the other. */
+static void chart_move(struct chart *chart, uint32_t stack, uint64_t time)
+{
+	const struct timeline_stack *stacks = chart->timeline->stacks.items;
+	struct buffer *out = chart->out;
+
+	chart->frames->count = 0;
+	for (uint32_t from = chart->stack, to = stack; from != to;) {
+		if (from > to) {
+			trace_event_open(out, "E", chart->track, time);
+			buffer_add_char(out, '}');
+			from = stacks[from].parent;
+		} else {
+			*VECTOR_ADD(chart->frames) = stacks[to].frame;
+			to = stacks[to].parent;
+		}
+	}
+	for (size_t i = chart->frames->count; i--;) {
+		const struct timeline_frame *frame =
+			&chart->timeline->frames.items[chart->frames->items[i]];
+		trace_event_open(out, "B", chart->track, time);
+		json_text(out, "name", frame->label);
+		if (*frame->module)
+			json_text(out, "cat", frame->module);
+		buffer_add_char(out, '}');
+	}
+	chart->stack = stack;
+}
+
+static void instant_add(struct chart *chart, const struct timeline_sample *sample)
+{
+	const struct timeline *timeline = chart->timeline;
+	struct buffer *out = chart->out;
+
+	trace_event_open(out, "i", chart->track, sample->time);
+	json_word(out, "s", "t");
+	json_text(out, "name", timeline->event->name);
+	json_literal(out, "args", "{\"stack\":[");
+	timeline_frames_of(timeline, sample->stack, chart->frames);
+	for (size_t i = chart->frames->count; i--;) {
+		escape_json(out, bytes_of(timeline->frames.items[chart->frames->items[i]].label));
+		buffer_add_string(out, i ? "," : "");
+	}
+	buffer_add_char(out, ']');
+	json_number(out, "period", sample->weight);
+	buffer_add_string(out, "}}");
+}
+
+static struct error *lane_add(struct output *output, const struct timeline *timeline,
+			      struct track track, const struct lane *lane)
+{
+	AUTO(id_list) id_list frames = { 0 };
+	struct chart chart = { &output->buffer, timeline, track, .frames = &frames };
+	bool keeps_time = timeline->is_time || attr_interval(&timeline->event->attr);
+
+	VECTOR_EACH(stretch, lane) {
+		TRY(output_relieve(output));
+		if (!keeps_time) {
+			instant_add(&chart, stretch->sample);
+			continue;
+		}
+		chart_move(&chart, stretch->sample->stack, stretch->start);
+		if (stretch + 1 == lane->items + lane->count || stretch[1].start > stretch->end)
+			chart_move(&chart, 0, stretch->end);
+	}
+	return NULL;
+}
+
+static struct track track_name(struct buffer *out, const struct timeline_thread *thread,
+			       bool has_calls)
+{
+	struct track track = { thread->pid, thread->track + (has_calls ? BESIDE_CALLS : 0) };
+	AUTO_FREE char *name = string_format("%s%s", thread->name, has_calls ? " (samples)" : "");
+
+	trace_event_name(out, "thread_name", track, bytes_of(name));
+	if (thread->tid == thread->pid)
+		trace_event_name(out, "process_name", track, bytes_of(thread->name));
+	return track;
+}
+
+/* An instant for all tracks, which is where a viewer can show the notes. */
+static void opening_add(struct buffer *out, const struct export_input *export)
+{
+	uint64_t calls = export->calls ? export->calls->start : 0,
+		 samples = export->timeline->start;
+
+	buffer_add_string(out, "{\"traceEvents\":[\n{\"ts\":");
+	buffer_add_decimal(out, MIN(calls ?: samples, samples ?: calls), MICROSECOND_PLACES);
+	buffer_add_string(out, ",\"ph\":\"I\",\"s\":\"g\",\"pid\":0,\"tid\":0");
+	json_text(out, "name", export->title);
+	json_literal(out, "args", "{\"notes\":[");
+	for (struct bytes notes = export->notes; notes.size;) {
+		escape_json(out, export_next_note(&notes));
+		buffer_add_string(out, notes.size ? "," : "");
+	}
+	buffer_add_string(out, "]}}");
+}
+
+struct error *export_timeline(struct output *output, const struct export_input *export)
+{
+	const struct timeline *timeline = export->timeline;
+	AUTO(lanes) struct lanes lanes = lanes_make(timeline);
+
+	opening_add(&output->buffer, export);
+	if (export->calls) {
+		struct buffer borrowed = export->calls->text.buffer;
+		TRY(output_flush(output));
+		TRY(buffer_write(&borrowed, output->fd, output->name));
+	}
+	for (size_t i = 0; i < timeline->threads.count; i++) {
+		struct track track =
+			track_name(&output->buffer, &timeline->threads.items[i], export->calls);
+		TRY(lane_add(output, timeline, track, &lanes.by_thread[i]));
+	}
+	buffer_add_string(&output->buffer, "\n]}\n");
+	return NULL;
+}
