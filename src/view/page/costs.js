@@ -11,6 +11,7 @@ import { RUNNING, STATES } from "./profile.js";
  */
 
 export const ALWAYS = [-Infinity, Infinity];
+const NOISE_DEVIATIONS = 3;
 
 /** A weight. In a comparison, also what it was before, and the variance of the difference. */
 export class Cost {
@@ -35,7 +36,7 @@ export class Cost {
   }
 
   get isNoise() {
-    return Math.abs(this.change) <= 2 * Math.sqrt(this.variance);
+    return Math.abs(this.change) <= NOISE_DEVIATIONS * Math.sqrt(this.variance);
   }
 }
 
@@ -110,17 +111,18 @@ export class Tally {
   }
 
   /**
-   * Samples arrive as a Poisson process, so each adds its square to the variance. Waits are timed.
+   * The variance is that of analysis/comparison.c, so that `sonde diff` and its page agree.
    * @param {Profile["samples"]} now @param {Profile["samples"]} before @param {Selection} selection
    */
   compare(now, before, selection) {
     const hasState = maskOf(STATES.length, selection.states);
     for (const samples of [now, before]) {
-      const { count, stack, state, weight } = samples;
+      const { count, stack, state, weight, interval } = samples;
       for (let i = 0; i < count; i++) {
         if (!hasState[state[i]]) continue;
         if (samples === before) this.self.before[stack[i]] += weight[i];
-        if (state[i] === RUNNING) this.self.variance[stack[i]] += weight[i] ** 2;
+        const odds = state[i] === RUNNING ? weight[i] : interval;
+        this.self.variance[stack[i]] += weight[i] * Math.max(odds - 1, 0);
       }
     }
   }

@@ -8,11 +8,13 @@
  * @property {boolean} isTime
  * @property {boolean} isWall
  * @property {number} duration
+ * @property {number} interval between the clock's samples
  * @property {Packed} frames name, module, file, line, kind, whether it is inlined
  * @property {Packed} stacks parent, frame
  * @property {Packed} threads name, pid, tid
  * @property {Packed} samples time, weight, stack, thread, state, waker plus one
  * @property {Packed} wakers stack, thread
+ * @property {Packed} losses time, count
  *
  * @typedef {object} Data
  * @property {string} title

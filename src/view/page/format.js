@@ -1,4 +1,5 @@
 // Numbers and names, as people read them.
+import { STATES } from "./profile.js";
 
 /**
  * @typedef {import("./costs.js").Cost} Cost
@@ -92,8 +93,17 @@ export function formatCost(profile, cost, whole) {
 /** @param {import("./profile.js").Func} func */
 export function formatOrigin({ kind, module, source, isInlined }) {
   if (kind === "cut") return "The outer frames of these stacks are missing.";
+  if (STATES.includes(kind)) return KIND_NAMES[kind];
   const parts = [KIND_NAMES[kind], source.includes(module) ? "" : module, source];
   return [...parts, isInlined ? "inlined" : ""].filter(Boolean).join(" · ");
+}
+
+/**
+ * "lock db_lock" for the frame "[blocked: lock db_lock]".
+ * @param {import("./profile.js").Func} func
+ */
+export function formatReason({ name }) {
+  return name.replace(/^\[(?:blocked: )?(.*)\]$/, "$1");
 }
 
 /**

@@ -8,7 +8,10 @@ import { Cost, Costs } from "./costs.js";
  * @typedef {Neighbour & {self: Cost}} FunctionCost
  */
 
-/** @param {Profile} profile @param {Tally} tally @returns {FunctionCost[]} */
+/**
+ * The greatest total comes first, which settles ties in a table.
+ * @param {Profile} profile @param {Tally} tally @returns {FunctionCost[]}
+ */
 export function costsByFunction({ functions, stacks }, tally) {
   const self = new Costs(functions.length, tally.self.compares);
   const total = new Costs(functions.length, tally.self.compares);
@@ -19,7 +22,8 @@ export function costsByFunction({ functions, stacks }, tally) {
   }
   return functions
     .filter(({ id }) => total.has(id))
-    .map(func => ({ func, cost: total.at(func.id), self: self.at(func.id) }));
+    .map(func => ({ func, cost: total.at(func.id), self: self.at(func.id) }))
+    .sort((a, b) => b.cost.now - a.cost.now);
 }
 
 /**

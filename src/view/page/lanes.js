@@ -13,6 +13,7 @@ export class Lane {
     this.count = 0;
     this.running = 0;
     this.binned = { key: "", bins: new Float64Array(0) };
+    this.sifted = { key: "", waits: /** @type {number[]} */ ([]) };
   }
 
   /**
@@ -40,6 +41,27 @@ export class Lane {
     }
     this.binned = { key, bins };
     return bins;
+  }
+
+  /**
+   * The waits that take at least `least` of a range. A sum of many short waits overlaps the waits
+   * before it, and is left out, since it has no place of its own.
+   * @param {number[]} range @param {number} least
+   */
+  longWaits(range, least) {
+    const key = `${range} ${least}`, { samples } = this, { time, weight, state } = samples;
+    if (key === this.sifted.key) return this.sifted.waits;
+
+    const waits = [];
+    for (let at = 0, previous = 0; at < this.count; at++) {
+      const i = this.members[at];
+      if (state[i] === RUNNING) continue;
+      const standsAlone = time[i] - weight[i] > previous - least;
+      if (standsAlone && samples.within(i, range) >= least) waits.push(i);
+      previous = time[i];
+    }
+    this.sifted = { key, waits };
+    return waits;
   }
 
   /**

@@ -18,6 +18,9 @@ export const RUNNING = 0;
 export const EVERY_STATE = [0, 1, 2];
 
 const SHARED_OBJECT = /\.so($|\.)|^\[vdso/;
+/** The standard libraries of C++ and Rust are compiled into the program. */
+const STANDARD_SOURCE = /\/usr\/include\/|\/include\/c\+\+\/|^\/rustc\//;
+const STANDARD_NAME = /^<?(std|core|alloc|__gnu_cxx)::|^__gthread_/;
 
 /** Stack 0 is the empty one, and ends every list. Any other comes after its parent. */
 export class Stacks {
@@ -78,6 +81,7 @@ export class Samples {
     const [time, weight, stack, thread, state, waker] = unpack(timeline.samples, 6);
     this.count = time.length;
     this.isTime = timeline.isTime;
+    this.interval = timeline.interval;
     this.time = time;
     this.weight = weight;
     this.stack = new Int32Array(stack);
@@ -119,6 +123,8 @@ export class Profile {
     this.threads = Array.from(name, (text, i) => ({ name: texts[text], pid: pid[i], tid: tid[i] }));
     const [stack, thread] = unpack(timeline.wakers, 2);
     this.wakers = { stack, thread };
+    const [time, lost] = unpack(timeline.losses, 2);
+    this.losses = Array.from(time, (moment, i) => ({ moment, count: lost[i] }));
   }
 
   /**
@@ -156,12 +162,14 @@ export class Profile {
 
       const id = this.functions.length, file = texts[files[i]];
       if (byName) byName.set(`${kind} ${name}`, id);
+      const isLibrary =
+        SHARED_OBJECT.test(module) || STANDARD_SOURCE.test(file) || STANDARD_NAME.test(name);
       this.functions.push({
         id,
         name,
         module,
         source: file && lines[i] ? `${file}:${lines[i]}` : file,
-        kind: kind === "native" && SHARED_OBJECT.test(module) ? "library" : kind,
+        kind: kind === "native" && isLibrary ? "library" : kind,
         isInlined: inlined[i] === 1,
       });
       return id;

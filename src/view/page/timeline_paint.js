@@ -1,5 +1,5 @@
-// Draws the threads' lanes, their axis and the selected range.
-import { formatMoment, formatWeight } from "./format.js";
+// Draws the threads' lanes, their axis, the selected range and the losses.
+import { formatMoment, formatReason, formatWeight } from "./format.js";
 import { STATES } from "./profile.js";
 
 /**
@@ -10,6 +10,7 @@ import { STATES } from "./profile.js";
 export const AXIS_HEIGHT = 20;
 export const LANE_HEIGHT = 24;
 const COLUMN_WIDTH = 2;
+const NARROWEST_WAIT = 8;
 
 /** @param {TimelineView} view @param {number} top */
 function paintAxis(view, top) {
@@ -71,6 +72,35 @@ function paintActivity({ sheet, store, lanes, shown, plotLeft, plotWidth }, lane
   }
 }
 
+/**
+ * Parts the long waits from each other, and writes their reasons on them.
+ * @param {TimelineView} view @param {Lane} lane @param {number} y
+ */
+function paintWaits(view, lane, y) {
+  const { sheet, shown, plotLeft, plotWidth, store: { profile, state } } = view;
+  const { samples, stacks, functions } = profile;
+  for (const i of lane.longWaits(shown, NARROWEST_WAIT * (shown[1] - shown[0]) / plotWidth)) {
+    if (!samples.stack[i] || !state.selection.states.includes(samples.state[i])) continue;
+    const left = Math.max(Math.round(view.xOf(samples.time[i] - samples.weight[i])), plotLeft);
+    const right = Math.min(Math.round(view.xOf(samples.time[i])), sheet.width);
+    const reason = formatReason(functions[stacks.func[samples.stack[i]]]);
+    for (const x of [left - 1, right - 1]) sheet.fill("card", [x, y, 1, LANE_HEIGHT]);
+    if (right - left < 40) continue;
+    sheet.write("ink", sheet.fit(reason, right - left - 10), left + 5, y + LANE_HEIGHT / 2);
+  }
+}
+
+/** @param {TimelineView} view @param {number} top @param {number} height */
+function paintLosses(view, top, height) {
+  const { sheet, shown: [from, to] } = view;
+  for (const { moment } of view.store.profile.losses) {
+    if (moment < from || moment > to) continue;
+    const x = Math.min(Math.round(view.xOf(moment)), sheet.width - 3);
+    sheet.fill("lost", [x, top, 1, height]);
+    sheet.fill("lost", [x - 2, top - 4, 5, 5]);
+  }
+}
+
 /** @param {TimelineView} view @param {number[]} range @param {number} top @param {number} height */
 function paintRange(view, range, top, height) {
   const { sheet, plotLeft } = view;
@@ -91,9 +121,11 @@ export function paintTimeline(view) {
     if (isChosen) sheet.fill("chosen", label);
     paintLabel(view, lane, y);
     paintActivity(view, lane, y);
+    if (view.store.profile.isWall && lane.thread >= 0) paintWaits(view, lane, y);
     if (threads.size && !isChosen) sheet.fill("veil", [plotLeft, y, plotWidth, LANE_HEIGHT]);
     if (row === view.cursor && sheet.showsCursor) sheet.outline("accent", label);
   }
   paintAxis(view, top);
   if (range) paintRange(view, range, top + AXIS_HEIGHT, bottom - top - AXIS_HEIGHT);
+  paintLosses(view, top + AXIS_HEIGHT, bottom - top - AXIS_HEIGHT);
 }

@@ -1,5 +1,5 @@
 // The thread timeline, where the range and the threads that the rest of the page counts are chosen.
-import { byId, clamp, hideTip, setPressed, showTip } from "./dom.js";
+import { byId, clamp, hideTip, setPressed, showTip, swatch } from "./dom.js";
 import { formatMoment, formatPlural, formatTime } from "./format.js";
 import { bindKeys } from "./keys.js";
 import { lanesOf } from "./lanes.js";
@@ -30,6 +30,7 @@ export class TimelineView {
     this.sheet = new Sheet(byId("timeline"), () => paintTimeline(this));
     this.sheet.setExtent(AXIS_HEIGHT + this.lanes.length * LANE_HEIGHT);
     this.sheet.box.style.maxHeight = `${AXIS_HEIGHT + MOST_LANES * LANE_HEIGHT}px`;
+    if (store.profile.losses.length) byId("losses").append(swatch("lost"), "Lost samples");
     this.listen();
     store.watch(["selection", "isDark"], () => this.update());
   }
@@ -163,7 +164,7 @@ export class TimelineView {
     const { x, y } = this.sheet.pointOf(event), { samples, stacks } = this.store.profile;
     if (this.anchor === null) {
       this.sheet.box.style.cursor = x < this.plotLeft ? "pointer" : "crosshair";
-      showTip(event, this.describe(x, y));
+      showTip(event, [...this.describe(x, y), ...this.describeLosses(x)]);
       return;
     }
     const range = [Math.min(x, this.anchor), Math.max(x, this.anchor)].map(at => this.momentAt(at));
@@ -179,6 +180,13 @@ export class TimelineView {
     const range = this.dragged;
     this.anchor = this.dragged = null;
     if (range !== this.store.state.selection.range) this.store.select({ range });
+  }
+
+  /** @param {number} x */
+  describeLosses(x) {
+    const near = this.store.profile.losses.filter(loss => Math.abs(this.xOf(loss.moment) - x) < 6);
+    const lost = near.reduce((sum, { count }) => sum + count, 0);
+    return lost && x >= this.plotLeft ? [`${formatPlural(lost, "sample")} lost before here`] : [];
   }
 
   /** @param {number} x @param {number} y */

@@ -17,8 +17,19 @@ import { RUNNING, STATES } from "./profile.js";
  * @property {Map<string, Trace>} wakers
  */
 
-/** An interpreter is native code too, but its user wants to hear of the script. */
-const SITE_KINDS = [["python", "jit"], ["native"], ["library"], ["kernel"]];
+const PYTHON_LIBRARY = /\/lib\/python3[.\d]*\/|^<frozen /;
+
+/**
+ * The best comes first. An interpreter is native code, but its user wants to hear of the script.
+ * @type {((func: Func) => boolean)[]}
+ */
+const SITE_TESTS = [
+  ({ kind, source }) => kind === "python" && !PYTHON_LIBRARY.test(source),
+  ({ kind }) => kind === "python" || kind === "jit",
+  ({ kind }) => kind === "native",
+  ({ kind }) => kind === "library",
+  ({ kind }) => kind === "kernel",
+];
 
 /**
  * The innermost of the program's own.
@@ -26,7 +37,7 @@ const SITE_KINDS = [["python", "jit"], ["native"], ["library"], ["kernel"]];
  */
 export function siteOf({ functions, stacks }, stack) {
   const frames = stacks.unwind(stack).map(id => functions[id]);
-  return SITE_KINDS.map(kinds => frames.find(({ kind }) => kinds.includes(kind))).find(Boolean);
+  return SITE_TESTS.map(test => frames.find(test)).find(Boolean);
 }
 
 /** @param {Map<string, Trace>} traces @param {Trace} trace */

@@ -1,6 +1,6 @@
 // The table of waits, and beside it where one waited and who ended it.
 import { byId, element, nameTag } from "./dom.js";
-import { formatPlural, formatShare, formatTime } from "./format.js";
+import { formatPlural, formatReason, formatShare, formatTime } from "./format.js";
 import { RUNNING } from "./profile.js";
 import { Table, meter } from "./table.js";
 import { heaviestFirst, waitsIn } from "./waits.js";
@@ -38,7 +38,7 @@ function waitColumns(state) {
     {
       title: "Reason",
       className: "text",
-      cell: ({ reason }) => nameTag(reason),
+      cell: ({ reason }) => nameTag({ ...reason, name: formatReason(reason) }),
       rank: ({ reason }) => reason.name,
     },
     textColumn("In", "text", ({ site }) => site ? site.name : ""),
