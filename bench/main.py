@@ -9,6 +9,7 @@ from pathlib import Path
 
 import call_graphs
 import counting
+import paging
 import profiling
 import ptracing
 import replaying
@@ -25,7 +26,7 @@ def main() -> int:
         + storms.PARTS
         + call_graphs.PARTS
         + replaying.PARTS,
-        "profiling": profiling.PARTS + topping.PARTS,
+        "profiling": profiling.PARTS + topping.PARTS + paging.PARTS,
         "counting": counting.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
@@ -54,6 +55,7 @@ def main() -> int:
         profiling.run(setting, chosen)
         counting.run(setting, chosen)
         topping.run(setting, chosen)
+        paging.run(setting, chosen)
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")

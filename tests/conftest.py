@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "recording", "screen")
+pytest.register_assert_rewrite("harness", "page", "recording", "screen")
 
 from harness import PATIENCE, Sonde  # noqa: E402
 

@@ -10,8 +10,9 @@ from typing import Any
 
 FLAGS = """--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
-    --disable-extensions""".split()
-SHIFT, CONTROL = 8, 2
+    --disable-extensions --no-proxy-server""".split()
+OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND"
+SHIFT = 8
 # The keys that the browser itself acts on need their codes.
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
 FRAME = "new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))"
@@ -23,10 +24,13 @@ class Chromium:
     def __init__(self, folder: Path) -> None:
         (commands, ours), (theirs, answers) = os.pipe(), os.pipe()
         ends = [fcntl.fcntl(fd, fcntl.F_DUPFD, 10) for fd in (commands, answers)]
-        flags = [*FLAGS, f"--user-data-dir={folder}", *["--no-sandbox"] * (os.geteuid() == 0)]
+        flags = [*FLAGS, OFFLINE, f"--user-data-dir={folder}"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")  # without which it refuses to run as root
         self.process = subprocess.Popen(
             ["bash", "-c", 'exec chromium "$@" 3<&{} 4>&{}'.format(*ends), "-", *flags],
             pass_fds=ends,
+            env=os.environ | {"HOME": str(folder)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -114,15 +118,15 @@ class Chromium:
     def mouse(self, action: str, x: float, y: float, **more: Any) -> None:
         self.call("Input.dispatchMouseEvent", type=f"mouse{action}", x=x, y=y, **more)
 
-    def drag(self, x: float, y: float, to_x: float, modifiers: int = 0) -> None:
-        held = {"button": "left", "clickCount": 1, "modifiers": modifiers}
+    def drag(self, x: float, y: float, to_x: float) -> None:
+        held = {"button": "left", "clickCount": 1}
         self.mouse("Pressed", x, y, **held)
         if to_x != x:
             self.mouse("Moved", to_x, y, **held)
         self.mouse("Released", to_x, y, **held)
 
-    def click(self, x: float, y: float, modifiers: int = 0) -> None:
-        self.drag(x, y, x, modifiers)
+    def click(self, x: float, y: float) -> None:
+        self.drag(x, y, x)
 
     def screenshot(self, path: Path) -> None:
         self.settle()
