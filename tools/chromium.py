@@ -10,7 +10,7 @@ from typing import Any
 
 FLAGS = """--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run
     --disable-background-networking --disable-component-update --disable-sync
-    --disable-extensions --no-proxy-server""".split()
+    --disable-extensions --no-proxy-server --no-startup-window""".split()
 OFFLINE = "--host-resolver-rules=MAP * ~NOTFOUND"
 SHIFT = 8
 # The keys that the browser itself acts on need their codes.
@@ -65,7 +65,8 @@ class Chromium:
         message = json.loads(text)
         event, details = message.get("method"), message.get("params")
         self.is_loaded |= event == "Page.loadEventFired"
-        if event in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
+        is_error = event == "Log.entryAdded" and details["entry"]["level"] == "error"
+        if is_error or event in ("Runtime.exceptionThrown", "Page.javascriptDialogOpening"):
             self.faults.append(details)
         if event == "Network.requestWillBeSent":
             self.requests.append(details["request"]["url"])

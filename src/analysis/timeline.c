@@ -24,6 +24,7 @@ void timeline_cleanup(struct timeline *timeline)
 	free(timeline->threads.items);
 	free(timeline->samples.items);
 	free(timeline->wakers.items);
+	free(timeline->losses.items);
 	sites_cleanup(&timeline->sites);
 	tuples_cleanup(&timeline->frame_identities);
 	tuples_cleanup(&timeline->stack_identities);
@@ -163,6 +164,9 @@ void timeline_follow(struct timeline *timeline, const struct perf_record *record
 	if (header->type == PERF_RECORD_FORK ||
 	    (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC))
 		free(map_remove(&timeline->threads_by_track, record->tid));
+	if (header->type == PERF_RECORD_LOST && record->lost)
+		*VECTOR_ADD(&timeline->losses) =
+			(struct timeline_loss){ record->time, record->lost };
 }
 
 void timeline_frames_of(const struct timeline *timeline, uint32_t stack, id_list *frames)

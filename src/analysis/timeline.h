@@ -54,6 +54,11 @@ struct timeline_waker {
 	uint32_t stack, thread;
 };
 
+/* As the kernel reports it: some time after the samples were lost. */
+struct timeline_loss {
+	uint64_t time, count;
+};
+
 struct timeline {
 	const struct perf_event *event;
 	bool is_time; /* weights are nanoseconds, and not counts of the event */
@@ -64,6 +69,7 @@ struct timeline {
 	VECTOR(struct timeline_thread) threads;
 	VECTOR(struct timeline_sample) samples;
 	VECTOR(struct timeline_waker) wakers;
+	VECTOR(struct timeline_loss) losses;
 
 	/* The rest is for this folder alone. */
 	struct sites sites;

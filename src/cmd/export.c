@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cmd/commands.h"
 #include "cmd/reading.h"
+#include "view/page.h"
 
 struct format {
 	const char *name;
@@ -15,8 +16,15 @@ struct format {
 	bool is_binary, has_lines, has_calls;
 };
 
+static struct error *export_html(struct output *output, const struct export_input *export)
+{
+	return page_write(output,
+			  &(struct page){ export->title, export->timeline, NULL, export->notes });
+}
+
 /* clang-format off */
 static const struct format formats[] = {
+	{ "html",       export_html,       { ".html", ".htm" } },
 	{ "folded",     export_folded,     { ".folded", ".collapsed" } },
 	{ "svg",        export_svg,        { ".svg" } },
 	{ "pprof",      export_pprof,      { ".pprof", ".pb.gz" }, .is_binary = true, .has_lines = true },
@@ -26,7 +34,7 @@ static const struct format formats[] = {
 };
 /* clang-format on */
 
-#define FORMAT_NAMES "folded svg pprof speedscope firefox timeline"
+#define FORMAT_NAMES "html folded svg pprof speedscope firefox timeline"
 
 struct export_settings {
 	struct reading_settings reading;

@@ -93,7 +93,7 @@ static struct error *frames_write(struct writer *writer, const struct timeline *
 {
 	table_open(writer, "frames", timeline->frames.count);
 	VECTOR_EACH(frame, &timeline->frames) {
-		const uint64_t row[] = { text_number(writer, frame->name),
+		const uint64_t row[] = { text_number(writer, frame->label),
 					 text_number(writer, frame->module),
 					 text_number(writer, frame->file),
 					 frame->line,
@@ -139,6 +139,18 @@ static struct error *samples_write(struct writer *writer, const struct timeline 
 	return NULL;
 }
 
+/* A loss may be reported outside the samples. One that is found only at the end has no time. */
+static struct error *losses_write(struct writer *writer, const struct timeline *timeline)
+{
+	table_open(writer, "losses", timeline->losses.count);
+	VECTOR_EACH(loss, &timeline->losses) {
+		uint64_t time = MIN(MAX(loss->time ?: UINT64_MAX, timeline->start), timeline->end);
+		TRY(row_write(writer, (uint64_t[]){ time - timeline->start, loss->count }, 2));
+	}
+	table_close(writer);
+	return NULL;
+}
+
 static struct error *timeline_write(struct writer *writer, const char *key,
 				    const struct timeline *timeline)
 {
@@ -149,8 +161,10 @@ static struct error *timeline_write(struct writer *writer, const char *key,
 	json_literal(out, "isTime", timeline->is_time ? "true" : "false");
 	json_literal(out, "isWall", timeline->is_wall ? "true" : "false");
 	json_number(out, "duration", timeline->end - timeline->start);
+	json_number(out, "interval", attr_interval(&timeline->event->attr));
 	TRY(frames_write(writer, timeline));
 	TRY(samples_write(writer, timeline));
+	TRY(losses_write(writer, timeline));
 	buffer_add_char(out, '}');
 	return NULL;
 }

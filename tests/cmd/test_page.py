@@ -11,7 +11,8 @@ from harness import needs
 from page import Page, amount
 from recording import MARKS, ask, cued, finish, number_before, record, start
 
-FAULTS = ["-e", "page-faults:u", "-c", 1, "-g"]
+# A ring holds every sample, so that none is lost however late it is read.
+FAULTS = ["-e", "page-faults:u", "-c", 1, "-m", "4M", "--call-graph", "dwarf,1024"]
 TOUCH = ["-S", "touch"]
 ODD_FUNCTION = "</script><!--<img src=x onerror=alert(1)>"
 ODD_THREAD = r'<b>"\033[1m\n\377é'
@@ -156,7 +157,7 @@ class TestInChromium:
             assert bool(page.text("#waits")) == (part is not parts[0])
 
     def test_names_stay_text(self, sonde, show):
-        record(sonde, *FAULTS, sonde.workload("tally"), "odd", "</title><img src=x>")
+        record(sonde, *FAULTS, "--", sonde.workload("tally"), "odd", "</title><img src=x>")
         page = show("export", *TOUCH, "-o")
         assert page.amounts("callers") == {ODD_FUNCTION: 10}
         assert page.tip(page.box(0.5, MAIN + 1))[0] == ODD_FUNCTION
@@ -164,7 +165,7 @@ class TestInChromium:
         assert "</title><img src=x>" in page.text("#title") and not page.each("img", "it.src")
 
     def test_cut_stacks(self, sonde, show):
-        record(sonde, *FAULTS[:-1], "--call-graph", "dwarf,16", sonde.workload("tally"))
+        record(sonde, *FAULTS[:-1], "dwarf,16", sonde.workload("tally"))
         page = show("export", *TOUCH, "-o")
         assert "100.0% in cut stacks" in page.text("#facts") and "are cut" in page.text("#notes")
         assert page.tip(page.box(0.5, 1))[:2] == ["[cut]", "1,000 (100.0%)"]
@@ -178,8 +179,8 @@ class TestInChromium:
         process.send_signal(signal.SIGCONT)
         lost = number_before(finish(process, signal.SIGINT), "samples were lost")
         page = show("export", "-o")
-        assert number_before(page.text("#notes"), "samples were lost") == lost
-        assert f"{lost:,} samples lost before here" in page.tip(page.lane(0.998, 0))
+        assert number_before(page.text("#notes"), "samples or other records were lost") == lost
+        assert f"{lost:,} samples reported lost" in page.tip(page.lane(0.998, 0))
 
     def test_a_comparison(self, sonde, show):
         record(sonde, *FAULTS, "-o", "before", sonde.workload("tally"))

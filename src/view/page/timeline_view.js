@@ -186,7 +186,7 @@ export class TimelineView {
   describeLosses(x) {
     const near = this.store.profile.losses.filter(loss => Math.abs(this.xOf(loss.moment) - x) < 6);
     const lost = near.reduce((sum, { count }) => sum + count, 0);
-    return lost && x >= this.plotLeft ? [`${formatPlural(lost, "sample")} lost before here`] : [];
+    return lost && x >= this.plotLeft ? [`${formatPlural(lost, "sample")} reported lost`] : [];
   }
 
   /** @param {number} x @param {number} y */
