@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 
 struct error *file_open_regular(int folder, const char *path, int flags, int *ret)
 {
@@ -14,6 +13,13 @@ struct error *file_open_regular(int folder, const char *path, int flags, int *re
 		return error_new("it is not a regular file");
 	*ret = openat(folder, path, flags | O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	return *ret < 0 ? error_errno("cannot open it") : NULL;
+}
+
+bool file_is_at(const struct stat *file, const char *path)
+{
+	struct stat there;
+
+	return !stat(path, &there) && there.st_dev == file->st_dev && there.st_ino == file->st_ino;
 }
 
 struct error *file_read(int fd, off_t from, size_t size, struct buffer *out)

@@ -1,12 +1,15 @@
 /* Files that someone else named. Errors call the file "it", for the caller to say which. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
 
 /* For reading, as openat(2). A device or a FIFO is never opened. `flags` may be O_NOFOLLOW. */
 struct error *file_open_regular(int folder, const char *path, int flags, int *ret) MUST_CHECK;
+
+/* Whether the path leads to that very file. */
+bool file_is_at(const struct stat *file, const char *path);
 
 /* Adds `size` bytes, or as many as there are. */
 struct error *file_read(int fd, off_t from, size_t size, struct buffer *out) MUST_CHECK;

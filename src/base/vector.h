@@ -26,6 +26,16 @@
 	for (__auto_type item = (vector)->items; \
 	     (vector)->count && item < (vector)->items + (vector)->count; item++)
 
+/* As qsort(3) and bsearch(3), which may not be given the NULL of an empty one. */
+#define VECTOR_SORT(vector, compare)                                        \
+	((vector)->count ? qsort((vector)->items, (vector)->count,          \
+				 sizeof(typeof(*(vector)->items)), compare) \
+			 : (void)0)
+#define VECTOR_SEARCH(vector, key, compare)                                   \
+	((vector)->count ? bsearch(key, (vector)->items, (vector)->count,     \
+				   sizeof(typeof(*(vector)->items)), compare) \
+			 : NULL)
+
 typedef VECTOR(uint32_t) id_list;
 
 static inline void id_list_cleanup(id_list *list)

@@ -16,6 +16,14 @@ static const struct convention conventions[] = {
 	  .code_mask = UINT64_MAX >> 16 },
 };
 
+const struct convention *convention_find(unsigned machine)
+{
+	for (size_t i = 0; i < COUNT_OF(conventions); i++)
+		if (conventions[i].machine == machine)
+			return &conventions[i];
+	return NULL;
+}
+
 struct cfi {
 	struct code code;
 	uint64_t entry;
@@ -46,9 +54,7 @@ static struct cfi *cfi_new(struct object *object)
 	cfi->code.object = object;
 	if (!gelf_getehdr(object_elf(object), &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
 		return cfi;
-	for (size_t i = 0; i < COUNT_OF(conventions); i++)
-		if (conventions[i].machine == header.e_machine)
-			cfi->code.convention = &conventions[i];
+	cfi->code.convention = convention_find(header.e_machine);
 	cfi->entry = header.e_entry;
 	cfi->has_own_debug_frame = elf_has_debug_frame(object_elf(object));
 	cfi->code.eh_frame = dwarf_getcfi_elf(object_elf(object));
@@ -57,10 +63,8 @@ static struct cfi *cfi_new(struct object *object)
 
 void cfi_free(struct cfi *cfi)
 {
-	MAP_EACH(entry, &cfi->by_hash) {
-		free(((struct rule *)entry->value)->row);
-		free(entry->value);
-	}
+	MAP_EACH(entry, &cfi->by_hash)
+		rule_free(entry->value);
 	map_cleanup(&cfi->by_hash);
 	map_cleanup(&cfi->code.pages);
 	map_cleanup(&cfi->by_address[0]);
@@ -190,7 +194,7 @@ static uint64_t table_rule(Dwarf_CFI *table, uint64_t address, struct rule *rule
 	rule->kind = is_simple ? RULE_OFFSETS : RULE_GENERAL;
 	registers_place(table, row, address, rule);
 	if (rule->kind == RULE_GENERAL)
-		rule->row = TAKE(row);
+		rule->row = row_copy(row);
 	return end;
 }
 

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/cursor.h"
 #include "binary/object.h"
 
 enum {
@@ -36,6 +38,12 @@ struct rule;
 
 /* `address` is the object's own. The rule lives as long as the object, and is never NULL. */
 const struct rule *cfi_rule(struct object *object, uint64_t address, bool is_return);
+
+/* For a rule to be used without its object. Bytes that make no rule set `overrun`. */
+void rule_store(const struct rule *rule, struct buffer *out);
+const struct rule *rule_load(struct cursor *in);
+/* For one that was loaded, soundly or not; or NULL. */
+void rule_free(const struct rule *rule);
 
 /* Whether the address was put on the stack as if by a call, as a signal's trampoline is. */
 bool rule_is_trampoline(const struct rule *rule);

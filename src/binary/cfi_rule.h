@@ -17,12 +17,37 @@ struct convention {
 	uint64_t code_mask; /* the bits of a return address that are no signature */
 };
 
+/* NULL for a machine that is not known. */
+const struct convention *convention_find(unsigned machine);
+
+enum {
+	MOST_OPERATIONS = 256, /* in an expression, and in a run of one, since it can loop */
+	ROW_CFA = REGISTER_LIMIT + 1,
+	ROW_PARTS,
+};
+
+/* An expression for each register, and one for the CFA. It is one block of memory. */
+struct cfi_row {
+	uint16_t starts[ROW_PARTS + 1];
+	Dwarf_Op ops[];
+};
+
+struct cfi_row *row_copy(Dwarf_Frame *frame);
+
+/* Returns how many operations it has: none for a register that the row does not mention. */
+static inline size_t row_part(const struct cfi_row *row, size_t part, const Dwarf_Op **ret)
+{
+	*ret = row->ops + row->starts[part];
+	return row->starts[part + 1] - row->starts[part];
+}
+
+/* Files hold these values, so new ones go last. */
 enum rule_kind {
 	RULE_NONE,
 	RULE_ROOT,
 	RULE_OFFSETS, /* all but a few in ten thousand */
 	RULE_CLONE,   /* those offsets in the parent; the child, whose result is 0, is a root */
-	RULE_GENERAL, /* libdw's row, evaluated at each step */
+	RULE_GENERAL, /* a row, evaluated at each step */
 };
 
 struct __attribute__((packed)) slot {
@@ -36,7 +61,7 @@ struct __attribute__((packed)) slot {
  */
 struct rule {
 	const struct convention *convention;
-	Dwarf_Frame *row;
+	struct cfi_row *row;
 	uint32_t kept; /* the registers that still have the caller's values */
 	int32_t cfa_offset;
 	int16_t pc_offset;

@@ -3,8 +3,6 @@
 
 #include "binary/cfi_rule.h"
 
-#define MOST_OPERATIONS 256 /* an expression can loop */
-
 ALWAYS_INLINE bool word_read(const struct stack_copy *stack, uint64_t address, unsigned size,
 			     uint64_t *ret)
 {
@@ -193,11 +191,9 @@ static void expression_run(struct evaluation *state, const Dwarf_Op *ops, size_t
 /* The caller's value of a register; STEP_NO_RULE if the row does not mention it. */
 static enum step register_recover(struct evaluation *state, unsigned number, uint64_t *ret)
 {
-	Dwarf_Op space[3], *ops;
-	size_t count;
+	const Dwarf_Op *ops;
+	size_t count = row_part(state->rule->row, number, &ops);
 
-	if (dwarf_frame_register(state->rule->row, (int)number, space, &ops, &count))
-		return STEP_BROKEN;
 	if (!count)
 		return STEP_NO_RULE;
 	expression_run(state, ops, count);
@@ -213,11 +209,9 @@ general_step(const struct rule *rule, const struct stack_copy *stack, struct reg
 	const struct convention *convention = rule->convention;
 	struct evaluation state = { rule, stack, registers };
 	struct registers caller = *registers;
-	Dwarf_Op *ops;
-	size_t count;
+	const Dwarf_Op *ops;
+	size_t count = row_part(rule->row, ROW_CFA, &ops);
 
-	if (dwarf_frame_cfa(rule->row, &ops, &count))
-		return STEP_BROKEN;
 	expression_run(&state, ops, count);
 	caller.values[convention->sp] = state.cfa = value_pop(&state);
 	if (state.outcome)

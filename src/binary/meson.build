@@ -3,6 +3,7 @@ sources += files(
   'cfi_arm64.c',
   'cfi_code.c',
   'cfi_step.c',
+  'cfi_store.c',
   'cfi_x86.c',
   'debug_file.c',
   'debuginfod.c',

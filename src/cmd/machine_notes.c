@@ -12,8 +12,9 @@ void notes_of_names(const struct machine *machine, bool debug_files)
 	size_t count = 0;
 
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
-		const struct error *fault = debug_files ? module_fault(module) : module->fault;
-		if (!fault || !module->has_samples || count++ >= FAULTS_SHOWN)
+		const struct error *fault = module_fault(module);
+		if (!fault || (!debug_files && fault != module->fault) || !module->has_samples ||
+		    count++ >= FAULTS_SHOWN)
 			continue;
 		AUTO_FREE char *message =
 			string_format("names are missing for %s: %s", module->path, fault->message);
@@ -41,4 +42,13 @@ void notes_of_losses(uint64_t lost, uint64_t throttles)
 		report_note("%" PRIu64 " samples or other records were lost while recording", lost);
 	if (throttles)
 		report_note("the kernel throttled the sampling %" PRIu64 " times", throttles);
+}
+
+void notes_of_source(const struct source_texts *texts)
+{
+	if (texts->newer_files)
+		report_note(
+			"the text of %zu source file%s left out, being newer than the recording "
+			"or the binary",
+			texts->newer_files, texts->newer_files == 1 ? " is" : "s is");
 }

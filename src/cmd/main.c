@@ -8,11 +8,10 @@
 #include "cmd/commands.h"
 
 const struct command *const commands[] = {
-	&trace_command,	       &record_command,	       &report_command,
-	&top_command,	       &stat_command,	       &script_command,
-	&export_command,       &diff_command,	       &evlist_command,
-	&buildid_list_command, &buildid_cache_command, &list_command,
-	&doctor_command,       &help_command,	       NULL,
+	&trace_command, &record_command, &report_command,	&top_command,
+	&stat_command,	&script_command, &pack_command,		&export_command,
+	&diff_command,	&evlist_command, &buildid_list_command, &buildid_cache_command,
+	&list_command,	&doctor_command, &help_command,		NULL,
 };
 
 static const char *const unbuilt_commands[] = {

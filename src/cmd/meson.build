@@ -14,6 +14,7 @@ sources += files(
   'list.c',
   'machine_notes.c',
   'observe.c',
+  'pack.c',
   'reading.c',
   'record.c',
   'record_calls.c',

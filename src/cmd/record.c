@@ -1,5 +1,7 @@
 #include "cmd/record.h"
 
+#include <sys/stat.h>
+
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -54,6 +56,14 @@ static const struct manual_section record_manual[] = {
 	{ 0 },
 };
 
+static bool output_is_pipe(const char *path)
+{
+	struct stat status;
+
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
+	       (!stat(path, &status) && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
+}
+
 static struct error *conflicts_check(const struct record_settings *settings)
 {
 	const struct target *target = &settings->target;
@@ -91,6 +101,8 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		  "--counts are of the whole run, so they cannot go with --switch-output" },
 		{ settings->counts && !strcmp(settings->output_path, "-"),
 		  "a pipe has no place for --counts, so they cannot go with -o -" },
+		{ settings->packs && output_is_pipe(settings->output_path),
+		  "a pipe has no place for names; pipe the recording into 'sonde pack'" },
 		{ settings->sampler.paused && !settings->toggles.count && !settings->control.kind,
 		  "-D -1 waits for --control to start it, and there is none" },
 	};
@@ -140,6 +152,7 @@ struct record_settings record_settings_of(const char *verb, char **arguments)
 struct error *record_settle(struct record_settings *settings)
 {
 	settings->verbose &= !settings->quiet;
+	settings->packs |= settings->packs_source;
 	TRY(conflicts_check(settings));
 	TRY(waits_settle(settings));
 	TRY(events_settle(settings));

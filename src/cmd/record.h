@@ -31,6 +31,8 @@ struct record_settings {
 		uint64_t size, time; /* or 0 */
 	} switching;
 	bool counts; /* the totals of stat are stored too */
+	bool packs;  /* and the names of the addresses, as by `sonde pack` */
+	bool packs_source; /* and the text of their lines; it implies `packs` */
 	bool no_cache, quiet, verbose, dry_run;
 
 	/* For `trace record`. */

@@ -68,7 +68,7 @@ void builds_list(struct facts *facts, const struct machine *machine,
 
 void builds_forget(struct facts *facts)
 {
-	facts->content_hashes.size = 0;
+	facts->content_hashes.size = facts->packed.size = 0;
 	while (facts->builds.count)
 		free(facts->builds.items[--facts->builds.count].path);
 }

@@ -97,6 +97,10 @@
 	  "The size of each CPU's ring. Give pages, or end with B, K, M or G; it is rounded up to a " \
 	  "power of two.",                                                                         \
 	  AT(sampler.ring_size), option_set_ring_size },                                           \
+	{ 0, "pack", NULL, "Store the names and lines too, so that the file needs no binaries.",   \
+	  AT(packs), .ours = true },                                                               \
+	{ 0, "source", NULL, "As --pack, and store the text of those lines too.",                  \
+	  AT(packs_source), .ours = true },                                                        \
 	{ 'N', "no-buildid-cache", NULL, "Do not copy the sampled binaries to the build-id cache.", \
 	  AT(no_cache) },                                                                          \
 	{ 'q', "quiet", NULL, "Print nothing but errors.", AT(quiet) },                            \

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 
 #include "capture/mapping_body.h"
+#include "cmd/machine_notes.h"
 #include "cmd/record_facts.h"
 #include "cmd/record_history.h"
 #include "cmd/record_notes.h"
 #include "cmd/record_stack.h"
+#include "stack/packing.h"
 
 /* With the two rounds that the order holds, this keeps a file within a quarter second. */
 #define FLUSH_INTERVAL (50 * MILLISECOND)
@@ -193,7 +195,11 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 		return NULL;
 	tally->samples++;
 	walker_leaf(recorder->walker, record);
-	if (mode == CALL_GRAPH_FP) {
+	if (recorder->settings->packs)
+		packing_note_sample(recorder->places, recorder->machine, record);
+	if (mode == CALL_GRAPH_DWARF && recorder->settings->packs) {
+		walker_stack(recorder->walker, record);
+	} else if (mode == CALL_GRAPH_FP) {
 		tally->pointer_stacks++;
 		tally->broken_stacks += stack_looks_broken(walker_stack(recorder->walker, record));
 	} else if (mode == CALL_GRAPH_WHOLE) {
@@ -402,13 +408,28 @@ static struct error *file_rename(const char *path, char **ret)
 	}
 }
 
+static struct error *names_pack(struct recorder *recorder)
+{
+	AUTO(source_texts) struct source_texts texts = { &recorder->facts };
+	struct packing packing = { recorder->places, &recorder->stored,
+				   recorder->settings->packs_source ? &texts : NULL };
+
+	TRY(packing_finish(&packing, &recorder->facts.packed));
+	if (!recorder->settings->quiet)
+		notes_of_source(&texts);
+	return NULL;
+}
+
 struct error *recorder_close_file(struct recorder *recorder, bool more)
 {
 	const struct record_settings *settings = recorder->settings;
 	AUTO_FREE char *name = NULL;
+	AUTO(error) struct error *unpacked = NULL;
 
 	reserve_release(recorder);
 	jit_watch_export(recorder->jits, &recorder->facts.jit_logs);
+	if (settings->packs) /* a failure must not cost the recording */
+		unpacked = names_pack(recorder);
 	builds_list(&recorder->facts, recorder->machine, settings);
 	TRY(writer_finish(recorder->writer));
 	builds_forget(&recorder->facts);
@@ -422,5 +443,7 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 	AUTO(error) struct error *uncached = builds_cache(recorder->machine, settings);
 	notes_of_file(settings, name ?: settings->output_path,
 		      recorder->tally.samples - recorder->earlier_samples, size, uncached);
+	if (unpacked)
+		return error_prefix(TAKE(unpacked), "the recording is not packed");
 	return more ? file_open(recorder) : NULL;
 }

@@ -127,7 +127,7 @@ static void formats_read(struct replay *replay)
 }
 
 /* perf reads a pipe by default. But ssh and CI leave one open that will never bring anything. */
-static const char *input_default(void)
+const char *replay_default_input(void)
 {
 	struct pollfd input = { STDIN_FILENO, POLLIN };
 	struct stat file;
@@ -164,7 +164,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	pass->settings = settings;
 	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
-	TRY(reader_open(settings->input ?: input_default(), settings->force, &pass->reader));
+	TRY(reader_open(settings->input ?: replay_default_input(), settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
 	replay->events = replay->recorded_events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);

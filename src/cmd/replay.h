@@ -37,7 +37,7 @@ struct error *replay_set_depth(void *place, const char *text);
 
 /* Rows for a table whose AT() names a place in settings that have a member `replay`. */
 /* clang-format off */
-#define REPLAY_OPTIONS                                                                             \
+#define REPLAY_INPUT_OPTIONS                                                                       \
 	{ .help = "Input" },                                                                       \
 	{ 'i', "input", "FILE", "The recording (perf.data), or - for standard input.",             \
 	  AT(replay.input), option_set_text, .completion = COMPLETE_FILE },                        \
@@ -47,7 +47,10 @@ struct error *replay_set_depth(void *place, const char *text);
 	{ 0, "kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms.",      \
 	  AT(replay.search.kallsyms), option_set_text, .completion = COMPLETE_FILE },              \
 	{ 'k', "vmlinux", "FILE", "Take the kernel's names from this ELF file.",                   \
-	  AT(replay.search.vmlinux), option_set_text, .completion = COMPLETE_FILE },               \
+	  AT(replay.search.vmlinux), option_set_text, .completion = COMPLETE_FILE }
+
+#define REPLAY_OPTIONS                                                                             \
+	REPLAY_INPUT_OPTIONS,                                                                      \
 	{ .help = "Selection" },                                                                   \
 	{ 'c', "comms", "NAMES", "Only samples of threads with these names.",                      \
 	  AT(replay.comms), replay_set_names },                                                    \
@@ -101,6 +104,9 @@ struct replayed {
 	enum activity activity;
 	bool selected; /* by --comms, --dsos, --symbols, --pid and --tid */
 };
+
+/* What is read without -i. It may wait for standard input. */
+const char *replay_default_input(void);
 
 /* For a command that takes none. */
 struct error *replay_refuse_operands(char **operands) MUST_CHECK;

@@ -4,6 +4,7 @@
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
+#include "cmd/machine_notes.h"
 #include "cmd/replay.h"
 #include "view/facts_text.h"
 
@@ -97,7 +98,7 @@ static const struct option script_options[] = {
 	{ .help = "Output" },
 	{ 'F', "fields", "LIST",
 	  "Show these, or with + or - before each, add or remove them: comm, pid, tid, cpu, time, "
-	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, iregs and uregs. "
+	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, srccode, iregs and uregs. "
 	  "After hw:, sw:, trace:, raw: or break:, a list is for that type of event alone.",
 	  AT(style), set_fields },
 	{ 'G', "hide-call-graph", NULL, "Show only where each sample was taken.", AT(hides_stacks) },
@@ -190,9 +191,12 @@ static void sample_print(const struct script_settings *settings, struct replay *
 static struct error *script_print(const struct script_settings *settings, struct replay *replay)
 {
 	AUTO(output) struct output output = { 0 };
+	AUTO(source_texts)
+	struct source_texts texts = { replay->facts, settings->replay.search.symfs };
 	AUTO(script_view)
 	struct script_view view = { &output.buffer, settings->style,	 replay->events,
-				    replay->places, replay->tracepoints, replay->facts->arch };
+				    replay->places, replay->tracepoints, replay->facts->arch,
+				    &texts };
 
 	view.style.inlines = choice_or(settings->inlines, replay->shows_inlines);
 	TRY(script_view_start(&view));
@@ -207,7 +211,9 @@ static struct error *script_print(const struct script_settings *settings, struct
 			sample_print(settings, replay, &view, next);
 		TRY(output_relieve(&output));
 	}
-	return output_close(&output);
+	TRY(output_close(&output));
+	notes_of_source(&texts);
+	return NULL;
 }
 
 static void script_settings_cleanup(struct script_settings *settings)

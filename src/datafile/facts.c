@@ -1,5 +1,7 @@
 #include "datafile/facts.h"
 
+#include "datafile/pack.h"
+
 void facts_cleanup(struct facts *facts)
 {
 	free(facts->hostname);
@@ -21,4 +23,10 @@ void facts_cleanup(struct facts *facts)
 	buffer_cleanup(&facts->jit_logs);
 	buffer_cleanup(&facts->content_hashes);
 	buffer_cleanup(&facts->totals);
+	buffer_cleanup(&facts->packed);
+	buffer_cleanup(&facts->damage);
+	buffer_cleanup(&facts->later_parts);
+	if (facts->pack)
+		pack_cleanup(facts->pack);
+	free(facts->pack);
 }

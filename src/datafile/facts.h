@@ -32,6 +32,9 @@ struct facts {
 	struct buffer
 		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */
 	struct buffer totals;	/* as datafile/totals.h has them */
+	struct buffer packed;	/* a pack, encoded */
+	struct buffer damage;	/* the words for that of the recording which this was made from */
+	struct buffer later_parts; /* of sonde's own section, whole, whose tags are not known */
 
 	/* A writer finds these out for itself, and the times of the samples too. */
 	struct {
@@ -46,6 +49,7 @@ struct facts {
 	uint32_t own_version; /* of sonde's additions to the format */
 
 	/* Only a reader has these. */
+	struct pack *pack; /* or NULL */
 	VECTOR(struct recorded_pmu) pmus;
 	struct feature_set features;
 	struct {
@@ -59,6 +63,11 @@ struct facts {
 static inline bool facts_are_sondes(const struct facts *facts)
 {
 	return facts->tool_version && !strncmp(facts->tool_version, "sonde", strlen("sonde"));
+}
+
+static inline bool facts_were_read(const struct facts *facts)
+{
+	return facts->file.is_pipe || facts->file.data_offset;
 }
 
 void facts_cleanup(struct facts *facts);

@@ -318,7 +318,8 @@ static void simpleperf_code(struct codec *codec)
 /* Each is a tag, a size and bytes. A tag is a place in this list, so only ever append. */
 static const size_t own_parts[] = { offsetof(struct facts, jit_logs),
 				    offsetof(struct facts, content_hashes),
-				    offsetof(struct facts, totals) };
+				    offsetof(struct facts, totals), offsetof(struct facts, packed),
+				    offsetof(struct facts, damage) };
 
 static struct buffer *own_part(struct facts *facts, uint32_t tag)
 {
@@ -338,11 +339,16 @@ static void own_code(struct codec *codec)
 		CODE(codec, &(uint32_t){ part->size });
 		buffer_add(codec->out, part->data, part->size);
 	}
+	if (codec->out && facts->later_parts.size)
+		buffer_add(codec->out, facts->later_parts.data, facts->later_parts.size);
 	while (codec->in.rest.size) {
+		const uint8_t *start = codec->in.rest.data;
 		struct buffer *part = own_part(facts, cursor_u32(&codec->in));
 		struct bytes bytes = cursor_bytes(&codec->in, cursor_u32(&codec->in));
 		if (part && bytes.size)
 			buffer_add(part, bytes.data, bytes.size);
+		else if (bytes.size)
+			buffer_add(&facts->later_parts, start, bytes.data + bytes.size - start);
 	}
 }
 

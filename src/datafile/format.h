@@ -21,7 +21,8 @@ enum {
 	OWN_FORMAT_VERSION = 1,
 	PIPE_HEADER_SIZE = 16,
 	RECORD_SIZE_MAX = UINT16_MAX,
-	EVENT_UPDATE_NAME = 2, /* the kind of EVENT_UPDATE that names an event */
+	EVENT_UPDATE_NAME = 2,	  /* the kind of EVENT_UPDATE that names an event */
+	SIMPLEPERF_TYPES = 32768, /* where those of its own records begin */
 
 	/* What a reader takes on. */
 	EVENTS_MAX = 1 << 14,

@@ -7,10 +7,12 @@
 
 #include "base/file.h"
 #include "datafile/features.h"
+#include "datafile/pack.h"
 
 enum {
 	EVENT_TYPE_SIZE = 72,
 	ATTR_SIZE_MAX = 4096,
+	DAMAGE_WORDS_MAX = 8192,
 };
 
 struct file {
@@ -132,6 +134,16 @@ static void opening_read(struct header *header, const struct file *file)
 		features_read(header, file, &opening.features, offset + sizeof opening);
 }
 
+static void pack_read(struct header *header)
+{
+	struct facts *facts = &header->facts;
+
+	if (!facts->packed.size)
+		return;
+	facts->pack = NEW(struct pack);
+	header->pack_is_damaged = !pack_decode(buffer_bytes(&facts->packed), facts->pack);
+}
+
 static struct error *file_header_read(struct header *header, struct file *file)
 {
 	const size_t least = offsetof(struct file_header, features);
@@ -157,6 +169,7 @@ static struct error *file_header_read(struct header *header, struct file *file)
 	features_read(header, file, &header->promised, data->offset + data->size);
 	opening_read(header, file);
 	event_types_read(header, file);
+	pack_read(header);
 	return NULL;
 }
 
@@ -266,7 +279,7 @@ static bool header_is_finished(const struct header *header)
 {
 	const struct facts *facts = &header->facts;
 
-	if (facts->file.is_pipe ? facts_are_sondes(facts) : facts->own_version)
+	if (facts_are_sondes(facts) && (facts->file.is_pipe || facts->own_version))
 		return feature_set_has(&header->promised, FEATURE_OF_FINISHED);
 	return facts->file.is_pipe || facts->file.data_size;
 }
@@ -287,10 +300,27 @@ static const char *header_loss(const struct header *header)
 	return NULL;
 }
 
+/* What is wrong with a file whose layout is whole. */
+static struct error *header_inner_damage(const struct header *header)
+{
+	const struct buffer *inherited = &header->facts.damage;
+
+	if (header->pack_is_damaged)
+		return error_hint(
+			error_new("the names that are packed in %s are damaged, or too large",
+				  header->name),
+			"pack it again where its binaries are");
+	return inherited->size
+		       ? error_new("%s was packed from a damaged recording: %.*s", header->name,
+				   (int)MIN(inherited->size, DAMAGE_WORDS_MAX), inherited->data)
+		       : NULL;
+}
+
 struct error *header_verdict(const struct header *header, struct error *error)
 {
 	const char *loss = header_loss(header);
 
+	error = error ?: header_inner_damage(header);
 	if (!header_is_finished(header)) {
 		loss = header->facts.tool_version ? "its last moments may be missing"
 						  : "its last moments, its build-ids and any "

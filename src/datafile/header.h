@@ -13,7 +13,7 @@ struct header {
 
 	/* What is wrong with it that leaves the records readable. */
 	struct feature_set promised; /* more than the facts have, if some were lost */
-	bool is_cut, is_cut_in_records;
+	bool is_cut, is_cut_in_records, pack_is_damaged;
 };
 
 /* Reads from the start of `fd`, and leaves it at the first record. */

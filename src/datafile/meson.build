@@ -1,12 +1,16 @@
 sources += files(
+  'amend.c',
   'facts.c',
   'features.c',
   'folder.c',
   'header.c',
   'names.c',
+  'pack.c',
+  'pack_codec.c',
   'reader.c',
   'records.c',
   'sink.c',
   'totals.c',
+  'transcribe.c',
   'writer.c',
 )

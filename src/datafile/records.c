@@ -11,7 +11,6 @@
 
 enum {
 	WINDOW_SIZE = 192 << 10, /* a few of the largest records, and still in the CPU's cache */
-	SIMPLEPERF_TYPES = 32768,
 	TYPE_MAX = UINT16_MAX,
 };
 

@@ -31,13 +31,17 @@ static struct facts writer_facts(const struct writer *writer)
 {
 	struct facts facts = *writer->given;
 
-	facts.first_sample_time = writer->found.first_sample_time;
-	facts.last_sample_time = writer->found.last_sample_time;
-	facts.clock = writer->found.clock;
+	if (!facts_were_read(&facts) || !facts.last_sample_time) {
+		facts.first_sample_time = writer->found.first_sample_time;
+		facts.last_sample_time = writer->found.last_sample_time;
+	}
 	facts.own_version = OWN_FORMAT_VERSION;
 	facts.compression = writer->found.compression;
 	facts.compression.ratio =
 		(writer->plain_size + writer->packed_size / 2) / (writer->packed_size ?: 1);
+	if (facts_were_read(&facts))
+		return facts;
+	facts.clock = writer->found.clock;
 	if (!facts_are_sondes(&facts))
 		facts.tool_version = "sonde " SONDE_VERSION;
 	return facts;
@@ -81,6 +85,7 @@ struct error *writer_open(const char *path, const struct perf_events *events,
 
 	struct facts opening = writer_facts(writer);
 	opening.builds.count = opening.jit_logs.size = 0; /* which are still growing */
+	opening.packed.size = 0;
 	TRY(sink_open(&writer->sink, path, &opening, events));
 	*ret = TAKE(writer);
 	return NULL;

@@ -12,7 +12,8 @@ struct writer;
 /*
  * "-" is standard output, in the form for pipes. An existing file is kept as PATH.old, and the new
  * one is private to its owner. `compression` is zstd's level, or 0. The events must have their
- * names and ids. They and the facts are borrowed, and the facts may grow until the end.
+ * names and ids. They and the facts are borrowed, and the facts may grow until the end. Facts
+ * that came from a reader keep their own tool and clock.
  */
 struct error *writer_open(const char *path, const struct perf_events *events,
 			  const struct facts *facts, int compression,

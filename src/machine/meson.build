@@ -6,6 +6,7 @@ sources += files(
   'module_file.c',
   'module_jit.c',
   'module_kernel.c',
+  'module_packed.c',
   'modules.c',
   'space.c',
   'virtuals.c',

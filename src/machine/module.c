@@ -1,5 +1,6 @@
 #include <sys/utsname.h>
 
+#include "datafile/pack.h"
 #include "host/kernel.h"
 #include "machine/module_kinds.h"
 
@@ -35,11 +36,26 @@ struct object *module_object(struct module *module)
 
 const struct error *module_fault(const struct module *module)
 {
+	if (module->packed && !(module->outran_pack && module->fault))
+		return module->packed->warning.message ? &module->packed->warning : NULL;
 	return module->fault ?: module->object ? object_warning(module->object) : NULL;
+}
+
+static const struct packed_place *place_packed(struct module *module, uint64_t offset)
+{
+	const struct packed_place *place =
+		module_packed(module) ? packed_module_place(module->packed, offset) : NULL;
+
+	module->outran_pack |= !place;
+	return place;
 }
 
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret)
 {
+	const struct packed_place *packed = place_packed(module, offset);
+
+	if (packed)
+		return (*ret = packed->address) != NOT_LOADED;
 	module_seek(module);
 	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
 		return module->object && object_address(module->object, offset, ret);
@@ -47,7 +63,7 @@ bool module_address(struct module *module, uint64_t offset, uint64_t *ret)
 	return true;
 }
 
-const struct symbol *module_symbol(struct module *module, uint64_t offset)
+static const struct symbol *own_symbol(struct module *module, uint64_t offset)
 {
 	uint64_t address;
 
@@ -56,6 +72,49 @@ const struct symbol *module_symbol(struct module *module, uint64_t offset)
 	if (module->kind == MODULE_KERNEL)
 		return module_kernel_symbol(module, address);
 	return module->object ? symbols_find(object_symbols(module->object), address) : NULL;
+}
+
+const struct symbol *module_symbol(struct module *module, uint64_t offset)
+{
+	const struct packed_place *packed = place_packed(module, offset);
+	if (packed)
+		return packed->symbol ? &module->packed->symbols.items[packed->symbol - 1] : NULL;
+
+	const struct symbol *symbol = own_symbol(module, offset);
+	if (symbol && module->packed) /* a function must stay one, whichever of the two names it */
+		VECTOR_EACH(twin, &module->packed->symbols)
+			if (twin->start == symbol->start && !strcmp(twin->name, symbol->name))
+				return twin;
+	return symbol;
+}
+
+size_t module_source(struct module *module, uint64_t offset, const struct source_frame **ret)
+{
+	const struct packed_place *packed = place_packed(module, offset);
+	uint64_t address;
+
+	*ret = packed && packed->frame_count ? &module->packed->frames.items[packed->first_frame]
+					     : NULL;
+	if (packed)
+		return packed->frame_count;
+	return module_object(module) && module_address(module, offset, &address)
+		       ? object_source(module->object, address, ret)
+		       : 0;
+}
+
+const struct rule *module_rule(struct module *module, uint64_t offset, bool is_return)
+{
+	const struct rule *packed =
+		module_packed(module) ? packed_module_rule(module->packed, offset * 2 + is_return)
+				      : NULL;
+	uint64_t address;
+
+	if (packed)
+		return packed;
+	module->outran_pack = true;
+	if (!module_object(module) || !object_address(module->object, offset - is_return, &address))
+		return NULL;
+	return cfi_rule(module->object, address + is_return, is_return);
 }
 
 void module_pin(struct module *module)

@@ -2,12 +2,13 @@
  * Something that is mapped: one build of a file, the kernel, or a JIT's code.
  *
  * Its contents are looked for when they are first needed, and are used only if they are what was
- * recorded. Otherwise it has no names, and a fault that says why.
+ * recorded. Otherwise it has no names, and a fault that says why. A packed recording answers
+ * in their place for the addresses that it was packed with.
  */
 #pragma once
 
 #include "abi/virtual_frame.h"
-#include "binary/object.h"
+#include "binary/cfi.h"
 #include "datafile/facts.h"
 #include "machine/jit_names.h"
 
@@ -45,7 +46,9 @@ struct module {
 		uint32_t pid;
 		uint64_t start, end, inode, generation;
 	} origin; /* its first mapping */
-	bool sought;
+	bool sought, pack_sought;
+	const struct packed_module *packed; /* or NULL */
+	bool outran_pack;		    /* it was asked something that the pack does not say */
 	struct object *object;
 	uint64_t modified; /* the file of a live one, when it was found */
 	struct jit_names *jit_names;
@@ -64,11 +67,22 @@ const struct error *module_fault(const struct module *module);
 /* The address that the module's symbols give to an offset in it. */
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret);
 const struct symbol *module_symbol(struct module *module, uint64_t offset);
+/* As object_source(). */
+size_t module_source(struct module *module, uint64_t offset, const struct source_frame **ret);
+/* As cfi_rule(), but NULL if the code is not at hand. */
+const struct rule *module_rule(struct module *module, uint64_t offset, bool is_return);
 /*
  * A JIT's names change, so they must be asked for in the order of time. Live, the time is
  * CLOCK_MONOTONIC's, or 0 for now, and a name is found a millisecond after it is written.
  */
 const struct symbol *module_jit_symbol(struct module *module, uint64_t address, uint64_t time);
+
+/* Whether it is a binary or the kernel's code, and has been found or is in the pack. */
+bool module_can_answer(struct module *module);
+/* What tells it from the recording's other modules, whoever reads that. The caller frees it. */
+char *module_pack_key(const struct module *module);
+/* For a JIT whose names the recording lacks: adds those of its file, as a recording's logs. */
+void module_jit_store(struct module *module, struct buffer *logs);
 
 /*
  * Looks for it now, while its process may still be there, and takes its build-id if it had none.

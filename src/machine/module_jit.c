@@ -31,6 +31,14 @@ static struct error *jit_file_read(const struct module *module, bool watched, st
 	return strays ? error_new("%zu of its lines are not START SIZE NAME", strays) : NULL;
 }
 
+static bool codes_are_dated(struct bytes codes)
+{
+	struct jit_code first;
+
+	return jit_code_take(&(struct cursor){ codes }, &first) &&
+	       first.moment.latest != JIT_ANY_MOMENT.latest;
+}
+
 struct error *module_jit_seek(struct module *module)
 {
 	const struct modules *set = module->set;
@@ -47,9 +55,20 @@ struct error *module_jit_seek(struct module *module)
 	struct error *fault = stored.size ? NULL : jit_file_read(module, stored.data, &codes);
 
 	jit_names_add(module->jit_names, stored.size ? stored : buffer_bytes(&codes));
-	module->jit_is_dated =
-		stored.size || (set->monotonic && map_get(&set->jit_dumps, module->origin.pid));
+	module->jit_is_dated = codes_are_dated(stored.size ? stored : buffer_bytes(&codes));
 	return fault;
+}
+
+void module_jit_store(struct module *module, struct buffer *logs)
+{
+	struct bytes stored =
+		jit_logs_find(buffer_bytes(&module->set->facts->jit_logs), module->origin.pid);
+	AUTO(buffer) struct buffer codes = { 0 };
+
+	if (!stored.size) /* its seek has the same fault */
+		error_free(jit_file_read(module, stored.data, &codes));
+	if (codes.size)
+		jit_logs_add(logs, module->origin.pid, buffer_bytes(&codes));
 }
 
 const struct symbol *module_jit_symbol(struct module *module, uint64_t address, uint64_t time)

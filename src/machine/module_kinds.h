@@ -7,6 +7,9 @@
 bool modules_recorded_here(const struct modules *set);
 void module_seek(struct module *module);
 
+/* NULL if it is to answer for itself. */
+const struct packed_module *module_packed(struct module *module);
+
 /* A binary or a vDSO. */
 struct error *module_file_seek(struct module *module) MUST_CHECK;
 /* A file that the user chose, which needs no identity but must fit any that there is. */

@@ -52,8 +52,10 @@ const struct place *places_intern(struct places *places, struct place place)
 		if (known->place.module == place.module && known->place.offset == place.offset &&
 		    known->place.is_return == place.is_return &&
 		    known->place.in_kernel == place.in_kernel &&
-		    known->place.jit_symbol == place.jit_symbol)
+		    known->place.jit_symbol == place.jit_symbol) {
+			known->place.steps |= place.steps;
 			return &known->place;
+		}
 
 	place.number = places->count++;
 	if (place.number % BLOCK_PLACES == 0)
@@ -64,6 +66,13 @@ const struct place *places_intern(struct places *places, struct place place)
 	if (place.module)
 		place.module->has_samples = true;
 	return &known->place;
+}
+
+const struct place *places_at(const struct places *places, uint32_t number)
+{
+	return number < places->count
+		       ? &places->blocks.items[number / BLOCK_PLACES][number % BLOCK_PLACES].place
+		       : NULL;
 }
 
 struct function *place_function(struct places *places, const struct place *place)
@@ -114,20 +123,18 @@ uint64_t place_displacement(const struct place *place)
 size_t place_source(struct places *places, const struct place *place, const struct inlined **ret)
 {
 	struct known_place *known = (struct known_place *)place;
-	struct object *object =
-		place->module && !known->has_source ? module_object(place->module) : NULL;
 	const struct source_frame *frames = NULL;
 	struct source_frame interpreted;
-	uint64_t address;
 
 	if (!known->has_source && place_is_virtual(place, VIRTUAL_PYTHON)) {
 		interpreted = (struct source_frame){ place->jit_symbol->name, place->module->path,
 						     place->offset };
 		frames = &interpreted;
 		known->source_count = 1;
+	} else if (!known->has_source && place->module) {
+		known->source_count =
+			module_source(place->module, place->offset - place->is_return, &frames);
 	}
-	if (object && module_address(place->module, place->offset - place->is_return, &address))
-		known->source_count = object_source(object, address, &frames);
 	if (frames && known->source_count)
 		known->source = memory_new(known->source_count, sizeof *known->source);
 	for (size_t i = 0; frames && i < known->source_count; i++) {

@@ -18,6 +18,7 @@ struct place {
 	uint64_t offset;       /* in the module, or else the address */
 	bool in_kernel;
 	bool is_return;	 /* a return address, which is named by the call before it */
+	uint8_t steps;	 /* how stacks were unwound from here: 1 as interrupted, 2 as a return */
 	uint32_t number; /* given by places_intern(), from 0 up with no gaps */
 	const struct symbol *
 		jit_symbol; /* the name that generated code had at the time, or a virtual frame's */
@@ -42,6 +43,8 @@ void places_free(struct places *places);
 DEFINE_CLEANUP(places, struct places, places_free)
 
 const struct place *places_intern(struct places *places, struct place place);
+/* By its number; NULL past the last. */
+const struct place *places_at(const struct places *places, uint32_t number);
 
 /* NULL if no symbol covers the place. */
 struct function *place_function(struct places *places, const struct place *place);

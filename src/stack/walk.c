@@ -179,21 +179,12 @@ static enum step pointer_step(const struct register_file *file, const struct sta
 	return STEP_TAKEN;
 }
 
-static const struct rule *place_rule(struct place place)
-{
-	struct object *object = module_object(place.module);
-	uint64_t address;
-
-	if (!object || !object_address(object, place.offset - place.is_return, &address))
-		return NULL;
-	return cfi_rule(object, address + place.is_return, place.is_return);
-}
-
 static __attribute__((noinline)) void site_fill(struct walker *walker, struct site *site)
 {
 	struct place place = { site->module, site->key / 2, .is_return = site->key % 2 };
 
-	site->rule = place_rule(place);
+	site->rule = module_rule(place.module, place.offset, place.is_return);
+	place.steps = 1 << place.is_return;
 	/* No call comes before a trampoline, so it is named by its own address. */
 	place.is_return &= !site->rule || !rule_is_trampoline(site->rule);
 	site->place = places_intern(walker->places, place);

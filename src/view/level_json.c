@@ -24,6 +24,8 @@ void level_json(struct buffer *out, struct places *places, const struct level *l
 		json_text(out, "file", level->source->file);
 		json_number(out, "line", level->source->line);
 	}
+	if (members.texts)
+		json_text(out, "code", source_text(members.texts, place, level->source));
 	if (level->is_inlined)
 		json_literal(out, "inlined", "true");
 	json_enclose(out, start);

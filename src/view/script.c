@@ -7,11 +7,12 @@
 #include "view/record_dump.h"
 
 #define BIT(field) (1U << FIELD_##field)
+#define LINE_FIELDS (BIT(SRCLINE) | BIT(SRCCODE))
 #define PLACE_FIELDS (BIT(IP) | BIT(SYM) | BIT(SYMOFF) | BIT(DSO))
 
 const char *const script_field_names[FIELD_COUNT] = {
-	"comm", "pid", "tid", "cpu",	"time", "period",  "event", "trace",
-	"addr", "ip",  "sym", "symoff", "dso",	"srcline", "iregs", "uregs",
+	"comm", "pid", "tid",	 "cpu", "time",	   "period", "event", "trace",	 "addr",
+	"ip",	"sym", "symoff", "dso", "srcline", "iregs",  "uregs", "srccode",
 };
 
 static const struct {
@@ -142,7 +143,7 @@ static void head_add(struct script_view *view, unsigned fields, const struct per
 
 struct levels script_levels(const struct script_view *view, unsigned fields, struct stack stack)
 {
-	enum level_detail detail = fields & BIT(SRCLINE) ? LEVELS_WITH_LINES : LEVELS_BARE;
+	enum level_detail detail = fields & LINE_FIELDS ? LEVELS_WITH_LINES : LEVELS_BARE;
 
 	return (struct levels){ view->places, stack,
 				view->style.inlines ? LEVELS_WITH_INLINES : detail };
@@ -189,6 +190,23 @@ static void level_add(struct script_view *view, unsigned fields, struct level le
 		buffer_add_string(out, " (inlined)");
 }
 
+static void code_add(struct script_view *view, const struct place *place,
+		     const struct inlined *source)
+{
+	const char *text = source_text(view->texts, place, source);
+
+	if (!text)
+		return;
+	buffer_printf(view->out, "|%-8u ", source->line);
+	for (size_t length; *text; text += length) {
+		length = strcspn(text, "\t");
+		escape_message(view->out, (struct bytes){ (const uint8_t *)text, length });
+		if (text[length])
+			buffer_add_char(view->out, text[length++]);
+	}
+	buffer_add_char(view->out, '\n');
+}
+
 /* The mark of a cut has the form of a frame, so that it becomes the root of a flame graph. */
 static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
 {
@@ -200,6 +218,8 @@ static void stack_add(struct script_view *view, unsigned fields, struct stack st
 		address_add(view->out, level.frame.place->offset - level_steps_back(&level));
 		level_add(view, fields, level);
 		buffer_add_char(view->out, '\n');
+		if (fields & BIT(SRCCODE))
+			code_add(view, level.frame.place, level.source);
 	}
 	if (!stack.cut)
 		return;
@@ -273,6 +293,11 @@ void script_sample(struct script_view *view, const struct perf_record *record, c
 	if (fields & BIT(UREGS))
 		registers_add(view, &record->sample.user_registers);
 	buffer_add_char(out, '\n');
+
+	const struct inlined *source;
+	if (fields & BIT(SRCCODE) && !(fields & BIT(IP) && stack.count) &&
+	    place_source(view->places, leaf.place, &source))
+		code_add(view, leaf.place, source);
 }
 
 void script_record(struct script_view *view, const struct perf_record *record, const char *comm)

@@ -3,6 +3,7 @@
 
 #include "events/tracepoint.h"
 #include "stack/levels.h"
+#include "stack/source_text.h"
 #include "view/output.h"
 
 enum script_field {
@@ -22,6 +23,7 @@ enum script_field {
 	FIELD_SRCLINE,
 	FIELD_IREGS,
 	FIELD_UREGS,
+	FIELD_SRCCODE,
 	FIELD_COUNT,
 };
 
@@ -46,6 +48,7 @@ struct script_view {
 	struct places *places;
 	struct tracepoints *tracepoints; /* or NULL */
 	const char *arch;		 /* or NULL */
+	struct source_texts *texts;
 
 	size_t event_width;
 	struct buffer scratch;

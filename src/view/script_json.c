@@ -32,7 +32,8 @@ static void head_add(struct buffer *out, unsigned fields, const struct perf_reco
 static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
 {
 	struct level_members members = { fields & BIT(SYM), fields & BIT(SYMOFF), fields & BIT(DSO),
-					 fields & BIT(SRCLINE) };
+					 fields & BIT(SRCLINE),
+					 fields & BIT(SRCCODE) ? view->texts : NULL };
 	struct levels levels = script_levels(view, fields, stack);
 	struct level level;
 
