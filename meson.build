@@ -57,7 +57,7 @@ if meson.can_run_host_binaries()
     '_sonde': [['zsh'], datadir / 'zsh/site-functions'],
   }
   foreach command : [
-    'trace', 'record', 'report', 'top', 'stat',
+    'profile', 'trace', 'record', 'report', 'top', 'stat',
     'script', 'evlist', 'buildid-list', 'buildid-cache',
     'export', 'diff',
     'list', 'doctor', 'help',

@@ -8,6 +8,8 @@ sources += files(
   'count_sheet.c',
   'decay.c',
   'derived.c',
+  'digest.c',
+  'digest_waits.c',
   'filter_expand.c',
   'filter_words.c',
   'flame.c',

@@ -7,12 +7,27 @@
 #include "cli/report.h"
 #include "cmd/commands.h"
 
+/* clang-format off */
 const struct command *const commands[] = {
-	&trace_command, &record_command, &report_command,	&top_command,
-	&stat_command,	&script_command, &pack_command,		&export_command,
-	&diff_command,	&evlist_command, &buildid_list_command, &buildid_cache_command,
-	&list_command,	&doctor_command, &help_command,		NULL,
+	&profile_command,
+	&trace_command,
+	&record_command,
+	&report_command,
+	&top_command,
+	&stat_command,
+	&script_command,
+	&pack_command,
+	&export_command,
+	&diff_command,
+	&evlist_command,
+	&buildid_list_command,
+	&buildid_cache_command,
+	&list_command,
+	&doctor_command,
+	&help_command,
+	NULL,
 };
+/* clang-format on */
 
 static const char *const unbuilt_commands[] = {
 	"annotate", "archive", "bench",	   "c2c",  "config",	"daemon", "data",

@@ -15,6 +15,7 @@ sources += files(
   'machine_notes.c',
   'observe.c',
   'pack.c',
+  'profile.c',
   'reading.c',
   'record.c',
   'record_calls.c',

@@ -6,6 +6,13 @@
 #include "cmd/backend.h"
 #include "cmd/record_control.h"
 
+/* For a caller that has more to say, and says it first. */
+struct record_ending {
+	bool is_whole; /* the file was finished */
+	uint64_t elapsed;
+	struct buffer notes; /* what record would have printed as it ended */
+};
+
 struct record_settings {
 	struct target target;
 	struct perf_events events;
@@ -34,6 +41,7 @@ struct record_settings {
 	bool packs;  /* and the names of the addresses, as by `sonde pack` */
 	bool packs_source; /* and the text of their lines; it implies `packs` */
 	bool no_cache, quiet, verbose, dry_run;
+	struct record_ending *ending; /* or NULL */
 
 	/* For `trace record`. */
 	bool traces;

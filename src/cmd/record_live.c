@@ -290,6 +290,25 @@ static struct error *session_turn(struct session *session)
 	return output_switch_if_due(session, watched[WATCHED_SIGNAL].revents);
 }
 
+static struct error *file_finish(struct recorder *recorder)
+{
+	TRY(recorder_close_file(recorder, false));
+	notes_of_end(recorder);
+	return NULL;
+}
+
+static struct error *file_finish_unheard(struct recorder *recorder, struct record_ending *ending)
+{
+	struct diversion diversion;
+
+	TRY(report_divert(&diversion));
+
+	AUTO(error) struct error *error = file_finish(recorder);
+	TRY(report_collect(&diversion, &ending->notes));
+	ending->is_whole = !error;
+	return TAKE(error);
+}
+
 static struct error *session_record(struct session *session)
 {
 	const struct record_settings *settings = session->settings;
@@ -321,9 +340,10 @@ static struct error *session_record(struct session *session)
 		sampler_end(session->sampler);
 	TRY(recorder_pump(&session->recorder, false));
 	TRY(recorder_settle(&session->recorder, ended_at));
-	TRY(recorder_close_file(&session->recorder, false));
-	notes_of_end(&session->recorder);
-	return NULL;
+	if (!settings->ending)
+		return file_finish(&session->recorder);
+	settings->ending->elapsed = ended_at + session->clock_offset - session->started_at;
+	return file_finish_unheard(&session->recorder, settings->ending);
 }
 
 struct error *record_live(struct record_settings *settings, int *status)

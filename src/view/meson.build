@@ -6,6 +6,7 @@ sources += files(
   'call_slices.c',
   'diff_json.c',
   'diff_text.c',
+  'digest_text.c',
   'doctor.c',
   'export_firefox.c',
   'export_folded.c',

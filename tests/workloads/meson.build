@@ -18,6 +18,7 @@ workloads = {
     ['-static', '-nostartfiles', '-Wl,--entry=start,--eh-frame-hdr'],
   ],
   'grows': ['grows.c', optimised],
+  'idlers': ['idlers.c', optimised + '-fno-optimize-sibling-calls'],
   'jit': ['jit.c', []],
   'large_frame': ['large_frame.c', optimised + '-fno-stack-clash-protection'],
   'manners': ['manners.c', []],
