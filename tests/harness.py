@@ -5,13 +5,17 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from subprocess import DEVNULL, PIPE
 
 import pytest
 
 PATIENCE = 120  # seconds: only a fault, never a slow machine, should use them up
+
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 # For `pytest.mark.ways`, which runs a test once in each. A guest runs only the first.
 LIVE_WAYS = ("bpf", "ptrace")
@@ -157,6 +161,7 @@ class Sonde:
         self.way = way  # how start() traces; None leaves the choice to sonde
         self.program = build / "sonde"
         self.processes = []
+        self.public = None
 
     def __enter__(self):
         return self
@@ -165,6 +170,18 @@ class Sonde:
         for process in self.processes:
             with process:
                 process.kill()
+        if self.public:
+            self.public.cleanup()
+
+    def publish(self, *workloads):
+        """Moves to a folder that anyone may use, with copies of sonde and of these."""
+        self.require_privilege()
+        needs("setpriv")
+        self.public = tempfile.TemporaryDirectory()
+        self.folder = Path(self.public.name)
+        self.folder.chmod(0o777)
+        self.program = shutil.copy(self.program, self.folder)
+        return [shutil.copy(self.workload(name), self.folder) for name in workloads]
 
     def workload(self, name):
         path = self.build / "tests/workloads" / name

@@ -9,22 +9,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import Sonde, needs
+from harness import NOBODY, Sonde, needs
 
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 PMUS = Path("/sys/bus/event_source/devices")
 SETTINGS = Path("/proc/sys/kernel")
 
 
 @pytest.fixture
-def sonde(build):
-    """A copy that anyone may run."""
-    needs("setpriv", "prlimit", "unshare")
-    with tempfile.TemporaryDirectory() as name, Sonde(build, Path(name)) as sonde:
-        sonde.require_privilege()
-        os.chmod(name, 0o755)
-        sonde.program = shutil.copy(sonde.program, name)
-        yield sonde
+def sonde(sonde):
+    needs("prlimit", "unshare")
+    sonde.publish()
+    return sonde
 
 
 def examine(sonde, *abilities, under=()):

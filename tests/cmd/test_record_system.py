@@ -13,7 +13,6 @@ pytestmark = pytest.mark.whole_system
 
 # Under emulation, caching kallsyms takes seconds.
 OPTIONS = [*MARKS, "-N"]
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import Sonde, needs
+from harness import NOBODY, Sonde, needs
 from recording import (
     FAMILY,
     MARKS,
@@ -27,8 +27,6 @@ from recording import (
     rows,
     start,
 )
-
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def test_process_until_it_ends(sonde):
@@ -174,17 +172,14 @@ def test_control_that_is_not_there(sonde, channel, message):
 
 
 @pytest.fixture
-def nobody(sonde, busy, monkeypatch):
-    """A sonde that a user without privilege can run, in a folder that is open to all."""
-    sonde.require_privilege()
-    needs("setpriv", "prlimit")
+def nobody(build, tmp_path, monkeypatch):
+    """A sonde that a user without privilege can run."""
+    needs("prlimit")
     if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
         pytest.skip("kernel.perf_event_paranoid is not 2")
-    with tempfile.TemporaryDirectory() as name, Sonde(Path(name), Path(name)) as public:
-        os.chmod(name, 0o777)
-        shutil.copy(sonde.program, name)
-        shutil.copy(busy, name)
-        monkeypatch.setenv("HOME", name)
+    with Sonde(build, tmp_path) as public:
+        public.publish("busy")
+        monkeypatch.setenv("HOME", str(public.folder))
         yield public
 
 

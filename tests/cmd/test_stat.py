@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 from counting import attach, counts, finish, lines_of, stat, value
-from harness import needs
+from harness import NOBODY, needs
 
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 FAULTS = ["-e", "minor-faults"]
 INHERITS_EXACTLY = pytest.mark.skipif(
     int(os.uname().release.split(".")[0]) < 7, reason="Linux 6 gives no count as a thread ends"
@@ -25,13 +24,9 @@ def counted(sonde):
 
 
 @pytest.fixture
-def public(sonde, counted):
+def public(sonde):
     """The workload, where nobody can run it, and sonde too."""
-    needs("setpriv")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        sonde.program, sonde.folder = shutil.copy(sonde.program, folder), Path(folder)
-        yield shutil.copy(counted, folder)
+    return sonde.publish("counted")[0]
 
 
 def told(text):

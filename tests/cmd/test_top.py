@@ -7,12 +7,11 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import status_of, wait_for
+from harness import NOBODY, status_of, wait_for
 from recording import ask, cued
 from screen import Screen
 
 FAULTS = ["-e", "page-faults", "-c", 1, "-n"]
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 TITLE = re.compile(
     r"   PerfTop: +\d+ irqs/sec  kernel: ?[\d.]+%  exact: +[\d.]+% lost: \d+/(?P<lost>\d+) "
     r"drop: 0/0 \[(?P<event>.*)\],  \((?P<target>.*)\)\n"

@@ -5,7 +5,6 @@ import re
 import pytest
 from recording import FIRST_MARK, STRIDE, ask, cued
 
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 WRITES = "echo a; cd /; echo b; echo c; umask 0; echo d; cd /; echo e"
 
 

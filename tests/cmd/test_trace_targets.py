@@ -5,10 +5,9 @@ import re
 import signal
 
 import pytest
-from harness import LIVE_WAYS, needs
+from harness import NOBODY, LIVE_WAYS, needs
 
 EVERYONE = ["child", "from-thread", "main", "worker"]
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 class Service:

@@ -7,22 +7,15 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import Sonde, needs, status_of
+from harness import NOBODY, Sonde, needs, status_of
 
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 SLOWER = "sonde: using ptrace, which is slower: BPF needs privilege, and this process lacks "
 
 
 @pytest.fixture
-def sonde(build):
-    """In a folder that anyone may use, with copies of the programs."""
-    needs("setpriv")
-    with tempfile.TemporaryDirectory() as name, Sonde(build, Path(name)) as sonde:
-        sonde.require_privilege()
-        os.chmod(name, 0o777)
-        sonde.program = shutil.copy(sonde.program, name)
-        shutil.copy(sonde.workload("manners"), name)
-        yield sonde
+def sonde(sonde):
+    sonde.publish("manners")
+    return sonde
 
 
 @pytest.mark.every_kernel
