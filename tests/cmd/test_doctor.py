@@ -4,12 +4,11 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, Sonde, needs
+from harness import NOBODY, needs
 
 PMUS = Path("/sys/bus/event_source/devices")
 SETTINGS = Path("/proc/sys/kernel")

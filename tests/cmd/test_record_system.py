@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from harness import NOBODY
 from recording import MARKS, ask, cued, finish, marked, marks, perf, record, rows, start
 
 pytestmark = pytest.mark.whole_system

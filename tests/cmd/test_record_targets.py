@@ -5,7 +5,6 @@ import re
 import resource
 import shutil
 import signal
-import tempfile
 import time
 from pathlib import Path
 

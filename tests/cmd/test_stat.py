@@ -2,10 +2,7 @@
 
 import os
 import re
-import shutil
 import signal
-import tempfile
-from pathlib import Path
 
 import pytest
 from counting import attach, counts, finish, lines_of, stat, value

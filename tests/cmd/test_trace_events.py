@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from harness import NOBODY
 from recording import FIRST_MARK, STRIDE, ask, cued
 
 WRITES = "echo a; cd /; echo b; echo c; umask 0; echo d; cd /; echo e"

@@ -3,11 +3,10 @@
 import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, Sonde, needs, status_of
+from harness import NOBODY, status_of
 
 SLOWER = "sonde: using ptrace, which is slower: BPF needs privilege, and this process lacks "
 
