@@ -1,5 +1,7 @@
 #include "analysis/digest.h"
 
+#include <string.h>
+
 #define KIND(kind) (1u << (kind))
 #define USER_KINDS (KIND(FRAME_NATIVE) | KIND(FRAME_JIT) | KIND(FRAME_PYTHON) | KIND(FRAME_CUT))
 
@@ -28,7 +30,13 @@ static uint32_t stack_narrow(const struct timeline *timeline, uint32_t stack, un
 	return stack;
 }
 
-/* A function that calls itself is not its own caller. */
+static bool frame_starts_threads(const struct timeline_frame *frame)
+{
+	return !strncmp(frame->name, "__libc_start_", strlen("__libc_start_")) ||
+	       !strcmp(frame->name, "start_thread");
+}
+
+/* A function that calls itself is not its own caller, and what calls main() is not worth naming. */
 static uint32_t stack_caller(const struct lens *lens, uint32_t stack)
 {
 	const struct timeline_stack *stacks = lens->timeline->stacks.items;
@@ -37,7 +45,7 @@ static uint32_t stack_caller(const struct lens *lens, uint32_t stack)
 	do
 		stack = stack_narrow(lens->timeline, stacks[stack].parent, lens->callers);
 	while (stack && stacks[stack].frame == callee);
-	return stack;
+	return frame_starts_threads(&lens->timeline->frames.items[stacks[stack].frame]) ? 0 : stack;
 }
 
 static size_t heaviest(const uint64_t *weights, size_t count)

@@ -15,7 +15,7 @@ struct digest_path {
 
 struct digest_function {
 	const struct timeline_frame *frame;
-	uint64_t self, total; /* on a CPU */
+	uint64_t self, total;			    /* on a CPU */
 	struct digest_path callers[DIGEST_CALLERS]; /* those that are not used have no depth */
 };
 

@@ -4,7 +4,7 @@
 #include "analysis/digest.h"
 
 /* How the names of a runtime's binaries start, and those of its functions in a static program. */
-static const char *const runtime_modules[] = { "libc.", "libc-",   "libpthread", "libstdc++",
+static const char *const runtime_modules[] = { "libc.",	 "libc-",  "libpthread", "libstdc++",
 					       "libc++", "libgcc", "ld-",	 "[vdso]" };
 static const char *const runtime_names[] = { "_", "std::", "core::", "pthread_", "futex_", "lll_" };
 
@@ -38,7 +38,8 @@ static const struct timeline_frame **sites_find(const struct timeline *timeline)
 		const struct timeline_stack *stack = &timeline->stacks.items[i];
 		const struct timeline_frame *frame = &timeline->frames.items[stack->frame];
 		const struct timeline_frame *outer = sites[stack->parent];
-		sites[i] = frame_interest(frame) >= (outer ? frame_interest(outer) : 1) ? frame : outer;
+		sites[i] = frame_interest(frame) >= (outer ? frame_interest(outer) : 1) ? frame
+											: outer;
 	}
 	return sites;
 }
@@ -113,8 +114,8 @@ static void wait_add(struct digest *digest, struct sums *sums, const struct time
 
 	const struct timeline_waker *waker = &timeline->wakers.items[sample->waker - 1];
 	party = party_of(timeline, sums, waker->thread, waker->stack);
-	uint32_t waking = tuples_intern(
-		&sums->wakings, (uint64_t[]){ (uintptr_t)party.thread, (uintptr_t)party.site, row });
+	uint32_t waking = tuples_intern(&sums->wakings, (uint64_t[]){ (uintptr_t)party.thread,
+								      (uintptr_t)party.site, row });
 	if (waking == sums->woken.count)
 		*VECTOR_ADD(&sums->woken) = 0;
 	if ((sums->woken.items[waking] += sample->weight) > sums->most.items[row]) {
@@ -132,8 +133,8 @@ void digest_find_waits(struct digest *digest)
 
 	struct sums sums = { sites_find(timeline), { 3 }, { 3 } };
 	VECTOR_EACH(sample, &timeline->samples)
-		if (sample->stack && (sample->activity == ACTIVITY_BLOCKED ||
-				      sample->activity == ACTIVITY_RUNNABLE))
+		if (sample->stack &&
+		    (sample->activity == ACTIVITY_BLOCKED || sample->activity == ACTIVITY_RUNNABLE))
 			wait_add(digest, &sums, sample);
 	if (digest->waits.count)
 		qsort(digest->waits.items, digest->waits.count, sizeof *digest->waits.items,

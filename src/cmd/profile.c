@@ -57,14 +57,17 @@ static const struct option profile_options[] = {
 
 static const struct manual_section profile_manual[] = {
 	{ "DESCRIPTION",
-	  "Finds where a program's time goes. It records whole stacks, prints the hottest functions "
+	  "Finds where a program's time goes. It records whole stacks, prints the hottest "
+	  "functions "
 	  "and their main callers on standard error, and writes a page with a flame graph and a "
-	  "timeline. The recording carries its names, so 'sonde report' reads it on any machine.\n\n"
-	  "Running processes are profiled until Ctrl-C, or for as long as the command runs. It needs "
+	  "timeline. The recording carries its names, so 'sonde report' reads it on any "
+	  "machine.\n\n"
+	  "Running processes are profiled until Ctrl-C, or for as long as the command runs. It "
+	  "needs "
 	  "no privilege, and says what it leaves out for want of it." },
-	{ "EXIT STATUS",
-	  "The command's, as for 'sonde record'. 129 is for a mistake in the options, and 1 for any "
-	  "other failure of sonde's own." },
+	{ "EXIT STATUS", "The command's, as for 'sonde record'. 129 is for a mistake in the "
+			 "options, and 1 for any "
+			 "other failure of sonde's own." },
 	{ "EXAMPLES", "    sonde profile ./app\n"
 		      "    sonde profile --wall --open python3 server.py\n"
 		      "    sonde profile -p 1234 sleep 10" },
@@ -93,7 +96,8 @@ static struct error *profile_settle(struct profile_run *run)
 		return error_new("--html needs the name of a file");
 	if (!strcmp(run->page_path, record->output_path))
 		return error_new("-o and --html name the same file");
-	record->sampler.sampling.frequency = record->sampler.sampling.frequency ?: DEFAULT_FREQUENCY;
+	record->sampler.sampling.frequency =
+		record->sampler.sampling.frequency ?: DEFAULT_FREQUENCY;
 	record->whole_stacks = record->latency = true;
 	record->ending = &run->ending;
 	return record_set_events(record, "cpu-clock");
@@ -123,6 +127,24 @@ static struct error *page_open(const char *path)
 	return NULL;
 }
 
+/* A binary that could not be read at all has a note of its own. */
+static void stripped_tell(const struct digest *digest, const struct machine *machine)
+{
+	const struct module *module;
+
+	VECTOR_EACH(function, &digest->functions) {
+		const struct timeline_frame *frame = function->frame;
+		if (frame->label == frame->name || frame->kind != FRAME_NATIVE ||
+		    *frame->path != '/' || function->self < digest->running / 20)
+			continue;
+		for (size_t i = 0; (module = machine_module(machine, i)); i++)
+			if (module->path == frame->path && !module_fault(module))
+				report_note("%s is stripped; its debug symbols would name its "
+					    "[unknown]",
+					    frame->path);
+	}
+}
+
 static struct error *summary_print(struct profile_run *run, const struct reading *reading)
 {
 	AUTO(digest) struct digest digest;
@@ -134,8 +156,10 @@ static struct error *summary_print(struct profile_run *run, const struct reading
 	buffer_add(&out, run->ending.notes.data, run->ending.notes.size);
 	TRY(buffer_write(&out, STDERR_FILENO, "standard error"));
 	notes_of_names(reading->replay->machine, true);
+	stripped_tell(&digest, reading->replay->machine);
 	if (!run->record.off_cpu && digest.running < elapsed / 2 && elapsed > 50 * MILLISECOND)
-		report_note("most of the elapsed time is not in these samples; --wall shows waits too");
+		report_note(
+			"most of the elapsed time is not in these samples; --wall shows waits too");
 	return NULL;
 }
 

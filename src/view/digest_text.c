@@ -52,7 +52,7 @@ static void function_print(struct buffer *out, const struct digest_function *fun
 		buffer_printf(out, "%22.0f%% from ", percent(path->weight, function->self));
 		for (size_t depth = 0; depth < path->depth; depth++) {
 			buffer_add_string(out, depth ? " < " : "");
-			name_add(out, path->frames[depth]->name);
+			name_add(out, path->frames[depth]->label);
 		}
 		buffer_add_char(out, '\n');
 	}
@@ -93,7 +93,7 @@ static void site_add(struct buffer *out, const struct timeline_frame *site)
 {
 	if (site) {
 		buffer_add_string(out, " in ");
-		name_add(out, site->name);
+		name_add(out, site->label);
 	}
 }
 

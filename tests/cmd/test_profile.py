@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 from harness import NOBODY, wait_for
@@ -37,10 +38,8 @@ def test_summary_agrees_with_report(sonde, under, monkeypatch):
     own, total, callers = functions(said)["burn"]
     assert 80 < own <= total
     shares = dict(map(reversed, re.findall(r"(\d+)% from (.*)", callers)))
-    assert float(shares["parallel_phase < actor_run < start_thread < clone3"]) == pytest.approx(
-        67, abs=8
-    )
-    assert any(path.startswith("serial_phase < main") for path in shares)
+    assert float(shares["parallel_phase < actor_run"]) == pytest.approx(67, abs=8)
+    assert float(shares["serial_phase < main"]) == pytest.approx(33, abs=8)
     assert "parallel_phase" in (sonde.folder / "perf.html").read_text()
     assert "parallel_phase" in perf(sonde, "report", "-f", "--stdio", "-g", "none")
     assert rows(sonde, "-f", "--latency")
@@ -61,6 +60,12 @@ def test_worst_waits(sonde):
 def test_a_program_that_waits_gets_a_hint(sonde):
     assert "--wall shows waits" in profile(sonde, "sleep", 0.2)
     assert (sonde.folder / "perf.html").exists()
+
+
+def test_stripped_binary_is_pointed_out(sonde, busy):
+    subprocess.run(["strip", "-R", ".note.gnu.build-id", "-o", sonde.folder / "bare", busy])
+    said = profile(sonde, "./bare", "spin", 50)
+    assert "[unknown]  (bare)" in said and f"{sonde.folder}/bare is stripped" in said
 
 
 def test_recording_needs_no_binary(sonde):

@@ -158,7 +158,7 @@ def test_report_defaults_to_wall_time_and_perf_reads_the_file(sonde, idlers):
     record(sonde, "--off-cpu", idlers, "mixed")
     found = samples(sonde)
     table = rows(sonde, "--no-children", "-g", "none", "--sort", "sym")
-    assert sum(row["period"] for row in table) == sum(lives(found).values())
+    assert sum(row["events"][0]["period"] for row in table) == sum(lives(found).values())
     assert "wall-clock" in report(sonde).stdout
     assert "wall-clock" not in report(sonde, "--no-wall").stdout
 
@@ -178,7 +178,8 @@ def test_latency_shares_a_sample_among_the_running_threads(sonde, idlers):
         running.add(tid)
         if first.isdigit():
             expected[rest[-1]] += int(first) / len(running)
-    table = {row["symbol"]: row["period"] for row in rows(sonde, "--latency", "--sort", "sym")}
+    found = rows(sonde, "--latency", "--sort", "sym")
+    table = {row["symbol"]: row["events"][0]["period"] for row in found}
     assert table["serial_phase"] == pytest.approx(expected["serial_phase"], rel=0.01)
     # The model does not see threads end, so it goes on sharing with the first to finish.
     alone = table["parallel_phase"] - expected["parallel_phase"]
