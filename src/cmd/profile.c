@@ -49,6 +49,8 @@ static const struct option profile_options[] = {
 	{ 0, "html", "FILE", "Write the page to this file (perf.html).",
 	  AT(page_path), option_set_text, .completion = COMPLETE_FILE },
 	{ 0, "open", NULL, "Open the page in a browser, with xdg-open.", AT(opens) },
+	{ 0, "source", NULL, "Keep the text of the sampled lines in the recording too.",
+	  AT(record.packs_source) },
 	{ 'q', "quiet", NULL, "Print nothing but errors.", AT(record.quiet) },
 	{ 'v', "verbose", NULL, "Say what is sampled and how, and when that starts.",
 	  AT(record.verbose) },
@@ -98,7 +100,7 @@ static struct error *profile_settle(struct profile_run *run)
 		return error_new("-o and --html name the same file");
 	record->sampler.sampling.frequency =
 		record->sampler.sampling.frequency ?: DEFAULT_FREQUENCY;
-	record->whole_stacks = record->latency = true;
+	record->whole_stacks = record->latency = record->packs = true;
 	record->ending = &run->ending;
 	return record_set_events(record, "cpu-clock");
 }
