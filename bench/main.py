@@ -2,6 +2,7 @@
 """Times sonde beside its peers. docs/performance.md has the method."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import paging
 import profiling
 import ptracing
 import replaying
+import slowing
 import storms
 import topping
 import tracing
@@ -26,7 +28,7 @@ def main() -> int:
         + storms.PARTS
         + call_graphs.PARTS
         + replaying.PARTS,
-        "profiling": profiling.PARTS + topping.PARTS + paging.PARTS,
+        "profiling": profiling.PARTS + topping.PARTS + slowing.PARTS + paging.PARTS,
         "counting": counting.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
@@ -46,6 +48,9 @@ def main() -> int:
     build = options.build.resolve()
     with tempfile.TemporaryDirectory(dir=build) as scratch:
         setting = Setting(build, Path(scratch), options.rounds, options.peer_rounds)
+        os.environ["HOME"] = scratch  # where both tools keep their binaries
+        os.environ.pop("PERF_BUILDID_DIR", None)
+        os.environ.pop("DEBUGINFOD_URLS", None)
         print("Median wall seconds. Goals are in parentheses.")
         tracing.run(setting, chosen)
         ptracing.run(setting, chosen)
@@ -55,6 +60,7 @@ def main() -> int:
         profiling.run(setting, chosen)
         counting.run(setting, chosen)
         topping.run(setting, chosen)
+        slowing.run(setting, chosen)
         paging.run(setting, chosen)
 
     print()

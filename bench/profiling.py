@@ -63,9 +63,6 @@ class Bench:
         self.rounds = {"sonde": setting.rounds, "perf": max(setting.peer_rounds, 1)}
         self.output = setting.scratch / "output"
         self.files: dict[Recording, Path] = {}
-        os.environ["HOME"] = str(setting.scratch)  # where both tools keep their binaries
-        os.environ.pop("PERF_BUILDID_DIR", None)
-        os.environ.pop("DEBUGINFOD_URLS", None)
 
     def expect(self, met: bool, miss: str) -> None:
         if not met:

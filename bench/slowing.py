@@ -1,0 +1,83 @@
+"""How much `sonde profile` slows its workload, and how soon after that the page is there."""
+
+import re
+import shlex
+import time
+from statistics import median
+
+from measure import Setting, measure, print_row
+from profiling import COMPILE
+
+PARTS = ["profile", "profile --wall", "profile's page"]
+POINTS_GOAL = 2
+PAGE_SAMPLES = 100_000
+PAGE_GOAL = 1.0
+WIDTH = 34
+
+
+def profile(setting: Setting, *options: str) -> list[str]:
+    files = ["-o", str(setting.scratch / "slowing.data"), "--html", str(setting.scratch / "a.html")]
+    return [str(setting.build / "sonde"), "profile", *files, *options]
+
+
+def perf(setting: Setting, *options: str) -> list[str]:
+    path = str(setting.scratch / "slowing.data")
+    return ["perf", "record", "-o", path, "-e", "cpu-clock", "-F", "999", "-g", *options]
+
+
+def slowdowns(setting: Setting, title: str, work: str, ways: dict[str, list[str]]) -> list[float]:
+    """In percent: the median, over the rounds, of each way against the bare run beside it."""
+    timed = ["bash", "-c", f"LC_ALL=C; TIMEFORMAT='took %R'; time {work}"]
+    turns = [
+        [
+            float(re.findall(r"took (\S+)", measure([*way, *timed]).printed)[0])
+            for way in [[], *ways.values()]
+        ]
+        for _ in range(setting.rounds)
+    ]
+    bare, *others = zip(*turns)
+    found = [100 * median(a / b - 1 for a, b in zip(times, bare)) for times in others]
+    print()
+    print_row(title, "seconds", "% slower", width=WIDTH)
+    print_row("  unrecorded", f"{median(bare):.3f}", width=WIDTH)
+    for name, times, percent in zip(ways, others, found):
+        print_row(f"  {name}", f"{median(times):.3f}", f"{percent:.1f}", width=WIDTH)
+    return found
+
+
+def default(setting: Setting) -> None:
+    ways = {"sonde profile": profile(setting), "perf record -g": perf(setting)}
+    ours, theirs = slowdowns(setting, "g++, at 999 Hz", COMPILE, ways)
+    print(f"That is {ours - theirs:.1f} points more than perf ({POINTS_GOAL}).")
+    if ours - theirs > POINTS_GOAL:
+        setting.misses.append(f"profile slows g++ by {ours - theirs:.1f} points more than perf")
+
+
+def wall(setting: Setting) -> None:
+    ways = {
+        "sonde profile": profile(setting),
+        "sonde profile --wall": profile(setting, "--wall"),
+        "perf record -g --switch-events": perf(setting, "--switch-events"),
+    }
+    work = f"{shlex.quote(str(setting.build / 'bench/idlers'))} contend 1000000"
+    slowdowns(setting, "Four threads fight over a lock", work, ways)
+
+
+def page(setting: Setting) -> None:
+    rate, delays = 10_000, []
+    seconds = measure(["sh", "-c", COMPILE]).seconds
+    work = f"{COMPILE};" * (int(PAGE_SAMPLES / rate / seconds) + 1) + "date +ended=%s.%N"
+    for _ in range(min(setting.rounds, 3)):
+        said = measure(profile(setting, "-F", str(rate), "sh", "-c", work)).printed
+        delays.append(time.time() - float(re.findall(r"ended=(\S+)", said)[0]))
+        samples = int(re.findall(r"wrote (\d+) samples", said)[0])
+    delay = median(delays)
+    print(f"\nprofile of {samples} samples ends {delay:.2f} s after g++ does ({PAGE_GOAL})")
+    if delay > PAGE_GOAL:
+        setting.misses.append(f"the page of {samples} samples is written after {delay:.2f} s")
+
+
+def run(setting: Setting, chosen: list[str]) -> None:
+    for name, part in zip(PARTS, (default, wall, page)):
+        if name in chosen:
+            part(setting)
