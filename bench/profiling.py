@@ -1,4 +1,4 @@
-"""Times record, report and script beside perf's, on g++ compiling templates.cc."""
+"""Times record, report, script and export beside perf's, on g++ compiling templates.cc."""
 
 import os
 import re
@@ -38,6 +38,7 @@ class Reading:
     goal: float | None
     memory_goal: float | None = None
     for_perf: str = ""
+    instead: str = ""  # what perf runs, if it has no such command
 
 
 READINGS = (
@@ -45,6 +46,7 @@ READINGS = (
     Reading("report dwarf", DWARF, "report --stdio", 10, for_perf="--no-inline"),
     Reading("report srcline", CALLCHAINS, "report --stdio --sort srcline", 5),
     Reading("script", CALLCHAINS, "script", 2),
+    Reading("export folded", CALLCHAINS, "export --format folded", 10, instead="script"),
     Reading(
         "report whole stacks", WHOLE, "report --stdio --no-children", None, None, "--no-inline"
     ),
@@ -97,7 +99,7 @@ class Bench:
     def compare(self, reading: Reading) -> None:
         path = self.file(reading.recording)
         ours = self.read("sonde", reading.command, path, self.rounds["sonde"])
-        command = f"{reading.command} {reading.for_perf}"
+        command = f"{reading.instead or reading.command} {reading.for_perf}"
         theirs = self.read("perf", command, path, self.rounds["perf"])
         faster, smaller = theirs[0] / ours[0], theirs[1] / ours[1]
         over = ">" * (theirs[0] >= PEER_LIMIT)

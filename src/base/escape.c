@@ -129,3 +129,11 @@ bool escape_json(struct buffer *out, struct bytes text)
 	out->size = to - out->data;
 	return exact;
 }
+
+void escape_json_visible(struct buffer *out, struct bytes text)
+{
+	AUTO(buffer) struct buffer visible = { 0 };
+
+	escape_message(&visible, text);
+	escape_json(out, buffer_bytes(&visible));
+}

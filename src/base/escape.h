@@ -14,5 +14,8 @@ void escape_c(struct buffer *out, struct bytes text, char delimiter);
 /* Keeps printable UTF-8 and backslashes, for messages that quote what a person typed. */
 void escape_message(struct buffer *out, struct bytes text);
 
+/* A JSON string of what escape_message() gives, for a reader that would show it as it is. */
+void escape_json_visible(struct buffer *out, struct bytes text);
+
 /* A JSON string, quotes included. Returns false if bytes that are not UTF-8 became U+FFFD. */
 bool escape_json(struct buffer *out, struct bytes text);

@@ -32,6 +32,7 @@ struct writer {
 	struct subset stacks, frames;
 	struct tuples strings, resources;
 	id_list climbed;
+	struct map tids; /* those written */
 };
 
 static void writer_cleanup(struct writer *writer)
@@ -41,6 +42,7 @@ static void writer_cleanup(struct writer *writer)
 	id_list_cleanup(&writer->frames.rows);
 	id_list_cleanup(&writer->frames.positions);
 	id_list_cleanup(&writer->climbed);
+	map_cleanup(&writer->tids);
 }
 
 static void subset_add(struct subset *subset, uint32_t row)
@@ -124,6 +126,13 @@ static void table_open(struct buffer *out, const char *key, size_t count)
 	buffer_add_unsigned(out, count);
 }
 
+static uint64_t sample_cpu_time(const struct timeline_sample *sample)
+{
+	return sample->activity == ACTIVITY_RUNNING || sample->activity == ACTIVITY_UNSAMPLED
+		       ? sample->weight
+		       : 0;
+}
+
 static void samples_add(struct writer *writer, const struct lane *lane)
 {
 	bool is_time = writer->timeline->is_time;
@@ -138,6 +147,10 @@ static void samples_add(struct writer *writer, const struct lane *lane)
 	       buffer_add_decimal(out, all[row].start - writer->origin, MILLISECOND_PLACES));
 	COLUMN(out, "weight", lane->count,
 	       buffer_add_decimal(out, all[row].sample->weight, is_time ? MILLISECOND_PLACES : 0));
+	/* What was used since the sample before. It is the height of a thread's graph. */
+	if (is_time)
+		COLUMN(out, "threadCPUDelta", lane->count,
+		       buffer_add_unsigned(out, row ? sample_cpu_time(all[row - 1].sample) : 0));
 	buffer_add_char(out, '}');
 }
 
@@ -229,7 +242,8 @@ static void tables_add(struct writer *writer, const struct lane *lane)
 	blanks_add(out, 0, "", KEYS("libIndex", "address", "name", "functionSize"));
 	buffer_add_char(out, '}');
 	COLUMN(out, "stringArray", writer->strings.count,
-	       escape_json(out, bytes_of((const char *)*tuples_get(&writer->strings, row))));
+	       escape_json_visible(out,
+				   bytes_of((const char *)*tuples_get(&writer->strings, row))));
 	subset_clear(&writer->stacks);
 	subset_clear(&writer->frames);
 	tuples_cleanup(&writer->strings);
@@ -242,13 +256,15 @@ static void thread_add(struct writer *writer, const struct timeline_thread *thre
 	struct buffer *out = writer->out;
 
 	buffer_printf(out, "{\"pid\":\"%" PRIu32 "\"", thread->pid);
+	buffer_printf(out, ",\"tid\":\"%" PRIu32, thread->tid);
 	/* The viewer wants ids that never recur. */
-	buffer_printf(out, ",\"tid\":\"%" PRIu32 ".%td\"", thread->tid,
-		      thread - writer->timeline->threads.items);
-	json_text(out, "name", thread->name);
+	if (map_put(&writer->tids, thread->tid, writer))
+		buffer_printf(out, ".%td", thread - writer->timeline->threads.items);
+	buffer_add_char(out, '"');
+	json_label(out, "name", thread->name);
 	json_literal(out, "isMainThread", thread->tid == thread->pid ? "true" : "false");
 	if (thread->tid == thread->pid)
-		json_text(out, "processName", thread->name);
+		json_label(out, "processName", thread->name);
 	json_word(out, "processType", "default");
 	json_number(out, "processStartupTime", 0);
 	json_literal(out, "processShutdownTime", "null");
@@ -265,7 +281,7 @@ static void meta_add(struct writer *writer, const struct export_input *export)
 	struct buffer *out = writer->out;
 
 	buffer_add_string(out, "{\"meta\":{\"preprocessedProfileVersion\":47,\"version\":27");
-	json_text(out, "product", export->title);
+	json_label(out, "product", export->title);
 	json_word(out, "importedFrom", "sonde " SONDE_VERSION);
 	json_key(out, "interval");
 	buffer_add_decimal(out, attr_interval(&timeline->event->attr) ?: MILLISECOND,
@@ -278,6 +294,9 @@ static void meta_add(struct writer *writer, const struct export_input *export)
 	json_number(out, "stackwalk", 1);
 	json_literal(out, "symbolicated", "true");
 	json_literal(out, "usesOnlyOneStackType", "true");
+	if (timeline->is_time)
+		json_literal(out, "sampleUnits",
+			     "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
 	json_literal(out, "markerSchema", "[]");
 	COLUMN(out, "categories", COUNT_OF(categories),
 	       buffer_printf(out,
@@ -285,7 +304,7 @@ static void meta_add(struct writer *writer, const struct export_input *export)
 			     categories[row].name, categories[row].colour));
 	json_literal(out, "extra", "[{\"label\":\"sonde\",\"entries\":[");
 	buffer_add_string(out, "{\"label\":\"Event\",\"format\":\"string\"");
-	json_text(out, "value", timeline->event->name);
+	json_label(out, "value", timeline->event->name);
 	for (struct bytes notes = export->notes; notes.size;) {
 		buffer_add_string(out, "},{\"label\":\"Note\",\"format\":\"string\",\"value\":");
 		escape_json(out, export_next_note(&notes));

@@ -9,9 +9,9 @@ static void frame_add(struct buffer *out, const struct timeline_frame *frame)
 {
 	size_t start = out->size;
 
-	json_text(out, "name", frame->label);
+	json_label(out, "name", frame->label);
 	if (frame->file || *frame->path)
-		json_text(out, "file", frame->file ?: frame->path);
+		json_label(out, "file", frame->file ?: frame->path);
 	json_enclose(out, start);
 }
 
@@ -82,7 +82,7 @@ struct error *export_speedscope(struct output *output, const struct export_input
 	buffer_add_string(out,
 			  "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\"");
 	json_word(out, "exporter", "sonde@" SONDE_VERSION);
-	json_text(out, "name", export->title);
+	json_label(out, "name", export->title);
 	json_number(out, "activeProfileIndex", lane_busiest(timeline, &lanes));
 	json_literal(out, "shared", "{\"frames\":[");
 	VECTOR_EACH(frame, &timeline->frames) {
@@ -95,7 +95,7 @@ struct error *export_speedscope(struct output *output, const struct export_input
 		AUTO_FREE char *name = string_format("%s (%" PRIu32 ")", thread->name, thread->tid);
 		buffer_add_string(out, i ? ",\n" : "\n");
 		json_open(out, "sampled");
-		json_text(out, "name", name);
+		json_label(out, "name", name);
 		json_word(out, "unit", timeline->is_time ? "nanoseconds" : "none");
 		TRY(samples_add(output, timeline, &lanes.by_thread[i]));
 		weights_add(out, &lanes.by_thread[i]);

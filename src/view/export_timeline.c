@@ -39,9 +39,9 @@ static void chart_move(struct chart *chart, uint32_t stack, uint64_t time)
 		const struct timeline_frame *frame =
 			&chart->timeline->frames.items[chart->frames->items[i]];
 		trace_event_open(out, "B", chart->track, time);
-		json_text(out, "name", frame->label);
+		json_label(out, "name", frame->label);
 		if (*frame->module)
-			json_text(out, "cat", frame->module);
+			json_label(out, "cat", frame->module);
 		buffer_add_char(out, '}');
 	}
 	chart->stack = stack;
@@ -54,11 +54,12 @@ static void instant_add(struct chart *chart, const struct timeline_sample *sampl
 
 	trace_event_open(out, "i", chart->track, sample->time);
 	json_word(out, "s", "t");
-	json_text(out, "name", timeline->event->name);
+	json_label(out, "name", timeline->event->name);
 	json_literal(out, "args", "{\"stack\":[");
 	timeline_frames_of(timeline, sample->stack, chart->frames);
 	for (size_t i = chart->frames->count; i--;) {
-		escape_json(out, bytes_of(timeline->frames.items[chart->frames->items[i]].label));
+		escape_json_visible(
+			out, bytes_of(timeline->frames.items[chart->frames->items[i]].label));
 		buffer_add_string(out, i ? "," : "");
 	}
 	buffer_add_char(out, ']');
@@ -107,7 +108,7 @@ static void opening_add(struct buffer *out, const struct export_input *export)
 	buffer_add_string(out, "{\"traceEvents\":[\n{\"ts\":");
 	buffer_add_decimal(out, MIN(calls ?: samples, samples ?: calls), MICROSECOND_PLACES);
 	buffer_add_string(out, ",\"ph\":\"I\",\"s\":\"g\",\"pid\":0,\"tid\":0");
-	json_text(out, "name", export->title);
+	json_label(out, "name", export->title);
 	json_literal(out, "args", "{\"notes\":[");
 	for (struct bytes notes = export->notes; notes.size;) {
 		escape_json(out, export_next_note(&notes));

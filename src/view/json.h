@@ -40,6 +40,13 @@ static inline void json_text(struct buffer *out, const char *key, const char *te
 		buffer_add_string(out, "null");
 }
 
+/* For a viewer, and not for a program. */
+static inline void json_label(struct buffer *out, const char *key, const char *text)
+{
+	json_key(out, key);
+	escape_json_visible(out, bytes_of(text));
+}
+
 /* A string, since many readers keep only 53 bits of a number. */
 static inline void json_address(struct buffer *out, const char *key, uint64_t address)
 {

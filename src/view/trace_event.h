@@ -27,6 +27,6 @@ static inline void trace_event_name(struct buffer *out, const char *what, struct
 	trace_event_open(out, "M", track, 0);
 	json_word(out, "name", what);
 	json_literal(out, "args", "{\"name\":");
-	escape_json(out, name);
+	escape_json_visible(out, name);
 	buffer_add_string(out, "}}");
 }

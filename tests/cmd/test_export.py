@@ -65,11 +65,11 @@ def test_counts_threads_and_filters(sonde, busy):
 def test_odd_names_stay_text_and_cut_stacks_stay_marked(sonde, stacks):
     reports.record(sonde, "--call-graph", "dwarf,16", stacks, "odd-name", rate=("-F", 200))
     shown = r"[a 7] <b>;\033[1m\n"
-    names = {"folded": shown.replace(";", ":"), "svg": shown, "pprof": shown}
     for format, read in READERS.items():
         data, said = export(sonde, format, "-S", "spin")
         ((thread, root, *_, leaf),) = read(data)
-        assert (thread, root, leaf) == (names.get(format, "[a 7] <b>;\033[1m\n"), "[cut]", "spin")
+        assert thread == (shown.replace(";", ":") if format == "folded" else shown)
+        assert (root, leaf) == ("[cut]", "spin")
         assert "stacks are cut" in said
         assert format == "pprof" or b"\033" not in data
         assert format in ("folded", "speedscope", "pprof") or b"stacks are cut" in data
