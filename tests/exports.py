@@ -115,7 +115,10 @@ def timeline(data):
             assert event["ts"] >= times.get(tid, 0)
             if path:
                 stacks[(names[tid], *path)] += (event["ts"] - times[tid]) * 1000
-            path.append(event["name"]) if event["ph"] == "B" else path.pop()
+            if event["ph"] == "B":
+                path.append(event["name"])
+            else:
+                assert path.pop() == event["name"]
             times[tid] = event["ts"]
     assert not any(paths.values())
     return +stacks

@@ -53,6 +53,9 @@ static long double change_rank(const struct arrangement *arrangement, const stru
 	const struct computation *how = arrangement->how;
 	long double value = computation_value(how, arrangement->table, change);
 
+	/* The size of noise says nothing, but that a costly function did not change does. */
+	if (how->method == METHOD_COST && change_is_noise(change))
+		return change->of[BEFORE].period + change->of[AFTER].period;
 	return how->method == METHOD_COST || how->method == METHOD_DELTA_ABS ? fabsl(value) : value;
 }
 

@@ -68,7 +68,7 @@ static struct error *set_limit(void *place, const char *text)
 	char *end;
 
 	*percent = strtod(text, &end);
-	if (end == text || end[*end == '%'] || !isfinite(*percent) || *percent < 0)
+	if (end == text || end[strspn(end, "% \t\r\n")] || !isfinite(*percent) || *percent < 0)
 		return error_new("'%s' is not a percentage of 0 or more", text);
 	return NULL;
 }

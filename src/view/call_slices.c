@@ -6,6 +6,9 @@
 struct call_thread {
 	char comm[COMM_SIZE];
 	uint64_t blocked_until; /* as far as is known, of a slice that is open; or 0 */
+	int32_t number;		/* of that call */
+	uint32_t lost;		/* as its last record had it */
+	uint8_t abi;
 };
 
 static struct call_thread *thread_of(struct call_slices *slices, const struct record *record)
@@ -24,11 +27,18 @@ static struct call_thread *thread_of(struct call_slices *slices, const struct re
 	return thread;
 }
 
+static void call_name_add(struct buffer *out, uint8_t abi, int32_t number)
+{
+	struct name_space space;
+
+	json_word(out, "cat", "syscall");
+	json_word(out, "name", syscall_name(abi, number, &space).text);
+}
+
 static void slice_open(struct buffer *out, const struct call_record *call, bool is_open)
 {
 	const struct record *head = &call->head;
 	struct track track = { head->pid, head->tid };
-	struct name_space space;
 
 	if (head->kind == RECORD_BLOCKED) {
 		trace_event_open(out, "B", track, head->time);
@@ -39,8 +49,22 @@ static void slice_open(struct buffer *out, const struct call_record *call, bool 
 		json_key(out, "dur");
 		buffer_add_decimal(out, call->duration, MICROSECOND_PLACES);
 	}
-	json_word(out, "cat", "syscall");
-	json_word(out, "name", syscall_name(head->abi, call->number, &space).text);
+	call_name_add(out, head->abi, call->number);
+}
+
+/*
+ * Ends a call that has no return, so that later ones do not seem to lie within it. Either its
+ * thread died in it, or the return was lost and only a part of its length is known.
+ */
+static void slice_abandon(struct buffer *out, const struct call_thread *thread,
+			  const struct record *record)
+{
+	bool died = record->kind == RECORD_EXIT && record->lost == thread->lost;
+
+	trace_event_open(out, "E", (struct track){ record->pid, record->tid },
+			 died ? record->time : thread->blocked_until);
+	call_name_add(out, thread->abi, thread->number);
+	buffer_add_string(out, died ? "}" : ",\"args\":{\"end_lost\":true}}");
 }
 
 static void instant_open(struct buffer *out, const struct record *record)
@@ -69,19 +93,22 @@ void call_slices_add(struct call_slices *slices, const struct event *event)
 	bool is_open = thread->blocked_until && event->continued;
 	if (is_open && record->kind == RECORD_BLOCKED)
 		return;
-	/* Its end was lost, and later calls must not seem to lie within it. */
-	if (thread->blocked_until && !is_open) {
-		trace_event_open(out, "E", (struct track){ record->pid, record->tid },
-				 thread->blocked_until);
-		buffer_add_string(out, ",\"args\":{\"end_lost\":true}}");
+	/* A fatal signal is seen as it is sent, while the call goes on. */
+	if (record->kind != RECORD_SIGNAL) {
+		if (thread->blocked_until && !is_open)
+			slice_abandon(out, thread, record);
+		thread->blocked_until = record->kind == RECORD_BLOCKED ? record_place(record) : 0;
+		thread->lost = record->lost;
 	}
-	thread->blocked_until = record->kind == RECORD_BLOCKED ? record_place(record) : 0;
 	slices->start = MIN(slices->start ?: record->time, record->time);
 
-	if (event->snapshot.call)
+	if (event->snapshot.call) {
+		thread->number = event->snapshot.call->number;
+		thread->abi = record->abi;
 		slice_open(out, event->snapshot.call, is_open);
-	else
+	} else {
 		instant_open(out, record);
+	}
 	json_key(out, "args");
 	trace_json(&slices->text, &slices->style, &(struct sighting){ *event });
 	out->data[out->size - 1] = '}'; /* in place of the line's end */

@@ -18,32 +18,35 @@ struct chart {
 	id_list *frames;
 };
 
+/* The format lets an end go without its name, but some of its readers do not. */
+static void edge_add(struct chart *chart, const char *phase, uint32_t frame, uint64_t time)
+{
+	const struct timeline_frame *shown = &chart->timeline->frames.items[frame];
+
+	trace_event_open(chart->out, phase, chart->track, time);
+	json_label(chart->out, "name", shown->label);
+	if (*shown->module)
+		json_label(chart->out, "cat", shown->module);
+	buffer_add_char(chart->out, '}');
+}
+
 /* A parent has a smaller number than its child, so the larger of two is not in the other. */
 static void chart_move(struct chart *chart, uint32_t stack, uint64_t time)
 {
 	const struct timeline_stack *stacks = chart->timeline->stacks.items;
-	struct buffer *out = chart->out;
 
 	chart->frames->count = 0;
 	for (uint32_t from = chart->stack, to = stack; from != to;) {
 		if (from > to) {
-			trace_event_open(out, "E", chart->track, time);
-			buffer_add_char(out, '}');
+			edge_add(chart, "E", stacks[from].frame, time);
 			from = stacks[from].parent;
 		} else {
 			*VECTOR_ADD(chart->frames) = stacks[to].frame;
 			to = stacks[to].parent;
 		}
 	}
-	for (size_t i = chart->frames->count; i--;) {
-		const struct timeline_frame *frame =
-			&chart->timeline->frames.items[chart->frames->items[i]];
-		trace_event_open(out, "B", chart->track, time);
-		json_label(out, "name", frame->label);
-		if (*frame->module)
-			json_label(out, "cat", frame->module);
-		buffer_add_char(out, '}');
-	}
+	for (size_t i = chart->frames->count; i--;)
+		edge_add(chart, "B", chart->frames->items[i], time);
 	chart->stack = stack;
 }
 

@@ -44,14 +44,14 @@ def test_unchanged_function_does_not_seem_to_shrink(sonde, grown):
     assert 2.2 < found["grew"]["after"]["period"] / found["grew"]["before"]["period"] < 4
     first, *rest = re.findall(r"^ .*", diff(sonde, one, three).stdout, re.MULTILINE)
     assert re.fullmatch(r"( +\+?[\d.]+ ms){3} +\+\d+\.\d% +grows +\[\.\] grew", first)
-    assert any(re.search(r"% +~  grows +\[\.\] same$", line) for line in rest)
+    assert next(line for line in rest if " ~ " in line).endswith("[.] same")
     assert all(row["within_noise"] for row in rows(sonde, one, again).values())
 
 
 def test_regression_fails_and_noise_does_not(sonde, grown):
     one, three, again = grown
     assert "grew by more than 20%" in diff(sonde, "--fail-above", 20, one, three, status=2).stderr
-    diff(sonde, "--fail-above", "300%", one, three)
+    diff(sonde, "--fail-above", "300 %\r", one, three)
     diff(sonde, "--fail-above", 0, three, one)
     diff(sonde, "--fail-above", 0, "-S", "same", one, three)
     diff(sonde, "--fail-above", 0, one, again)
@@ -117,6 +117,17 @@ def test_table_of_perf(sonde, unlike, words, order):
     ours, theirs = (re.sub(r"\S*@plt", "@plt", text) for text in texts)
     assert sorted(ours.splitlines()) == sorted(theirs.splitlines())
     assert re.findall(order, ours, re.MULTILINE) == re.findall(order, theirs, re.MULTILINE) != []
+
+
+def test_wall_time_shows_a_longer_wait(sonde):
+    sonde.require_privilege()
+    for seconds in (0.05, 0.3):
+        record(sonde, "--off-cpu", "sleep", seconds)
+    asleep = rows(sonde)["[blocked: sleep]"]
+    assert asleep["after"]["period"] > 0.2e9 > asleep["before"]["period"] > 0
+    assert "[blocked: sleep]" not in rows(sonde, "--no-wall")
+    record(sonde, "true")
+    assert "give --no-wall" in diff(sonde, status=1).stderr
 
 
 def test_each_recording_has_its_own_times(sonde):

@@ -3,6 +3,8 @@
 import os
 import pty
 import re
+import signal
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import exports
 import pytest
 import reports
 from exports import READERS, export, exported
+from harness import status_of, wait_for
 from recording import MARKS, perf, record
 
 
@@ -151,6 +154,19 @@ def test_timeline_has_the_calls_of_a_trace(sonde):
     assert (begun["ph"], ended["ph"]) == ("B", "E") and ended["ts"] - begun["ts"] >= 200_000
     assert {call["tid"] for call in calls(sonde, "--pid", failed["pid"])} == {failed["tid"]}
     assert not exported(sonde, "timeline")
+
+
+def test_call_lasts_until_its_thread_is_killed(sonde):
+    sonde.require_privilege()
+    process = sonde.spawn(sonde.program, "trace", "record", "sh", "-c", "echo $$; exec sleep 99")
+    pid = int(process.stdout.readline())
+    wait_for(lambda: (status_of(pid, "Name"), status_of(pid, "State")[0]) == ("sleep", "S"))
+    time.sleep(0.3)
+    os.kill(pid, signal.SIGKILL)
+    process.communicate()
+    *_, begun, ended = calls(sonde)
+    assert (begun["name"], begun["ph"], ended["ph"]) == ("clock_nanosleep", "B", "E")
+    assert ended["ts"] - begun["ts"] >= 300_000
 
 
 def test_timeline_has_the_calls_and_samples_of_perf(sonde, busy):
