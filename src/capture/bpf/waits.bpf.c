@@ -286,8 +286,8 @@ int look(struct bpf_iter__task *context)
 	struct task_struct *task = context->task;
 
 	if (task && !reader.process) {
-		struct pid *pid = task->thread_pid;
-		reader.level = pid->level;
+		struct pid *pid = BPF_CORE_READ(task, thread_pid);
+		reader.level = BPF_CORE_READ(pid, level);
 		struct upid *upid = pid_at_level(pid, reader.level);
 		reader.namespace = (uint64_t)BPF_CORE_READ(upid, ns);
 		reader.process = task->tgid;
