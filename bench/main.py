@@ -10,6 +10,7 @@ from pathlib import Path
 
 import call_graphs
 import counting
+import interpreting
 import paging
 import profiling
 import ptracing
@@ -28,7 +29,11 @@ def main() -> int:
         + storms.PARTS
         + call_graphs.PARTS
         + replaying.PARTS,
-        "profiling": profiling.PARTS + topping.PARTS + slowing.PARTS + paging.PARTS,
+        "profiling": profiling.PARTS
+        + interpreting.PARTS
+        + topping.PARTS
+        + slowing.PARTS
+        + paging.PARTS,
         "counting": counting.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
@@ -58,6 +63,7 @@ def main() -> int:
         call_graphs.run(setting, chosen)
         replaying.run(setting, chosen)
         profiling.run(setting, chosen)
+        interpreting.run(setting, chosen)
         counting.run(setting, chosen)
         topping.run(setting, chosen)
         slowing.run(setting, chosen)

@@ -70,7 +70,7 @@ endforeach
 sources = []
 foreach folder : [
   'abi', 'analysis', 'base', 'binary', 'capture', 'cli', 'cmd', 'datafile', 'events', 'host',
-  'machine', 'stack', 'stream', 'syscalls', 'view',
+  'machine', 'python', 'stack', 'stream', 'syscalls', 'view',
 ]
   subdir(folder)
 endforeach

@@ -16,6 +16,8 @@ NO_CORPUS = "the public recordings are not in ../shared/corpus"
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path("build"), help="Meson's build folder")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sonde"
+    parser.addoption("--pythons", type=Path, default=cache, help="holds python3.12/bin and so on")
     parser.addoption("--in-guest", action="store_true", help="this system is a throwaway one")
 
 

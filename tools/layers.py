@@ -20,6 +20,7 @@ LAYERS = {
     "machine": 5,
     "stack": 6,
     "analysis": 7,
+    "python": 7,
     "view": 8,
     "cmd": 9,
 }

@@ -10,6 +10,7 @@ sources += files(
   'demangle.c',
   'elf_file.c',
   'elf_symbols.c',
+  'exports.c',
   'kallsyms.c',
   'object.c',
   'plt.c',

@@ -84,6 +84,11 @@ int object_fd(const struct object *object)
 	return object->file->fd;
 }
 
+const struct elf_file *object_file(const struct object *object)
+{
+	return object->file;
+}
+
 const char *object_path(const struct object *object)
 {
 	return object->file->path;

@@ -3,8 +3,10 @@
 
 #include <elfutils/libdw.h>
 
+#include "binary/elf_file.h"
 #include "binary/object.h"
 
+const struct elf_file *object_file(const struct object *object);
 Elf *object_elf(const struct object *object);
 const char *object_path(const struct object *object);
 const char *object_root(const struct object *object);

@@ -24,8 +24,8 @@ struct drain {
 	const struct perf_events *events;
 	struct perf_ring *rings[RING_KINDS]; /* of each kind, one for each CPU */
 	size_t cpu_count;
-	bool may_double; /* some thread may have two counters of a kind; only one is heard */
-	int tick;	 /* the most milliseconds between passes, or 0 for the usual */
+	bool may_double;  /* some thread may have two counters of a kind; only one is heard */
+	_Atomic int tick; /* the most milliseconds between passes, or 0 for the usual */
 
 	int bell; /* readable when there is something to take */
 	int stop;

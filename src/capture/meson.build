@@ -26,6 +26,8 @@ sources += files(
   'ptrace/tracee.c',
   'ptrace/watcher.c',
   'ptrace_tracer.c',
+  'python_probe.c',
+  'python_remote.c',
   'raw_syscalls.c',
   'ring.c',
   'rings.c',

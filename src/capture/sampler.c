@@ -203,6 +203,11 @@ void sampler_enable(struct sampler *sampler, const struct perf_event *only, bool
 	sampler->repeat.on = on;
 }
 
+void sampler_hurry(struct sampler *sampler, int tick)
+{
+	sampler->drain.tick = tick;
+}
+
 void sampler_wait(struct sampler *sampler, struct pollfd *others, size_t count, uint64_t deadline)
 {
 	AUTO_FREE struct pollfd *all = memory_new(count + 1, sizeof *all);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "capture/bpf/stack_pages.h"
 #include "capture/loader.h"
+#include "capture/python_probe.h"
 
 /* How far a sample's time and the BPF program's may differ. Either may be taken first. */
 #define SLACK (MILLISECOND / 5)
@@ -61,10 +62,11 @@ static void page_drop(struct stack_copier *copier, struct held_page **link)
 	free(held);
 }
 
-struct error *stack_copier_open(uint64_t copy_size, struct stack_copier **ret)
+struct error *stack_copier_open(uint64_t copy_size, const struct bpf_object *peer, bool verbose,
+				struct stack_copier **ret)
 {
 	AUTO(stack_copier) struct stack_copier *copier = NEW(struct stack_copier);
-	AUTO(loader) struct loader *loader = loader_new(false);
+	AUTO(loader) struct loader *loader = loader_new(verbose);
 
 	copier->end = &copier->oldest;
 	copier->object = loader ? loader_open(loader, (struct bytes){ stack_pages_program,
@@ -74,6 +76,7 @@ struct error *stack_copier_open(uint64_t copy_size, struct stack_copier **ret)
 	    bpf_map__set_initial_value(
 		    bpf_object__find_map_by_name(copier->object, ".rodata.copy_size"), &copy_size,
 		    sizeof copy_size) ||
+	    (peer && !python_probe_share(peer, copier->object)) ||
 	    !loader_load(loader, copier->object))
 		return error_errno("cannot load the BPF program that copies stacks");
 	copier->program = bpf_program__fd(bpf_object__next_program(copier->object, NULL));
@@ -95,9 +98,14 @@ void stack_copier_free(struct stack_copier *copier)
 	free(copier);
 }
 
-void stack_copier_attach(const struct stack_copier *copier, int event_fd)
+const struct bpf_object *stack_copier_object(const struct stack_copier *copier)
 {
-	ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, copier->program);
+	return copier->object;
+}
+
+bool stack_copier_attach(const struct stack_copier *copier, int event_fd)
+{
+	return !ioctl(event_fd, PERF_EVENT_IOC_SET_BPF, copier->program);
 }
 
 int stack_copier_fd(const struct stack_copier *copier)

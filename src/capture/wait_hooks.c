@@ -74,6 +74,11 @@ void wait_hooks_free(struct wait_hooks *hooks)
 	free(hooks);
 }
 
+const struct bpf_object *wait_hooks_object(const struct wait_hooks *hooks)
+{
+	return hooks->object;
+}
+
 void wait_hooks_add_event(struct perf_events *events)
 {
 	struct perf_event *event = perf_events_add(

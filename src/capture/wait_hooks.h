@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "capture/wait_notes.h"
 
+struct bpf_object;
 struct wait_hooks;
 
 /* `notes` is borrowed, and gets what is drained. */
@@ -12,6 +13,9 @@ struct error *wait_hooks_open(struct wait_notes *notes, bool verbose,
 			      struct wait_hooks **ret) MUST_CHECK;
 void wait_hooks_free(struct wait_hooks *hooks);
 DEFINE_CLEANUP(wait_hooks, struct wait_hooks, wait_hooks_free)
+
+/* Its programs read Python's frames too. */
+const struct bpf_object *wait_hooks_object(const struct wait_hooks *hooks);
 
 /* Adds the event that says whose waits are wanted. Each of its counters is then to be attached. */
 void wait_hooks_add_event(struct perf_events *events);

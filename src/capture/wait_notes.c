@@ -29,6 +29,8 @@ void wait_notes_add(struct wait_notes *notes, const struct wait_note *note)
 		held[at] = held[at - 1];
 	held[at] = memcpy(memory_resize(NULL, size, 1), note, size);
 	holes_fill(held[at]);
+	if (notes->complete && note->until > note->time && note->stack_size)
+		notes->complete(notes->context, held[at]);
 }
 
 bool wait_notes_reach(const struct wait_notes *notes, uint64_t time)

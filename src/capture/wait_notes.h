@@ -7,6 +7,10 @@
 struct wait_notes {
 	VECTOR(struct wait_note *) held;
 	size_t first, bytes;
+	/* If set, it is shown each note that was taken from outside, and may put off its `until`.
+	 */
+	void (*complete)(void *context, struct wait_note *note);
+	void *context;
 };
 
 /* Keeps a copy, unless too many are waiting. A hole in its stack is filled with what is no address.

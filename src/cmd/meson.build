@@ -26,6 +26,7 @@ sources += files(
   'record_live.c',
   'record_lives.c',
   'record_notes.c',
+  'record_python.c',
   'record_spans.c',
   'record_stack.c',
   'record_values.c',

@@ -55,7 +55,7 @@ static void session_cleanup(struct session *session)
 	sources_close(session);
 	wait_feed_cleanup(&session->waits);
 	error_free(session->failure);
-	stack_copier_cleanup(&session->copying.copier);
+	copying_cleanup(&session->copying);
 	control_cleanup(&session->control);
 	fd_cleanup(&session->signals);
 	child_cleanup(&session->child);
@@ -111,6 +111,8 @@ static struct error *sampler_start(struct session *session)
 	copying_arrange(&session->copying, settings);
 	if (settings->off_cpu)
 		wait_feed_open(&session->waits, settings);
+	if (session->waits.hooks)
+		session->copying.peer = wait_hooks_object(session->waits.hooks);
 
 	AUTO(error)
 	struct error *error = sampler_open(&settings->target, &settings->events, &settings->sampler,
@@ -167,7 +169,7 @@ static struct error *session_open(struct session *session)
 	TRY(sampler_start(session));
 	TRY(record_counts_open(&session->counts, settings));
 	/* Last, so that a run that cannot start leaves an earlier recording as it was. */
-	TRY(recorder_open(&session->recorder, settings, session->sampler, session->copying.copier,
+	TRY(recorder_open(&session->recorder, settings, session->sampler, &session->copying,
 			  settings->traces ? &session->calls : NULL,
 			  settings->off_cpu ? &session->waits : NULL));
 	notes_of_start(settings, session->sampler);

@@ -44,10 +44,11 @@ static void chain_start(struct buffer *chain, uint64_t address)
 	callchain_add_virtual(chain, (struct words){ &address, 1 });
 }
 
-static struct life_span span_of(const struct life *life, uint64_t length, const struct buffer *chain)
+static struct life_span span_of(const struct life *life, uint64_t length,
+				const struct buffer *chain)
 {
-	return (struct life_span){ WALL_OFF_CPU, life->pid, life->tid,	   life->cpu,
-			      length,	    1,	       buffer_bytes(chain) };
+	return (struct life_span){ WALL_OFF_CPU, life->pid, life->tid,		life->cpu,
+				   length,	 1,	    buffer_bytes(chain) };
 }
 
 /* One with no stack. */
@@ -179,7 +180,8 @@ static enum cut note_unwind(struct lives *lives, const struct wait_note *note, u
 
 	memcpy(kernel + 1, note->words, note->kernel_frames * sizeof *kernel);
 	buffer_add(out, kernel, count * sizeof *kernel);
-	return callchain_add_unwound(out, walker_stack(lives->walker, &record), CHAIN_ROOM);
+	return callchain_add_unwound(out, python_feed_exact_stack(lives->python, &record),
+				     CHAIN_ROOM);
 }
 
 static uint64_t reason_address(struct lives *lives, const struct wait_note *note)

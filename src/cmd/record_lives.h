@@ -7,14 +7,14 @@
 
 #include "abi/wait_note.h"
 #include "capture/virtual_names.h"
+#include "cmd/record_python.h"
 #include "cmd/record_spans.h"
-#include "stack/walk.h"
 
 /* Set the members before `spans`, which are borrowed, and open that. The rest starts as zero. */
 struct lives {
 	const struct perf_event *clock; /* the live event whose samples stand for time on a CPU */
 	struct machine *machine;
-	struct walker *walker;
+	struct python_feed *python; /* which walks every stack */
 	struct virtual_names *virtuals;
 	uint64_t *stacks; /* a count for each enum cut */
 	bool inherits;	  /* what a thread starts is sampled too */

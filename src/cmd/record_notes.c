@@ -177,6 +177,7 @@ void notes_of_end(const struct recorder *recorder)
 	for (enum cut cut = CUT_NONE; recorder->calls && cut < CUT_COUNT; cut++)
 		tally.stacks[cut] += recorder->calls->stacks[cut];
 	stacks_tell(&tally);
+	python_feed_tell(&recorder->python);
 	if (recorder->calls && recorder->calls->tracer)
 		backend_doubts_report(recorder->calls->tracer);
 	if (recorder->waits)

@@ -16,12 +16,14 @@ static struct error *copier_attach(void *context, const struct counter *counter)
 	    attr->clockid != CLOCK_MONOTONIC)
 		return NULL;
 	if (!copying->was_tried)
-		refusal = stack_copier_open(attr->sample_stack_user, &copying->copier);
+		refusal = stack_copier_open(attr->sample_stack_user, copying->peer,
+					    settings->verbose, &copying->copier);
 	copying->was_tried = true;
 	if (refusal && settings->verbose)
 		report_error(refusal);
-	if (copying->copier)
-		stack_copier_attach(copying->copier, counter->fd);
+	if (copying->copier && stack_copier_attach(copying->copier, counter->fd) &&
+	    !id_list_has(&copying->events, counter->event->index))
+		*VECTOR_ADD(&copying->events) = counter->event->index;
 	return NULL;
 }
 
@@ -30,6 +32,12 @@ void copying_arrange(struct copying *copying, struct record_settings *settings)
 	copying->settings = settings;
 	settings->sampler.opened = copier_attach;
 	settings->sampler.context = copying;
+}
+
+void copying_cleanup(struct copying *copying)
+{
+	stack_copier_cleanup(&copying->copier);
+	id_list_cleanup(&copying->events);
 }
 
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept)
@@ -63,20 +71,26 @@ void callchain_add_virtual(struct buffer *out, struct words addresses)
 enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t room)
 {
 	size_t start = out->size, end = start + room * sizeof(uint64_t);
+	bool in_run = false; /* of virtual frames */
 
 	for (const struct frame *frame = stack.frames; frame < stack.frames + stack.count;
 	     frame++) {
 		if (!frame->unwound)
 			continue;
-		if (out->size + 2 * sizeof(uint64_t) > end) {
+		if (out->size + 3 * sizeof(uint64_t) > end) {
 			stack.cut = CUT_TOO_DEEP;
 			break;
 		}
-		if (out->size == start || !frame->place->is_return)
+		if (!frame->place && !in_run)
+			word_add(out, PERF_CONTEXT_KERNEL);
+		if (frame->place && in_run)
+			word_add(out, PERF_CONTEXT_USER);
+		if (frame->place && (out->size == start || !frame->place->is_return))
 			word_add(out, PERF_CONTEXT_USER);
 		word_add(out, frame->address);
+		in_run = !frame->place;
 	}
-	if (stack.cut && out->size == start)
+	if (stack.cut && (out->size == start || in_run))
 		word_add(out, PERF_CONTEXT_USER);
 	if (stack.cut)
 		word_add(out, CUT_MARK + stack.cut);
@@ -95,7 +109,7 @@ static void registers_add(struct buffer *out, const struct sample_registers *reg
 }
 
 /* A sample is: ... callchain, raw data, registers, stack, ... Each part starts with a word. */
-enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
+enum cut sample_unwind(struct python_feed *python, struct stack_copier *copier,
 		       struct perf_record *record, uint64_t kept, struct buffer *out)
 {
 	const struct sample sample = record->sample;
@@ -112,7 +126,7 @@ enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
 	out->size = 0;
 	span_add(out, start, chain_end);
 	size_t before = out->size;
-	enum cut cut = callchain_add_unwound(out, walker_stack(walker, record),
+	enum cut cut = callchain_add_unwound(out, python_feed_stack(python, record),
 					     MAX(RECORD_MOST / 8 - others, 2) - 2);
 	((uint64_t *)out->data)[sample.callchain.items - 1 - start] += (out->size - before) / 8;
 

@@ -4,17 +4,20 @@
 #include "base/buffer.h"
 #include "capture/stack_copier.h"
 #include "cmd/record.h"
-#include "stack/walk.h"
+#include "cmd/record_python.h"
 
 struct copying {
 	const struct record_settings *settings;
-	struct stack_copier *copier; /* or NULL; the caller frees it */
+	const struct bpf_object *peer; /* for stack_copier_open() */
+	struct stack_copier *copier;   /* or NULL */
+	id_list events;		       /* the indexes of those that it is set on */
 	bool was_tried;
 };
 
 /* Has the sampler that is opened with these settings make a copier, if it needs and may have one.
  */
 void copying_arrange(struct copying *copying, struct record_settings *settings);
+void copying_cleanup(struct copying *copying);
 
 /* The attr of the samples as they are stored. Of the user's registers, `kept` stay. */
 struct perf_event_attr stored_attr(struct perf_event_attr attr, uint64_t kept);
@@ -30,7 +33,7 @@ enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t ro
 
 /* Replaces `out` with the record to store. Returns why its stack is cut, if it is. `copier` may be
  * NULL. */
-enum cut sample_unwind(struct walker *walker, struct stack_copier *copier,
+enum cut sample_unwind(struct python_feed *python, struct stack_copier *copier,
 		       struct perf_record *record, uint64_t kept, struct buffer *out);
 
 /* Whether a stack that came from frame pointers has user frames, and stops or strays after one. */

@@ -9,7 +9,6 @@
 #include "cmd/record_facts.h"
 #include "cmd/record_history.h"
 #include "cmd/record_notes.h"
-#include "cmd/record_stack.h"
 #include "stack/packing.h"
 
 /* With the two rounds that the order holds, this keeps a file within a quarter second. */
@@ -101,6 +100,8 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	*ret = NULL;
 	if (rings)
 		TRY(rings->next(rings, ret));
+	if (*ret)
+		TRY(python_feed_hear(&recorder->python, *ret));
 	if (!*ret || (*ret)->type == PERF_RECORD_SAMPLE)
 		return NULL;
 	TRY(perf_record_decode(source->events, *ret, &record));
@@ -115,6 +116,24 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	return NULL;
 }
 
+static void python_join(struct recorder *recorder, const struct copying *copying)
+{
+	struct python_feed *feed = &recorder->python;
+
+	*feed = (struct python_feed){ recorder->machine, recorder->walker, recorder->sampler,
+				      .weaver = { &recorder->virtuals } };
+	VECTOR_EACH(event, &recorder->settings->events) {
+		if (call_graph_of(recorder, *event) != CALL_GRAPH_WHOLE ||
+		    recorder->settings->only_tracks)
+			continue;
+		feed->is_wanted = true;
+		if (!id_list_has(&copying->events, (*event)->index))
+			*VECTOR_ADD(&feed->late_events) = (*event)->index;
+	}
+	python_feed_open(feed,
+			 copying->copier ? stack_copier_object(copying->copier) : copying->peer);
+}
+
 static struct error *lives_join(struct recorder *recorder, struct lives *lives)
 {
 	lives->clock = perf_events_clock(&recorder->settings->events);
@@ -123,7 +142,9 @@ static struct error *lives_join(struct recorder *recorder, struct lives *lives)
 					    "samples that"),
 				  "add -e cpu-clock");
 	lives->machine = recorder->machine;
-	lives->walker = recorder->walker;
+	lives->python = &recorder->python;
+	recorder->waits->notes.complete = python_feed_complete;
+	recorder->waits->notes.context = &recorder->python;
 	lives->virtuals = &recorder->virtuals;
 	lives->stacks = recorder->tally.stacks;
 	lives->inherits = recorder->settings->target.everyone || lives->clock->attr.inherit;
@@ -132,7 +153,7 @@ static struct error *lives_join(struct recorder *recorder, struct lives *lives)
 }
 
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler, struct stack_copier *copier,
+			    struct sampler *sampler, const struct copying *copying,
 			    struct call_feed *calls, struct wait_feed *waits)
 {
 	*recorder = (struct recorder){ { arrival_next, &settings->events },
@@ -140,7 +161,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 				       sampler,
 				       calls,
 				       waits,
-				       .copier = copier,
+				       .copier = copying->copier,
 				       .search = { .live = true, .without_jits = true } };
 	recorder->order = order_new(&recorder->arrivals);
 	stored_events_make(recorder);
@@ -150,6 +171,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 		sampling_tracker(&settings->sampler.sampling, settings->events.items[0]);
 	recorder->places = places_new();
 	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
+	python_join(recorder, copying);
 	recorder->jits = jit_watch_new(settings->events.items[0]->attr.clockid);
 	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));
 	if (calls)
@@ -163,6 +185,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 void recorder_cleanup(struct recorder *recorder)
 {
 	writer_cleanup(&recorder->writer);
+	python_feed_cleanup(&recorder->python);
 	virtual_names_cleanup(&recorder->virtuals);
 	jit_watch_cleanup(&recorder->jits);
 	walker_cleanup(&recorder->walker);
@@ -204,7 +227,7 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 		tally->broken_stacks += stack_looks_broken(walker_stack(recorder->walker, record));
 	} else if (mode == CALL_GRAPH_WHOLE) {
 		tally->stacks[sample_unwind(
-			recorder->walker, recorder->copier, record,
+			&recorder->python, recorder->copier, record,
 			recorder->stored.items[event->index]->attr.sample_regs_user,
 			&recorder->rewritten)]++;
 		return (const void *)recorder->rewritten.data;
@@ -244,6 +267,7 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 	if (header->type == PERF_RECORD_LOST && !record->lost) /* the drain's, for the pairer */
 		return NULL;
 	machine_apply(recorder->machine, record);
+	python_feed_take(&recorder->python, record);
 	if (!rings_overwrite(recorder))
 		jit_watch_apply(recorder->jits, record);
 	recorder->tally.throttles += header->type == PERF_RECORD_THROTTLE;

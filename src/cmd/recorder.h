@@ -1,9 +1,9 @@
 /* From a sampler to files: records are put in order, followed by a machine, unwound and written. */
 #pragma once
 
-#include "capture/stack_copier.h"
 #include "capture/virtual_names.h"
 #include "cmd/record_calls.h"
+#include "cmd/record_stack.h"
 #include "cmd/record_waits.h"
 #include "datafile/writer.h"
 #include "machine/jit_watch.h"
@@ -32,6 +32,7 @@ struct recorder {
 	struct jit_watch *jits;
 	struct stack_copier *copier; /* or NULL */
 	struct virtual_names virtuals;
+	struct python_feed python;
 
 	struct perf_events stored; /* the events as a file has them */
 	struct facts facts;
@@ -50,7 +51,7 @@ struct recorder {
 
 /* All are borrowed. */
 struct error *recorder_open(struct recorder *recorder, const struct record_settings *settings,
-			    struct sampler *sampler, struct stack_copier *copier,
+			    struct sampler *sampler, const struct copying *copying,
 			    struct call_feed *calls, struct wait_feed *waits) MUST_CHECK;
 void recorder_cleanup(struct recorder *recorder);
 

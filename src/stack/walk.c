@@ -20,6 +20,8 @@ struct walker {
 	struct places *places;
 	const struct register_file *files[2]; /* for 64-bit code, and for 32-bit */
 	VECTOR(struct frame) frames;
+	VECTOR(struct registers) registers;
+	bool keeps_registers;
 	struct site *sites; /* a cache, with one way */
 };
 
@@ -63,8 +65,14 @@ struct walker *walker_new(struct machine *machine, struct places *places, const 
 void walker_free(struct walker *walker)
 {
 	free(walker->frames.items);
+	free(walker->registers.items);
 	free(walker->sites);
 	free(walker);
+}
+
+void walker_keep_registers(struct walker *walker)
+{
+	walker->keeps_registers = true;
 }
 
 uint64_t walker_register_mask(const char *arch)
@@ -147,6 +155,11 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 			is_return = false;
 		} else if (address_is_virtual(address)) {
 			*VECTOR_ADD(&walker->frames) = virtual_frame_find(walker, address);
+			mode = PERF_RECORD_MISC_USER;
+			/* A Python frame stands for the native one that made a call to it. */
+			is_return = place_is_virtual(
+				walker->frames.items[walker->frames.count - 1].place,
+				VIRTUAL_PYTHON);
 		} else if (i + 1 == chain.count && address > CUT_MARK &&
 			   address < CUT_MARK + CUT_COUNT) {
 			return address - CUT_MARK;
@@ -247,16 +260,19 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 			return stray_cut(walker, sample, pc, walker->frames.count == first);
 
 		struct frame *frame = VECTOR_ADD(&walker->frames);
+		if (walker->keeps_registers)
+			*VECTOR_ADD(&walker->registers) = *registers;
 		if (mapping->module->kind == MODULE_JIT) {
 			struct place place =
 				place_find(walker, sample, PERF_RECORD_MISC_USER, pc, is_return);
-			*frame = (struct frame){ pc, places_intern(walker->places, place), true };
+			*frame = (struct frame){ pc, places_intern(walker->places, place), true,
+						 sp };
 			step = pointer_step(file, &stack, registers);
 			if (step == STEP_NO_RULE)
 				return CUT_NO_FRAME_POINTER;
 		} else {
 			const struct site *site = site_find(walker, mapping, pc, is_return);
-			*frame = (struct frame){ pc, site->place, true };
+			*frame = (struct frame){ pc, site->place, true, sp };
 			if (!site->rule)
 				return CUT_NO_BINARY;
 			step = rule_step(site->rule, &stack, registers);
@@ -276,11 +292,12 @@ struct stack walker_stack(struct walker *walker, const struct perf_record *sampl
 	bool unwinds =
 		sample->sample.stack_asked && file && registers_load(file, sampled, &registers);
 
-	walker->frames.count = 0;
+	walker->frames.count = walker->registers.count = 0;
 	enum cut cut = callchain_walk(walker, sample, unwinds);
 	if (unwinds)
 		cut = stack_unwind(walker, sample, file, &registers);
 	if (!walker->frames.count)
 		*VECTOR_ADD(&walker->frames) = walker_leaf(walker, sample);
-	return (struct stack){ walker->frames.items, walker->frames.count, cut };
+	return (struct stack){ walker->frames.items, walker->frames.count, cut,
+			       walker->registers.items };
 }

@@ -1,6 +1,7 @@
 /* A sample's stack: from its callchain, and by unwinding its copy of the user's stack. */
 #pragma once
 
+#include "binary/cfi.h"
 #include "machine/machine.h"
 #include "stack/place.h"
 
@@ -8,6 +9,7 @@ struct frame {
 	uint64_t address;
 	const struct place *place;
 	bool unwound; /* and not taken from a callchain */
+	uint64_t sp;  /* if so */
 };
 
 /* Why a stack does not reach its root. Files hold these values, so new ones go last. */
@@ -29,6 +31,7 @@ struct stack {
 	const struct frame *frames;
 	size_t count;
 	enum cut cut;
+	const struct registers *registers; /* of each unwound frame, if the walker keeps them */
 };
 
 /* A callchain that sonde stores ends with CUT_MARK + the cause, if it was cut. */
@@ -45,6 +48,8 @@ struct walker;
 struct walker *walker_new(struct machine *machine, struct places *places, const char *arch);
 void walker_free(struct walker *walker);
 DEFINE_CLEANUP(walker, struct walker, walker_free)
+
+void walker_keep_registers(struct walker *walker);
 
 /* The user registers that unwinding needs, as a mask for the attr; 0 if `arch` is not known. */
 uint64_t walker_register_mask(const char *arch);

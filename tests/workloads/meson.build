@@ -11,6 +11,7 @@ workloads = {
   'busy-fp': ['busy.c', ['-O2', '-g', '-fno-optimize-sibling-calls', '-fno-omit-frame-pointer']],
   'frames': ['frames.c', optimised],
   'frames-static': ['frames.c', optimised + '-static'],
+  'future_python': ['future_python.c', optimised, ['-rdynamic']],
   'counted': ['counted.c', []],
   'graph': [
     'graph.c',

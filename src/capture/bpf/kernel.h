@@ -122,11 +122,16 @@ struct proc_ns_operations {
 
 struct ns_common {
 	const struct proc_ns_operations *ops;
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
 };
 
 struct upid {
 	int nr;
-	void *ns;
+	struct pid_namespace *ns;
 };
 
 struct pid {
@@ -191,7 +196,8 @@ struct task_struct {
 	unsigned int flags;
 	int exit_code;
 	int tgid;
-	struct task_struct *group_leader;
+	struct task_struct *real_parent, *group_leader;
+	uint64_t self_exec_id;
 	struct pid *thread_pid;
 	const struct cred *cred;
 	char comm[COMM_SIZE];

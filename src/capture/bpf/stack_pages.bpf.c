@@ -1,10 +1,11 @@
 /*
  * Runs at each sample of the events that it is set on, and so for their targets alone. It sends
  * the pages of the user's stack that the kernel's copy will miss: those beyond its size, and
- * those beyond a page that was never touched.
+ * those beyond a page that was never touched. Then it sends the frames of a Python thread.
  */
 #include "capture/bpf/stack_extent.h"
 
+#include "capture/bpf/python.h"
 #include "capture/bpf/stack_pages.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -62,5 +63,6 @@ int on_sample(void *context)
 	if (extent && extent <= STACK_BYTES_MOST)
 		bpf_loop((walk.sp % STACK_PAGE_BYTES + extent) / STACK_PAGE_BYTES + 1,
 			 page_consider, &walk, 0);
+	python_frames_send(walk.time);
 	return 1; /* keeps the sample */
 }

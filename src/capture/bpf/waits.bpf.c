@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "abi/wait_note.h"
+#include "capture/bpf/python.h"
 #include "capture/bpf/stack_extent.h"
 #include "capture/bpf/task_ids.h"
 
@@ -232,6 +233,8 @@ static __always_inline void task_note(struct task_struct *task, void *hook, bool
 		stack_add(note, task, regs, remote);
 	if (remote)
 		note->until = bpf_ktime_get_ns();
+	else
+		python_frames_send(note->time);
 	note_send(note);
 }
 
@@ -257,6 +260,7 @@ static __always_inline void waker_add(struct wait_note *note, const struct sleep
 		return;
 	note->waker = task_id(task);
 	stack_add(note, task, regs, false);
+	python_frames_send(note->time);
 }
 
 SEC("tp_btf/sched_waking")

@@ -1,0 +1,25 @@
+/* A code object: a function's name, its file, and the line of each instruction. */
+#pragma once
+
+#include "base/common.h"
+#include "capture/bpf/python_records.h"
+#include "capture/virtual_names.h"
+
+struct code_object {
+	char *name, *file; /* in UTF-8, but for the bytes of a path that are not */
+	uint64_t bytecode;
+	uint32_t bytecode_size;
+	uint32_t first_line;
+	struct buffer lines;
+	struct map frames; /* by instruction: the address of its virtual frame */
+};
+
+struct code_object *code_object_new(const struct python_code_record *record);
+void code_object_free(struct code_object *code);
+
+/* 0 for an instruction that has no line, as some that the compiler adds do not. */
+uint32_t code_object_line(const struct code_object *code, uint64_t instruction);
+
+/* The address of the virtual frame for that line. */
+uint64_t code_object_frame(struct code_object *code, uint64_t instruction,
+			   struct virtual_names *names);

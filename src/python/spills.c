@@ -1,0 +1,48 @@
+#include "python/spills.h"
+
+#include "binary/object.h"
+
+/* A compiler restores what it has spilled before the end of the basic block. */
+#define BYTES_SEARCHED 48
+#define LOAD_BYTES_MOST 8
+
+/* The displacement of `mov N(%rsp), %r64` if these bytes are one; or else -1. */
+static int32_t load_displacement(const uint8_t *code)
+{
+	int32_t wide;
+
+	if ((code[0] & ~4) != 0x48 || code[1] != 0x8b || (code[2] & 7) != 4 || code[3] != 0x24)
+		return -1;
+	memcpy(&wide, code + 4, sizeof wide);
+	return (const int32_t[]){ 0, (int8_t)code[4], wide, -1 }[code[2] >> 6];
+}
+
+/* Nothing is decoded, so a word may be named that is not loaded. That only widens the search. */
+static uint64_t spills_find(const struct place *place)
+{
+	uint8_t code[BYTES_SEARCHED + LOAD_BYTES_MOST];
+	uint64_t words = 0;
+
+	if (pread(object_fd(module_object(place->module)), code, sizeof code,
+		  (off_t)place->offset) != sizeof code)
+		return 0;
+	for (size_t at = 0; at < BYTES_SEARCHED; at++) {
+		uint32_t displacement = load_displacement(code + at);
+		if (displacement % 8 == 0 && displacement / 8 < 64)
+			words |= UINT64_C(1) << displacement / 8;
+	}
+	return words;
+}
+
+uint64_t spills_at(struct map *cache, const struct place *place)
+{
+	if (!place->is_return)
+		return 0;
+
+	uint64_t *words = map_get(cache, (uintptr_t)place);
+	if (!words) {
+		map_put(cache, (uintptr_t)place, words = NEW(uint64_t));
+		*words = spills_find(place);
+	}
+	return *words;
+}
