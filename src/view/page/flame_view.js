@@ -37,8 +37,7 @@ export class FlameView {
     /** @type {Box | undefined} */
     this.hovered = undefined;
     this.sheet = new Sheet(byId("flame"), () => this.draw());
-    // The height is the deepest stack's, so that what is below does not jump at every zoom.
-    this.sheet.box.style.height = `${(profile.stacks.greatestDepth + 1) * BOX_HEIGHT}px`;
+    this.mostRows = 1;
     this.sideButtons = SIDES.map(({ name }, i) => button(() => this.setSide(i), name));
     if (profile.baseline) byId("sides").append("Width", ...this.sideButtons);
     showLegend(profile);
@@ -85,6 +84,9 @@ export class FlameView {
     this.laidWidth = this.sheet.width;
     this.rows = sizeOf(this.zoom.cost) ? layOut(this.tree, this.zoom, this.laidWidth, sizeOf) : [];
     if (!this.placeOf(this.cursor)) this.cursor = this.zoom;
+    // The box never shrinks, so that what is below it does not jump at every zoom.
+    this.mostRows = Math.max(this.mostRows, this.rows.length);
+    this.sheet.box.style.height = `${this.mostRows * BOX_HEIGHT}px`;
     this.sheet.setExtent(this.rows.length * BOX_HEIGHT);
     this.sideButtons.forEach((each, i) => setPressed(each, i === this.side));
     setPressed(byId("invert"), this.tree.isInverted);

@@ -13,7 +13,7 @@ export class Lane {
     this.count = 0;
     this.running = 0;
     this.binned = { key: "", bins: new Float64Array(0) };
-    this.sifted = { key: "", waits: /** @type {number[]} */ ([]) };
+    this.sifted = { key: "", waits: new Int32Array(0) };
   }
 
   /**
@@ -44,24 +44,31 @@ export class Lane {
   }
 
   /**
-   * The waits that take at least `least` of a range. A sum of many short waits overlaps the waits
-   * before it, and is left out, since it has no place of its own.
+   * The waits that take at least `least` of a range.
    * @param {number[]} range @param {number} least
    */
   longWaits(range, least) {
-    const key = `${range} ${least}`, { samples } = this, { time, weight, state } = samples;
-    if (key === this.sifted.key) return this.sifted.waits;
-
-    const waits = [];
-    for (let at = 0, previous = 0; at < this.count; at++) {
-      const i = this.members[at];
-      if (state[i] === RUNNING) continue;
-      const standsAlone = time[i] - weight[i] > previous - least;
-      if (standsAlone && samples.within(i, range) >= least) waits.push(i);
-      previous = time[i];
+    const key = `${range} ${least}`, { samples } = this;
+    if (key !== this.sifted.key) {
+      const waits = this.members.filter((i, at) =>
+        samples.state[i] !== RUNNING && samples.within(i, range) >= least && this.isUnbroken(at));
+      this.sifted = { key, waits };
     }
-    this.sifted = { key, waits };
-    return waits;
+    return this.sifted.waits;
+  }
+
+  /**
+   * A sum of many short waits is not: other samples fill much of the time that it claims.
+   * @param {number} at
+   */
+  isUnbroken(at) {
+    const { samples, members } = this, { time, weight } = samples, i = members[at];
+    const span = [time[i] - weight[i], time[i]];
+    let room = weight[i] / 10;
+    for (let other = at - 1; other >= 0 && room > 0 && time[members[other]] > span[0]; other--) {
+      room -= samples.within(members[other], span);
+    }
+    return room > 0;
   }
 
   /**

@@ -33,7 +33,6 @@ export class Stacks {
     this.nextSibling = new Int32Array(count);
     /** Whether its function is not among its callers, so that recursion can be counted once. */
     this.isOutermost = new Uint8Array(count);
-    this.greatestDepth = 0;
   }
 
   /** @param {number} stack @param {number} parent @param {number} func */
@@ -51,11 +50,10 @@ export class Stacks {
   survey(functionCount) {
     const { parent, func, firstChild, nextSibling, isOutermost } = this;
     const open = new Int32Array(functionCount);
-    for (let at = firstChild[0], depth = 0; at;) {
+    for (let at = firstChild[0]; at;) {
       isOutermost[at] = open[func[at]]++ ? 0 : 1;
-      this.greatestDepth = Math.max(this.greatestDepth, ++depth);
       let next = firstChild[at];
-      for (; at && !next; at = parent[at], depth--) {
+      for (; at && !next; at = parent[at]) {
         open[func[at]]--;
         next = nextSibling[at];
       }

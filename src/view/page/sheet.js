@@ -13,7 +13,8 @@ export class Sheet {
     box.addEventListener("scroll", hideTip);
     box.addEventListener("pointerleave", hideTip);
     for (const type of ["scroll", "focus", "blur"]) box.addEventListener(type, draw);
-    new ResizeObserver(draw).observe(box);
+    // Drawing may resize the box, which its observer may not do.
+    new ResizeObserver(() => requestAnimationFrame(draw)).observe(box);
   }
 
   get width() {
