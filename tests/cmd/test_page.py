@@ -148,6 +148,8 @@ class TestInChromium:
         lock = waits.index(["kin", "lock door", "knock", "tally"])
         page.press("4", *["ArrowDown"] * lock)
         assert re.search(r"Waited\n.*\bknock\b.*Woken by\n.*\blinger\b", page.text("#wait"), re.S)
+        tips = (page.tip(page.lane(x / 20, row)) for x in range(19, 4, -1) for row in (1, 2))
+        assert any(tip[1:2] == ["[blocked: lock door], in knock"] for tip in tips)
 
         wall, *parts = map(amount, page.each("#measures b", "it.textContent"))
         assert wall == pytest.approx(sum(parts), rel=0.02) and parts[2] > 400e6
