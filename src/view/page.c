@@ -10,7 +10,8 @@ extern const unsigned long page_document_size;
 
 struct writer {
 	struct output *output;
-	struct tuples texts;	      /* by address */
+	VECTOR(const char *) texts;
+	struct tuples addresses;      /* of the texts */
 	uint64_t above[MOST_COLUMNS]; /* the table's last row */
 };
 
@@ -52,7 +53,11 @@ static void name_add(struct buffer *out, const char *name)
 
 static uint32_t text_number(struct writer *writer, const char *text)
 {
-	return tuples_intern(&writer->texts, &(uint64_t){ (uintptr_t)text });
+	uint32_t number = tuples_intern(&writer->addresses, &(uint64_t){ (uintptr_t)text });
+
+	if (number == writer->texts.count)
+		*VECTOR_ADD(&writer->texts) = text;
+	return number;
 }
 
 /* The sign is the lowest bit. A digit has five bits, lowest first, and a sixth if more follow. */
@@ -177,7 +182,7 @@ static struct error *texts_write(struct writer *writer)
 	for (size_t i = 0; i < writer->texts.count; i++) {
 		if (i)
 			buffer_add_char(out, ',');
-		name_add(out, (const char *)(uintptr_t)*tuples_get(&writer->texts, i));
+		name_add(out, writer->texts.items[i]);
 		TRY(output_relieve(writer->output));
 	}
 	buffer_add_char(out, ']');
@@ -186,12 +191,13 @@ static struct error *texts_write(struct writer *writer)
 
 static void writer_cleanup(struct writer *writer)
 {
-	tuples_cleanup(&writer->texts);
+	free(writer->texts.items);
+	tuples_cleanup(&writer->addresses);
 }
 
 struct error *page_write(struct output *output, const struct page *page)
 {
-	AUTO(writer) struct writer writer = { output, .texts = { 1 } };
+	AUTO(writer) struct writer writer = { output, .addresses = { 1 } };
 	struct buffer *out = &output->buffer;
 
 	buffer_add(out, page_document, page_document_size);

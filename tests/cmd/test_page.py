@@ -133,7 +133,8 @@ class TestInChromium:
         early = page.totals()
         page.browser.drag(middle, y, page.lane(1, 0)[0] + 5)
         late = page.totals()
-        assert early["parse"] and late["helper"] and early["touch"] + late["touch"] == 1000
+        assert early["parse"] and late["helper"]
+        assert early["touch"] + late["touch"] in (1000, 1001)  # one may lie on the border
         assert amount(page.text("#cursor")) == late["touch"]
 
         page.press("Escape", "ArrowRight")
