@@ -28,7 +28,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
         return
     options = ["record", "-g", "-N", "-F", "4000", "-o", str(setting.scratch / "python.data")]
     sonde = [str(setting.build / "sonde"), *options]
-    ways = {
+    ways: dict[str, list[str]] = {
         "unrecorded": [],
         "sonde -g": sonde,
         "sonde -g, without BPF": WITHOUT_BPF + sonde,

@@ -27,8 +27,8 @@ static const uint8_t *page_fetch(struct python_remote *remote, uint64_t address)
 {
 	size_t slot = address / PAGE_BYTES % PAGES_HELD;
 	struct iovec here = { remote->pages[slot], PAGE_BYTES };
-	struct iovec there = { (void *)address,
-			       PAGE_BYTES }; /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	struct iovec there = { (void *)address, PAGE_BYTES };
 
 	if (remote->addresses[slot] == address)
 		return address ? remote->pages[slot] : NULL;

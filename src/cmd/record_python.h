@@ -29,8 +29,9 @@ struct error *python_feed_hear(struct python_feed *feed,
 			       const struct perf_event_header *header) MUST_CHECK;
 void python_feed_take(struct python_feed *feed, const struct perf_record *record);
 
-/* For wait_notes: reads the frames of a thread that has been found asleep. */
-void python_feed_complete(void *feed, struct wait_note *note);
+/* For wait_notes, whose context is a feed: reads the frames of a thread that has been found asleep.
+ */
+void python_feed_complete(void *context, struct wait_note *note);
 
 /* The walker's stack for the sample, with its Python frames. Valid until the next call. */
 struct stack python_feed_stack(struct python_feed *feed, const struct perf_record *sample);

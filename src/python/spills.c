@@ -2,8 +2,7 @@
 
 #include "binary/object.h"
 
-/* A compiler restores what it has spilled before the end of the basic block. */
-#define BYTES_SEARCHED 48
+#define BYTES_SEARCHED 160
 #define LOAD_BYTES_MOST 8
 
 /* The displacement of `mov N(%rsp), %r64` if these bytes are one; or else -1. */
@@ -17,6 +16,12 @@ static int32_t load_displacement(const uint8_t *code)
 	return (const int32_t[]){ 0, (int8_t)code[4], wide, -1 }[code[2] >> 6];
 }
 
+/* The code for each instruction ends with `jmp *%r64`, to that for the next. */
+static bool code_dispatches(const uint8_t *code)
+{
+	return code[0] == 0xff && (code[1] & ~7) == 0xe0;
+}
+
 /* Nothing is decoded, so a word may be named that is not loaded. That only widens the search. */
 static uint64_t spills_find(const struct place *place)
 {
@@ -26,7 +31,7 @@ static uint64_t spills_find(const struct place *place)
 	if (pread(object_fd(module_object(place->module)), code, sizeof code,
 		  (off_t)place->offset) != sizeof code)
 		return 0;
-	for (size_t at = 0; at < BYTES_SEARCHED; at++) {
+	for (size_t at = 0; at < BYTES_SEARCHED && !code_dispatches(code + at); at++) {
 		uint32_t displacement = load_displacement(code + at);
 		if (displacement % 8 == 0 && displacement / 8 < 64)
 			words |= UINT64_C(1) << displacement / 8;

@@ -8,7 +8,7 @@
 #include "stack/place.h"
 
 /*
- * A bit for each word from the stack pointer up that is loaded just after a return to `place`.
+ * A bit for each word from the stack pointer up that is loaded soon after a return to `place`.
  * `cache` starts as zero, and is for map_free_values().
  */
 uint64_t spills_at(struct map *cache, const struct place *place);
