@@ -5,6 +5,7 @@ if not criterion.found() or not lld.found()
 endif
 
 unit_sources = files(
+  'abi/jit_label.c',
   'abi/perf_record.c',
   'analysis/call_summary.c',
   'analysis/payload.c',

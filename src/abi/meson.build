@@ -2,6 +2,7 @@ sources += files(
   'counts.c',
   'event_names.c',
   'jit_code.c',
+  'jit_label.c',
   'perf_event.c',
   'perf_record.c',
 )

@@ -56,6 +56,23 @@ static bool word_is_assignment(const char *word)
 	return length && word[length] == '=' && !isdigit((unsigned char)*word);
 }
 
+char **child_program(char **words)
+{
+	while (*words && word_is_assignment(*words))
+		words++;
+	return words;
+}
+
+const char *child_variable(char **words, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (char **word = child_program(words); word > words; word--)
+		if (!strncmp(word[-1], name, length) && word[-1][length] == '=')
+			return word[-1] + length + 1;
+	return getenv(name);
+}
+
 /* Without CAP_SYS_ADMIN, the price of a filter is that set-uid programs gain nothing. */
 static bool filter_install(const struct sock_fprog *program)
 {
@@ -86,19 +103,15 @@ static _Noreturn void child_run(int channel, const char *path, char **words, cha
 	_exit(STATUS_NOT_FOUND);
 }
 
-struct error *child_spawn(struct child *child, char **argv, int output)
+struct error *child_spawn(struct child *child, char **words, int output)
 {
 	AUTO_FREE char *path = NULL;
-	const char *search = getenv("PATH");
-	char **words = argv;
+	char **argv = child_program(words);
 	int ends[2];
 
-	for (; *argv && word_is_assignment(*argv); argv++)
-		if (!strncmp(*argv, "PATH=", strlen("PATH=")))
-			search = *argv + strlen("PATH=");
 	if (!*argv)
 		return error_status(error_new("a command must follow %s", argv[-1]), STATUS_USAGE);
-	TRY(program_find(argv[0], search, &path));
+	TRY(program_find(argv[0], child_variable(words, "PATH"), &path));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot start %s", argv[0]);
 

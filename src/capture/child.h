@@ -21,11 +21,16 @@ struct child {
 		filter; /* a seccomp program for it to take on when it is released, or empty */
 };
 
+/* The words after any VAR=value. */
+char **child_program(char **words);
+/* The value that the command would find in its environment; or NULL. */
+const char *child_variable(char **words, const char *name);
+
 /*
  * Leading VAR=value words set its environment alone. `output` becomes its standard output. Fails
  * with the shell's status, 126 or 127, if the program cannot be found in PATH.
  */
-struct error *child_spawn(struct child *child, char **argv, int output) MUST_CHECK;
+struct error *child_spawn(struct child *child, char **words, int output) MUST_CHECK;
 void child_release(struct child *child);
 
 /* Whether it has ended. Waits up to that long for it to, or until a signal comes. */

@@ -27,6 +27,7 @@ sources += files(
   'record_lives.c',
   'record_notes.c',
   'record_python.c',
+  'record_runtimes.c',
   'record_spans.c',
   'record_stack.c',
   'record_values.c',

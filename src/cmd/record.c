@@ -24,6 +24,8 @@ static const struct option record_options[] = {
 	  AT(off_cpu) },
 	{ 0, "latency", NULL, "Record what 'sonde report --latency' needs: the context switches.",
 	  AT(latency) },
+	{ 0, "runtimes", NULL, "Have any Node.js or JVM that the command starts name its code.",
+	  AT(readies_runtimes), .ours = true },
 	RECORD_OPTIONS,
 };
 /* clang-format on */

@@ -25,6 +25,7 @@ struct record_settings {
 	enum choice no_inherit;
 	bool whole_stacks, timestamps;
 	bool off_cpu, latency;
+	bool readies_runtimes;	  /* Node.js and the JVM are made to name their code */
 	bool cgroup_leads;	  /* -G came before any event, and so is for all */
 	bool lacks_pmu;		  /* so the default event is cpu-clock */
 	VECTOR(uint64_t) toggles; /* times from the start: on, off, on... */
@@ -37,8 +38,8 @@ struct record_settings {
 		bool by_signal;
 		uint64_t size, time; /* or 0 */
 	} switching;
-	bool counts; /* the totals of stat are stored too */
-	bool packs;  /* and the names of the addresses, as by `sonde pack` */
+	bool counts;	   /* the totals of stat are stored too */
+	bool packs;	   /* and the names of the addresses, as by `sonde pack` */
 	bool packs_source; /* and the text of their lines; it implies `packs` */
 	bool no_cache, quiet, verbose, dry_run;
 	struct record_ending *ending; /* or NULL */

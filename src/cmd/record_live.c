@@ -23,6 +23,7 @@ enum watched {
 struct session {
 	struct record_settings *settings;
 	struct child child;
+	struct runtimes runtimes;
 	struct control control;
 	struct sampler *sampler; /* NULL only if there is a tracer */
 	struct target traced;
@@ -59,6 +60,7 @@ static void session_cleanup(struct session *session)
 	control_cleanup(&session->control);
 	fd_cleanup(&session->signals);
 	child_cleanup(&session->child);
+	runtimes_cleanup(&session->runtimes);
 }
 
 static struct error *switching_prepare(struct session *session)
@@ -156,8 +158,11 @@ static struct error *session_open(struct session *session)
 	const char *path = settings->output_path;
 	bool takes_output = !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 
+	if (settings->readies_runtimes)
+		runtimes_open(&session->runtimes, settings);
 	if (settings->command)
-		TRY(child_spawn(&session->child, settings->command,
+		TRY(child_spawn(&session->child,
+				session->runtimes.command.items ?: settings->command,
 				takes_output ? STDERR_FILENO : STDOUT_FILENO));
 	if (settings->records_command)
 		settings->target.command = session->child.pid;
@@ -172,6 +177,8 @@ static struct error *session_open(struct session *session)
 	TRY(recorder_open(&session->recorder, settings, session->sampler, &session->copying,
 			  settings->traces ? &session->calls : NULL,
 			  settings->off_cpu ? &session->waits : NULL));
+	if (settings->readies_runtimes)
+		session->recorder.runtimes = &session->runtimes;
 	notes_of_start(settings, session->sampler);
 	if (session->waits.obstacle && !settings->quiet)
 		report_obstacle("waits are watched from /proc, so the briefest have no stack, and "
@@ -237,6 +244,12 @@ static bool descendants_have_ended(struct session *session)
 	return target_has_ended(session);
 }
 
+/* How long an interrupted command has to end. A JVM's names come after its shutdown hooks. */
+static uint64_t grace_of(const struct session *session)
+{
+	return runtimes_owe_names(&session->runtimes) ? 20 * GRACE : GRACE;
+}
+
 static bool session_is_over(struct session *session)
 {
 	bool command_runs = session->child.pid && !child_reap(&session->child, 0);
@@ -245,7 +258,7 @@ static bool session_is_over(struct session *session)
 	if (command_runs)
 		interrupt_forward(session->child.pid);
 	if (interrupt_arrived() && session->stop_at == NEVER)
-		session->stop_at = command_runs ? now + GRACE : now;
+		session->stop_at = command_runs ? now + grace_of(session) : now;
 	if (now >= session->stop_at || session->control.wants_stop || session->recorder.is_full)
 		return true;
 	if (session->settings->records_command)

@@ -182,5 +182,7 @@ void notes_of_end(const struct recorder *recorder)
 		backend_doubts_report(recorder->calls->tracer);
 	if (recorder->waits)
 		waits_tell(recorder->waits);
+	if (recorder->runtimes)
+		runtimes_advise(recorder->runtimes, recorder->jits, recorder->machine);
 	faults_tell(recorder);
 }

@@ -107,6 +107,8 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	TRY(perf_record_decode(source->events, *ret, &record));
 	if (recorder->waits)
 		wait_feed_hear(recorder->waits, &record);
+	if (recorder->runtimes)
+		runtimes_hear(recorder->runtimes, recorder->jits, &record);
 	if ((*ret)->type != PERF_RECORD_MMAP2 && (*ret)->type != PERF_RECORD_EXIT)
 		return NULL;
 	if ((*ret)->type == PERF_RECORD_MMAP2 && record.mapping.protection & PROT_EXEC)

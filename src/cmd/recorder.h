@@ -3,6 +3,7 @@
 
 #include "capture/virtual_names.h"
 #include "cmd/record_calls.h"
+#include "cmd/record_runtimes.h"
 #include "cmd/record_stack.h"
 #include "cmd/record_waits.h"
 #include "datafile/writer.h"
@@ -30,6 +31,7 @@ struct recorder {
 	struct places *places;
 	struct walker *walker;
 	struct jit_watch *jits;
+	struct runtimes *runtimes;   /* NULL, unless its owner sets it before the first pump */
 	struct stack_copier *copier; /* or NULL */
 	struct virtual_names virtuals;
 	struct python_feed python;

@@ -11,4 +11,5 @@ sources += files(
   'system.c',
   'topology.c',
   'tracefs.c',
+  'v8_logs.c',
 )

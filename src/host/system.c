@@ -94,6 +94,15 @@ bool system_process_runs(uint32_t pid)
 			  strtoul(system_field(status, "Threads"), NULL, 10) > 1);
 }
 
+uint32_t system_process_own_pid(uint32_t pid)
+{
+	AUTO_FREE char *status = system_read("/proc/%u/status", pid);
+
+	for (char *at = (char *)system_field(status, "NSpid"); *at == '\t';)
+		pid = strtoul(at + 1, &at, 10);
+	return pid;
+}
+
 void system_process_age(uint32_t pid, uint64_t *ret)
 {
 	AUTO_FREE char *line = system_read("/proc/%u/stat", pid);

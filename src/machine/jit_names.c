@@ -1,12 +1,14 @@
 #include "machine/jit_names.h"
 
 #include "abi/jit_code.h"
+#include "abi/jit_label.h"
 #include "machine/space.h"
 
 #define DOUBT "[reused: "
 
 struct naming {
-	struct symbol symbol;
+	struct symbol symbol; /* first, so that one is the other */
+	const struct source_frame *function;
 	struct jit_moment moment;
 };
 
@@ -15,7 +17,8 @@ struct jit_names {
 	VECTOR(struct naming *) namings;
 	size_t begun, settled; /* how many have reached their earliest moment, and their latest */
 	struct space *now;
-	struct map doubts; /* symbols, by name */
+	struct map doubts;    /* namings, by name */
+	struct map functions; /* by identity */
 };
 
 struct jit_names *jit_names_new(struct strings *strings)
@@ -30,10 +33,9 @@ void jit_names_free(struct jit_names *names)
 {
 	VECTOR_EACH(naming, &names->namings)
 		free(*naming);
-	MAP_EACH(entry, &names->doubts)
-		free(entry->value);
 	free(names->namings.items);
-	map_cleanup(&names->doubts);
+	map_free_values(&names->doubts);
+	map_free_values(&names->functions);
 	space_release(names->now);
 	free(names);
 }
@@ -43,6 +45,36 @@ static struct mapping symbol_mapping(const struct symbol *symbol)
 	return (struct mapping){ symbol->start, symbol->start + symbol->size, .symbol = symbol };
 }
 
+static const char *part_intern(struct jit_names *names, struct bytes part)
+{
+	return strings_intern(names->strings, (const char *)part.data, part.size);
+}
+
+static const struct source_frame *function_intern(struct jit_names *names, const char *name)
+{
+	struct jit_label label = jit_label_parse(name);
+	uint64_t key = (uintptr_t)part_intern(names, label.identity);
+	struct source_frame *function = map_get(&names->functions, key);
+
+	if (function)
+		return function;
+	map_put(&names->functions, key, function = NEW(struct source_frame));
+	*function = (struct source_frame){ part_intern(names, label.function),
+					   label.file.size ? part_intern(names, label.file) : NULL,
+					   label.line };
+	if (label.line && !label.function.size) {
+		AUTO_FREE char *text = string_format("(anonymous %s:%u)",
+						     basename(function->file ?: ""), label.line);
+		function->function = strings_intern(names->strings, text, strlen(text));
+	}
+	return function;
+}
+
+const struct source_frame *jit_name_function(const struct symbol *symbol)
+{
+	return ((const struct naming *)symbol)->function;
+}
+
 void jit_names_add(struct jit_names *names, struct bytes codes)
 {
 	struct cursor cursor = { codes };
@@ -50,10 +82,13 @@ void jit_names_add(struct jit_names *names, struct bytes codes)
 
 	for (struct jit_code code; jit_code_take(&cursor, &code);) {
 		const char *text = code.name.size ? (const char *)code.name.data : "";
-		const char *name =
-			strings_intern(names->strings, text, strnlen(text, code.name.size));
+		AUTO_FREE char *name =
+			string_format("%.*s", (int)strnlen(text, code.name.size), text);
+		const struct source_frame *function = function_intern(names, name);
 		struct naming *naming = *VECTOR_ADD(&names->namings) = NEW(struct naming);
-		*naming = (struct naming){ { code.start, code.size, name }, code.moment };
+		*naming = (struct naming){ { code.start, code.size, function->function },
+					   function,
+					   code.moment };
 	}
 	for (size_t i = names->namings.count; are_first && i--;)
 		space_map(&names->now, symbol_mapping(&names->namings.items[i]->symbol));
@@ -91,17 +126,19 @@ static const struct symbol *doubt_make(struct jit_names *names, const struct riv
 		rivals->several
 			? string_format(DOUBT "%s or others]", rivals->new_name)
 			: string_format(DOUBT "%s or %s]", rivals->old_name, rivals->new_name);
-	const char *name = strings_intern(names->strings, text, strlen(text));
-	uint64_t key = (uintptr_t)name;
-	struct symbol *doubt;
+	const struct source_frame *function = function_intern(names, text);
+	uint64_t key = (uintptr_t)function;
+	struct naming *doubt;
 
 	for (; (doubt = map_get(&names->doubts, key ^ rivals->start << 20)); key++)
-		if (doubt->name == name && doubt->start == rivals->start)
-			return doubt;
-	doubt = NEW(struct symbol);
-	*doubt = (struct symbol){ rivals->start, rivals->end - rivals->start, name };
+		if (doubt->function == function && doubt->symbol.start == rivals->start)
+			return &doubt->symbol;
+	doubt = NEW(struct naming);
+	*doubt =
+		(struct naming){ { rivals->start, rivals->end - rivals->start, function->function },
+				 function };
 	map_put(&names->doubts, key ^ rivals->start << 20, doubt);
-	return doubt;
+	return &doubt->symbol;
 }
 
 static void naming_begin(struct jit_names *names, const struct symbol *symbol)

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "binary/symbols.h"
+#include "binary/object.h"
 
 struct jit_names;
 
@@ -22,4 +22,6 @@ void jit_names_add(struct jit_names *names, struct bytes codes);
 
 /* Time never runs back, and 0 is an unknown one. The symbol lives as long as the names. */
 const struct symbol *jit_names_find(struct jit_names *names, uint64_t address, uint64_t time);
+/* Of a symbol found here. All the code of one function gives one pointer, with its first line. */
+const struct source_frame *jit_name_function(const struct symbol *symbol);
 bool jit_name_is_doubtful(const struct symbol *symbol);

@@ -17,6 +17,7 @@ struct watched {
 	int tmp; /* its own /tmp; -1 once it has ended */
 	char *map_name;
 	int dump; /* or -1 */
+	bool is_adopted;
 	uid_t owner;
 	int64_t started; /* by the time of day */
 
@@ -42,10 +43,34 @@ struct jit_watch *jit_watch_new(clockid_t clock)
 	return watch;
 }
 
-static void watched_free(struct watched *process)
+static int64_t nanoseconds(struct timespec time)
 {
+	return time.tv_sec * (int64_t)(1000 * MILLISECOND) + time.tv_nsec;
+}
+
+/* Anyone can write to /tmp, and an earlier process with the same id may have left a map there. */
+static bool map_is_own(const struct watched *process, const struct stat *file)
+{
+	return (!file->st_uid || file->st_uid == process->owner) &&
+	       nanoseconds(file->st_mtim) >= process->started;
+}
+
+static void files_release(struct watched *process)
+{
+	struct stat file;
+
+	if (process->is_adopted &&
+	    !fstatat(process->tmp, process->map_name, &file, AT_SYMLINK_NOFOLLOW) &&
+	    map_is_own(process, &file))
+		unlinkat(process->tmp, process->map_name, 0);
+	process->is_adopted = false;
 	fd_cleanup(&process->tmp);
 	fd_cleanup(&process->dump);
+}
+
+static void watched_free(struct watched *process)
+{
+	files_release(process);
 	jit_dump_cleanup(&process->dump_reader);
 	buffer_cleanup(&process->last_line);
 	buffer_cleanup(&process->mapped);
@@ -71,28 +96,12 @@ void jit_watch_free(struct jit_watch *watch)
 	free(watch);
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-	return time.tv_sec * (int64_t)(1000 * MILLISECOND) + time.tv_nsec;
-}
-
 static int64_t clock_read(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(clock, &now);
 	return nanoseconds(now);
-}
-
-/* The last number on the line: the id in the innermost namespace. */
-static unsigned long own_pid(const char *status, uint32_t pid)
-{
-	char *at = (char *)system_field(status, "NSpid");
-	unsigned long last = pid;
-
-	while (*at == '\t')
-		last = strtoul(at + 1, &at, 10);
-	return last;
 }
 
 /* One that has ended already is taken to have lived here, as us, in the last few seconds. */
@@ -106,7 +115,7 @@ static void process_describe(struct watched *process)
 	if (process->tmp < 0)
 		process->tmp = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	free(process->map_name);
-	process->map_name = string_format("perf-%lu.map", own_pid(status ?: "", process->pid));
+	process->map_name = string_format("perf-%u.map", system_process_own_pid(process->pid));
 	process->owner = status ? strtoul(system_field(status, "Uid"), NULL, 10) : getuid();
 	system_process_age(process->pid, &age);
 	process->started = clock_read(CLOCK_REALTIME) - (int64_t)(age + 2 * LONGEST_TICK);
@@ -124,13 +133,6 @@ static struct watched *process_watch(struct jit_watch *watch, uint32_t pid)
 	if (!map_put(&watch->running, pid, process))
 		process_describe(process);
 	return process;
-}
-
-/* Anyone can write to /tmp, and an earlier process with the same id may have left a map there. */
-static bool map_is_own(const struct watched *process, const struct stat *file)
-{
-	return (!file->st_uid || file->st_uid == process->owner) &&
-	       nanoseconds(file->st_mtim) >= process->started;
 }
 
 /* Whole lines that have not been taken yet. A map that was written anew is taken anew. */
@@ -236,8 +238,7 @@ static void exit_apply(struct jit_watch *watch, uint32_t pid)
 		return;
 	map_poll(watch, process);
 	dump_poll(watch, process);
-	fd_cleanup(&process->tmp);
-	fd_cleanup(&process->dump);
+	files_release(process);
 	map_remove(&watch->running, pid);
 }
 
@@ -254,6 +255,18 @@ void jit_watch_apply(struct jit_watch *watch, const struct perf_record *record)
 		process_watch(watch, record->pid);
 	else if (jit_dump_is_path(record->mapping.path))
 		dump_open(process_watch(watch, record->pid), &record->mapping);
+}
+
+void jit_watch_adopt(struct jit_watch *watch, uint32_t pid)
+{
+	process_watch(watch, pid)->is_adopted = true;
+}
+
+bool jit_watch_has_names(const struct jit_watch *watch, uint32_t pid)
+{
+	const struct watched *process = map_get(&watch->by_pid, pid);
+
+	return process && process_codes(process).size;
 }
 
 void jit_watch_poll(struct jit_watch *watch)

@@ -23,6 +23,9 @@ DEFINE_CLEANUP(jit_watch, struct jit_watch, jit_watch_free)
 void jit_watch_apply(struct jit_watch *watch, const struct perf_record *record);
 /* Lets go of all that is known of a process, if it has ended. */
 void jit_watch_forget(struct jit_watch *watch, uint32_t pid);
+/* Its map is there only for us, so it is removed when the process or the watch ends. */
+void jit_watch_adopt(struct jit_watch *watch, uint32_t pid);
+bool jit_watch_has_names(const struct jit_watch *watch, uint32_t pid);
 /* The more often it is called, the more exact the times. */
 void jit_watch_poll(struct jit_watch *watch);
 

@@ -17,7 +17,7 @@ struct places {
 	VECTOR(struct known_place *) blocks;
 	uint32_t count;
 	struct map by_hash;
-	struct map functions; /* by symbol */
+	struct map functions; /* by symbol, or by a JIT's function */
 	struct strings names;
 };
 
@@ -75,6 +75,14 @@ const struct place *places_at(const struct places *places, uint32_t number)
 		       : NULL;
 }
 
+/* NULL but for a JIT's code that has a name. */
+static const struct source_frame *place_jit_function(const struct place *place)
+{
+	return place->jit_symbol && place->module->kind == MODULE_JIT
+		       ? jit_name_function(place->jit_symbol)
+		       : NULL;
+}
+
 struct function *place_function(struct places *places, const struct place *place)
 {
 	struct known_place *known = (struct known_place *)place;
@@ -87,11 +95,13 @@ struct function *place_function(struct places *places, const struct place *place
 		place->jit_symbol ?: module_symbol(place->module, place->offset - place->is_return);
 	if (!symbol)
 		return NULL;
-	known->function = map_get(&places->functions, (uintptr_t)symbol);
+
+	uint64_t key = (uintptr_t)place_jit_function(place) ?: (uintptr_t)symbol;
+	known->function = map_get(&places->functions, key);
 	if (!known->function) {
 		known->function = NEW(struct function);
 		*known->function = (struct function){ .symbol = symbol, .module = place->module };
-		map_put(&places->functions, (uintptr_t)symbol, known->function);
+		map_put(&places->functions, key, known->function);
 	}
 	return known->function;
 }
@@ -117,7 +127,7 @@ uint64_t place_displacement(const struct place *place)
 	if (!function || place->module->kind == MODULE_VIRTUAL ||
 	    !module_address(place->module, place->offset - place->is_return, &address))
 		return 0;
-	return address + place->is_return - function->symbol->start;
+	return address + place->is_return - (place->jit_symbol ?: function->symbol)->start;
 }
 
 size_t place_source(struct places *places, const struct place *place, const struct inlined **ret)
@@ -131,6 +141,9 @@ size_t place_source(struct places *places, const struct place *place, const stru
 						     place->offset };
 		frames = &interpreted;
 		known->source_count = 1;
+	} else if (!known->has_source && place_jit_function(place)) {
+		frames = place_jit_function(place);
+		known->source_count = frames->file != NULL;
 	} else if (!known->has_source && place->module) {
 		known->source_count =
 			module_source(place->module, place->offset - place->is_return, &frames);

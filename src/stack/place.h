@@ -6,7 +6,7 @@
 
 #include "machine/module.h"
 
-/* One for each symbol of each module. */
+/* One for each symbol of each module; but one for all that a JIT has made of a function. */
 struct function {
 	const char *name; /* NULL until function_name() is called */
 	const struct symbol *symbol;
