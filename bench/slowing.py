@@ -28,11 +28,9 @@ def perf(setting: Setting, *options: str) -> list[str]:
 def slowdowns(setting: Setting, title: str, work: str, ways: dict[str, list[str]]) -> list[float]:
     """In percent: the median, over the rounds, of each way against the bare run beside it."""
     timed = ["bash", "-c", f"LC_ALL=C; TIMEFORMAT='took %R'; time {work}"]
+    commands = [timed, *(way + timed for way in ways.values())]
     turns = [
-        [
-            float(re.findall(r"took (\S+)", measure([*way, *timed]).printed)[0])
-            for way in [[], *ways.values()]
-        ]
+        [float(re.findall(r"took (\S+)", measure(command).printed)[0]) for command in commands]
         for _ in range(setting.rounds)
     ]
     bare, *others = zip(*turns)

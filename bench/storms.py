@@ -27,7 +27,9 @@ def compare(
         "untraced": [],
         "sonde": [str(setting.build / "sonde"), *common],
         "perf": ["perf", *common, "-m", "16M"],
-    } | ({"floor": floor} if floor else {})
+    }
+    if floor:
+        ways["floor"] = floor
     runs: dict[str, list[float]] = {way: [] for way in ways}
     for turn in range(setting.rounds):
         for way, prefix in ways.items():

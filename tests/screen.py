@@ -1,7 +1,9 @@
 """A shell in a tmux of its own, to type at and to read as a user does."""
 
+import contextlib
 import os
 import shlex
+import signal
 import subprocess
 import time
 
@@ -21,6 +23,10 @@ class Screen:
         return self
 
     def __exit__(self, *_):
+        """A hang-up during LeakSanitizer's closing check can leave a process spinning."""
+        with contextlib.suppress(OSError):
+            if self.sonde.folder.samefile(f"/proc/{self.pid}/cwd"):
+                os.kill(self.pid, signal.SIGKILL)
         self.tmux("kill-server")
 
     def tmux(self, *words):

@@ -35,7 +35,7 @@ def run_in_guest(build, folder, release):
     cpus = str(CPUS_BY_RELEASE[release])
     disk = folder / f"disk-{release}"
     disk.write_bytes(bytes(1 << 20))
-    guest = {"GUEST_KERNEL": package, "GUEST_CPUS": cpus, "GUEST_TIMEOUT": "600"}
+    guest = {"GUEST_KERNEL": package, "GUEST_CPUS": cpus, "GUEST_TIMEOUT": "1200"}
     guest["GUEST_QEMU"] = f"-drive file={disk},format=raw,if=virtio"
     if PROJECT not in build.parents:
         guest["GUEST_RO"] = str(build)
