@@ -48,6 +48,15 @@ READINGS = (
     Reading("script", CALLCHAINS, "script", 2),
     Reading("export folded", CALLCHAINS, "export --format folded", 10, instead="script"),
     Reading(
+        "export whole stacks",
+        WHOLE,
+        "export --format folded --no-inline",
+        10,
+        None,
+        "--no-inline",
+        "script",
+    ),
+    Reading(
         "report whole stacks", WHOLE, "report --stdio --no-children", None, None, "--no-inline"
     ),
 )

@@ -16,7 +16,8 @@ void sites_cleanup(struct sites *sites)
 static uint32_t site_intern(struct sites *sites, struct site site, enum grain grain, bool is_label)
 {
 	const struct place *place = site.place;
-	bool by_address = grain == GRAIN_ADDRESS || (grain > GRAIN_MODULE && !site.function);
+	bool by_address = grain == GRAIN_ADDRESS ||
+			  (grain > GRAIN_MODULE && !site.function && !sites->joins_unnamed);
 	uint64_t identity[IDENTITY_WORDS] = { 0 };
 
 	if (grain < GRAIN_LINE) {

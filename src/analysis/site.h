@@ -27,6 +27,7 @@ struct sites {
 	struct places *places;
 	enum grain grain;
 	bool inlines;
+	bool joins_unnamed; /* all of a module's code without a name is one site */
 
 	VECTOR(struct site) all;
 	struct tuples identities;

@@ -10,7 +10,8 @@ void timeline_open(struct timeline *timeline, const struct perf_event *event, st
 	*timeline = (struct timeline){
 		.event = event,
 		.is_time = perf_event_counts_time(event),
-		.sites = { places, keeps_lines ? GRAIN_LINE : GRAIN_FUNCTION, inlines },
+		.sites = { places, keeps_lines ? GRAIN_LINE : GRAIN_FUNCTION, inlines,
+			   .joins_unnamed = true },
 		.frame_identities = { 4 },
 		.stack_identities = { 1 },
 	};
