@@ -31,6 +31,7 @@ void timeline_cleanup(struct timeline *timeline)
 	tuples_cleanup(&timeline->stack_identities);
 	id_list_cleanup(&timeline->frame_of_site);
 	id_list_cleanup(&timeline->steps);
+	id_list_cleanup(&timeline->trail);
 	map_free_values(&timeline->threads_by_track);
 	strings_cleanup(&timeline->labels);
 }
@@ -93,18 +94,31 @@ static uint32_t frame_of(struct timeline *timeline, uint32_t site)
 	return *known - 1;
 }
 
+static uint32_t stack_extend(struct timeline *timeline, uint32_t parent, uint32_t frame)
+{
+	uint32_t stack = 1 + tuples_intern(&timeline->stack_identities,
+					   &(uint64_t){ (uint64_t)parent << 32 | frame });
+
+	if (stack == timeline->stacks.count)
+		*VECTOR_ADD(&timeline->stacks) = (struct timeline_stack){ parent, frame };
+	return stack;
+}
+
+/* Most of a stack is that of the sample before, and needs no lookup. */
 static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 {
+	id_list *steps = &timeline->steps, *trail = &timeline->trail;
 	uint32_t at = 0;
 
-	timeline->steps.count = 0;
-	sites_of_stack(&timeline->sites, stack, &timeline->steps);
-	VECTOR_EACH(site, &timeline->steps) {
-		struct timeline_stack next = { at, frame_of(timeline, *site) };
-		at = 1 + tuples_intern(&timeline->stack_identities,
-				       &(uint64_t){ (uint64_t)next.parent << 32 | next.frame });
-		if (at == timeline->stacks.count)
-			*VECTOR_ADD(&timeline->stacks) = next;
+	steps->count = 0;
+	sites_of_stack(&timeline->sites, stack, steps);
+	for (size_t depth = 0; depth < steps->count; depth++) {
+		uint32_t frame = frame_of(timeline, steps->items[depth]);
+		uint32_t *last = id_list_at(trail, depth);
+		const struct timeline_stack *known = &timeline->stacks.items[*last];
+		if (!*last || known->parent != at || known->frame != frame)
+			*last = stack_extend(timeline, at, frame);
+		at = *last;
 	}
 	return at;
 }

@@ -75,6 +75,7 @@ struct timeline {
 	struct sites sites;
 	struct tuples frame_identities, stack_identities;
 	id_list frame_of_site, steps;
+	id_list trail; /* by depth: the stack that was last found there */
 	struct map threads_by_track;
 	struct strings labels;
 	uint32_t next_waker;

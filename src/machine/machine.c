@@ -32,6 +32,7 @@ struct machine {
 	struct map cgroups; /* by id */
 	struct space *kernel;
 	struct virtuals virtuals;
+	uint64_t changes;
 };
 
 static const char *intern(struct machine *machine, const char *name)
@@ -187,6 +188,7 @@ static void ksymbol_apply(struct machine *machine, const struct perf_record *rec
 
 void machine_apply(struct machine *machine, const struct perf_record *record)
 {
+	machine->changes += !perf_record_is_switch(record);
 	modules_apply(&machine->modules, record);
 	switch (record->header->type) {
 	case PERF_RECORD_MMAP:
@@ -217,6 +219,11 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 	}
 }
 
+uint64_t machine_version(const struct machine *machine)
+{
+	return machine->changes + 1;
+}
+
 static void mapping_keep(const struct mapping *mapping, void *kept)
 {
 	address_keep(kept, mapping->module);
@@ -226,6 +233,7 @@ void machine_sweep(struct machine *machine)
 {
 	AUTO(map) struct map kept = { 0 };
 
+	machine->changes++;
 	space_visit(machine->kernel, 0, UINT64_MAX, mapping_keep, &kept);
 	MAP_EACH(entry, &machine->processes)
 		space_visit(((struct process *)entry->value)->space, 0, UINT64_MAX, mapping_keep,

@@ -24,6 +24,9 @@ void machine_apply(struct machine *machine, const struct perf_record *record);
  */
 void machine_sweep(struct machine *machine);
 
+/* It is never 0, and changes whenever a mapping may have. */
+uint64_t machine_version(const struct machine *machine);
+
 /* Interned, so equal names are equal pointers. A thread that was never named is ":TID". */
 const char *machine_comm(struct machine *machine, uint32_t tid);
 /* Interned too; NULL if the recording does not name it. */

@@ -5,6 +5,7 @@
 #define MOST_FRAMES 8000 /* so that a stack fits in a record */
 
 #define SITE_BITS 14
+#define CALLER_BITS 13
 #define MOST_SIGNAL_FRAME 65536
 
 /* A place that a walk has been to. */
@@ -15,6 +16,13 @@ struct site {
 	const struct rule *rule; /* NULL if the module is not an object that we have */
 };
 
+/* A return address of a callchain, as it was in one version of the machine. */
+struct caller {
+	uint64_t address, version;
+	uint32_t pid, mode;
+	const struct place *place;
+};
+
 struct walker {
 	struct machine *machine;
 	struct places *places;
@@ -22,7 +30,8 @@ struct walker {
 	VECTOR(struct frame) frames;
 	VECTOR(struct registers) registers;
 	bool keeps_registers;
-	struct site *sites; /* a cache, with one way */
+	struct site *sites;	/* a cache, with one way */
+	struct caller *callers; /* another */
 };
 
 static const struct {
@@ -59,6 +68,7 @@ struct walker *walker_new(struct machine *machine, struct places *places, const 
 				   { register_file_find(arch, PERF_SAMPLE_REGS_ABI_64),
 				     register_file_find(arch, PERF_SAMPLE_REGS_ABI_32) } };
 	walker->sites = memory_new(1 << SITE_BITS, sizeof *walker->sites);
+	walker->callers = memory_new(1 << CALLER_BITS, sizeof *walker->callers);
 	return walker;
 }
 
@@ -67,6 +77,7 @@ void walker_free(struct walker *walker)
 	free(walker->frames.items);
 	free(walker->registers.items);
 	free(walker->sites);
+	free(walker->callers);
 	free(walker);
 }
 
@@ -137,6 +148,25 @@ static unsigned context_mode(uint64_t context)
 	return context == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
 }
 
+/* JIT code is never remembered, since its names change with time alone. */
+static const struct place *caller_find(struct walker *walker, const struct perf_record *sample,
+				       unsigned mode, uint64_t address)
+{
+	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t version = machine_version(walker->machine);
+	struct caller *caller = &walker->callers[hash >> (64 - CALLER_BITS)];
+
+	if (caller->address == address && caller->version == version &&
+	    caller->pid == sample->pid && caller->mode == mode)
+		return caller->place;
+
+	const struct place *place =
+		places_intern(walker->places, place_find(walker, sample, mode, address, true));
+	if (!place->module || place->module->kind != MODULE_JIT)
+		*caller = (struct caller){ address, version, sample->pid, mode, place };
+	return place;
+}
+
 static enum cut callchain_walk(struct walker *walker, const struct perf_record *sample,
 			       bool kernel_only)
 {
@@ -164,9 +194,12 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 			   address < CUT_MARK + CUT_COUNT) {
 			return address - CUT_MARK;
 		} else if (!kernel_only || mode != PERF_RECORD_MISC_USER) {
-			struct place place = place_find(walker, sample, mode, address, is_return);
-			*VECTOR_ADD(&walker->frames) =
-				(struct frame){ address, places_intern(walker->places, place) };
+			const struct place *place =
+				is_return ? caller_find(walker, sample, mode, address)
+					  : places_intern(walker->places,
+							  place_find(walker, sample, mode, address,
+								     false));
+			*VECTOR_ADD(&walker->frames) = (struct frame){ address, place };
 			is_return = true;
 		}
 	}
