@@ -1,4 +1,4 @@
-"""Reads each format of `sonde export` back, as weights by stack: a thread's name, then its frames."""
+"""Reads each format of `sonde export`, as weights by stack: a thread's name, then its frames."""
 
 import gzip
 import json

@@ -61,7 +61,7 @@ static uint32_t stack_graft(struct builder *builder, uint32_t root, uint32_t sta
 	while (climbed->count) {
 		stack = climbed->items[--climbed->count];
 		branch = branch_of(builder, branch,
-				   builder->label_of_frame.items[stacks[stack].frame]);
+				   *id_list_at(&builder->label_of_frame, stacks[stack].frame));
 		builder->grafts[stack] = (struct graft){ root, branch };
 	}
 	return branch;

@@ -31,6 +31,7 @@ struct writer {
 	uint64_t origin;
 	struct subset stacks, frames;
 	struct tuples strings, resources;
+	VECTOR(const char *) texts; /* the strings, by index */
 	id_list climbed;
 	struct map tids; /* those written */
 };
@@ -43,6 +44,7 @@ static void writer_cleanup(struct writer *writer)
 	id_list_cleanup(&writer->frames.positions);
 	id_list_cleanup(&writer->climbed);
 	map_cleanup(&writer->tids);
+	free(writer->texts.items);
 }
 
 static void subset_add(struct subset *subset, uint32_t row)
@@ -82,7 +84,13 @@ static void stack_include(struct writer *writer, uint32_t stack)
 
 static int64_t string_index(struct writer *writer, const char *text)
 {
-	return text ? (int64_t)tuples_intern(&writer->strings, &(uint64_t){ (uintptr_t)text }) : -1;
+	if (!text)
+		return -1;
+
+	uint32_t index = tuples_intern(&writer->strings, &(uint64_t){ (uintptr_t)text });
+	if (index == writer->texts.count)
+		*VECTOR_ADD(&writer->texts) = text;
+	return index;
 }
 
 static int64_t resource_index(struct writer *writer, const char *module)
@@ -241,11 +249,11 @@ static void tables_add(struct writer *writer, const struct lane *lane)
 	table_open(out, "nativeSymbols", 0);
 	blanks_add(out, 0, "", KEYS("libIndex", "address", "name", "functionSize"));
 	buffer_add_char(out, '}');
-	COLUMN(out, "stringArray", writer->strings.count,
-	       escape_json_visible(out,
-				   bytes_of((const char *)*tuples_get(&writer->strings, row))));
+	COLUMN(out, "stringArray", writer->texts.count,
+	       escape_json_visible(out, bytes_of(writer->texts.items[row])));
 	subset_clear(&writer->stacks);
 	subset_clear(&writer->frames);
+	writer->texts.count = 0;
 	tuples_cleanup(&writer->strings);
 	tuples_cleanup(&writer->resources);
 }

@@ -29,6 +29,8 @@ struct error *export_folded(struct output *output, const struct export_input *ex
 		label_add(&labels, label->text);
 		*VECTOR_ADD(&label_starts) = labels.size;
 	}
+	if (!labels.size)
+		return NULL;
 	VECTOR_EACH(node, &flame.nodes) {
 		const uint32_t *start = &label_starts.items[node->label];
 		line.size = *id_list_at(&line_sizes, node->depth);
