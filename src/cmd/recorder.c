@@ -296,10 +296,22 @@ static struct error *round_end(struct recorder *recorder)
 	return writer_flush(recorder->writer);
 }
 
+static struct error *virtual_source_note(struct recorder *recorder,
+					 const struct perf_event_header *header)
+{
+	struct perf_record record;
+
+	TRY(perf_record_decode(&recorder->stored, header, &record));
+	packing_note_virtual(recorder->places, recorder->machine, &record);
+	return NULL;
+}
+
 static struct error *virtuals_write(struct recorder *recorder)
 {
 	HISTORY_EACH(record, &recorder->virtuals.records) {
 		TRY(writer_add(recorder->writer, record));
+		if (recorder->settings->packs_source)
+			TRY(virtual_source_note(recorder, record));
 		if (switching_is_on(&recorder->settings->switching))
 			history_add(&recorder->history, record);
 	}

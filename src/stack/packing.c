@@ -38,6 +38,17 @@ void packing_note_sample(struct places *places, struct machine *machine,
 		address_note(places, machine, sample->pid, false, sample->sample.address);
 }
 
+void packing_note_virtual(struct places *places, struct machine *machine,
+			  const struct perf_record *record)
+{
+	machine_apply(machine, record);
+
+	const struct virtual_place *found = machine_virtual(machine, record->ksymbol.start);
+	if (found)
+		places_intern(places, (struct place){ found->module, found->line,
+						      .jit_symbol = found->symbol });
+}
+
 /* Several modules may be one build, as when it is mapped by its inode and by its build-id. */
 struct build {
 	const char *key;

@@ -17,5 +17,10 @@ struct packing {
 void packing_note_sample(struct places *places, struct machine *machine,
 			 const struct perf_record *sample);
 
+/* For a recorder, whose walker never meets them: takes the record that announces a virtual frame.
+ */
+void packing_note_virtual(struct places *places, struct machine *machine,
+			  const struct perf_record *record);
+
 /* Adds the pack's bytes. A module that cannot be found is left out, and has a fault. */
 struct error *packing_finish(struct packing *packing, struct buffer *out) MUST_CHECK;

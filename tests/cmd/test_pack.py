@@ -144,6 +144,14 @@ def test_source_is_stored_only_on_request(sonde):
     assert list(filter(has_source, names)) == ["recorded", "asked", "again"]
 
 
+def test_source_of_python(sonde):
+    source = sonde.folder / "hot.py"
+    source.write_text("for round in range(1000000): pass\n")
+    record(sonde, "--source", "-g", *CLOCK, "/usr/bin/python3", source)
+    source.unlink()
+    assert "for round in" in ours(sonde, "script", "-F", "+srccode").stdout
+
+
 def test_source_that_was_edited_is_left_out(sonde):
     source = Path(shutil.copy2(SOURCE, sonde.folder))
     tool("gcc", "-O2", "-g", "-static", source, "-o", sonde.folder / "app")
