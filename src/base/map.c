@@ -71,6 +71,14 @@ struct map_entry *map_next(const struct map *map, const struct map_entry *after)
 	return NULL;
 }
 
+size_t map_number(struct map *map, uint64_t key)
+{
+	uintptr_t number = (uintptr_t)map_get(map, key) ?: map->count + 1;
+
+	map_put(map, key, (void *)number); /* NOLINT(performance-no-int-to-ptr) */
+	return number;
+}
+
 void map_cleanup(struct map *map)
 {
 	free(map->entries);

@@ -18,6 +18,9 @@ void *map_get(const struct map *map, uint64_t key);
 /* Each returns the value that the key had, which is now the caller's, or NULL. */
 void *map_put(struct map *map, uint64_t key, void *value);
 void *map_remove(struct map *map, uint64_t key);
+/* For a map that holds nothing else: numbers its keys from 1, in the order that they first come. */
+size_t map_number(struct map *map, uint64_t key);
+
 /* Leaves the values alone. */
 void map_cleanup(struct map *map);
 /* The same, and calls free() on each value. */

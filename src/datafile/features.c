@@ -323,7 +323,7 @@ static const size_t own_parts[] = { offsetof(struct facts, jit_logs),
 
 static struct buffer *own_part(struct facts *facts, uint32_t tag)
 {
-	return tag < COUNT_OF(own_parts) ? (struct buffer *)((char *)facts + own_parts[tag]) : NULL;
+	return (struct buffer *)((char *)facts + own_parts[tag]);
 }
 
 static void own_code(struct codec *codec)
@@ -343,10 +343,10 @@ static void own_code(struct codec *codec)
 		buffer_add(codec->out, facts->later_parts.data, facts->later_parts.size);
 	while (codec->in.rest.size) {
 		const uint8_t *start = codec->in.rest.data;
-		struct buffer *part = own_part(facts, cursor_u32(&codec->in));
+		uint32_t tag = cursor_u32(&codec->in);
 		struct bytes bytes = cursor_bytes(&codec->in, cursor_u32(&codec->in));
-		if (part && bytes.size)
-			buffer_add(part, bytes.data, bytes.size);
+		if (tag < COUNT_OF(own_parts) && bytes.size)
+			buffer_add(own_part(facts, tag), bytes.data, bytes.size);
 		else if (bytes.size)
 			buffer_add(&facts->later_parts, start, bytes.data + bytes.size - start);
 	}

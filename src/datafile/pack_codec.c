@@ -51,8 +51,9 @@ static bool room_take(struct codec *codec, size_t size)
 }
 
 /* Codes a list's length, and then visits its items, which a reader finds zeroed. */
-#define LIST_CODE(codec, item, list)                                                             \
-	(list)->items = list_start(codec, (list)->items, &(list)->count, sizeof *(list)->items); \
+#define LIST_CODE(codec, item, list)                                                              \
+	(list)->items =                                                                           \
+		list_start(codec, (list)->items, &(list)->count, sizeof(typeof(*(list)->items))); \
 	VECTOR_EACH(item, list)
 
 static void *list_start(struct codec *codec, void *items, size_t *count, size_t item_size)
@@ -72,15 +73,11 @@ static void *list_start(struct codec *codec, void *items, size_t *count, size_t 
 static void text_write(struct codec *codec, const char *text)
 {
 	const char *copy = text ? strings_intern(&codec->written, text, strlen(text)) : NULL;
-	uint32_t number = (uintptr_t)map_get(&codec->numbers, (uintptr_t)copy);
-	bool is_new = text && !number;
+	size_t known = codec->numbers.count;
+	uint32_t number = text ? map_number(&codec->numbers, (uintptr_t)copy) : 0;
 
-	if (is_new) {
-		number = codec->numbers.count + 1;
-		map_put(&codec->numbers, (uintptr_t)copy, (void *)(uintptr_t)number);
-	}
 	CODE(codec, &number);
-	if (is_new)
+	if (text && number > known)
 		buffer_add(codec->out, text, strlen(text) + 1);
 }
 

@@ -106,21 +106,13 @@ static int place_compare(const void *a, const void *b)
 		       named_offset(*(const struct place *const *)b));
 }
 
-/* Counts from 1. `numbers` holds those that were given before. */
-static uint32_t number_of(struct map *numbers, const void *thing)
-{
-	uintptr_t number = (uintptr_t)map_get(numbers, (uintptr_t)thing) ?: numbers->count + 1;
-
-	map_put(numbers, (uintptr_t)thing, (void *)number);
-	return number;
-}
-
 static void place_pack(struct packed_module *packed, struct map *symbols, struct module *module,
 		       uint64_t offset)
 {
 	const struct symbol *symbol = module_symbol(module, offset);
 	const struct source_frame *frames;
-	struct packed_place place = { offset, .symbol = symbol ? number_of(symbols, symbol) : 0,
+	struct packed_place place = { offset,
+				      .symbol = symbol ? map_number(symbols, (uintptr_t)symbol) : 0,
 				      .first_frame = packed->frames.count,
 				      .frame_count = module_source(module, offset, &frames) };
 
@@ -150,7 +142,7 @@ static void step_pack(struct packed_module *packed, struct map *rules, struct mo
 	if (!rule)
 		return;
 
-	uint32_t number = number_of(rules, rule);
+	uint32_t number = map_number(rules, (uintptr_t)rule);
 	if (number > packed->rules.count)
 		*VECTOR_ADD(&packed->rules) = rule;
 	*VECTOR_ADD(&packed->steps) = (struct packed_step){ offset * 2 + is_return, number - 1 };

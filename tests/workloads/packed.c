@@ -12,7 +12,7 @@ static inline __attribute__((always_inline)) void stir(void)
 
 static __attribute__((noinline)) void handler(int number)
 {
-	while (clock() < CLOCKS_PER_SEC * 60 / 1000)
+	while (clock() < CLOCKS_PER_SEC * 60 / 1000) /* NOLINT: it interrupts only raise() */
 		stir();
 }
 
