@@ -34,8 +34,8 @@ static void interpreter_identify(struct interpreter *interpreter, const struct o
 	interpreter->layout = python_layout_find(version);
 }
 
-static const struct interpreter *interpreters_find(const struct interpreters *set,
-						   const struct module *module)
+static struct interpreter *interpreters_find(const struct interpreters *set,
+					     const struct module *module)
 {
 	VECTOR_EACH(interpreter, &set->all)
 		if (interpreter->module == module)
@@ -58,9 +58,9 @@ const struct interpreter *interpreters_consider(struct interpreters *set, struct
 	return interpreter;
 }
 
-const struct interpreter *interpreters_at(const struct interpreters *set, const struct place *place)
+struct interpreter *interpreters_at(const struct interpreters *set, const struct place *place)
 {
-	const struct interpreter *interpreter = interpreters_find(set, place->module);
+	struct interpreter *interpreter = interpreters_find(set, place->module);
 
 	return interpreter && interpreter->layout ? interpreter : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "abi/perf_record.h"
 #include "binary/exports.h"
+#include "python/late.h"
 #include "python/layouts.h"
 #include "stack/place.h"
 
@@ -12,6 +13,10 @@ struct interpreter {
 	char *description;		    /* such as "a free-threaded Python 3.13" */
 	struct exported loop;		    /* the function that executes bytecode */
 	uint64_t runtime;		    /* the address of _PyRuntime */
+
+	/* Learnt from samples that are read late. */
+	uint64_t loop_size; /* of its frame on the native stack */
+	struct habit habit;
 };
 
 struct interpreters {
@@ -22,8 +27,7 @@ struct interpreters {
 /* Looks into a module the first time. NULL if it is not Python. Valid until the next call. */
 const struct interpreter *interpreters_consider(struct interpreters *set, struct module *module);
 /* The one whose code a place is in, if its frames can be read; or NULL. */
-const struct interpreter *interpreters_at(const struct interpreters *set,
-					  const struct place *place);
+struct interpreter *interpreters_at(const struct interpreters *set, const struct place *place);
 void interpreters_cleanup(struct interpreters *set);
 
 /* The parts that a compiler has moved out as cold are not known to belong to it. */

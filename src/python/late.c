@@ -12,14 +12,14 @@ static bool run_find(const struct reading *reading, const struct witness *witnes
 	return false;
 }
 
-static bool witness_holds(const struct witness *witness, uint64_t value)
+static bool witness_holds(const struct witness *witness, uint64_t value, bool trusts_stack)
 {
 	struct bytes locals = witness->locals.bytes;
 
 	for (size_t i = 0; i < witness->count; i++)
 		if (witness->live[i] == value)
 			return true;
-	return memmem(locals.data, locals.size, &value, sizeof value);
+	return trusts_stack && memmem(locals.data, locals.size, &value, sizeof value);
 }
 
 /*
@@ -39,13 +39,13 @@ static uint64_t witness_instruction(const struct witness *witness, const struct 
 }
 
 static bool reading_agrees(const struct reading *reading, const struct witness *witness,
-			   struct run *ret)
+			   bool trusts_stack, struct run *ret)
 {
 	if (!run_find(reading, witness, ret))
 		return false;
 	for (; ret->count; ret->frames++, ret->count--)
 		if (witness_instruction(witness, ret->frames->code) &&
-		    witness_holds(witness, ret->frames->address))
+		    witness_holds(witness, ret->frames->address, trusts_stack))
 			return true;
 	return false;
 }
@@ -60,16 +60,16 @@ static const struct reading *reading_before(const struct history *history, uint6
 	return reading;
 }
 
-bool late_match(const struct history *history, const struct witness *witness, struct run *ret,
-		uint64_t *ret_instruction)
+static bool nearest_find(const struct history *history, const struct witness *witness,
+			 bool trusts_stack, struct run *ret)
 {
 	const struct reading *before = reading_before(history, witness->time);
 	const struct reading *after = before ? before->newer : history->oldest;
 	struct run earlier, later;
 
-	while (before && !reading_agrees(before, witness, &earlier))
+	while (before && !reading_agrees(before, witness, trusts_stack, &earlier))
 		before = before->older;
-	while (after && !reading_agrees(after, witness, &later))
+	while (after && !reading_agrees(after, witness, trusts_stack, &later))
 		after = after->newer;
 	/* Between the two, the code was freed and its memory was used again. */
 	if (before && after && earlier.frames->code != later.frames->code)
@@ -80,6 +80,21 @@ bool late_match(const struct history *history, const struct witness *witness, st
 	bool is_earlier = before && (!after || reading_distance(before, witness->time) <
 						       reading_distance(after, witness->time));
 	*ret = is_earlier ? earlier : later;
+	return true;
+}
+
+bool late_match(const struct history *history, const struct witness *witness, struct habit *habit,
+		struct run *ret, uint64_t *ret_instruction)
+{
+	if (!nearest_find(history, witness, true, ret))
+		return false;
+
+	bool is_from_stack = !witness_holds(witness, ret->frames->address, false);
+	habit->matches++;
+	habit->from_stack += is_from_stack;
+	if (is_from_stack && habit->from_stack < habit->matches / 4 &&
+	    !nearest_find(history, witness, false, ret))
+		return false;
 	*ret_instruction = witness_instruction(witness, ret->frames->code);
 	return true;
 }

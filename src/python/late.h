@@ -9,6 +9,14 @@
 #include "binary/cfi.h"
 #include "python/readings.h"
 
+/*
+ * Most builds keep the frame's address in a register, and there a copy on the stack may be stale.
+ * Some keep it only on the stack. The matches tell which kind a build is. It starts as zero.
+ */
+struct habit {
+	uint64_t matches, from_stack;
+};
+
 /* What a sample shows of one call of the loop. */
 struct witness {
 	uint64_t time;
@@ -21,8 +29,8 @@ struct witness {
  * From the nearest reading that has the same code in the same frame: that frame and its callers.
  * *ret_instruction is the sample's own. False if there is none.
  */
-bool late_match(const struct history *history, const struct witness *witness, struct run *ret,
-		uint64_t *ret_instruction);
+bool late_match(const struct history *history, const struct witness *witness, struct habit *habit,
+		struct run *ret, uint64_t *ret_instruction);
 
 /* Failing that: the outer frames, if any, that stood still in all readings around the sample. */
 struct run late_settled(const struct history *history, const struct witness *witness);

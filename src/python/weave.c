@@ -80,8 +80,8 @@ static struct stack weave_end(struct weaver *weaver, struct stack native)
 }
 
 /* The interpreter that a frame is in, if it is, and if its caller shows where the frame ends. */
-static const struct interpreter *frame_interpreter(const struct weaver *weaver, struct stack native,
-						   const struct frame *frame)
+static struct interpreter *frame_interpreter(const struct weaver *weaver, struct stack native,
+					     const struct frame *frame)
 {
 	return frame->unwound && frame + 1 < native.frames + native.count
 		       ? interpreters_at(&weaver->interpreters, frame->place)
@@ -174,12 +174,12 @@ static struct witness witness_of(struct weaver *weaver, const struct perf_record
 
 /* Returns false if the frame is no call of the loop. */
 static bool late_frame_add(struct weaver *weaver, const struct history *history,
-			   struct witness witness, bool is_loop)
+			   struct habit *habit, struct witness witness, bool is_loop)
 {
 	struct run run;
 	uint64_t instruction;
 
-	if (late_match(history, &witness, &run, &instruction)) {
+	if (late_match(history, &witness, habit, &run, &instruction)) {
 		virtual_add(weaver,
 			    code_object_frame(run.frames->code, instruction, weaver->names));
 		run_add(weaver, (struct run){ run.frames + 1, run.count - 1 });
@@ -199,14 +199,14 @@ struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
 
 	for (const struct frame *frame = native.frames; frame < native.frames + native.count;
 	     frame++) {
-		const struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
+		struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
 		bool is_loop = interpreter && interpreter_loop_has(interpreter, frame->place);
 		/* A cold part of the loop has a frame of the same size as the rest has. */
 		if (is_loop)
-			weaver->loop_size = frame[1].sp - frame->sp;
-		if (!interpreter || frame[1].sp - frame->sp != weaver->loop_size ||
-		    !late_frame_add(weaver, history, witness_of(weaver, sample, native, frame),
-				    is_loop))
+			interpreter->loop_size = frame[1].sp - frame->sp;
+		if (!interpreter || frame[1].sp - frame->sp != interpreter->loop_size ||
+		    !late_frame_add(weaver, history, &interpreter->habit,
+				    witness_of(weaver, sample, native, frame), is_loop))
 			*VECTOR_ADD(&weaver->frames) = *frame;
 	}
 

@@ -36,7 +36,6 @@ struct weaver {
 	VECTOR(struct frame) frames;
 	enum gap gap;
 	struct map spills;
-	uint64_t loop_size; /* of its frame on the native stack */
 };
 
 void weaver_cleanup(struct weaver *weaver);

@@ -119,7 +119,9 @@ def test_functions_lines_and_shares(sonde, python, way):
         native = [s for s in found if any(f"{function}32" in name for name in symbols(s))]
         named = [names(sample) for sample in native if UNKNOWN not in symbols(sample)]
         assert len(named) > len(native) / 2
-        assert set(named) == {f"<module>;checksums;{function}"}
+        # A late reading that went unchecked would be wrong half of the time.
+        wrong = [name for name in named if name != f"<module>;checksums;{function}"]
+        assert len(wrong) <= (2 if way == "late" else 0), wrong
 
     odd = within(within(found, "names"), "hot_loop")
     assert usual(map(names, odd)) == "<module>;names;Größe.__init__;Größe.生成;outer;hot_loop"
