@@ -11,7 +11,8 @@ struct builder {
 	const struct timeline *timeline;
 	struct flame *flame;
 	VECTOR(struct branch) branches;
-	struct tuples label_identities, branch_identities;
+	struct tuples label_identities;
+	struct trie branch_identities;
 	id_list label_of_frame, climbed;
 	struct graft {
 		uint32_t root, branch;
@@ -23,7 +24,7 @@ static void builder_cleanup(struct builder *builder)
 	free(builder->branches.items);
 	free(builder->grafts);
 	tuples_cleanup(&builder->label_identities);
-	tuples_cleanup(&builder->branch_identities);
+	trie_cleanup(&builder->branch_identities);
 	id_list_cleanup(&builder->label_of_frame);
 	id_list_cleanup(&builder->climbed);
 }
@@ -41,8 +42,7 @@ static uint32_t label_of(struct builder *builder, const char *text, enum frame_k
 
 static uint32_t branch_of(struct builder *builder, uint32_t parent, uint32_t label)
 {
-	uint32_t branch = 1 + tuples_intern(&builder->branch_identities,
-					    &(uint64_t){ (uint64_t)parent << 32 | label });
+	uint32_t branch = trie_child(&builder->branch_identities, parent, label);
 
 	if (branch == builder->branches.count)
 		*VECTOR_ADD(&builder->branches) = (struct branch){ parent, label };
@@ -150,8 +150,7 @@ struct flame flame_make(const struct timeline *timeline)
 {
 	struct flame flame = { 0 };
 	AUTO(builder)
-	struct builder builder = { timeline, &flame, .label_identities = { 1 },
-				   .branch_identities = { 1 } };
+	struct builder builder = { timeline, &flame, .label_identities = { 1 } };
 
 	builder.grafts = memory_new(timeline->stacks.count, sizeof *builder.grafts);
 	branches_grow(&builder);

@@ -29,6 +29,7 @@ sources += files(
   'spread.c',
   'timeline.c',
   'trace_filter.c',
+  'trie.c',
   'tuples.c',
   'wait_reason.c',
   'weigher.c',

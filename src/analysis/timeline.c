@@ -13,7 +13,6 @@ void timeline_open(struct timeline *timeline, const struct perf_event *event, st
 		.sites = { places, keeps_lines ? GRAIN_LINE : GRAIN_FUNCTION, inlines,
 			   .joins_unnamed = true },
 		.frame_identities = { 4 },
-		.stack_identities = { 1 },
 	};
 	*VECTOR_ADD(&timeline->stacks) = (struct timeline_stack){ 0 };
 }
@@ -28,7 +27,7 @@ void timeline_cleanup(struct timeline *timeline)
 	free(timeline->losses.items);
 	sites_cleanup(&timeline->sites);
 	tuples_cleanup(&timeline->frame_identities);
-	tuples_cleanup(&timeline->stack_identities);
+	trie_cleanup(&timeline->stack_identities);
 	id_list_cleanup(&timeline->frame_of_site);
 	id_list_cleanup(&timeline->steps);
 	id_list_cleanup(&timeline->trail);
@@ -96,8 +95,7 @@ static uint32_t frame_of(struct timeline *timeline, uint32_t site)
 
 static uint32_t stack_extend(struct timeline *timeline, uint32_t parent, uint32_t frame)
 {
-	uint32_t stack = 1 + tuples_intern(&timeline->stack_identities,
-					   &(uint64_t){ (uint64_t)parent << 32 | frame });
+	uint32_t stack = trie_child(&timeline->stack_identities, parent, frame);
 
 	if (stack == timeline->stacks.count)
 		*VECTOR_ADD(&timeline->stacks) = (struct timeline_stack){ parent, frame };

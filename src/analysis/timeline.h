@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/site.h"
+#include "analysis/trie.h"
 #include "analysis/weigher.h"
 #include "base/intern.h"
 
@@ -73,7 +74,8 @@ struct timeline {
 
 	/* The rest is for this folder alone. */
 	struct sites sites;
-	struct tuples frame_identities, stack_identities;
+	struct tuples frame_identities;
+	struct trie stack_identities;
 	id_list frame_of_site, steps;
 	id_list trail; /* by depth: the stack that was last found there */
 	struct map threads_by_track;

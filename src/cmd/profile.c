@@ -100,7 +100,7 @@ static struct error *profile_settle(struct profile_run *run)
 		return error_new("-o and --html name the same file");
 	record->sampler.sampling.frequency =
 		record->sampler.sampling.frequency ?: DEFAULT_FREQUENCY;
-	record->whole_stacks = record->latency = record->packs = true;
+	record->whole_stacks = record->latency = record->packs = record->readies_runtimes = true;
 	record->ending = &run->ending;
 	return record_set_events(record, "cpu-clock");
 }

@@ -364,6 +364,11 @@ const struct replayed *replay_next(struct replay *replay)
 	return &pass->current;
 }
 
+void replay_join_strays(struct replay *replay)
+{
+	walker_join_strays(((struct pass *)replay)->walker);
+}
+
 struct stack replay_stack(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;

@@ -29,7 +29,7 @@ struct walker {
 	const struct register_file *files[2]; /* for 64-bit code, and for 32-bit */
 	VECTOR(struct frame) frames;
 	VECTOR(struct registers) registers;
-	bool keeps_registers;
+	bool keeps_registers, joins_strays;
 	struct site *sites;	/* a cache, with one way */
 	struct caller *callers; /* another */
 };
@@ -86,6 +86,11 @@ void walker_keep_registers(struct walker *walker)
 	walker->keeps_registers = true;
 }
 
+void walker_join_strays(struct walker *walker)
+{
+	walker->joins_strays = true;
+}
+
 uint64_t walker_register_mask(const char *arch)
 {
 	const struct register_file *file = register_file_find(arch, PERF_SAMPLE_REGS_ABI_64);
@@ -97,7 +102,8 @@ uint64_t walker_register_mask(const char *arch)
 static struct place place_find(struct walker *walker, const struct perf_record *sample,
 			       unsigned mode, uint64_t address, bool is_return)
 {
-	struct place place = { NULL, address, mode == PERF_RECORD_MISC_KERNEL, is_return };
+	struct place place = { NULL, walker->joins_strays ? 0 : address,
+			       mode == PERF_RECORD_MISC_KERNEL, is_return };
 	const struct mapping *mapping =
 		place.in_kernel || mode == PERF_RECORD_MISC_USER
 			? machine_mapping(walker->machine, sample->pid, place.in_kernel,
