@@ -26,7 +26,7 @@ def seconds(recorder: list[str]) -> float:
 def run(setting: Setting, chosen: list[str]) -> None:
     if "python" not in chosen or not Path(PYTHON).exists():
         return
-    options = ["record", "-g", "-N", "-F", "4000", "-o", str(setting.scratch / "python.data")]
+    options = ["record", "-g", "-N", "-F", "999", "-o", str(setting.scratch / "python.data")]
     sonde = [str(setting.build / "sonde"), *options]
     ways: dict[str, list[str]] = {
         "unrecorded": [],
