@@ -74,14 +74,15 @@ static void span_write(struct spans *spans, const struct life_span *span, uint64
 	if (span->waker)
 		sample_add(spans,
 			   &(struct life_span){ WALL_WAKER, span->pid, span->waker, span->cpu,
-					   span->length, span->count, span->waker_chain },
+						span->length, span->count, span->waker_chain },
 			   now);
 	sample_add(spans, span, now);
 }
 
 static struct life_span *span_copy(const struct life_span *span)
 {
-	struct life_span *copy = memory_new(1, sizeof *copy + span->chain.size + span->waker_chain.size);
+	struct life_span *copy =
+		memory_new(1, sizeof *copy + span->chain.size + span->waker_chain.size);
 	uint8_t *chain = (uint8_t *)(copy + 1);
 
 	*copy = *span;
