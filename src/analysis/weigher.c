@@ -21,12 +21,12 @@ bool perf_event_counts_time(const struct perf_event *event)
 
 static struct error *wall_open(struct weigher *weigher, const struct perf_events *events)
 {
-	if (!events_have_wall_time(events))
+	const struct perf_event *clock = perf_events_clock(events);
+
+	if (!clock || !off_cpu_find(events))
 		return error_hint(
 			error_new("the recording does not say how long threads waited"),
 			"make one with 'sonde profile --wall' or 'sonde record --off-cpu'");
-
-	const struct perf_event *clock = perf_events_clock(events);
 	VECTOR_EACH(each, events) {
 		struct perf_event *event = perf_events_add(&weigher->renamed, &(*each)->attr);
 		event->name = string_format("%s", *each == clock ? WALL_CLOCK : (*each)->name);

@@ -199,3 +199,14 @@ def test_report_says_what_a_recording_lacks(sonde, option, lack):
 @pytest.mark.parametrize("option", [["-D", 10], ["--overwrite"], ["-k", "realtime"]])
 def test_what_would_leave_gaps_is_refused(sonde, option):
     assert "cannot be recorded with" in record(sonde, "--off-cpu", *option, "true", status=129)
+
+
+def test_version_1_stays_readable(sonde):
+    """`record -z --pack --off-cpu -e cpu-clock:u` of `idlers lock 2`. Never redo it."""
+    chosen = ["-i", Path(__file__).parents[1] / "data/wall1.data", "--symfs", "/missing"]
+    found = samples(sonde, *chosen)
+    events = Counter(sample.event for sample in found)
+    assert events == {"offcpu-time": 17, "offcpu-waker": 5, "unsampled-time": 3}
+    stack, total = worst_waits(found)["victim"]
+    assert (stack[0], total) == ("[blocked: lock db_lock]", 200277238) and "update_row" in stack
+    assert any(x.event == "offcpu-waker" and "hold" in x.stack for x in found)
