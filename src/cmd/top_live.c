@@ -69,7 +69,7 @@ static void top_cleanup(struct top *top)
 	facts_cleanup(&top->facts);
 	perf_stream_cleanup(&top->records);
 	sampler_cleanup(&top->sampler);
-	stack_copier_cleanup(&top->copying.copier);
+	copying_cleanup(&top->copying);
 }
 
 static struct generation generation_new(struct top *top)

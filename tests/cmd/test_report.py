@@ -157,7 +157,8 @@ def test_damaged_file_is_reported_as_far_as_it_goes(sonde):
     for way in ["-s", "comm"], ["--stats"]:
         ran = sonde.run("report", *way)
         assert ran.returncode == 1 and ran.stderr
-        assert re.search(r"100.00%  graph|SAMPLE events", ran.stdout)
+        # The record of the exec is past the cut, if it was in a later CPU's ring.
+        assert re.search(r"100.00%  (graph|perf-exec)|SAMPLE events", ran.stdout)
 
 
 @pytest.mark.parametrize(

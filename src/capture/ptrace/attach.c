@@ -11,6 +11,7 @@
 #define OPTIONS_FOLLOW (PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK)
 /* With no tracer, each call that the filter picks would fail. */
 #define OPTIONS_FILTER (PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL)
+#define MOST_PASSES 10000
 
 /* For a thread that is blocked, the file has the number, six arguments, sp and ip. */
 static void sleeper_note(struct tracee *tracee)
@@ -66,15 +67,24 @@ static struct error *thread_seize(struct tracing *tracing, uint32_t tid, bool al
 	return NULL;
 }
 
-/* A thread that has not been seized yet may start another, so the list is read until it is old. */
+/*
+ * A thread that has not been seized may start another, even if it ends before its own turn. So the
+ * list is read until it holds no new thread.
+ */
 static struct error *process_seize(struct tracing *tracing, uint32_t pid)
 {
-	for (size_t before = SIZE_MAX; before != tracing->tracees.count;) {
+	AUTO(map) struct map met = { 0 };
+
+	for (int pass = 0; pass < MOST_PASSES; pass++) {
 		AUTO(id_list) id_list threads = proc_threads(pid);
-		before = tracing->tracees.count;
+		size_t before = met.count;
 		VECTOR_EACH(tid, &threads)
-			TRY(thread_seize(tracing, *tid, false));
+			if (!map_put(&met, *tid, tracing))
+				TRY(thread_seize(tracing, *tid, false));
+		if (met.count == before)
+			return NULL;
 	}
+	tracing->doubts.lost_tasks++;
 	return NULL;
 }
 
