@@ -30,6 +30,7 @@ def measure(command: list[str], output: Path | None = None, limit: int | None = 
     """With `output`, standard output goes there. With `limit`, it is stopped at those seconds."""
     if limit:
         command = ["timeout", str(limit), *command]
+    Path("/proc/self/clear_refs").write_text("5")  # or the child inherits our peak of memory
     with tempfile.TemporaryFile("w+") as printed, open(output or os.devnull, "wb") as file:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=file if output else printed, stderr=printed)
