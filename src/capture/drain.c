@@ -23,8 +23,10 @@ static bool record_is_double(struct drain *drain, size_t cpu, const struct perf_
 	uint32_t type = record->header->type;
 	size_t count = drain->events->count;
 
-	if (type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT) /* a tid can be used again */
+	if (type == PERF_RECORD_FORK) /* a tid can be used again */
 		free(map_remove(&drain->heard, record->tid));
+	if (type == PERF_RECORD_EXIT) /* its last samples may come later in this pass */
+		*VECTOR_ADD(&drain->ended) = record->tid;
 	if (!record->event ||
 	    (type != PERF_RECORD_SAMPLE && type != PERF_RECORD_SWITCH && type != PERF_RECORD_READ))
 		return false;
@@ -142,6 +144,8 @@ static bool drain_pass(struct drain *drain)
 	if (drain->pending.size < MOST_PENDING) {
 		tracked = rings_empty(drain, RING_TRACKING);
 		bool any = (!overwrites && rings_empty(drain, RING_SAMPLES)) || tracked;
+		while (drain->ended.count)
+			free(map_remove(&drain->heard, drain->ended.items[--drain->ended.count]));
 		rings = any || drain->round_is_owed;
 		if (rings && !overwrites)
 			round_end(drain);
@@ -230,6 +234,7 @@ void drain_cleanup(struct drain *drain)
 	fd_cleanup(&drain->stop);
 	map_free_values(&drain->heard);
 	buffer_cleanup(&drain->pending);
+	id_list_cleanup(&drain->ended);
 	free(drain->spare);
 }
 

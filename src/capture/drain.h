@@ -35,6 +35,7 @@ struct drain {
 	struct buffer pending;
 	bool round_is_owed;
 	struct map heard; /* by tid: for each CPU and event, the id of the counter */
+	id_list ended;	  /* the tids that `heard` forgets after this pass */
 	void *spare;
 };
 
