@@ -12,6 +12,8 @@ GUESTS = {
     "pmu": {"GUEST_CPUS": "1", "GUEST_QEMU": "-icount shift=0,sleep=off"},
 }
 NOTHING_CHOSEN = 5
+# Debian's kernels keep perf events for root, and some tests drop their privilege.
+PREPARED = ["sh", "-c", 'echo 2 >/proc/sys/kernel/perf_event_paranoid && exec "$@"', "sh"]
 
 
 def run(marker):
@@ -21,7 +23,7 @@ def run(marker):
     python = ["env", "CI=true", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "python3", "-Bm", "pytest"]
     options = ["--in-guest", f"--build={build}", "--tb=short", "--durations=5", "-m", marker]
     ran = subprocess.run(
-        ["tests/guest/guest-run", *python, *options, *arguments, *marked],
+        ["tests/guest/guest-run", *PREPARED, *python, *options, *arguments, *marked],
         env={"GUEST_TIMEOUT": "900"} | os.environ | GUESTS[marker],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -36,6 +36,14 @@ static void fault(long times)
 	munmap((void *)memory, times * page);
 }
 
+static long waits(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
 static void tell(void)
 {
 	struct rusage usage;
@@ -106,7 +114,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "hops")) {
 		hop(count);
 	} else if (!strcmp(argv[1], "sleeps")) {
-		while (count--)
+		/* On a slow machine, a timer can end a sleep before it has begun. */
+		for (long last = waits() + count; waits() < last;)
 			usleep(200);
 	} else {
 		struct link first = { 1, count };
