@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -102,8 +103,10 @@ def test_payloads_read_as_in_perf(request, perf, ours, recorder):
     work = "sleep 0.01; echo x >file; sync file"
     request.getfixturevalue(recorder)(*RECORD, "-e", events, "sh", "-c", work)
 
-    printed = payloads(ours)
-    assert sorted(printed) == sorted(payloads(perf))
+    printed, theirs = payloads(ours), payloads(perf)
+    assert len(printed) == len(theirs)
+    # A bystander may have a name that only sonde escapes.
+    assert all("comm=" in line and "\\" in line for line in Counter(printed) - Counter(theirs))
     assert any(
         re.match(r"sched:sched_switch: prev_comm=sleep .* prev_state=S ", line) for line in printed
     )

@@ -152,7 +152,8 @@ def test_both_tools_read_ours_after_a_kill(sonde, form):
     ran = refusal(sonde, "script", "-F", "tid,time,event,trace")
     assert "perf.data was never finished" in ran.stderr
     theirs = perf(sonde, "script", "-F", "tid,time,event,trace")
-    assert "prev_comm=" in theirs and len(ran.stdout.splitlines()) == len(theirs.splitlines())
+    heads = re.findall(r"^ *\d+ +[\d.]+: ", theirs, re.M)  # a bystander's name may break a line
+    assert "prev_comm=" in theirs and len(ran.stdout.splitlines()) == len(heads)
     assert "sched:sched_switch" in refusal(sonde, "evlist").stdout
 
 
