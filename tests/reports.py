@@ -7,16 +7,17 @@ import subprocess
 from harness import needs
 
 
-def perf(sonde, *arguments):
+def perf(sonde, *arguments, **options):
     needs("perf")
-    process = sonde.spawn("perf", *arguments, stdin=subprocess.DEVNULL)
+    process = sonde.spawn("perf", *arguments, stdin=subprocess.DEVNULL, **options)
     printed, said = process.communicate()
     assert process.returncode == 0, said
     return printed
 
 
-def record(sonde, *arguments, events="cpu-clock:u", rate=("-F", 1000)):
-    perf(sonde, "record", "--no-bpf-event", "-o", "perf.data", "-e", events, *rate, *arguments)
+def record(sonde, *arguments, events="cpu-clock:u", rate=("-F", 1000), **options):
+    common = ["record", "--no-bpf-event", "-o", "perf.data", "-e", events]
+    perf(sonde, *common, *rate, *arguments, **options)
 
 
 def report(sonde, *arguments):

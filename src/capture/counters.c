@@ -193,8 +193,7 @@ static struct error *target_attach(struct counters *counters)
 			break;
 		counters->may_double |= pass > 0;
 		TRY(files_allow(counters, tids.count));
-		/* Of the threads that came during a pass, the last is likeliest to start another.
-		 */
+		/* Of threads that came during a pass, the last is likeliest to start more. */
 		for (size_t i = 0; i < tids.count; i++)
 			TRY(thread_attach(counters, tids.items[pass ? tids.count - 1 - i : i]));
 		usleep(1000); /* for a thread that was half made to appear */

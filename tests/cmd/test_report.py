@@ -152,13 +152,13 @@ def test_symfs_names_a_binary_that_has_moved(sonde):
 
 
 def test_damaged_file_is_reported_as_far_as_it_goes(sonde):
-    record(sonde, sonde.workload("graph"))
+    one_cpu = [min(os.sched_getaffinity(0))]  # so that the exec's record is before the cut
+    record(sonde, sonde.workload("graph"), preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
     os.truncate(sonde.folder / "perf.data", 2000)
     for way in ["-s", "comm"], ["--stats"]:
         ran = sonde.run("report", *way)
         assert ran.returncode == 1 and ran.stderr
-        # The record of the exec is past the cut, if it was in a later CPU's ring.
-        assert re.search(r"100.00%  (graph|perf-exec)|SAMPLE events", ran.stdout)
+        assert re.search(r"100.00%  graph|SAMPLE events", ran.stdout)
 
 
 @pytest.mark.parametrize(
