@@ -7,6 +7,7 @@
 #define CHAIN_ROOM (UINT16_MAX / 8 - NOTE_KERNEL_FRAMES - 32)
 /* Samples come a little early or late, so a thread must be short of several to be owed any. */
 #define OWED_SAMPLES 8
+#define LONGEST_SWITCH 20000 /* nanoseconds */
 
 enum state {
 	RUNNING,
@@ -90,13 +91,25 @@ static uint64_t life_advance(const struct lives *lives, struct life *life)
 	return length;
 }
 
+/*
+ * The sampling clock runs on while its thread is switched in and out, which switch records count as
+ * waiting. What samples have claimed already must not be counted a second time.
+ */
+static uint64_t wait_trim(struct life *life, uint64_t length)
+{
+	uint64_t claimed = MIN((uint64_t)MAX(-life->owed, 0), MIN(length, LONGEST_SWITCH));
+
+	life->owed += (int64_t)claimed;
+	return length - claimed;
+}
+
 static void life_change(struct lives *lives, struct life *life, enum state state, uint32_t waker)
 {
 	uint64_t length = life_advance(lives, life);
 
 	if (life->state == RUNNING)
 		life->owed += (int64_t)length;
-	else if (length)
+	else if ((length = wait_trim(life, length)))
 		wait_end(lives, life, length, waker);
 	life->state = state;
 }

@@ -105,6 +105,7 @@ def test_parts_add_up_to_each_lifetime(sonde, idlers, under, scene):
     for tid in threads:
         lifetime = times["EXIT", tid] - times["FORK", tid]
         assert totals[tid] == pytest.approx(lifetime, rel=0.05, abs=SECOND // 500)
+        assert totals[tid] < lifetime * 1.01 + SECOND // 200, "switching was counted twice"
 
 
 def park(sonde, idlers, under):
