@@ -36,6 +36,16 @@ if host_machine.cpu_family() not in bpf_hosts
 endif
 bpf_host = bpf_hosts[host_machine.cpu_family()]
 
+bpf_compiler = [
+  clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
+  '-Wall', get_option('werror') ? ['-Werror'] : [],
+  '-D__TARGET_ARCH_' + bpf_host[0],
+  '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
+  '-I', meson.current_source_dir(),
+  '-isystem', get_option('headers_' + bpf_host[1]),
+  '-idirafter', libbpf.get_variable('includedir'),
+]
+
 bpf_objects = []
 foreach name, recipe : {
   'tracer_direct': ['tracer', ['-DDIRECT_READS=1', '-DEXTRAS=0']],
@@ -49,16 +59,7 @@ foreach name, recipe : {
     input: 'capture/bpf' / recipe[0] + '.bpf.c',
     output: name + '.bpf.o',
     depfile: name + '.d',
-    command: [
-      clang, '-target', 'bpf', '-mcpu=v3', '-O2', '-g', '-std=gnu17', '-ffreestanding',
-      '-Wall', get_option('werror') ? ['-Werror'] : [],
-      '-D__TARGET_ARCH_' + bpf_host[0], recipe[1],
-      '-fdebug-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
-      '-I', meson.current_source_dir(),
-      '-isystem', get_option('headers_' + bpf_host[1]),
-      '-idirafter', libbpf.get_variable('includedir'),
-      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
-    ],
+    command: [bpf_compiler, recipe[1], '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
   )
   bpf_objects += custom_target(
     input: object,

@@ -25,10 +25,17 @@ static size_t digit_count(uint64_t number)
 	return count;
 }
 
-static void digits_write(char *text, size_t count, uint64_t number)
+ALWAYS_INLINE void digits_write(char *text, size_t count, uint64_t number)
 {
-	for (; count; number /= 10)
-		text[--count] = (char)('0' + number % 10);
+#define PAIRS(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] = PAIRS("0") PAIRS("1") PAIRS("2") PAIRS("3") PAIRS("4")
+		PAIRS("5") PAIRS("6") PAIRS("7") PAIRS("8") PAIRS("9");
+
+	for (; count >= 2; number /= 100)
+		memcpy(text + (count -= 2), pairs + number % 100 * 2, 2);
+	if (count)
+		*text = (char)('0' + number % 10);
 }
 
 void buffer_add_unsigned(struct buffer *buffer, uint64_t number)
@@ -58,6 +65,16 @@ void buffer_add_hex(struct buffer *buffer, uint64_t number)
 	buffer->size += count;
 	for (; count; number >>= 4)
 		text[--count] = "0123456789abcdef"[number & 15];
+}
+
+void buffer_add_octal(struct buffer *buffer, uint64_t number)
+{
+	size_t count = 1 + (66 - __builtin_clzll(number | 077)) / 3;
+	char *text = buffer_reserve(buffer, count);
+
+	buffer->size += count;
+	for (; count; number >>= 3)
+		text[--count] = (char)('0' + (number & 7));
 }
 
 void buffer_add_milliseconds(struct buffer *buffer, uint64_t nanoseconds, size_t width)

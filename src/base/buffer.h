@@ -58,6 +58,8 @@ void buffer_add_unsigned(struct buffer *buffer, uint64_t number);
 void buffer_add_signed(struct buffer *buffer, int64_t number);
 /* As %#x: with 0x, unless it is zero. */
 void buffer_add_hex(struct buffer *buffer, uint64_t number);
+/* As %#03o, which is how modes are written. */
+void buffer_add_octal(struct buffer *buffer, uint64_t number);
 /* As %*.3f of nanoseconds in milliseconds. */
 void buffer_add_milliseconds(struct buffer *buffer, uint64_t nanoseconds, size_t width);
 /* number / 10^places, exactly, and with no zero at the end of a fraction. */

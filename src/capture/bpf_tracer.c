@@ -165,7 +165,7 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	stacks_configure(config, options);
 	config->ring_size = options->buffer_size ?: ring_default(options->stacks.mode);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
-	config->wake_level = MIN(config->ring_size, TRACER_BUFFER_DEFAULT) / 8;
+	config->wake_level = MIN(config->ring_size, TRACER_BUFFER_DEFAULT) / 32;
 	config->full_level = config->ring_size - config->ring_size / 16;
 	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);
 }
@@ -286,7 +286,7 @@ static struct error *bpf_begin(struct tracer *base)
 
 	tracer->program.shared->patience = MAX(PATIENCE, tracer->config.least_duration);
 	tracer->program.shared->unswept = tracer->announces; /* some may be blocked already */
-	tracer->next_sweep = clock_now() + PATIENCE;
+	tracer->next_sweep = clock_now() + SWEEP_PERIOD;     /* the first loads its program */
 	return program_run(&tracer->program, "begin");
 }
 

@@ -1,9 +1,8 @@
 /*
- * The part of the kernel's BTF that one BPF object's CO-RE relocations can refer to.
+ * The running kernel's BTF, read where it lies.
  *
- * libbpf searches all of the kernel's 150,000 types once for each struct that the object reads,
- * which was the larger half of sonde's start-up. Given this extract instead, it searches a hundred.
- * Type ids in the extract are not the kernel's, so bpf_core_type_id_kernel() must not be used.
+ * libbpf copies all of its 150,000 types, and searches them once for each struct that an object
+ * reads. That was the larger half of sonde's start-up.
  */
 #pragma once
 
@@ -13,5 +12,21 @@
 
 DEFINE_CLEANUP(btf, struct btf, btf__free)
 
-/* Writes the extract to `fd`. Returns false, with errno set, on failure. */
-bool kernel_types_extract(const struct btf *kernel, const struct btf *object, int fd);
+struct kernel_types;
+
+/* Returns NULL, with errno set, on failure. */
+struct kernel_types *kernel_types_open(void);
+void kernel_types_free(struct kernel_types *types);
+DEFINE_CLEANUP(kernel_types, struct kernel_types, kernel_types_free)
+
+/* The id of a type, or -1. */
+int kernel_type_find(const struct kernel_types *types, const char *name, int kind);
+/* The value of a member of an enum, or -1. */
+int kernel_constant_find(const struct kernel_types *types, const char *type, const char *name);
+
+/*
+ * Writes to `fd` the hundred or so types that the object's CO-RE relocations can refer to. Their
+ * ids there are not the kernel's, so bpf_core_type_id_kernel() must not be used. Returns false,
+ * with errno set, on failure.
+ */
+bool kernel_types_extract(const struct kernel_types *types, const struct btf *object, int fd);

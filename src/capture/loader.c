@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,9 +9,9 @@
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "capture/bpf/shared.h"
-#include "capture/kernel_types.h"
 
 #define LOG_BYTES (16 << 20)
+#define NOT_LOADED (-EINPROGRESS)
 
 static const struct section {
 	const char *prefix;
@@ -38,10 +37,11 @@ struct job {
 };
 
 struct loader {
-	struct btf *kernel;
+	struct kernel_types *kernel;
 	int extract;
 	int handlers[COUNT_OF(sections)];
 	bool verbose;
+	const char *postponed;
 	VECTOR(struct job) jobs;
 };
 
@@ -53,7 +53,7 @@ static int job_add(struct bpf_program *program, struct bpf_prog_load_opts *optio
 	struct loader *loader = (struct loader *)cookie; /* NOLINT(performance-no-int-to-ptr) */
 	struct job *job = VECTOR_ADD(&loader->jobs);
 
-	*job = (struct job){ loader, program, .fd = -EINVAL };
+	*job = (struct job){ loader, program, .fd = NOT_LOADED };
 	buffer_add(&job->code, bpf_program__insns(program),
 		   bpf_program__insn_cnt(program) * sizeof(struct bpf_insn));
 	buffer_add(&job->functions, options->func_info,
@@ -78,7 +78,8 @@ static void job_aim(struct job *job)
 		section++;
 	AUTO_FREE char *target =
 		string_format("%s%s", section->target_prefix, name + strlen(section->prefix));
-	job->options.attach_btf_id = loader_kernel_type(job->loader, target, section->target_kind);
+	job->options.attach_btf_id =
+		kernel_type_find(job->loader->kernel, target, section->target_kind);
 	job->options.expected_attach_type = section->attach_type;
 	job->options.prog_flags = section->flags;
 }
@@ -91,7 +92,7 @@ static void casts_link(const struct loader *loader, struct bpf_insn *code, size_
 	for (struct bpf_insn *at = code; at < code + count; at++) {
 		if (at->code != (BPF_JMP | BPF_CALL) || at->src_reg || at->imm != CAST_HELPER)
 			continue;
-		id = id ?: loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC);
+		id = id ?: kernel_type_find(loader->kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
 		at->src_reg = BPF_PSEUDO_KFUNC_CALL;
 		at->imm = id;
 	}
@@ -123,20 +124,6 @@ static void job_explain(struct job *job)
 	(void)!write(STDERR_FILENO, log + length - shown, shown);
 }
 
-/* From Linux 6.16 it can be mapped, which is quicker than reading it a page at a time. */
-static struct btf *kernel_read(void)
-{
-	AUTO_CLOSE int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
-	off_t size = lseek(fd, 0, SEEK_END);
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-
-	if (bytes == MAP_FAILED)
-		return btf__load_vmlinux_btf();
-	struct btf *kernel = btf__new(bytes, size);
-	munmap(bytes, size);
-	return kernel;
-}
-
 struct loader *loader_new(bool verbose)
 {
 	AUTO(loader) struct loader *loader = NEW(struct loader);
@@ -153,8 +140,17 @@ struct loader *loader_new(bool verbose)
 		loader->handlers[i] = libbpf_register_prog_handler(
 			sections[i].prefix, BPF_PROG_TYPE_RAW_TRACEPOINT, 0, &handler);
 	loader->extract = memfd_create("kernel types", MFD_CLOEXEC);
-	loader->kernel = loader->extract < 0 ? NULL : kernel_read();
+	loader->kernel = loader->extract < 0 ? NULL : kernel_types_open();
 	return loader->kernel ? TAKE(loader) : NULL;
+}
+
+static void handlers_unregister(struct loader *loader)
+{
+	for (size_t i = 0; i < COUNT_OF(sections); i++) {
+		if (loader->handlers[i] > 0)
+			libbpf_unregister_prog_handler(loader->handlers[i]);
+		loader->handlers[i] = 0;
+	}
 }
 
 void loader_free(struct loader *loader)
@@ -164,28 +160,16 @@ void loader_free(struct loader *loader)
 		buffer_cleanup(&job->functions);
 		fd_cleanup(&job->fd);
 	}
-	for (size_t i = 0; i < COUNT_OF(sections); i++)
-		libbpf_unregister_prog_handler(loader->handlers[i]);
+	handlers_unregister(loader);
 	free(loader->jobs.items);
 	fd_cleanup(&loader->extract);
-	btf__free(loader->kernel);
+	kernel_types_cleanup(&loader->kernel);
 	free(loader);
 }
 
-int loader_kernel_type(const struct loader *loader, const char *name, int kind)
+const struct kernel_types *loader_kernel(const struct loader *loader)
 {
-	return btf__find_by_name_kind(loader->kernel, name, kind);
-}
-
-int loader_kernel_constant(const struct loader *loader, const char *type, const char *name)
-{
-	int id = loader_kernel_type(loader, type, BTF_KIND_ENUM);
-	const struct btf_type *list = id > 0 ? btf__type_by_id(loader->kernel, id) : NULL;
-
-	for (int i = 0; list && i < btf_vlen(list); i++)
-		if (!strcmp(btf__name_by_offset(loader->kernel, btf_enum(list)[i].name_off), name))
-			return btf_enum(list)[i].val;
-	return -1;
+	return loader->kernel;
 }
 
 struct bpf_object *loader_open(struct loader *loader, struct bytes elf)
@@ -197,29 +181,48 @@ struct bpf_object *loader_open(struct loader *loader, struct bytes elf)
 	return bpf_object__open_mem(elf.data, elf.size, &options);
 }
 
+void loader_postpone(struct loader *loader, const char *name)
+{
+	loader->postponed = name;
+}
+
+static bool job_is_named(const struct job *job, const char *name)
+{
+	return name && !strcmp(bpf_program__name(job->program), name);
+}
+
+/* Runs it here, if it had no thread. */
+static bool job_finish(struct job *job)
+{
+	if (job->fd == NOT_LOADED)
+		job_run(job);
+	if (job->fd >= 0)
+		return true;
+
+	int cause = -job->fd;
+	if (job->loader->verbose)
+		job_explain(job);
+	errno = cause;
+	return false;
+}
+
 bool loader_load(struct loader *loader, struct bpf_object *object)
 {
 	if (!kernel_types_extract(loader->kernel, bpf_object__btf(object), loader->extract) ||
 	    bpf_object__load(object))
 		return false;
+	handlers_unregister(loader);
+	fd_cleanup(&loader->extract);
 
 	VECTOR_EACH(job, &loader->jobs)
-		job->threaded = !pthread_create(&job->thread, NULL, job_run, job);
-	VECTOR_EACH(job, &loader->jobs) {
+		job->threaded = !job_is_named(job, loader->postponed) &&
+				!pthread_create(&job->thread, NULL, job_run, job);
+	VECTOR_EACH(job, &loader->jobs)
 		if (job->threaded)
 			pthread_join(job->thread, NULL);
-		else
-			job_run(job);
-	}
-	VECTOR_EACH(job, &loader->jobs) {
-		int cause = -job->fd;
-		if (cause <= 0)
-			continue;
-		if (loader->verbose)
-			job_explain(job);
-		errno = cause;
-		return false;
-	}
+	VECTOR_EACH(job, &loader->jobs)
+		if (!job_is_named(job, loader->postponed) && !job_finish(job))
+			return false;
 	return true;
 }
 
@@ -228,9 +231,9 @@ int loader_take(struct loader *loader, const char *name)
 	int fd = -1;
 
 	VECTOR_EACH(job, &loader->jobs) {
-		if (!strcmp(bpf_program__name(job->program), name)) {
+		if (job_is_named(job, name) && job_finish(job)) {
 			fd = job->fd;
-			job->fd = -1;
+			job->fd = -EBADF;
 		}
 	}
 	return fd;

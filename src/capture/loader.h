@@ -1,15 +1,16 @@
 /*
  * Loads a BPF object in less than half the time that libbpf takes alone.
  *
- * libbpf still makes the maps and relocates the code, but against an extract of the kernel's BTF,
- * which is read once and not twice. It then hands each hook and iterator over, to be verified on a
- * thread of its own. One loader is open at a time.
+ * libbpf still makes the maps and relocates the code, but against an extract of the kernel's BTF.
+ * It then hands each hook and iterator over, to be verified on a thread of its own. Only one loader
+ * at a time is between loader_new() and the end of loader_load().
  */
 #pragma once
 
 #include <bpf/libbpf.h>
 
 #include "base/error.h"
+#include "capture/kernel_types.h"
 
 struct loader;
 
@@ -22,11 +23,10 @@ bool loader_load(struct loader *loader, struct bpf_object *object);
 void loader_free(struct loader *loader);
 DEFINE_CLEANUP(loader, struct loader, loader_free)
 
-/* The id of one of the kernel's types, or a negative number. */
-int loader_kernel_type(const struct loader *loader, const char *name, int kind);
+const struct kernel_types *loader_kernel(const struct loader *loader);
 
-/* The value of a member of one of its enums, or -1. */
-int loader_kernel_constant(const struct loader *loader, const char *type, const char *name);
+/* Leaves one program to be verified when it is taken, while the object is still open. */
+void loader_postpone(struct loader *loader, const char *name);
 
-/* A hook or iterator that has been loaded. The fd becomes the caller's. */
+/* A hook or iterator, whose fd becomes the caller's; or -1, with errno set. */
 int loader_take(struct loader *loader, const char *name);

@@ -1,7 +1,6 @@
 #include "capture/program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -55,21 +54,22 @@ static struct error *program_open(struct program *program, struct loader *loader
 		{ { tracer_direct, tracer_direct_size },
 		  { tracer_direct_extras, tracer_direct_extras_size } },
 	};
-	bool casts = loader_kernel_type(loader, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
+	const struct kernel_types *kernel = loader_kernel(loader);
+	bool casts = kernel_type_find(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
 
 	if (config_has_cgroups(config)) {
 		int controller =
-			loader_kernel_constant(loader, "cgroup_subsys_id", "perf_event_cgrp_id");
+			kernel_constant_find(kernel, "cgroup_subsys_id", "perf_event_cgrp_id");
 		if (controller < 0)
 			return error_new("this kernel cannot tell events by cgroup: it was built "
 					 "without CONFIG_CGROUP_PERF");
 		config->cgroups.controller = controller;
 	}
 	if (casts) {
-		config->type_ids.file = loader_kernel_type(loader, "file", BTF_KIND_STRUCT);
-		config->type_ids.mount = loader_kernel_type(loader, "mount", BTF_KIND_STRUCT);
+		config->type_ids.file = kernel_type_find(kernel, "file", BTF_KIND_STRUCT);
+		config->type_ids.mount = kernel_type_find(kernel, "mount", BTF_KIND_STRUCT);
 		config->type_ids.words =
-			loader_kernel_type(loader, "__kernel_timespec", BTF_KIND_STRUCT);
+			kernel_type_find(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
 	}
 	program->object = loader_open(loader, builds[casts][config_has_extras(config)]);
 	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
@@ -138,18 +138,18 @@ struct error *program_load(struct program *program, const struct program_setup *
 	if (bpf_support_is_denied(""))
 		return refusal_explain(EPERM);
 
-	AUTO(loader) struct loader *loader = loader_new(setup->verbose);
+	struct loader *loader = program->loader = loader_new(setup->verbose);
 	if (!loader)
 		return refusal_explain(errno);
 	TRY(program_open(program, loader, setup->config));
 	TRY(program_configure(program, setup));
+	/* It takes as long as a hook, and has nothing to do until a call has had time to block. */
+	loader_postpone(loader, pass_names[PASS_ANNOUNCE]);
 	if (!loader_load(loader, program->object))
 		return refusal_explain(errno);
 
 	for (int i = 0; i < HOOK_COUNT; i++)
 		program->hooks[i].fd = loader_take(loader, program->hook_names[i]);
-	for (int pass = 0; pass < PASS_COUNT; pass++)
-		program->passes[pass].fd = loader_take(loader, pass_names[pass]);
 	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
 	program->shared =
 		map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
@@ -205,6 +205,7 @@ void program_cleanup(struct program *program)
 	if (program->ring)
 		munmap(program->ring, program->ring_bytes);
 	ring_buffer__free(program->doorbell);
+	loader_cleanup(&program->loader);
 	bpf_object__close(program->object);
 }
 
@@ -223,6 +224,8 @@ struct error *program_pass(struct program *program, enum pass pass)
 	char nothing;
 	ssize_t count;
 
+	if (!iterator->fd && (iterator->fd = loader_take(program->loader, pass_names[pass])) < 0)
+		return error_errno("cannot load the BPF program %s", pass_names[pass]);
 	if (iterator->link <= 0)
 		iterator->link = bpf_link_create(iterator->fd, 0, BPF_TRACE_ITER, NULL);
 	AUTO_CLOSE int fd = iterator->link < 0 ? -1 : bpf_iter_create(iterator->link);

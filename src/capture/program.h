@@ -28,6 +28,7 @@ struct loaded {
 };
 
 struct program {
+	struct loader *loader;
 	struct bpf_object *object;
 	const char *const *hook_names;
 	struct loaded hooks[HOOK_COUNT], passes[PASS_COUNT];

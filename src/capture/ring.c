@@ -16,7 +16,8 @@ static void ring_publish(struct ring *ring)
 	__atomic_store_n(&ring->positions->consumed, ring->position, __ATOMIC_RELEASE);
 }
 
-/* A stack is read in leaps, which the processor cannot foresee. So this keeps a page ahead. */
+/* Every line comes from another core's cache, and a stack is read in leaps. So keep a page ahead.
+ */
 static void ring_prefetch(const struct ring *ring, uint64_t span)
 {
 	uint64_t end = MIN(ring->position + PAGE_BYTES, ring->batch_end);
@@ -39,8 +40,7 @@ const struct record *ring_next(struct ring *ring)
 		if (discarded > 1)
 			break;
 		ring->position += ring_span(entry->record.size);
-		if (entry->record.flags & CALL_HAS_STACK)
-			ring_prefetch(ring, ring_span(entry->record.size));
+		ring_prefetch(ring, ring_span(entry->record.size));
 		if (!discarded)
 			return &entry->record;
 	}

@@ -22,6 +22,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 		tracepoints_name_with(show->tracepoints, machine_kernel_function, machine);
 	settings->style.places = places;
 	settings->style.frame_texts = &show->frame_texts;
+	settings->style.repeats = &show->repeats;
 	show->payloads = (struct payload_plans){ show->tracepoints, facts->arch };
 	settings->style.payloads = &show->payloads;
 	show->filter.only_failures = settings->tracer.only_failures;
@@ -96,6 +97,7 @@ void show_cleanup(struct show *show)
 	line_sorter_cleanup(&show->sorter);
 	output_cleanup(&show->output);
 	frame_texts_cleanup(&show->frame_texts);
+	repeats_cleanup(&show->repeats);
 	trace_summary_cleanup(&show->summary);
 	stream_cleanup(&show->stream);
 	translator_cleanup(&show->translator);

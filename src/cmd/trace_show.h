@@ -23,6 +23,7 @@ struct show {
 	struct stream *stream;
 	struct trace_summary summary;
 	struct frame_texts frame_texts;
+	struct repeats repeats;
 	struct output output;
 	struct line_sorter sorter;
 	uint64_t latest, released; /* times of events: the last, and how far sorting has got */

@@ -22,6 +22,7 @@ sources += files(
   'page.c',
   'record_dump.c',
   'record_text.c',
+  'repeats.c',
   'report_graph.c',
   'report_json.c',
   'report_text.c',

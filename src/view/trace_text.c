@@ -3,6 +3,7 @@
 
 #include "syscalls/decode.h"
 #include "syscalls/names.h"
+#include "syscalls/scalar.h"
 #include "view/trace_places.h"
 #include "view/trace_view.h"
 #include "view/value_text.h"
@@ -32,7 +33,8 @@ static void head_add(struct line *line, const struct record *record, const char 
 		buffer_printf(out, "[%03u] ", record->cpu);
 	if (duration) {
 		buffer_add_string(out, duration);
-	} else if (timed && line->decoder.returned && !(record->flags & CALL_UNMEASURED)) {
+	} else if (timed && record->kind == RECORD_CALL &&
+		   !(record->flags & (CALL_NO_RETURN | CALL_UNMEASURED))) {
 		buffer_add_char(out, '(');
 		buffer_add_milliseconds(out, ((const struct call_record *)record)->duration, 6);
 		buffer_add_string(out, " ms): ");
@@ -108,13 +110,12 @@ static void news_add(struct line *line)
 	out->size = kept;
 }
 
-static void call_add(struct line *line, const struct event *event)
+static void call_describe(struct line *line, const struct event *event)
 {
 	const struct call_record *call = event->snapshot.call;
 	struct buffer *out = line->out;
 
 	decoder_start(&line->decoder, &event->snapshot);
-	head_add(line, &call->head, NULL);
 
 	size_t start = out->size - line->text.invisible;
 	if (event->continued)
@@ -140,6 +141,23 @@ static void call_add(struct line *line, const struct event *event)
 		restart_add(line, call);
 	if (event->continued)
 		news_add(line);
+}
+
+static void call_add(struct line *line, const struct event *event)
+{
+	const struct call_record *call = event->snapshot.call;
+	bool stands_alone = !event->continued && !event->snapshot.inputs.size;
+	struct repeats *repeats = line->style->repeats;
+	struct repeat *repeat = repeats && stands_alone ? repeat_of(repeats, call) : NULL;
+
+	head_add(line, &call->head, NULL);
+	if (repeat && repeat_recall(repeat, call, line->out))
+		return;
+
+	size_t start = line->out->size;
+	call_describe(line, event);
+	if (repeat)
+		repeat_keep(repeat, call, bytes_slice(buffer_bytes(line->out), start, SIZE_MAX));
 }
 
 static void signal_add(struct line *line, const struct signal_record *signal)

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "syscalls/kernel_structs.h"
 #include "view/output.h"
+#include "view/repeats.h"
 
 /* The lines of each frame that has been shown, by its place's number. All zeroes is none. */
 struct frame_texts {
@@ -29,6 +30,7 @@ struct trace_style {
 
 	struct places *places;
 	struct frame_texts *frame_texts;
+	struct repeats *repeats; /* or NULL */
 	struct payload_plans *payloads;
 	struct kernel_structs *kernel_structs; /* for kernel_types; or NULL */
 };

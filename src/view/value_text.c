@@ -1,7 +1,5 @@
 #include "view/value_text.h"
 
-#include <inttypes.h>
-
 #include "base/escape.h"
 
 void value_text_switch_colour(struct value_text *text, enum colour colour)
@@ -24,7 +22,7 @@ static void number_add(struct buffer *out, enum number_style style, uint64_t num
 	else if (style == STYLE_SIGNED)
 		buffer_add_signed(out, (int64_t)number);
 	else if (style == STYLE_OCTAL)
-		buffer_printf(out, "%#03" PRIo64, number);
+		buffer_add_octal(out, number);
 	else if (style == STYLE_ADDRESS && !number)
 		buffer_add_string(out, "NULL");
 	else

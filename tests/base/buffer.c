@@ -7,15 +7,17 @@
 
 static void formats_check(struct buffer *out, uint64_t number, int iteration)
 {
-	char expected[80];
+	char expected[100];
 
-	snprintf(expected, sizeof expected, "%" PRIu64 " %" PRId64 " %#" PRIx64, number,
-		 (int64_t)number, number);
+	snprintf(expected, sizeof expected, "%" PRIu64 " %" PRId64 " %#" PRIx64 " %#03" PRIo64,
+		 number, (int64_t)number, number, number);
 	buffer_add_unsigned(out, number);
 	buffer_add_char(out, ' ');
 	buffer_add_signed(out, (int64_t)number);
 	buffer_add_spaces(out, 1);
 	buffer_add_hex(out, number);
+	buffer_add_char(out, ' ');
+	buffer_add_octal(out, number);
 	ASSERT_TEXT(out, expected, "iteration %d", iteration);
 
 	/* The quarter makes printf round a tie upwards. */

@@ -54,6 +54,15 @@ static void event_check(struct random *random, const struct event *event, int it
 	cr_assert(!strcmp(line_take(&other.buffer, iteration), text),
 		  "iteration %d: colour changes %s", iteration, text);
 
+	AUTO(repeats) struct repeats repeats = { 0 };
+	style.repeats = &repeats;
+	for (int turn = 0; turn < 2; turn++) {
+		AUTO(output) struct output again = { 0 };
+		trace_text(&again, &style, &(struct sighting){ *event });
+		cr_assert(!strcmp(line_take(&again.buffer, iteration), text),
+			  "iteration %d: repeating changes %s", iteration, text);
+	}
+
 	trace_json(&other, &style, &(struct sighting){ *event });
 	const char *json = line_take(&other.buffer, iteration);
 	cr_assert(json_is_valid(json), "iteration %d: %s", iteration, json);
@@ -176,6 +185,36 @@ Test(trace_view, a_blocked_call_a_loss_and_a_death)
 		ASSERT_TEXT(&output.buffer, line->text, "line %td", line - lines);
 		trace_json(&output, &style, &(struct sighting){ *event });
 		ASSERT_TEXT(&output.buffer, line->json, "line %td", line - lines);
+	}
+}
+
+Test(trace_view, calls_that_differ_a_little_are_no_repeats)
+{
+	AUTO(repeats) struct repeats repeats = { 0 };
+	const struct trace_style fresh = { .string_limit = 32 };
+	const struct trace_style kept = { .string_limit = 32, .repeats = &repeats };
+	struct random random = { 0 };
+
+	for (int iteration = 0; iteration < 20000; iteration++) {
+		AUTO(script) struct script script = { 0 };
+		AUTO(output) struct output expected = { 0 }, got = { 0 };
+		uint64_t bits = random_next(&random);
+		SCRIPT_ADD(&script, call_record,
+			   .head = { .kind = bits & 1 ? RECORD_CALL : RECORD_BLOCKED,
+				     .abi = bits & 2 ? ABI_X86_64 : ABI_ARM64,
+				     .flags = bits & 4 ? CALL_NO_RETURN : 0,
+				     .time = bits >> 30,
+				     .tid = bits >> 60 },
+			   .number = bits & 8 ? 1 : 64,
+			   .arguments.wide = { bits >> 4 & 1, 0x10, 1 },
+			   .result = bits & 32 ? 1 : -EIO, .duration = bits >> 40);
+		script_add_piece(&script, (struct piece){ 0x10, 1 }, &"abcdefgh"[bits >> 6 & 7]);
+
+		const struct sighting sighting = { *script_next(&script) };
+		trace_text(&expected, &fresh, &sighting);
+		trace_text(&got, &kept, &sighting);
+		cr_assert_str_eq(line_take(&got.buffer, iteration),
+				 line_take(&expected.buffer, iteration));
 	}
 }
 
