@@ -18,6 +18,7 @@ libraries = [
   threads,
   cc.find_library('m'),
   cc.find_library('iberty'),
+  dependency('libdeflate'),
   dependency('libdw'),
   dependency('libelf'),
   dependency('liblzma'),

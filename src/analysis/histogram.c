@@ -285,6 +285,8 @@ struct histogram *histogram_new(struct profile *profile, const struct histogram_
 	histogram->rows.capacity = sweep.entries.capacity = profile->sites.all.count;
 	histogram->rows.items = memory_new(histogram->rows.capacity, sizeof *histogram->rows.items);
 	sweep.entries.items = memory_new(sweep.entries.capacity, sizeof *sweep.entries.items);
+	if (histogram->symbol)
+		tuples_reserve(&histogram->keys, histogram->rows.capacity);
 	events_sweep(&sweep, settings->event_count);
 	if (profile->settings.graph.mode)
 		spans_gather(&sweep);

@@ -16,6 +16,7 @@ struct profile *profile_new(const struct profile_settings *settings, struct mach
 				     tracepoints,
 				     { places, grain, settings->inlines },
 				     { CONTEXT_CELLS + layout->key_count } };
+	sites_coarsen_places(&profile->sites);
 	return profile;
 }
 

@@ -86,7 +86,10 @@ struct profile {
 	struct sorted_paths sorted;
 };
 
-/* What the settings point to is borrowed, as is the rest. `tracepoints` may be NULL. */
+/*
+ * What the settings point to is borrowed, as is the rest. `places` is made as coarse as the
+ * profile's sites are. `tracepoints` may be NULL.
+ */
 struct profile *profile_new(const struct profile_settings *settings, struct machine *machine,
 			    struct places *places, struct tracepoints *tracepoints);
 void profile_free(struct profile *profile);

@@ -9,8 +9,29 @@ void sites_cleanup(struct sites *sites)
 	id_list_cleanup(&sites->lists);
 	id_list_cleanup(&sites->frames);
 	id_list_cleanup(&sites->leaves);
+	id_list_cleanup(&sites->identified);
 	tuples_cleanup(&sites->identities);
 	free(sites->all.items);
+}
+
+void sites_coarsen_places(const struct sites *sites)
+{
+	places_coarsen(sites->places,
+		       (struct coarseness){ .functions = sites->grain == GRAIN_FUNCTION,
+					    .keeps_inlines = sites->inlines,
+					    .unnamed = sites->joins_unnamed });
+}
+
+/* Broken callchains have an address in no mapping for each sample. Its place is its identity. */
+static uint32_t stray_intern(struct sites *sites, const struct place *place)
+{
+	uint32_t *known = id_list_at(&sites->leaves, place->number);
+
+	if (!*known) {
+		*VECTOR_ADD(&sites->all) = (struct site){ place };
+		*known = sites->all.count;
+	}
+	return *known - 1;
 }
 
 static uint32_t site_intern(struct sites *sites, struct site site, enum grain grain, bool is_label)
@@ -20,6 +41,8 @@ static uint32_t site_intern(struct sites *sites, struct site site, enum grain gr
 			  (grain > GRAIN_MODULE && !site.function && !sites->joins_unnamed);
 	uint64_t identity[IDENTITY_WORDS] = { 0 };
 
+	if (by_address && place && !place->module)
+		return stray_intern(sites, place);
 	if (grain < GRAIN_LINE) {
 		site.file = NULL;
 		site.line = 0;
@@ -37,9 +60,11 @@ static uint32_t site_intern(struct sites *sites, struct site site, enum grain gr
 	sites->identities.width = IDENTITY_WORDS - (sites->grain < GRAIN_LINE ? 2 : 0);
 
 	uint32_t number = tuples_intern(&sites->identities, identity);
-	if (number == sites->all.count)
+	if (number == sites->identified.count) {
+		*VECTOR_ADD(&sites->identified) = sites->all.count;
 		*VECTOR_ADD(&sites->all) = site;
-	return number;
+	}
+	return sites->identified.items[number];
 }
 
 /* `source` is the place's line in some function, or NULL. */

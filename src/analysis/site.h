@@ -31,12 +31,16 @@ struct sites {
 
 	VECTOR(struct site) all;
 	struct tuples identities;
-	id_list leaves; /* by place: its site plus one, or 0 */
-	id_list frames; /* by place: where its first site is in the lists, or 0 */
-	id_list lists;	/* each a count, and then that many sites, outermost first */
+	id_list identified; /* by identity: its site */
+	id_list leaves;	    /* by place: its site plus one, or 0 */
+	id_list frames;	    /* by place: where its first site is in the lists, or 0 */
+	id_list lists;	    /* each a count, and then that many sites, outermost first */
 };
 
 void sites_cleanup(struct sites *sites);
+
+/* Lets places be one where their sites are, which makes most lookups hit the cache. */
+void sites_coarsen_places(const struct sites *sites);
 
 /* Where a sample was taken: the function that holds the code, and the innermost line. */
 uint32_t sites_of_leaf(struct sites *sites, const struct place *place);

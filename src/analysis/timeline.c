@@ -14,6 +14,7 @@ void timeline_open(struct timeline *timeline, const struct perf_event *event, st
 			   .joins_unnamed = true },
 		.frame_identities = { 4 },
 	};
+	sites_coarsen_places(&timeline->sites);
 	*VECTOR_ADD(&timeline->stacks) = (struct timeline_stack){ 0 };
 }
 

@@ -83,7 +83,7 @@ struct timeline {
 	uint32_t next_waker;
 };
 
-/* `places` is borrowed. */
+/* `places` is borrowed, and is made as coarse as the frames are. */
 void timeline_open(struct timeline *timeline, const struct perf_event *event, struct places *places,
 		   bool inlines, bool keeps_lines);
 void timeline_cleanup(struct timeline *timeline);

@@ -23,12 +23,15 @@ static uint32_t tuple_hash(const struct tuples *tuples, const uint64_t *tuple)
 	return hash;
 }
 
-static void tuples_grow(struct tuples *tuples)
+void tuples_reserve(struct tuples *tuples, size_t count)
 {
-	if (tuples->slot_count > UINT32_MAX)
+	if (count * 2 <= tuples->slot_count)
+		return;
+	if (count > UINT32_MAX / 2)
 		memory_exhausted();
 	free(tuples->slots);
-	tuples->slot_count = MAX(tuples->slot_count * 2, 64);
+	while (tuples->slot_count < count * 2)
+		tuples->slot_count = MAX(tuples->slot_count * 2, 64);
 	tuples->slots = memory_new(tuples->slot_count, sizeof *tuples->slots);
 	tuples->words = memory_resize(tuples->words, tuples->slot_count / 2 * tuples->width + 1,
 				      sizeof *tuples->words);
@@ -45,7 +48,7 @@ static void tuples_grow(struct tuples *tuples)
 uint32_t tuples_intern(struct tuples *tuples, const uint64_t *tuple)
 {
 	if (tuples->count * 2 >= tuples->slot_count)
-		tuples_grow(tuples);
+		tuples_reserve(tuples, tuples->count + 1);
 
 	uint32_t mask = tuples->slot_count - 1, hash = tuple_hash(tuples, tuple), at = hash;
 	for (uint32_t slot; (slot = tuples->slots[at & mask]); at++)

@@ -14,6 +14,8 @@ struct tuples {
 
 /* A tuple that is new gets the number that `count` had before the call. */
 uint32_t tuples_intern(struct tuples *tuples, const uint64_t *tuple);
+/* Makes room for so many in all, which is quicker than growing to that. */
+void tuples_reserve(struct tuples *tuples, size_t count);
 void tuples_cleanup(struct tuples *tuples);
 
 /* Valid until the next tuple is added. */

@@ -1,5 +1,6 @@
 #include "binary/elf_file.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
 #include <zstd.h>
@@ -199,24 +200,22 @@ void section_hide(struct section *section)
 	gelf_update_shdr(section->handle, &section->header);
 }
 
-/* libelf knows zstd only from 0.189, so the section is made to look as if it had never been packed.
- */
-static bool zstd_inflate(struct elf_file *file, struct section *section, size_t size)
-{
-	Elf_Data *data = elf_getdata(section->handle, NULL);
-	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	AUTO_FREE void *plain = size ? malloc(size) : NULL;
+DEFINE_CLEANUP(inflater, struct libdeflate_decompressor, libdeflate_free_decompressor)
 
-	if (!plain || ZSTD_decompress(plain, size, (char *)data->d_buf + skipped,
-				      data->d_size - skipped) != size)
-		return false;
-	data->d_buf = *VECTOR_ADD(&file->inflated) = TAKE(plain);
-	data->d_size = section->header.sh_size = size;
-	data->d_type = ELF_T_BYTE;
-	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	return gelf_update_shdr(section->handle, &section->header);
+static bool bytes_inflate(uint32_t method, struct bytes packed, void *plain, size_t size)
+{
+	if (method == COMPRESSED_BY_ZSTD)
+		return ZSTD_decompress(plain, size, packed.data, packed.size) == size;
+
+	AUTO(inflater) struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	return method == ELFCOMPRESS_ZLIB && inflater &&
+	       !libdeflate_zlib_decompress(inflater, packed.data, packed.size, plain, size, NULL);
 }
 
+/*
+ * libelf knows zstd only from 0.189, and takes three times as long over zlib. So the section is
+ * made to look as if it had never been packed.
+ */
 static bool contents_inflate(struct elf_file *file, struct section *section)
 {
 	GElf_Chdr packing;
@@ -224,10 +223,18 @@ static bool contents_inflate(struct elf_file *file, struct section *section)
 	if (!gelf_getchdr(section->handle, &packing) || packing.ch_size > file->room_to_inflate)
 		return false;
 	file->room_to_inflate -= packing.ch_size;
-	if (packing.ch_type == COMPRESSED_BY_ZSTD)
-		return zstd_inflate(file, section, packing.ch_size);
-	return elf_compress(section->handle, 0, 0) > 0 &&
-	       gelf_getshdr(section->handle, &section->header);
+
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	size_t size = packing.ch_size, skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	struct bytes packed = { (uint8_t *)data->d_buf + skipped, data->d_size - skipped };
+	AUTO_FREE void *plain = malloc(size ?: 1);
+	if (!plain || !bytes_inflate(packing.ch_type, packed, plain, size))
+		return false;
+	data->d_buf = *VECTOR_ADD(&file->inflated) = TAKE(plain);
+	data->d_size = section->header.sh_size = size;
+	data->d_type = ELF_T_BYTE;
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return gelf_update_shdr(section->handle, &section->header);
 }
 
 struct error *section_inflate(struct elf_file *file, struct section *section)

@@ -75,15 +75,21 @@ static void last_line_add(struct symbols *symbols, const struct line *line)
 	line_add(symbols, line, 2 * PAGE - line->address % PAGE);
 }
 
+/* Each BPF program is an owner by itself. */
+static bool owner_continues(const char *owner, const char *earlier)
+{
+	return *owner ? !strcmp(owner, earlier) && strcmp(owner, "[bpf]") != 0 : !*earlier;
+}
+
 /*
- * A module's lines come together but in no order, so the highest so far is held back. Each BPF
- * program is an owner by itself. Data has no reach, and only ends the code before it.
+ * A module's lines come together but in no order, so the highest so far is held back.
+ * Data has no reach, and only ends the code before it.
  */
 static void line_take(struct symbols *symbols, const struct line *line, struct line *highest)
 {
 	if (!line_is_code(line)) {
 		line_add(symbols, line, 0);
-	} else if (strcmp(line->owner, highest->owner) != 0 || !strcmp(line->owner, "[bpf]")) {
+	} else if (!owner_continues(line->owner, highest->owner)) {
 		last_line_add(symbols, highest);
 		*highest = *line;
 	} else if (line->address >= highest->address) {

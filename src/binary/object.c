@@ -236,6 +236,11 @@ static struct error *supplement_refuse(const struct elf_file *file)
 		"run dwz without --dwarf-5");
 }
 
+bool object_is_read(const struct object *object, bool bare)
+{
+	return object->symbols && (!bare || (object->dwarf_sought && !object->own.dwarf));
+}
+
 Dwarf *object_dwarf(struct object *object)
 {
 	struct debug_info *own = &object->own, *shared = &object->shared;

@@ -42,6 +42,9 @@ bool object_code_start(const struct object *object, uint64_t file_offset, uint64
 /* From symtab, dynsym, the PLT, MiniDebugInfo and a debug file. Never NULL. */
 const struct symbols *object_symbols(struct object *object);
 
+/* Whether those have been read; and with `bare`, whether it has proved to have no DWARF. */
+bool object_is_read(const struct object *object, bool bare);
+
 struct source_frame {
 	const char *function; /* as the linker would have it, where that is known; or NULL */
 	const char *file;     /* or NULL */

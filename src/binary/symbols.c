@@ -16,13 +16,18 @@ struct entry {
 /* From `start` to the next span, no other symbol can be the answer. */
 struct span {
 	uint64_t start;
-	const struct symbol *symbol;
+	uint32_t entry;
+	uint32_t reach; /* of its symbol from there, which saves a look at that; or UINT32_MAX */
 };
 
 struct symbols {
 	VECTOR(struct entry) entries;
 	VECTOR(struct span) spans;
 	VECTOR(char *) kept;
+	/* By equal stretches of addresses, from the first span's: the last span that starts before.
+	 */
+	id_list stretches;
+	unsigned stretch_bits;
 };
 
 /* Those that have started and may not have ended, innermost last. */
@@ -39,6 +44,7 @@ void symbols_free(struct symbols *symbols)
 		free(*names);
 	free(symbols->kept.items);
 	free(symbols->spans.items);
+	id_list_cleanup(&symbols->stretches);
 	free(symbols->entries.items);
 	free(symbols);
 }
@@ -72,28 +78,48 @@ static void digit_sort(const struct entry *entries, size_t count, unsigned shift
 		to[places[(entries[from[i]].symbol.start >> shift) % DIGITS]++] = from[i];
 }
 
-/*
- * The entries' numbers, by address: fresh memory is what costs most here, so they stay in place.
- * A radix sort on the bits that differ. It is stable, since the order of aliases settles ties.
- */
-static uint32_t *entries_order(const struct entry *entries, size_t count)
+/* A radix sort on the bits that differ. */
+static uint32_t *entries_sort(const struct entry *entries, size_t count)
 {
 	uint32_t *order = memory_new(count, sizeof *order);
 	AUTO_FREE uint32_t *spare = memory_new(count, sizeof *spare);
 	uint64_t differing = 0;
-	bool sorted = true;
 
 	for (size_t i = 1; i < count; i++) {
 		order[i] = i;
 		differing |= entries[i].symbol.start ^ entries[0].symbol.start;
-		sorted &= entries[i].symbol.start >= entries[i - 1].symbol.start;
 	}
-	while (differing && !sorted) {
+	while (differing) {
 		unsigned shift = __builtin_ctzll(differing);
 		uint32_t *from = order;
 		digit_sort(entries, count, shift, from, order = spare);
 		spare = from;
 		differing &= ~((uint64_t)(DIGITS - 1) << shift);
+	}
+	return order;
+}
+
+/*
+ * The entries' numbers, by address: fresh memory is what costs most here, so they stay in place.
+ * It is stable, since the order of aliases settles ties. Most of kallsyms is in order already.
+ */
+static uint32_t *entries_order(const struct entry *entries, size_t count)
+{
+	uint32_t *order = memory_new(count, sizeof *order);
+	size_t sorted = !!count;
+
+	while (sorted < count && entries[sorted].symbol.start >= entries[sorted - 1].symbol.start)
+		sorted++;
+
+	AUTO_FREE uint32_t *rest = count ? entries_sort(entries + sorted, count - sorted) : NULL;
+	for (size_t head = 0, tail = 0; head + tail < count;) {
+		bool takes_head =
+			sorted + tail == count ||
+			(head < sorted &&
+			 entries[head].symbol.start <= entries[sorted + rest[tail]].symbol.start);
+		order[head + tail] = takes_head ? head : sorted + rest[tail];
+		head += takes_head;
+		tail += !takes_head;
 	}
 	return order;
 }
@@ -132,6 +158,13 @@ static bool alias_is_better(const struct entry *later, const struct entry *earli
 	       name_is_better(later->symbol.name, earlier->symbol.name);
 }
 
+static void span_add(struct symbols *symbols, uint64_t start, const struct symbol *symbol)
+{
+	*VECTOR_ADD(&symbols->spans) =
+		(struct span){ start, (const struct entry *)symbol - symbols->entries.items,
+			       MIN(symbol_end(symbol) - start, UINT32_MAX) };
+}
+
 /* Closes what ends by `address`. Where an inner symbol ends, the one around it resumes. */
 static void spans_advance(struct symbols *symbols, open_symbols *open, uint64_t address)
 {
@@ -140,8 +173,7 @@ static void spans_advance(struct symbols *symbols, open_symbols *open, uint64_t 
 		while (open->count && symbol_end(open->items[open->count - 1]) <= end)
 			open->count--;
 		if (open->count)
-			*VECTOR_ADD(&symbols->spans) =
-				(struct span){ end, open->items[open->count - 1] };
+			span_add(symbols, end, open->items[open->count - 1]);
 	}
 }
 
@@ -166,7 +198,25 @@ static void aliases_open(struct symbols *symbols, open_symbols *open, const uint
 			*VECTOR_ADD(open) = &alias->symbol;
 	}
 	*VECTOR_ADD(open) = &best->symbol;
-	*VECTOR_ADD(&symbols->spans) = (struct span){ best->symbol.start, &best->symbol };
+	span_add(symbols, best->symbol.start, &best->symbol);
+}
+
+/* A few spans to a stretch. Data far above the code would crowd it, so the last tenth has one. */
+static void stretches_make(struct symbols *symbols)
+{
+	const struct span *spans = symbols->spans.items;
+	size_t count = symbols->spans.count;
+	uint64_t reach = spans[count - 1 - count / 10].start - spans->start;
+
+	while (reach >> symbols->stretch_bits > count / 2 + 1)
+		symbols->stretch_bits++;
+	for (size_t i = 0, last = reach >> symbols->stretch_bits; i < count; i++) {
+		uint64_t stretch =
+			MIN((spans[i].start - spans->start) >> symbols->stretch_bits, last);
+		while (symbols->stretches.count <= stretch)
+			*VECTOR_ADD(&symbols->stretches) = i - !!i;
+	}
+	*VECTOR_ADD(&symbols->stretches) = count - 1;
 }
 
 void symbols_index(struct symbols *symbols)
@@ -185,17 +235,28 @@ void symbols_index(struct symbols *symbols)
 	}
 	spans_advance(symbols, &open, UINT64_MAX);
 	free(open.items);
+	if (symbols->spans.count)
+		stretches_make(symbols);
 }
 
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address)
 {
 	const struct span *span = symbols->spans.items;
 
-	if (!span)
+	if (!span || address < span->start)
 		return NULL;
-	for (size_t count = symbols->spans.count; count > 1; count -= count / 2)
+
+	const uint32_t *stretch =
+		symbols->stretches.items +
+		MIN((address - span->start) >> symbols->stretch_bits, symbols->stretches.count - 2);
+	span += stretch[0];
+	for (size_t count = stretch[1] - stretch[0] + 1; count > 1; count -= count / 2)
 		span += span[count / 2].start <= address ? count / 2 : 0;
-	return address - span->symbol->start < span->symbol->size ? span->symbol : NULL;
+
+	const struct symbol *symbol = &symbols->entries.items[span->entry].symbol;
+	if (span->reach == UINT32_MAX)
+		return address < symbol_end(symbol) ? symbol : NULL;
+	return address - span->start < span->reach ? symbol : NULL;
 }
 
 const struct symbol *symbols_named(const struct symbols *symbols, const char *name)

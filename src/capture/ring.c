@@ -1,5 +1,9 @@
 #include "capture/ring.h"
 
+#include <sys/mman.h>
+
+#define MAPPED_STEP (256 << 10)
+
 uint64_t ring_level(const struct ring *ring)
 {
 	return __atomic_load_n(&ring->positions->claimed, __ATOMIC_ACQUIRE) - ring->position;
@@ -8,6 +12,14 @@ uint64_t ring_level(const struct ring *ring)
 void ring_start_batch(struct ring *ring)
 {
 	ring->batch_end = ring->position + ring_level(ring);
+
+	/* Recent kernels map the ring a page at each fault, unless they are asked for more. */
+	uint64_t wanted = MIN(roundup(ring->batch_end, MAPPED_STEP), ring->size);
+	if (wanted > ring->mapped) {
+		madvise((void *)(ring->data + ring->mapped), wanted - ring->mapped,
+			MADV_POPULATE_READ);
+		ring->mapped = wanted;
+	}
 }
 
 static void ring_publish(struct ring *ring)

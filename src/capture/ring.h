@@ -15,7 +15,7 @@ struct ring {
 	volatile struct ring_positions *positions;
 	const uint8_t *data;
 	uint64_t size, secret;
-	uint64_t position, published, batch_end;
+	uint64_t position, published, batch_end, mapped;
 };
 
 /* Bytes that writers have claimed and that have not been read. */

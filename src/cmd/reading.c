@@ -136,7 +136,6 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 		return error_hint(error_new("the recording has no event %s", settings->event),
 				  "'sonde evlist' lists its events");
 	replay->gives_wakers = true;
-	replay_join_strays(replay);
 	timeline_open(&reading->timeline, event, replay->places,
 		      choice_or(settings->inlines, replay->shows_inlines), settings->keeps_lines);
 	if (settings->keeps_calls)

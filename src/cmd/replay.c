@@ -231,10 +231,11 @@ static bool sample_is_selected(struct pass *pass)
 {
 	const struct replay_settings *settings = pass->settings;
 	const struct replayed *sample = &pass->current;
-	const struct module *module = sample->leaf.place->module;
 
 	if (!thread_is_selected(settings, sample->record.pid, sample->record.tid, sample->comm))
 		return false;
+
+	const struct module *module = settings->modules ? sample->leaf.place->module : NULL;
 	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
 					      list_has(settings->modules, module->path))))
 		return false;
@@ -362,11 +363,6 @@ const struct replayed *replay_next(struct replay *replay)
 	pass->lost_samples += record->header->type == PERF_RECORD_LOST_SAMPLES ? record->lost : 0;
 	pass->throttles += record->header->type == PERF_RECORD_THROTTLE;
 	return &pass->current;
-}
-
-void replay_join_strays(struct replay *replay)
-{
-	walker_join_strays(((struct pass *)replay)->walker);
 }
 
 struct stack replay_stack(struct replay *replay)

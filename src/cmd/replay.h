@@ -121,9 +121,6 @@ DEFINE_CLEANUP(replay, struct replay, replay_free)
  */
 const struct replayed *replay_next(struct replay *replay);
 
-/* As walker_join_strays(). */
-void replay_join_strays(struct replay *replay);
-
 /* The stack of the sample that came last, within --max-stack. */
 struct stack replay_stack(struct replay *replay);
 

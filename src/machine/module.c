@@ -41,6 +41,13 @@ const struct error *module_fault(const struct module *module)
 	return module->fault ?: module->object ? object_warning(module->object) : NULL;
 }
 
+bool module_is_read(const struct module *module, bool bare)
+{
+	if (module->packed || module->fault)
+		return false;
+	return module->object ? object_is_read(module->object, bare) : module->table != NULL;
+}
+
 static const struct packed_place *place_packed(struct module *module, uint64_t offset)
 {
 	const struct packed_place *place =

@@ -64,6 +64,10 @@ struct object *module_object(struct module *module);
 /* Why names that were asked of it are missing, or NULL. */
 const struct error *module_fault(const struct module *module);
 
+/* Whether its own symbols have been read; and with `bare`, whether it has proved to have no lines.
+ */
+bool module_is_read(const struct module *module, bool bare);
+
 /* The address that the module's symbols give to an offset in it. */
 bool module_address(struct module *module, uint64_t offset, uint64_t *ret);
 const struct symbol *module_symbol(struct module *module, uint64_t offset);

@@ -112,7 +112,9 @@ const struct mapping *space_find(struct space *space, uint64_t address)
 
 	uint64_t hash = (address >> 21) * UINT64_C(0x9e3779b97f4a7c15);
 	const struct mapping **recent = &space->recent[hash >> (64 - RECENT_BITS)];
-	if (!*recent || address < (*recent)->start || address >= (*recent)->end)
-		*recent = overlap_find(space, address, address + 1);
-	return *recent;
+	if (*recent && address >= (*recent)->start && address < (*recent)->end)
+		return *recent;
+
+	const struct mapping *found = overlap_find(space, address, address + 1);
+	return found ? *recent = found : NULL;
 }

@@ -19,6 +19,9 @@ struct places {
 	struct map by_hash;
 	struct map functions; /* by symbol, or by a JIT's function */
 	struct strings names;
+	struct coarseness coarseness;
+	struct map
+		joined; /* by symbol, or by a module for what has none; by in_kernel for strays */
 };
 
 struct places *places_new(void)
@@ -38,11 +41,12 @@ void places_free(struct places *places)
 		free(entry->value);
 	map_cleanup(&places->by_hash);
 	map_cleanup(&places->functions);
+	map_cleanup(&places->joined);
 	strings_cleanup(&places->names);
 	free(places);
 }
 
-const struct place *places_intern(struct places *places, struct place place)
+static const struct place *exact_intern(struct places *places, struct place place)
 {
 	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4 +
 		       (uintptr_t)place.jit_symbol;
@@ -66,6 +70,41 @@ const struct place *places_intern(struct places *places, struct place place)
 	if (place.module)
 		place.module->has_samples = true;
 	return &known->place;
+}
+
+void places_coarsen(struct places *places, struct coarseness coarseness)
+{
+	places->coarseness = coarseness;
+}
+
+/* What the place is joined with others by, or 0. Nothing is read from a file to find out. */
+static uintptr_t place_group(const struct places *places, const struct place *place)
+{
+	const struct coarseness *coarse = &places->coarseness;
+	struct module *module = place->module;
+
+	if (!module)
+		return coarse->unnamed ? 1 + place->in_kernel : 0;
+	if (!coarse->functions || !module_is_read(module, coarse->keeps_inlines))
+		return 0;
+	return (uintptr_t)module_symbol(module, place->offset - place->is_return)
+		       ?: coarse->unnamed ? (uintptr_t)module
+					  : 0;
+}
+
+const struct place *places_intern(struct places *places, struct place place)
+{
+	place.is_return &= place.module != NULL; /* there is nothing to name it by */
+
+	uintptr_t group = place_group(places, &place);
+	const struct place *known = group ? map_get(&places->joined, group) : NULL;
+
+	if (known)
+		return known;
+	known = exact_intern(places, place);
+	if (group)
+		map_put(&places->joined, group, (void *)known);
+	return known;
 }
 
 const struct place *places_at(const struct places *places, uint32_t number)

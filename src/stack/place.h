@@ -42,6 +42,15 @@ struct places *places_new(void);
 void places_free(struct places *places);
 DEFINE_CLEANUP(places, struct places, places_free)
 
+/* Which places may be taken for one. A large program has ten times more than it has functions. */
+struct coarseness {
+	bool functions;	    /* those of one function */
+	bool keeps_inlines; /* unless something may be inlined there */
+	bool unnamed; /* those in no mapping; and with `functions`, a module's without a name */
+};
+
+void places_coarsen(struct places *places, struct coarseness coarseness);
+
 const struct place *places_intern(struct places *places, struct place place);
 /* By its number; NULL past the last. */
 const struct place *places_at(const struct places *places, uint32_t number);

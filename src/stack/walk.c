@@ -29,7 +29,7 @@ struct walker {
 	const struct register_file *files[2]; /* for 64-bit code, and for 32-bit */
 	VECTOR(struct frame) frames;
 	VECTOR(struct registers) registers;
-	bool keeps_registers, joins_strays;
+	bool keeps_registers;
 	struct site *sites;	/* a cache, with one way */
 	struct caller *callers; /* another */
 };
@@ -86,11 +86,6 @@ void walker_keep_registers(struct walker *walker)
 	walker->keeps_registers = true;
 }
 
-void walker_join_strays(struct walker *walker)
-{
-	walker->joins_strays = true;
-}
-
 uint64_t walker_register_mask(const char *arch)
 {
 	const struct register_file *file = register_file_find(arch, PERF_SAMPLE_REGS_ABI_64);
@@ -102,8 +97,7 @@ uint64_t walker_register_mask(const char *arch)
 static struct place place_find(struct walker *walker, const struct perf_record *sample,
 			       unsigned mode, uint64_t address, bool is_return)
 {
-	struct place place = { NULL, walker->joins_strays ? 0 : address,
-			       mode == PERF_RECORD_MISC_KERNEL, is_return };
+	struct place place = { NULL, address, mode == PERF_RECORD_MISC_KERNEL, is_return };
 	const struct mapping *mapping =
 		place.in_kernel || mode == PERF_RECORD_MISC_USER
 			? machine_mapping(walker->machine, sample->pid, place.in_kernel,
@@ -154,7 +148,8 @@ static unsigned context_mode(uint64_t context)
 	return context == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
 }
 
-/* JIT code is never remembered, since its names change with time alone. */
+/* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
+ */
 static const struct place *caller_find(struct walker *walker, const struct perf_record *sample,
 				       unsigned mode, uint64_t address)
 {
@@ -166,9 +161,9 @@ static const struct place *caller_find(struct walker *walker, const struct perf_
 	    caller->pid == sample->pid && caller->mode == mode)
 		return caller->place;
 
-	const struct place *place =
-		places_intern(walker->places, place_find(walker, sample, mode, address, true));
-	if (!place->module || place->module->kind != MODULE_JIT)
+	struct place found = place_find(walker, sample, mode, address, true);
+	const struct place *place = places_intern(walker->places, found);
+	if (found.module && found.module->kind != MODULE_JIT)
 		*caller = (struct caller){ address, version, sample->pid, mode, place };
 	return place;
 }

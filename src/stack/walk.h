@@ -50,8 +50,6 @@ void walker_free(struct walker *walker);
 DEFINE_CLEANUP(walker, struct walker, walker_free)
 
 void walker_keep_registers(struct walker *walker);
-/* Addresses in no mapping become one place. Broken callchains have as many of those as samples. */
-void walker_join_strays(struct walker *walker);
 
 /* The user registers that unwinding needs, as a mask for the attr; 0 if `arch` is not known. */
 uint64_t walker_register_mask(const char *arch);

@@ -57,6 +57,25 @@ struct sample call_stack(const struct call_record *call)
 	return sample;
 }
 
+static bool piece_is_of_stack(const struct piece *piece)
+{
+	return piece->kind == PIECE_CALLCHAIN || piece->kind == PIECE_REGISTERS ||
+	       piece->kind == PIECE_STACK;
+}
+
+size_t call_size_before_stack(const struct call_record *call)
+{
+	struct piece_cursor cursor = { call_pieces(call) };
+	size_t size = sizeof *call;
+
+	if (!(call->head.flags & CALL_HAS_STACK))
+		return call->head.size;
+	for (const struct piece *piece; (piece = piece_next(&cursor));)
+		if (!piece_is_of_stack(piece))
+			size = cursor.rest.data - (const uint8_t *)call;
+	return size;
+}
+
 uint64_t snapshot_cgroup(const struct snapshot *snapshot)
 {
 	struct piece_cursor cursor = pieces_of(snapshot);

@@ -30,6 +30,8 @@ static inline struct bytes call_pieces(const struct call_record *call)
 
 /* The stack among a record's own pieces, as the sample that it would be part of. */
 struct sample call_stack(const struct call_record *call);
+/* The size that the record would have without it. */
+size_t call_size_before_stack(const struct call_record *call);
 /* The id of the thread's cgroup, or 0 if that was not noted. */
 uint64_t snapshot_cgroup(const struct snapshot *snapshot);
 

@@ -3,66 +3,57 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "syscalls/snapshot.h"
+
 #define SLOTS 256
 
 struct repeat {
 	uint32_t manner;
-	uint16_t substance_size, text_size;
-	uint8_t substance[184];
+	uint16_t size;
+	uint16_t text_size;	/* 0 until it is kept */
+	uint8_t substance[184]; /* the result, the number, the arguments and the pieces */
 	char text[320];
 };
-
-/* The result, the number, the arguments and the pieces. */
-static struct bytes call_substance(const struct call_record *call)
-{
-	return (struct bytes){ (const uint8_t *)call + offsetof(struct call_record, result),
-			       call->head.size - offsetof(struct call_record, result) };
-}
-
-static uint32_t call_manner(const struct call_record *call)
-{
-	return call->head.kind | call->head.abi << 8 | (uint32_t)call->head.flags << 16;
-}
 
 void repeats_cleanup(struct repeats *repeats)
 {
 	free(repeats->slots);
 }
 
-struct repeat *repeat_of(struct repeats *repeats, const struct call_record *call)
+bool repeats_recall(struct repeats *repeats, const struct call_record *call, struct buffer *out)
 {
-	struct bytes substance = call_substance(call);
+	const uint8_t *substance = (const uint8_t *)call + offsetof(struct call_record, result);
+	size_t size = call_size_before_stack(call) - offsetof(struct call_record, result);
+	uint32_t manner = call->head.kind | call->head.abi << 8 | (uint32_t)call->head.flags << 16;
 
-	if (substance.size > sizeof repeats->slots->substance)
-		return NULL;
+	repeats->missed = NULL;
+	if (size > sizeof repeats->slots->substance)
+		return false;
 	if (!repeats->slots)
 		repeats->slots = memory_new(SLOTS, sizeof *repeats->slots);
 
 	/* With part of the number in the slot's, a read and a write never evict each other. */
-	uint64_t hash = XXH3_64bits(substance.data, substance.size) << 2 | (call->number & 3);
-	return &repeats->slots[hash % SLOTS];
+	uint64_t hash = XXH3_64bits(substance, size) << 2 | (call->number & 3);
+	struct repeat *repeat = &repeats->slots[hash % SLOTS];
+	if (repeat->text_size && repeat->size == size && repeat->manner == manner &&
+	    !memcmp(repeat->substance, substance, size)) {
+		buffer_add(out, repeat->text, repeat->text_size);
+		return true;
+	}
+	repeat->manner = manner;
+	repeat->size = size;
+	repeat->text_size = 0;
+	memcpy(repeat->substance, substance, size);
+	repeats->missed = repeat;
+	return false;
 }
 
-bool repeat_recall(const struct repeat *repeat, const struct call_record *call, struct buffer *out)
+void repeats_keep(struct repeats *repeats, struct bytes text)
 {
-	struct bytes substance = call_substance(call);
+	struct repeat *repeat = repeats->missed;
 
-	if (repeat->substance_size != substance.size || repeat->manner != call_manner(call) ||
-	    memcmp(repeat->substance, substance.data, substance.size) != 0)
-		return false;
-	buffer_add(out, repeat->text, repeat->text_size);
-	return true;
-}
-
-void repeat_keep(struct repeat *repeat, const struct call_record *call, struct bytes text)
-{
-	struct bytes substance = call_substance(call);
-
-	if (text.size > sizeof repeat->text)
-		return;
-	repeat->manner = call_manner(call);
-	repeat->substance_size = substance.size;
-	repeat->text_size = text.size;
-	memcpy(repeat->substance, substance.data, substance.size);
-	memcpy(repeat->text, text.data, text.size);
+	if (repeat && text.size <= sizeof repeat->text) {
+		repeat->text_size = text.size;
+		memcpy(repeat->text, text.data, text.size);
+	}
 }

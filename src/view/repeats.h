@@ -7,18 +7,15 @@
 #include "abi/trace_record.h"
 #include "base/buffer.h"
 
-struct repeat;
-
 /* All zeroes is none. */
 struct repeats {
 	struct repeat *slots;
+	struct repeat *missed; /* the slot for the call that was last asked for, or NULL */
 };
 
 void repeats_cleanup(struct repeats *repeats);
 
-/* Where this call's text is, or would be kept. NULL if the call is too long for that. */
-struct repeat *repeat_of(struct repeats *repeats, const struct call_record *call);
-
-/* Adds the text, if it was kept for a call that differs only in its times and its thread. */
-bool repeat_recall(const struct repeat *repeat, const struct call_record *call, struct buffer *out);
-void repeat_keep(struct repeat *repeat, const struct call_record *call, struct bytes text);
+/* Adds the text of a call that differed only in its times, its thread and its stack, if one did. */
+bool repeats_recall(struct repeats *repeats, const struct call_record *call, struct buffer *out);
+/* For the call that could just not be recalled. A long one is not kept. */
+void repeats_keep(struct repeats *repeats, struct bytes text);

@@ -147,17 +147,16 @@ static void call_add(struct line *line, const struct event *event)
 {
 	const struct call_record *call = event->snapshot.call;
 	bool stands_alone = !event->continued && !event->snapshot.inputs.size;
-	struct repeats *repeats = line->style->repeats;
-	struct repeat *repeat = repeats && stands_alone ? repeat_of(repeats, call) : NULL;
+	struct repeats *repeats = stands_alone ? line->style->repeats : NULL;
 
 	head_add(line, &call->head, NULL);
-	if (repeat && repeat_recall(repeat, call, line->out))
+	if (repeats && repeats_recall(repeats, call, line->out))
 		return;
 
 	size_t start = line->out->size;
 	call_describe(line, event);
-	if (repeat)
-		repeat_keep(repeat, call, bytes_slice(buffer_bytes(line->out), start, SIZE_MAX));
+	if (repeats)
+		repeats_keep(repeats, bytes_slice(buffer_bytes(line->out), start, SIZE_MAX));
 }
 
 static void signal_add(struct line *line, const struct signal_record *signal)
