@@ -33,6 +33,7 @@ struct perf_source {
 	struct error *(*next)(struct perf_source *source, const struct perf_event_header **ret);
 	/* A pipe's grow as it is read, but never after a record that needs them. */
 	const struct perf_events *events;
+	bool keeps_round; /* the records of the round before this one are still valid too */
 };
 
 struct words {

@@ -7,6 +7,8 @@
 
 #include "capture/counter.h"
 
+#define LARGE_RECORD 4096
+
 struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu, struct perf_ring_shape shape)
 {
 	struct perf_event owner = {
@@ -65,6 +67,16 @@ void perf_ring_start_batch(struct perf_ring *ring)
 	}
 }
 
+/*
+ * A sample with a stack is mostly empty room, so the processor cannot foresee where the reader
+ * goes. That is to its last word, and then to the next sample's registers and the top of its stack.
+ */
+static void ring_prefetch(const struct perf_ring *ring)
+{
+	for (uint64_t at = ring->position - 8; at < MIN(ring->end, ring->position + 1024); at += 64)
+		__builtin_prefetch(ring->data + (at & (ring->shape.size - 1)));
+}
+
 const struct perf_event_header *perf_ring_next(struct perf_ring *ring, void *spare)
 {
 	uint64_t offset = ring->position & (ring->shape.size - 1), room = ring->shape.size - offset;
@@ -80,6 +92,8 @@ const struct perf_event_header *perf_ring_next(struct perf_ring *ring, void *spa
 		return NULL;
 	}
 	ring->position += record->size;
+	if (record->size > LARGE_RECORD)
+		ring_prefetch(ring);
 	if (record->size > room) {
 		memcpy(mempcpy(spare, record, room), ring->data, record->size - room);
 		record = spare;

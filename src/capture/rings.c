@@ -47,7 +47,7 @@ static struct error *rings_try(struct drain *drain, const id_list *online, const
 {
 	const struct perf_event_attr *attr = &drain->events->items[0]->attr;
 	struct perf_ring_shape tracking = { tracking_size, 1, attr->clockid };
-	struct perf_ring_shape samples = { size, MIN(size / 4, 2 * MB), attr->clockid,
+	struct perf_ring_shape samples = { size, MIN(size / 4, 4 * MB), attr->clockid,
 					   attr->write_backward };
 
 	for (size_t i = 0; i < online->count; i++) {

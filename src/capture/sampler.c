@@ -20,7 +20,7 @@ struct sampler {
 	struct counters counters;
 	struct drain drain;
 	uint64_t ring_size;
-	struct buffer batch;
+	struct buffer batch, last_batch;
 	size_t position;
 	bool may_take;
 	uint64_t losses[RING_KINDS];
@@ -31,15 +31,26 @@ struct sampler {
 	} repeat;
 };
 
+/* Unless rings overwrite, a batch ends with a round. So keeping the last batch keeps that round. */
+static void batch_take(struct sampler *sampler)
+{
+	struct buffer taken = sampler->last_batch;
+
+	drain_take(&sampler->drain, &taken);
+	sampler->may_take = false;
+	sampler->last_batch = taken.size ? sampler->batch : taken;
+	if (taken.size) {
+		sampler->batch = taken;
+		sampler->position = 0;
+	}
+}
+
 static struct error *sampler_next(struct perf_source *source, const struct perf_event_header **ret)
 {
 	struct sampler *sampler = (struct sampler *)source;
 
-	if (sampler->position == sampler->batch.size && sampler->may_take) {
-		drain_take(&sampler->drain, &sampler->batch);
-		sampler->position = 0;
-		sampler->may_take = false;
-	}
+	if (sampler->position == sampler->batch.size && sampler->may_take)
+		batch_take(sampler);
 	*ret = NULL;
 	if (sampler->position < sampler->batch.size) {
 		*ret = (const void *)(sampler->batch.data + sampler->position);
@@ -140,6 +151,7 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 		return error_errno("cannot read /sys/devices/system/cpu/online");
 	TRY(parse_id_list(online, 0, UINT16_MAX, true, &sampler->online));
 	TRY(attrs_settle(sampler));
+	sampler->source.keeps_round = !events->items[0]->attr.write_backward;
 	TRY(rings_open(&sampler->drain, options, &sampler->online, &target->cpus,
 		       &sampler->counters.concessions, &sampler->ring_size));
 	TRY(counters_open(&sampler->counters));
@@ -158,6 +170,7 @@ void sampler_free(struct sampler *sampler)
 	counters_cleanup(&sampler->counters);
 	rings_cleanup(&sampler->drain);
 	buffer_cleanup(&sampler->batch);
+	buffer_cleanup(&sampler->last_batch);
 	id_list_cleanup(&sampler->online);
 	id_list_cleanup(&sampler->given_up);
 	free(sampler);

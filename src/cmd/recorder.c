@@ -165,6 +165,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 				       waits,
 				       .copier = copying->copier,
 				       .search = { .live = true, .without_jits = true } };
+	recorder->arrivals.keeps_round = sampler && sampler_source(sampler)->keeps_round;
 	recorder->order = order_new(&recorder->arrivals);
 	stored_events_make(recorder);
 	TRY(facts_gather(&recorder->facts, settings, &recorder->stored));

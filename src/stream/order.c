@@ -4,13 +4,15 @@
 
 struct held {
 	uint64_t time;
-	uint64_t round : 24, offset : 40;
+	uint64_t round : 24, offset : 40;     /* in its round's room, or as if it were there */
+	const struct perf_event_header *kept; /* by the source, or NULL */
 };
 
 struct order {
 	struct perf_source *source;
 	struct buffer rounds[2]; /* the records of this round and of the last */
 	uint32_t round;
+	size_t round_size;
 	VECTOR(struct held) held;
 	size_t next, ready; /* held[next] up to held[ready] may go out */
 	uint64_t latest, latest_before;
@@ -72,7 +74,7 @@ static void round_start(struct order *order)
 		memmove(order->held.items, order->held.items + order->ready,
 			order->held.count * sizeof(struct held));
 	order->next = order->ready = 0;
-	order->rounds[++order->round % 2].size = 0;
+	order->rounds[++order->round % 2].size = order->round_size = 0;
 	order->latest_before = order->latest;
 	order->round_ends = false;
 }
@@ -80,10 +82,15 @@ static void round_start(struct order *order)
 static void order_hold(struct order *order, const struct perf_event_header *record, uint64_t time)
 {
 	struct buffer *room = &order->rounds[order->round % 2];
+	bool is_kept = order->source->keeps_round;
 
-	*VECTOR_ADD(&order->held) = (struct held){ time, order->round, room->size };
-	buffer_add(room, record, record->size);
-	buffer_add_spaces(room, -room->size % 8);
+	*VECTOR_ADD(&order->held) =
+		(struct held){ time, order->round, order->round_size, is_kept ? record : NULL };
+	order->round_size += roundup(record->size, 8);
+	if (!is_kept) {
+		buffer_add(room, record, record->size);
+		buffer_add_spaces(room, -room->size % 8);
+	}
 	order->latest = MAX(order->latest, time);
 }
 
@@ -110,7 +117,7 @@ struct error *order_next(struct order *order, bool live, const struct perf_event
 			if (!time || time == UINT64_MAX)
 				return NULL;
 			order_hold(order, *ret, time);
-			if (order->rounds[order->round % 2].size > ORDER_ROUND_MOST) {
+			if (order->round_size > ORDER_ROUND_MOST) {
 				order->overflowed = true;
 				round_end_take(order);
 			}
@@ -118,7 +125,7 @@ struct error *order_next(struct order *order, bool live, const struct perf_event
 	}
 
 	const struct held *held = &order->held.items[order->next++];
-	*ret = (const void *)(order->rounds[held->round % 2].data + held->offset);
+	*ret = held->kept ?: (const void *)(order->rounds[held->round % 2].data + held->offset);
 	return NULL;
 }
 
