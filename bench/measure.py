@@ -7,6 +7,7 @@ import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ def measure(command: list[str], output: Path | None = None, limit: int | None = 
             sys.exit(f"{' '.join(command)} failed:\n{printed.read()}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
         return Run(seconds, cpu_seconds, usage.ru_maxrss / 1024, printed.read())
+
+
+def ratio(runs: list[Run], others: list[Run]) -> float:
+    """Neighbours in time share the machine's mood, so each is compared with its own."""
+    return median(run.seconds / other.seconds for run, other in zip(runs, others))
 
 
 def print_row(name: str, *cells: str, width: int = 6) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from measure import Run, Setting, measure, print_row
+from measure import Run, Setting, measure, print_row, ratio
 
 COMPILE = f"g++ -O2 -S -o /dev/null {shlex.quote(str(Path(__file__).with_name('templates.cc')))}"
 WIDTH = 20
@@ -63,8 +63,12 @@ READINGS = (
 PARTS = [reading.name for reading in READINGS] + ["million", "record true", "record"]
 
 
-def ratio_cell(ratio: float, goal: float | None) -> str:
-    return f"{ratio:.1f} ({goal})" if goal else f"{ratio:.1f}"
+def cost_of(runs: list[Run]) -> tuple[float, float]:
+    return median(run.seconds for run in runs), max(run.megabytes for run in runs)
+
+
+def ratio_cell(times: float, goal: float | None) -> str:
+    return f"{times:.1f} ({goal})" if goal else f"{times:.1f}"
 
 
 class Bench:
@@ -99,18 +103,22 @@ class Bench:
         stats = measure([self.tools["sonde"], "report", "--stats", "-i", str(path)]).printed
         return int(re.findall(r"SAMPLE events: +(\d+)", stats)[0])
 
-    def read(self, tool: str, command: str, path: Path, rounds: int) -> tuple[float, float]:
+    def read(self, tool: str, command: str, path: Path) -> Run:
         words = [self.tools[tool], *command.split(), "-i", str(path)]
-        limit = PEER_LIMIT if tool == "perf" else None
-        runs = [measure(words, self.output, limit) for _ in range(rounds)]
-        return median(run.seconds for run in runs), max(run.megabytes for run in runs)
+        self.output.unlink(missing_ok=True)
+        return measure(words, self.output, PEER_LIMIT if tool == "perf" else None)
 
     def compare(self, reading: Reading) -> None:
         path = self.file(reading.recording)
-        ours = self.read("sonde", reading.command, path, self.rounds["sonde"])
         command = f"{reading.instead or reading.command} {reading.for_perf}"
-        theirs = self.read("perf", command, path, self.rounds["perf"])
-        faster, smaller = theirs[0] / ours[0], theirs[1] / ours[1]
+        own: list[Run] = []
+        peer: list[Run] = []
+        for _ in range(self.rounds["sonde"]):
+            own.append(self.read("sonde", reading.command, path))
+            if sum(run.seconds for run in peer) < PEER_LIMIT:
+                peer.append(self.read("perf", command, path))
+        ours, theirs = cost_of(own), cost_of(peer)
+        faster, smaller = ratio(peer, own), theirs[1] / ours[1]
         over = ">" * (theirs[0] >= PEER_LIMIT)
         cells = [str(self.samples(path)), f"{ours[0]:.3f}", f"{over}{theirs[0]:.3f}"]
         cells += [over + ratio_cell(faster, reading.goal), f"{ours[1]:.0f}", f"{theirs[1]:.0f}"]
@@ -123,7 +131,7 @@ class Bench:
         print()
         for recording in (CALLCHAINS, Recording("perf", "-g", 1_000_000, 20_000)):
             path = self.file(recording)
-            seconds, megabytes = self.read("sonde", "report --stdio", path, 3)
+            seconds, megabytes = cost_of([self.read("sonde", "report --stdio", path) for _ in range(3)])
             count = self.samples(path)
             each = seconds / count * 1e9
             print(f"report of {count} callchains: {each:.0f} ns each, {megabytes:.0f} MB")

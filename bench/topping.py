@@ -12,7 +12,7 @@ PARTS = ["top"]
 GOAL = 0.5
 WAYS: dict[str, list[str]] = {"flat": [], "-g": ["-g"]}
 SECONDS = 5
-MOST_ROUNDS = 2
+MOST_ROUNDS = 3
 LOAD = [sys.executable, "-c", "import json\nwhile True: json.loads(json.dumps([*range(999)]))"]
 
 
@@ -37,11 +37,12 @@ def run(setting: Setting, chosen: list[str]) -> None:
         try:
             for name, options in WAYS.items():
                 words = ["top", "--stdio", "-d", "1", "-p", str(load.pid), *options]
-                rounds = range(min(setting.rounds, MOST_ROUNDS))
-                ours, theirs = (
-                    median(cpu_seconds([program, *words]) for _ in rounds)
-                    for program in (str(setting.build / "sonde"), "perf")
-                )
+                programs = (str(setting.build / "sonde"), "perf")
+                turns = [
+                    [cpu_seconds([program, *words]) for program in programs]
+                    for _ in range(min(setting.rounds, MOST_ROUNDS))
+                ]
+                ours, theirs = map(median, zip(*turns))
                 print_row(name, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f} ({GOAL})")
                 if ours > GOAL * theirs:
                     setting.misses.append(f"top, {name}: {ours / theirs:.2f} of perf's CPU time")

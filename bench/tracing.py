@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from statistics import median
 
-from measure import Run, Setting, measure, print_row
+from measure import Run, Setting, measure, print_row, ratio
 
 DD = "dd if=/dev/zero of=/dev/null bs=1 count=500000"
 HELPERS_GOAL = 1.5  # where the kernel's helpers alone are past the goal
@@ -32,11 +32,6 @@ WORKS = (
     Work("true", "true", False, None, 3),
 )
 PARTS = [work.name for work in WORKS] + ["calls", "blocked", "threads"]
-
-
-def ratio(runs: list[Run], others: list[Run]) -> float:
-    """Neighbours in time share the machine's mood, so each is compared with its own."""
-    return median(run.seconds / other.seconds for run, other in zip(runs, others))
 
 
 class Bench:

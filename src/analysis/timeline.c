@@ -31,7 +31,7 @@ void timeline_cleanup(struct timeline *timeline)
 	trie_cleanup(&timeline->stack_identities);
 	id_list_cleanup(&timeline->frame_of_site);
 	id_list_cleanup(&timeline->steps);
-	id_list_cleanup(&timeline->trail);
+	free(timeline->trail.items);
 	map_free_values(&timeline->threads_by_track);
 	strings_cleanup(&timeline->labels);
 }
@@ -103,21 +103,29 @@ static uint32_t stack_extend(struct timeline *timeline, uint32_t parent, uint32_
 	return stack;
 }
 
+static uint32_t stack_append(struct timeline *timeline, uint32_t at, struct stack more)
+{
+	timeline->steps.count = 0;
+	sites_of_stack(&timeline->sites, more, &timeline->steps);
+	VECTOR_EACH(site, &timeline->steps)
+		at = stack_extend(timeline, at, frame_of(timeline, *site));
+	return at;
+}
+
 /* Most of a stack is that of the sample before, and needs no lookup. */
 static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 {
-	id_list *steps = &timeline->steps, *trail = &timeline->trail;
-	uint32_t at = 0;
+	uint32_t at = stack_append(timeline, 0, (struct stack){ .cut = stack.cut });
 
-	steps->count = 0;
-	sites_of_stack(&timeline->sites, stack, steps);
-	for (size_t depth = 0; depth < steps->count; depth++) {
-		uint32_t frame = frame_of(timeline, steps->items[depth]);
-		uint32_t *last = id_list_at(trail, depth);
-		const struct timeline_stack *known = &timeline->stacks.items[*last];
-		if (!*last || known->parent != at || known->frame != frame)
-			*last = stack_extend(timeline, at, frame);
-		at = *last;
+	while (timeline->trail.count < stack.count)
+		*VECTOR_ADD(&timeline->trail) = (struct tread){ 0 };
+	for (size_t depth = 0; depth < stack.count; depth++) {
+		const struct frame *frame = &stack.frames[stack.count - 1 - depth];
+		struct tread *last = &timeline->trail.items[depth];
+		if (last->place != frame->place || last->from != at)
+			*last = (struct tread){ frame->place, at,
+						stack_append(timeline, at, (struct stack){ frame, 1 }) };
+		at = last->to;
 	}
 	return at;
 }

@@ -60,6 +60,12 @@ struct timeline_loss {
 	uint64_t time, count;
 };
 
+/* From one stack to another, by way of a place and whatever is inlined there. */
+struct tread {
+	const struct place *place;
+	uint32_t from, to;
+};
+
 struct timeline {
 	const struct perf_event *event;
 	bool is_time; /* weights are nanoseconds, and not counts of the event */
@@ -77,7 +83,7 @@ struct timeline {
 	struct tuples frame_identities;
 	struct trie stack_identities;
 	id_list frame_of_site, steps;
-	id_list trail; /* by depth: the stack that was last found there */
+	VECTOR(struct tread) trail; /* by depth: the last that was taken there */
 	struct map threads_by_track;
 	struct strings labels;
 	uint32_t next_waker;

@@ -9,6 +9,7 @@ enum {
 	SIZE_LIMIT = 256 << 20,
 	CHUNK = 1 << 20,
 	PAGE = 4096,
+	SHORT_LINE = 36,
 	LONGEST_FUNCTION = 1 << 20,
 };
 
@@ -47,7 +48,10 @@ static bool line_parse(char *text, char *end, struct line *ret)
 	if (text == start || text - start > 16 || end - text < 4 || text[0] != ' ' ||
 	    text[2] != ' ')
 		return false;
-	char *name = text + 3, *gap = name + strcspn(name, "\t\r");
+
+	/* Few lines have an owner, and looking for one takes as long as all the rest. */
+	char *name = text + 3;
+	char *gap = end[-1] == ']' || end[-1] == '\r' ? name + strcspn(name, "\t\r") : end;
 	*ret = (struct line){ address, text[1], name, *gap == '\t' ? gap + 1 : "" };
 	if (*gap == '\t' && end[-1] == '\r')
 		end[-1] = '\0';
@@ -58,7 +62,7 @@ static bool line_parse(char *text, char *end, struct line *ret)
 static bool line_is_code(const struct line *line)
 {
 	return (line->type == 't' || line->type == 'T' || line->type == 'w' || line->type == 'W') &&
-	       strcmp(line->name, "_etext") != 0;
+	       (line->name[1] != 'e' || strcmp(line->name, "_etext") != 0);
 }
 
 /* At address 0 are the hidden, and offsets into per-CPU data. */
@@ -110,6 +114,7 @@ struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
 	if (error)
 		return error_prefix(error, "%s", path);
 
+	symbols_reserve(symbols, text.size / SHORT_LINE);
 	buffer_add(&text, "", 1);
 	char *at = symbols_keep(symbols, TAKE(text.data)), *end = at + text.size;
 	for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {

@@ -13,6 +13,8 @@ enum symbol_rank {
 };
 
 struct symbols *symbols_new(void);
+/* Before any is added: room for so many, which saves growing. */
+void symbols_reserve(struct symbols *symbols, size_t count);
 /* The name is borrowed. */
 void symbols_add(struct symbols *symbols, struct symbol symbol, enum symbol_rank rank);
 /* Takes over memory that holds names, and returns it. */

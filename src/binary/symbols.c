@@ -49,6 +49,13 @@ void symbols_free(struct symbols *symbols)
 	free(symbols);
 }
 
+void symbols_reserve(struct symbols *symbols, size_t count)
+{
+	symbols->entries.items = memory_new(count, sizeof(struct entry));
+	symbols->spans.items = memory_new(count, sizeof(struct span));
+	symbols->entries.capacity = symbols->spans.capacity = count;
+}
+
 void symbols_add(struct symbols *symbols, struct symbol symbol, enum symbol_rank rank)
 {
 	symbol.size = MIN(symbol.size, UINT64_MAX - symbol.start);
@@ -243,7 +250,7 @@ const struct symbol *symbols_find(const struct symbols *symbols, uint64_t addres
 {
 	const struct span *span = symbols->spans.items;
 
-	if (!span || address < span->start)
+	if (!symbols->spans.count || address < span->start)
 		return NULL;
 
 	const uint32_t *stretch =

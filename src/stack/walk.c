@@ -6,6 +6,7 @@
 
 #define SITE_BITS 14
 #define CALLER_BITS 13
+#define FRESH_CALLERS 12 /* those nearer the root were most likely in the last sample too */
 #define MOST_SIGNAL_FRAME 65536
 
 /* A place that a walk has been to. */
@@ -148,14 +149,21 @@ static unsigned context_mode(uint64_t context)
 	return context == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
 }
 
+static struct caller *caller_slot(const struct walker *walker, const struct perf_record *sample,
+				  uint64_t address)
+{
+	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &walker->callers[hash >> (64 - CALLER_BITS)];
+}
+
 /* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
  */
 static const struct place *caller_find(struct walker *walker, const struct perf_record *sample,
 				       unsigned mode, uint64_t address)
 {
-	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
 	uint64_t version = machine_version(walker->machine);
-	struct caller *caller = &walker->callers[hash >> (64 - CALLER_BITS)];
+	struct caller *caller = caller_slot(walker, sample, address);
 
 	if (caller->address == address && caller->version == version &&
 	    caller->pid == sample->pid && caller->mode == mode)
@@ -175,6 +183,8 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 	unsigned mode = PERF_RECORD_MISC_USER;
 	bool is_return = false;
 
+	for (size_t i = 0; i < MIN(chain.count, FRESH_CALLERS); i++)
+		__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
 	for (size_t i = 0; i < chain.count; i++) {
 		uint64_t address = chain.items[i];
 		if (address >= PERF_CONTEXT_MAX) {
