@@ -25,13 +25,13 @@ def perf(setting: Setting, *options: str) -> list[str]:
     return ["perf", "record", "-o", path, "-e", "cpu-clock", "-F", "999", "-g", *options]
 
 
-def slowdowns(setting: Setting, title: str, work: str, ways: dict[str, list[str]]) -> list[float]:
+def slowdowns(rounds: int, title: str, work: str, ways: dict[str, list[str]]) -> list[float]:
     """In percent: the median, over the rounds, of each way against the bare run beside it."""
     timed = ["bash", "-c", f"LC_ALL=C; TIMEFORMAT='took %R'; time {work}"]
     commands = [timed, *(way + timed for way in ways.values())]
     turns = [
         [float(re.findall(r"took (\S+)", measure(command).printed)[0]) for command in commands]
-        for _ in range(setting.rounds)
+        for _ in range(rounds)
     ]
     bare, *others = zip(*turns)
     found = [100 * median(a / b - 1 for a, b in zip(times, bare)) for times in others]
@@ -45,7 +45,9 @@ def slowdowns(setting: Setting, title: str, work: str, ways: dict[str, list[str]
 
 def default(setting: Setting) -> None:
     ways = {"sonde profile": profile(setting), "perf record -g": perf(setting)}
-    ours, theirs = slowdowns(setting, "g++, at 999 Hz", COMPILE, ways)
+    # A point is less than the noise of one run, so this takes many short ones.
+    work = f"{COMPILE} -fsyntax-only"
+    ours, theirs = slowdowns(5 * setting.rounds, "g++, at 999 Hz", work, ways)
     print(f"That is {ours - theirs:.1f} points more than perf ({POINTS_GOAL}).")
     if ours - theirs > POINTS_GOAL:
         setting.misses.append(f"profile slows g++ by {ours - theirs:.1f} points more than perf")
@@ -58,7 +60,7 @@ def wall(setting: Setting) -> None:
         "perf record -g --switch-events": perf(setting, "--switch-events"),
     }
     work = f"{shlex.quote(str(setting.build / 'bench/idlers'))} contend 1000000"
-    slowdowns(setting, "Four threads fight over a lock", work, ways)
+    slowdowns(setting.rounds, "Four threads fight over a lock", work, ways)
 
 
 def page(setting: Setting) -> None:

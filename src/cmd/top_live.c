@@ -112,6 +112,7 @@ static struct error *top_open(struct top *top)
 	struct record_settings *record = &top->settings->record;
 
 	interrupt_catch();
+	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	record->sampler.sampling.cpu = true;
 	copying_arrange(&top->copying, record);
