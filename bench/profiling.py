@@ -131,7 +131,9 @@ class Bench:
         print()
         for recording in (CALLCHAINS, Recording("perf", "-g", 1_000_000, 20_000)):
             path = self.file(recording)
-            seconds, megabytes = cost_of([self.read("sonde", "report --stdio", path) for _ in range(3)])
+            seconds, megabytes = cost_of(
+                [self.read("sonde", "report --stdio", path) for _ in range(3)]
+            )
             count = self.samples(path)
             each = seconds / count * 1e9
             print(f"report of {count} callchains: {each:.0f} ns each, {megabytes:.0f} MB")

@@ -25,8 +25,8 @@ def perf(setting: Setting, *options: str) -> list[str]:
     return ["perf", "record", "-o", path, "-e", "cpu-clock", "-F", "999", "-g", *options]
 
 
-def slowdowns(rounds: int, title: str, work: str, ways: dict[str, list[str]]) -> list[float]:
-    """In percent: the median, over the rounds, of each way against the bare run beside it."""
+def slowdowns(rounds: int, title: str, work: str, ways: dict[str, list[str]]) -> float:
+    """Prints each way against the bare run beside it. Returns the first's points over the last."""
     timed = ["bash", "-c", f"LC_ALL=C; TIMEFORMAT='took %R'; time {work}"]
     commands = [timed, *(way + timed for way in ways.values())]
     turns = [
@@ -40,17 +40,17 @@ def slowdowns(rounds: int, title: str, work: str, ways: dict[str, list[str]]) ->
     print_row("  unrecorded", f"{median(bare):.3f}", width=WIDTH)
     for name, times, percent in zip(ways, others, found):
         print_row(f"  {name}", f"{median(times):.3f}", f"{percent:.1f}", width=WIDTH)
-    return found
+    return 100 * median((turn[1] - turn[-1]) / turn[0] for turn in turns)
 
 
 def default(setting: Setting) -> None:
     ways = {"sonde profile": profile(setting), "perf record -g": perf(setting)}
     # A point is less than the noise of one run, so this takes many short ones.
     work = f"{COMPILE} -fsyntax-only"
-    ours, theirs = slowdowns(5 * setting.rounds, "g++, at 999 Hz", work, ways)
-    print(f"That is {ours - theirs:.1f} points more than perf ({POINTS_GOAL}).")
-    if ours - theirs > POINTS_GOAL:
-        setting.misses.append(f"profile slows g++ by {ours - theirs:.1f} points more than perf")
+    points = slowdowns(5 * setting.rounds, "g++, at 999 Hz", work, ways)
+    print(f"That is {points:.1f} points more than perf ({POINTS_GOAL}).")
+    if points > POINTS_GOAL:
+        setting.misses.append(f"profile slows g++ by {points:.1f} points more than perf")
 
 
 def wall(setting: Setting) -> None:

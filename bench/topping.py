@@ -10,7 +10,13 @@ from measure import Setting, print_row
 
 PARTS = ["top"]
 GOAL = 0.5
-WAYS: dict[str, list[str]] = {"flat": [], "-g": ["-g"]}
+# sonde's options, and perf's. With -g alone, only sonde unwinds.
+WAYS = {
+    "flat": ("", ""),
+    "fp": ("--call-graph fp", "-g"),
+    "whole": ("-g", "--call-graph dwarf"),
+    "-g": ("-g", "-g"),
+}
 SECONDS = 5
 MOST_ROUNDS = 3
 LOAD = [sys.executable, "-c", "import json\nwhile True: json.loads(json.dumps([*range(999)]))"]
@@ -36,10 +42,13 @@ def run(setting: Setting, chosen: list[str]) -> None:
     with subprocess.Popen(LOAD) as load:
         try:
             for name, options in WAYS.items():
-                words = ["top", "--stdio", "-d", "1", "-p", str(load.pid), *options]
+                words = ["top", "--stdio", "-d", "1", "-p", str(load.pid)]
                 programs = (str(setting.build / "sonde"), "perf")
                 turns = [
-                    [cpu_seconds([program, *words]) for program in programs]
+                    [
+                        cpu_seconds([tool, *words, *own.split()])
+                        for tool, own in zip(programs, options)
+                    ]
                     for _ in range(min(setting.rounds, MOST_ROUNDS))
                 ]
                 ours, theirs = map(median, zip(*turns))
