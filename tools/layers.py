@@ -16,6 +16,7 @@ LAYERS = {
     "events": 2,
     "syscalls": 2,
     "capture": 3,
+    "probe": 3,
     "stream": 4,
     "machine": 5,
     "stack": 6,

@@ -22,6 +22,9 @@ const struct command *const commands[] = {
 	&evlist_command,
 	&buildid_list_command,
 	&buildid_cache_command,
+	&annotate_command,
+	&probe_command,
+	&sched_command,
 	&list_command,
 	&doctor_command,
 	&help_command,
@@ -30,9 +33,8 @@ const struct command *const commands[] = {
 /* clang-format on */
 
 static const char *const unbuilt_commands[] = {
-	"annotate", "archive", "bench",	   "c2c",  "config",	"daemon", "data",
-	"ftrace",   "inject",  "kallsyms", "kmem", "kvm",	"kwork",  "lock",
-	"mem",	    "probe",   "sched",	   "test", "timechart",
+	"archive",  "bench", "c2c", "config", "daemon", "data", "ftrace", "inject",
+	"kallsyms", "kmem",  "kvm", "kwork",  "lock",	"mem",	"test",	  "timechart",
 };
 
 struct error *command_find(const char *name, const struct command **ret)

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command annotate_command = { .name = "annotate", .summary = "", .usage = "" };

@@ -1,0 +1,3 @@
+#include "cmd/commands.h"
+
+const struct command probe_command = { .name = "probe", .summary = "", .usage = "" };
