@@ -16,6 +16,9 @@ typedef VECTOR(struct dynamic_event) dynamic_events;
 struct error *dynamic_events_read(dynamic_events *ret) MUST_CHECK;
 void dynamic_events_cleanup(dynamic_events *events);
 
+/* Whether this process may add that kind. The cause is ENOTSUP if the kernel lacks it. */
+struct error *dynamic_events_check(bool in_kernel) MUST_CHECK;
+
 /* A refusal has the kernel's own reason, and what to do about it. */
 struct error *dynamic_event_add(const char *definition, bool in_kernel) MUST_CHECK;
 /* Fails with the cause EBUSY while something has it open. */
