@@ -65,7 +65,9 @@ struct command {
 	const struct option *options;
 	size_t option_count;
 	const struct manual_section *manual; /* ends with an empty one */
-	const struct command *subcommand;    /* or NULL; its name is this one's, and another word */
+	const struct command
+		*subcommand;	       /* the first, or NULL; its name adds a word to this one's */
+	const struct command *sibling; /* of a subcommand: the next, or NULL */
 
 	/* `argv` starts after the name. *status is 0 unless it is set. */
 	struct error *(*run)(const struct command *self, char **argv, int *status);
@@ -75,10 +77,21 @@ struct command {
 #define OPTION_EACH(option, command)                           \
 	for (const struct option *option = (command)->options; \
 	     option < (command)->options + (command)->option_count; option++)
+#define SUBCOMMAND_EACH(each, parent) \
+	for (const struct command *each = (parent)->subcommand; each; each = each->sibling)
 
 static inline const char *command_last_word(const struct command *subcommand)
 {
 	return strrchr(subcommand->name, ' ') + 1;
+}
+
+/* NULL if `word` names none of its subcommands. */
+static inline const struct command *command_below(const struct command *command, const char *word)
+{
+	SUBCOMMAND_EACH(each, command)
+		if (!strcmp(word, command_last_word(each)))
+			return each;
+	return NULL;
 }
 
 static inline bool option_is_offered(const struct option *option)

@@ -6,6 +6,12 @@ static void command_names_write(struct buffer *out, const struct command *const 
 		buffer_printf(out, "%s%s", command == commands ? "" : " ", (*command)->name);
 }
 
+static void subcommand_words_write(struct buffer *out, const struct command *command)
+{
+	SUBCOMMAND_EACH(each, command)
+		buffer_printf(out, "%s%s", command_last_word(each), each->sibling ? " " : "");
+}
+
 static void spellings_write(struct buffer *out, const struct option *option, const char *separator)
 {
 	char spellings[SPELLINGS_MAX][SPELLING_SIZE];
@@ -56,10 +62,10 @@ static void bash_command_write(struct buffer *out, const struct command *const *
 		     "\t\t\t[[ ${COMP_WORDS[i + 1]} != = ]] || ((++i))\n"
 		     "\t\t\t((++i < COMP_CWORD)) || { _sonde_offer \"${value[@]}\"; return; }\n"
 		     "\t\tdone\n\t\toperand=(");
-	if (command->runs_command) {
-		buffer_add_string(out, "-c");
-		if (command->subcommand)
-			buffer_printf(out, " -W %s", command_last_word(command->subcommand));
+	if (command->runs_command || command->subcommand) {
+		buffer_printf(out, "%s-W '", command->runs_command ? "-c " : "");
+		subcommand_words_write(out, command);
+		buffer_add_char(out, '\'');
 	} else {
 		buffer_add_string(out, "-W '");
 		command_names_write(out, commands);
@@ -85,8 +91,8 @@ void bash_completion_write(struct buffer *out, const struct command *const *comm
 			       "\t((COMP_CWORD == 2)) || second=${COMP_WORDS[2]}\n"
 			       "\tcase \"${COMP_WORDS[1]} $second\" in\n");
 	for (const struct command *const *command = commands; *command; command++) {
-		if ((*command)->subcommand)
-			bash_command_write(out, commands, (*command)->subcommand, true);
+		SUBCOMMAND_EACH(each, *command)
+			bash_command_write(out, commands, each, true);
 		bash_command_write(out, commands, *command, false);
 	}
 	buffer_add_string(out, "\tesac\n"
@@ -142,6 +148,12 @@ static void zsh_command_write(struct buffer *out, const struct command *command)
 	OPTION_EACH(option, command)
 		if (option_is_offered(option))
 			zsh_option_write(out, option);
+	if (command->subcommand && !command->runs_command) {
+		buffer_add_string(out, "\t\t\t'1:command:(");
+		subcommand_words_write(out, command);
+		buffer_add_string(out, ")'\n");
+		return;
+	}
 	buffer_printf(out, "\t\t\t%s\n",
 		      command->runs_command
 			      ? "'(-)1:command:_command_names -e' '*::arguments:_files'"
@@ -164,9 +176,8 @@ void zsh_completion_write(struct buffer *out, const struct command *const *comma
 			       "\t((CURRENT--))\n"
 			       "\tcase $words[1] in\n");
 	for (const struct command *const *command = commands; *command; command++) {
-		const struct command *subcommand = (*command)->subcommand;
 		buffer_printf(out, "\t%s)\n", (*command)->name);
-		if (subcommand) {
+		SUBCOMMAND_EACH(subcommand, *command) {
 			buffer_printf(out,
 				      "\t\tif ((CURRENT > 2)) && [[ $words[2] == %s ]]; then\n"
 				      "\t\tshift words\n\t\t((CURRENT--))\n",

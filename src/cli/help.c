@@ -70,9 +70,8 @@ void help_write(struct buffer *out, const struct command *const *commands,
 
 	buffer_printf(out, "usage: sonde %s %s\n\nsonde %s: %s\n", command->name, command->usage,
 		      command->name, command->summary);
-	if (command->subcommand)
-		buffer_printf(out, "sonde %s: %s\n", command->subcommand->name,
-			      command->subcommand->summary);
+	SUBCOMMAND_EACH(each, command)
+		buffer_printf(out, "sonde %s: %s\n", each->name, each->summary);
 	OPTION_EACH(option, command) {
 		if (!option->name)
 			buffer_printf(out, "\n%s:\n", option->help);

@@ -96,8 +96,7 @@ void man_write(struct buffer *out, const struct command *const *commands,
 			options_write(out, command);
 	}
 	buffer_add_string(out, ".SH SEE ALSO\n");
-	if (command->subcommand)
-		buffer_printf(out, ".BR %s\\-%s (1),\n", page,
-			      command_last_word(command->subcommand));
+	SUBCOMMAND_EACH(each, command)
+		buffer_printf(out, ".BR %s\\-%s (1),\n", page, command_last_word(each));
 	buffer_add_string(out, ".BR sonde (1)\n");
 }

@@ -54,11 +54,8 @@ static struct error *help_run(const struct command *self, char **argv, int *stat
 		return help_print(self);
 	if (parsed.operands[0])
 		TRY(command_find(parsed.operands[0], &topic));
-	if (topic && topic->subcommand && parsed.operands[1] &&
-	    !strcmp(parsed.operands[1], command_last_word(topic->subcommand))) {
-		topic = topic->subcommand;
-		parsed.operands++;
-	}
+	if (topic && parsed.operands[1] && command_below(topic, parsed.operands[1]))
+		topic = command_below(topic, *++parsed.operands);
 
 	struct error *error = topic && parsed.operands[1]
 				      ? error_new("help takes one command, after its options")
