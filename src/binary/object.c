@@ -152,6 +152,17 @@ bool object_address(const struct object *object, uint64_t file_offset, uint64_t 
 	return false;
 }
 
+bool object_offset(const struct object *object, uint64_t address, uint64_t *ret)
+{
+	VECTOR_EACH(segment, &object->segments) {
+		if (address - segment->address < segment->size) {
+			*ret = address - segment->address + segment->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
 bool object_code_start(const struct object *object, uint64_t file_offset, uint64_t size,
 		       uint64_t *ret)
 {

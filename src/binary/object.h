@@ -39,6 +39,9 @@ bool object_address(const struct object *object, uint64_t file_offset, uint64_t 
 bool object_code_start(const struct object *object, uint64_t file_offset, uint64_t size,
 		       uint64_t *ret);
 
+/* Where in the file a loaded byte comes from. False if from nowhere, as in .bss. */
+bool object_offset(const struct object *object, uint64_t address, uint64_t *ret);
+
 /* From symtab, dynsym, the PLT, MiniDebugInfo and a debug file. Never NULL. */
 const struct symbols *object_symbols(struct object *object);
 

@@ -1,0 +1,10 @@
+/* Finds a program or a library by the name that someone would call it. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * A name with a slash is a path. Any other is looked for in this folder, in $PATH, and where the
+ * dynamic linker looks; "libc" will do for "libc.so.6". The result is absolute, with no links.
+ */
+struct error *binary_locate(const char *name, char **ret) MUST_CHECK;

@@ -1,0 +1,24 @@
+/* For this folder alone: what all the ways of finding sites have in common. */
+#pragma once
+
+#include "probe/probe.h"
+#include "probe/spec.h"
+
+/* A new last site, all zeroes. Whoever finds it may leave its group and its name NULL. */
+struct probe_site *probe_site_add(probe_sites *sites);
+
+/*
+ * A new last argument, with no fetch yet. Without `field`, it is named after the last member in
+ * `text`, as perf does. Either way, the name is made one that the site and the kernel do not have.
+ */
+struct probe_argument *probe_argument_add(struct probe_site *site, const char *text,
+					  const char *field);
+/* Adds a request that needs no types: a raw one, or a bare $retval. */
+void probe_argument_add_raw(struct probe_site *site, const struct probe_request *request);
+void probe_argument_cleanup(struct probe_argument *argument);
+
+/* How a type of tracefs is shown. */
+enum probe_style probe_type_style(const char *type);
+
+/* Names the events of the sites from `first` on, which are those of `spec`. */
+void probe_sites_name(probe_sites *sites, size_t first, const struct probe_spec *spec);
