@@ -56,7 +56,7 @@ static void step_move(struct move *move, uint32_t step)
 	*VECTOR_ADD(&move->to) = (*known - 1) | (step & STEP_LEAF);
 }
 
-static struct weight weight_decay(struct weight weight, unsigned *seed)
+struct weight weight_decay(struct weight weight, unsigned *seed)
 {
 	uint64_t kept = weight.samples - (weight.samples + rand_r(seed) % ODDS) / ODDS;
 

@@ -11,3 +11,6 @@
  * it gains points into `old` or its places. `seed` is the state of the draw.
  */
 void profile_decay(struct profile *old, struct profile *young, unsigned *seed);
+
+/* What survives of a weight that has samples. */
+struct weight weight_decay(struct weight weight, unsigned *seed);

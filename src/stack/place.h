@@ -30,6 +30,14 @@ static inline bool place_is_virtual(const struct place *place, enum virtual_kind
 	       place->module->virtual_kind == kind;
 }
 
+/* Or in the kernel: in code that a file may hold. */
+static inline bool place_is_in_binary(const struct place *place)
+{
+	enum module_kind kind = place->module ? place->module->kind : MODULE_OTHER;
+
+	return kind == MODULE_FILE || kind == MODULE_VDSO || kind == MODULE_KERNEL;
+}
+
 struct inlined {
 	const char *name; /* or NULL */
 	const char *file; /* or NULL */

@@ -13,8 +13,21 @@ struct source_file {
 	struct buffer text;
 	VECTOR(const char *) lines; /* in the text */
 	int64_t modified;
-	bool was_newer;
+	bool was_found, was_newer;
 };
+
+static int prefixed_find(const struct source_texts *texts, const char *path)
+{
+	int fd = -1;
+
+	path += strspn(path, "/");
+	for (uint64_t left = texts->prefix_strip; left && strchr(path, '/'); left--)
+		path = strchr(path, '/') + 1;
+
+	AUTO_FREE char *moved = string_format("%s/%s", texts->prefix, path);
+	error_free(file_open_regular(AT_FDCWD, moved, 0, &fd));
+	return fd;
+}
 
 /* A relative path is from some folder of the build's, so a file that it finds here is another. */
 static int file_find(const struct source_texts *texts, const char *path)
@@ -59,8 +72,9 @@ static struct source_file *file_get(struct source_texts *texts, const char *path
 		return file;
 	map_put(&texts->files, (uintptr_t)path, file = NEW(struct source_file));
 
-	AUTO_CLOSE int fd = file_find(texts, path);
+	AUTO_CLOSE int fd = (texts->prefix ? prefixed_find : file_find)(texts, path);
 	AUTO(error) struct error *error = file_read_whole(fd, SIZE_MOST, &file->text);
+	file->was_found = fd >= 0;
 	file->modified = modified_at(fd);
 	if (!error)
 		lines_split(file);
@@ -83,9 +97,29 @@ const char *source_text(struct source_texts *texts, const struct place *place,
 	    (object && file->modified > modified_at(object_fd(object)))) {
 		texts->newer_files += !file->was_newer;
 		file->was_newer = true;
-		return NULL;
+		if (!texts->prefix)
+			return NULL;
 	}
 	return source->line <= file->lines.count ? file->lines.items[source->line - 1] : NULL;
+}
+
+const char *source_doubt(const struct source_texts *texts, const struct inlined *source)
+{
+	const struct source_file *file = map_get(&texts->files, (uintptr_t)source->file);
+
+	if (pack_line(texts->facts->pack, source->file, source->line))
+		return NULL;
+	if (!file || !file->was_found)
+		return "was not found";
+	if (file->was_newer)
+		return texts->prefix
+			       ? "is newer than the recording or the binary, and may not match"
+			       : "is left out, being newer than the recording or the binary";
+	if (!file->lines.count)
+		return "is empty, unreadable or too large";
+	if (source->line > file->lines.count)
+		return "is shorter than it was when it was compiled";
+	return file->lines.items[source->line - 1] ? NULL : "has a line that is too long to show";
 }
 
 void source_texts_cleanup(struct source_texts *texts)

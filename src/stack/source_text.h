@@ -6,16 +6,25 @@
 
 #include "stack/place.h"
 
-/* All zeroes, but for the first two, is a new one. */
+/* All zeroes, but for the settings, is a new one. */
 struct source_texts {
 	const struct facts *facts;
 	const char *symfs; /* or NULL */
 	bool only_packed;
-	struct map files;   /* by their interned paths */
-	size_t newer_files; /* how many were passed over for that */
+	/* If not NULL, files are under this alone. They are the user's choice, so any date will do.
+	 */
+	const char *prefix;
+	uint64_t prefix_strip; /* how many folders it stands in for */
+	struct map files;      /* by their interned paths */
+	size_t newer_files;    /* how many were passed over for that */
 };
 
 /* Without its newline; or NULL. `source` is one of the place's. It lives as long as the texts. */
 const char *source_text(struct source_texts *texts, const struct place *place,
 			const struct inlined *source);
+/*
+ * After source_text(): why that line is missing or may not match, to follow the file's name, as in
+ * "is not there". NULL if all is well.
+ */
+const char *source_doubt(const struct source_texts *texts, const struct inlined *source);
 void source_texts_cleanup(struct source_texts *texts);

@@ -1,0 +1,159 @@
+#include "analysis/tally.h"
+
+#include "analysis/decay.h"
+
+enum {
+	KEY_MODULE,
+	KEY_OFFSET,
+	KEY_EVENT,
+	KEY_WORDS
+};
+
+void tally_cleanup(struct tally *tally)
+{
+	free(tally->totals.items);
+	tuples_cleanup(&tally->keys);
+	free(tally->weights.items);
+	free(tally->sorted.items);
+}
+
+static void total_add(struct tally *tally, size_t event, struct weight weight)
+{
+	while (tally->totals.count <= event)
+		*VECTOR_ADD(&tally->totals) = (struct weight){ 0 };
+	weight_add(&tally->totals.items[event], weight);
+}
+
+static void spot_add(struct tally *tally, struct spot spot)
+{
+	const uint64_t key[KEY_WORDS] = { (uintptr_t)spot.module, spot.offset, spot.event };
+
+	tally->keys.width = KEY_WORDS;
+
+	uint32_t number = tuples_intern(&tally->keys, key);
+	if (number == tally->weights.count)
+		*VECTOR_ADD(&tally->weights) = (struct weight){ 0 };
+	weight_add(&tally->weights.items[number], spot.weight);
+	tally->sorted.count = 0;
+	if (spot.module)
+		spot.module->has_samples = true;
+	total_add(tally, spot.event, spot.weight);
+}
+
+static struct spot spot_get(const struct tally *tally, size_t number)
+{
+	const uint64_t *key = tuples_get(&tally->keys, number);
+
+	return (struct spot){ (struct module *)key[KEY_MODULE], key[KEY_OFFSET], key[KEY_EVENT],
+			      tally->weights.items[number] };
+}
+
+/* Samples that have no code to show share one spot for each event, which has no module. */
+void tally_add(struct tally *tally, struct machine *machine, const struct perf_record *sample,
+	       const struct place *leaf)
+{
+	struct spot spot = { .event = sample->event->index, { sample->sample.period, 1 } };
+	const struct mapping *mapping =
+		place_is_in_binary(leaf)
+			? machine_mapping(machine, sample->pid, leaf->in_kernel, sample->sample.ip)
+			: NULL;
+
+	if (mapping) {
+		spot.module = mapping->module;
+		spot.offset = sample->sample.ip - mapping->start + mapping->offset;
+	}
+	spot_add(tally, spot);
+}
+
+void tally_decay(const struct tally *old, struct tally *young, unsigned *seed)
+{
+	for (size_t i = 0; i < old->weights.count; i++) {
+		struct spot spot = spot_get(old, i);
+		spot.weight = weight_decay(spot.weight, seed);
+		if (spot.weight.samples)
+			spot_add(young, spot);
+	}
+}
+
+struct weight tally_total(const struct tally *tally, size_t event)
+{
+	return event < tally->totals.count ? tally->totals.items[event] : (struct weight){ 0 };
+}
+
+static int spot_compare(const void *left, const void *right)
+{
+	const struct spot *a = left, *b = right;
+
+	return COMPARE((uintptr_t)a->module, (uintptr_t)b->module) ?: COMPARE(a->offset, b->offset);
+}
+
+static void spots_sort(struct tally *tally)
+{
+	if (tally->sorted.count)
+		return;
+	for (size_t i = 0; i < tally->weights.count; i++)
+		*VECTOR_ADD(&tally->sorted) = spot_get(tally, i);
+	VECTOR_SORT(&tally->sorted, spot_compare);
+}
+
+static size_t spots_before(const struct tally *tally, const struct module *module, uint64_t offset)
+{
+	struct spot key = { (struct module *)module, offset };
+	size_t low = 0;
+
+	for (size_t high = tally->sorted.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		if (spot_compare(&tally->sorted.items[middle], &key) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+size_t tally_spots(struct tally *tally, const struct module *module, uint64_t start, uint64_t size,
+		   const struct spot **ret)
+{
+	spots_sort(tally);
+
+	size_t first = spots_before(tally, module, start);
+	size_t end = spots_before(tally, module, start + MIN(size, UINT64_MAX - start));
+	*ret = first < end ? &tally->sorted.items[first] : NULL;
+	return end - first;
+}
+
+static int hot_function_compare(const void *left, const void *right)
+{
+	const struct hot_function *a = left, *b = right;
+
+	return COMPARE(b->weight.period, a->weight.period)
+		       ?: strcmp(a->function->module->path, b->function->module->path)
+		       ?: COMPARE(a->offset, b->offset);
+}
+
+hot_functions tally_functions(struct tally *tally, struct places *places, size_t first,
+			      size_t count)
+{
+	AUTO(map) struct map numbers = { 0 };
+	hot_functions functions = { 0 };
+
+	spots_sort(tally);
+	VECTOR_EACH(spot, &tally->sorted) {
+		if (!spot->module || spot->event - first >= count)
+			continue;
+
+		struct place place = { spot->module, spot->offset,
+				       spot->module->kind == MODULE_KERNEL };
+		struct function *function = place_function(places, places_intern(places, place));
+		if (!function)
+			continue;
+
+		size_t number = map_number(&numbers, (uintptr_t)function);
+		if (number > functions.count)
+			*VECTOR_ADD(&functions) = (struct hot_function){ function, spot->offset };
+		if (spot->event == first)
+			weight_add(&functions.items[number - 1].weight, spot->weight);
+	}
+	VECTOR_SORT(&functions, hot_function_compare);
+	return functions;
+}
