@@ -103,15 +103,22 @@ static _Noreturn void child_run(int channel, const char *path, char **words, cha
 	_exit(STATUS_NOT_FOUND);
 }
 
+struct error *child_find(char **words, char **ret)
+{
+	char **argv = child_program(words);
+
+	if (!*argv)
+		return error_status(error_new("a command must follow %s", argv[-1]), STATUS_USAGE);
+	return program_find(argv[0], child_variable(words, "PATH"), ret);
+}
+
 struct error *child_spawn(struct child *child, char **words, int output)
 {
 	AUTO_FREE char *path = NULL;
 	char **argv = child_program(words);
 	int ends[2];
 
-	if (!*argv)
-		return error_status(error_new("a command must follow %s", argv[-1]), STATUS_USAGE);
-	TRY(program_find(argv[0], child_variable(words, "PATH"), &path));
+	TRY(child_find(words, &path));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot start %s", argv[0]);
 

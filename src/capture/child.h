@@ -25,6 +25,8 @@ struct child {
 char **child_program(char **words);
 /* The value that the command would find in its environment; or NULL. */
 const char *child_variable(char **words, const char *name);
+/* The path of the program that would run. The caller frees it. */
+struct error *child_find(char **words, char **ret) MUST_CHECK;
 
 /*
  * Leading VAR=value words set its environment alone. `output` becomes its standard output. Fails

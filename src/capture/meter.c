@@ -1,6 +1,7 @@
 #include "capture/meter.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <time.h>
 
@@ -26,6 +27,7 @@ size_t meter_add_place(struct meter *meter, struct count_place place, size_t lan
 
 void meter_close_place(struct meter *meter, size_t place)
 {
+	meter_close_region(meter, place);
 	METER_SLOT_EACH(slot, meter, &meter->stations.items[place])
 	{
 		perf_ring_cleanup(&slot->ring);
@@ -157,6 +159,8 @@ struct error *meter_open_place(struct meter *meter, size_t place)
 			if (meter->events->items[i]->leader == i)
 				error = group_open(meter, seat, i);
 	}
+	if (!error && meter->region)
+		error = meter_open_region(meter, place);
 	if (error)
 		meter_close_place(meter, place);
 	return error;
@@ -261,7 +265,7 @@ struct error *meter_open(struct meter *meter)
 	AUTO(id_list) id_list online = { 0 };
 	size_t alive = 0;
 
-	meter->bell = -1;
+	meter->bell = meter->threads ? epoll_create1(EPOLL_CLOEXEC) : -1;
 	meter->counts.events = meter->events;
 	if (text)
 		TRY(system_parse_cpus(text, &online));
@@ -297,6 +301,7 @@ void meter_cleanup(struct meter *meter)
 	}
 	for (size_t i = 0; i < meter->events->count; i++)
 		error_free(meter->gauges[i].refusal);
+	closer_cleanup(&meter->closer);
 	free(meter->gauges);
 	id_list_cleanup(&meter->lanes);
 	free(meter->stations.items);
@@ -416,6 +421,8 @@ void meter_read_place(struct meter *meter, size_t place)
 	}
 	if (meter->timer)
 		times_correct(meter, place);
+	if (station->watch)
+		meter_read_region(meter, place);
 }
 
 void meter_read(struct meter *meter)

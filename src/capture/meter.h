@@ -7,6 +7,7 @@
 #pragma once
 
 #include "abi/counts.h"
+#include "capture/closer.h"
 #include "capture/counter.h"
 #include "capture/follower.h"
 #include "capture/target.h"
@@ -41,12 +42,34 @@ struct meter_slot {
 	uint64_t tally;	       /* on the first lane: what the follower has counted */
 };
 
+struct region_entry {
+	char *path;
+	uint64_t offset; /* in the file */
+};
+
+/* A function, outside which nothing is counted. */
+struct region {
+	const char *name;
+	VECTOR(struct region_entry) entries;
+	size_t inlined_copies; /* which have no entry */
+	uint32_t pmu;	   /* of uprobes */
+};
+
+/* Why the counts of a region may be wrong. */
+struct region_doubts {
+	uint64_t lost;	     /* entries and returns */
+	uint64_t abandoned;  /* calls that were left without a return, and are left out */
+	uint64_t unfinished; /* calls that are counted up to the end */
+	bool took_turns;     /* the group was not always on the counters */
+};
+
 /* The kernel's side of a place. */
 struct station {
 	struct meter_slot *slots; /* each lane's events in turn */
 	size_t lanes;
 	size_t origin;	 /* the place whose counters it has: its own, or a forebear */
 	bool is_settled; /* there is nothing to read */
+	struct region_watch *watch; /* or NULL */
 };
 
 #define ANY_CPU UINT32_MAX
@@ -59,6 +82,11 @@ struct meter {
 	enum meter_threads threads;
 	bool threads_are_held; /* a new one waits until the meter has been served */
 	bool needs_topology;
+	/*
+	 * Or NULL. It needs METER_THREADS_LIVE and one group, whose last event is given the number
+	 * of entries. Such a meter is started once, and stops when it is first read.
+	 */
+	const struct region *region;
 
 	struct counts counts; /* as of the last meter_read(); the caller fills in the times */
 	struct concessions concessions;
@@ -73,6 +101,9 @@ struct meter {
 	struct error *unfollowed; /* why switches cannot be counted, or NULL */
 	size_t late_threads;	  /* that were given counters after they had started */
 	size_t missed_threads;	  /* of those, the ones that it was too late for */
+	struct region_doubts region_doubts;
+	size_t region_rings;
+	struct closer closer;
 };
 
 /* Whether METER_THREADS_EXACT can work on this kernel. */
@@ -116,3 +147,8 @@ void meter_read_place(struct meter *meter, size_t place);
 void meter_close_place(struct meter *meter, size_t place);
 struct error *meter_follow(struct meter *meter, const id_list *cpus) MUST_CHECK;
 void meter_unfollow(struct meter *meter);
+struct error *meter_open_region(struct meter *meter, size_t place) MUST_CHECK;
+void meter_serve_region(struct meter *meter, size_t place);
+/* Narrows the counts that have been read to the region. */
+void meter_read_region(struct meter *meter, size_t place);
+void meter_close_region(struct meter *meter, size_t place);

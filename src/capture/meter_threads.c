@@ -164,6 +164,8 @@ void meter_serve(struct meter *meter)
 	while (epoll_wait(meter->bell, rung, COUNT_OF(rung), 0) == COUNT_OF(rung))
 		;
 	follower_drain(&meter->follower);
+	for (size_t place = 0; meter->region && place < meter->stations.count; place++)
+		meter_serve_region(meter, place);
 	if (meter->threads != METER_THREADS_EXACT)
 		return;
 	for (size_t i = 0; i < meter->stations.count && meter->stations.items[i].origin == i; i++)
@@ -235,7 +237,8 @@ struct error *meter_follow(struct meter *meter, const id_list *cpus)
 		switches |= meter->gauges[i].by_records;
 	if (!switches && !meter->threads)
 		return NULL;
-	meter->bell = epoll_create1(EPOLL_CLOEXEC);
+	if (meter->bell < 0)
+		meter->bell = epoll_create1(EPOLL_CLOEXEC);
 	meter->follower = (struct follower){ .switches = switches,
 					     .inherits = !meter->target->no_inherit,
 					     .waits_for_exec = meter->target->command != 0,

@@ -28,17 +28,22 @@ struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu, struct perf_r
 	struct counter counter = { &owner, cpu };
 
 	TRY(counter_open(&counter, -1, -1, NULL));
+	return perf_ring_map(ring, counter.fd, shape);
+}
+
+struct error *perf_ring_map(struct perf_ring *ring, int fd, struct perf_ring_shape shape)
+{
 	/* The kernel overwrites where the reader cannot write how far it has come. */
 	uint8_t *memory =
 		mmap(NULL, getpagesize() + shape.size,
-		     PROT_READ | (shape.overwrites ? 0 : PROT_WRITE), MAP_SHARED, counter.fd, 0);
+		     PROT_READ | (shape.overwrites ? 0 : PROT_WRITE), MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED) {
 		errno = errno == EPERM ? ENOMEM : errno;
-		struct error *error = error_errno("cannot map a ring for CPU %u", cpu);
-		close(counter.fd);
+		struct error *error = error_errno("cannot map a ring");
+		close(fd);
 		return error;
 	}
-	*ring = (struct perf_ring){ shape, counter.fd, (void *)memory, memory + getpagesize() };
+	*ring = (struct perf_ring){ shape, fd, (void *)memory, memory + getpagesize() };
 	return NULL;
 }
 

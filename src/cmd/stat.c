@@ -84,6 +84,9 @@ static const struct option stat_options[] = {
 	  AT(each_cgroup), option_set_text },
 	{ 'i', "no-inherit", NULL, "Leave out the threads and processes that the target starts.",
 	  AT(no_inherit), .is_choice = true },
+	{ 0, "region", "FUNCTION",
+	  "Count only while this function runs, with its callees. BINARY:FUNCTION is one of a library or of another program.",
+	  AT(region.name), option_set_text, .ours = true },
 
 	{ .help = "Rows" },
 	{ 'A', "no-aggr", NULL, "A row for each CPU.", AT(aggregations[AGGREGATE_CPU]) },
@@ -152,6 +155,7 @@ static const struct manual_section stat_manual[] = {
 	{ "EXAMPLES", "    sonde stat make\n"
 		      "    sonde stat -r 10 -e '{cycles,instructions}' ./app\n"
 		      "    sonde stat --per-thread -e task-clock,cs ./app\n"
+		      "    sonde stat --region solve ./app\n"
 		      "    sonde stat -a -I 100 -x, --per-core" },
 	{ 0 },
 };
@@ -162,6 +166,7 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 	bool attaches = target->pids.count || target->tids.count;
 	bool by_thread = settings->aggregation == AGGREGATE_THREAD;
 	bool repeats = settings->runs != 1;
+	bool has_region = settings->region.name;
 	const struct {
 		bool holds;
 		const char *message;
@@ -196,6 +201,12 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 		{ settings->most_intervals && !settings->interval, "--interval-count needs -I" },
 		{ settings->delay == NEVER && !settings->control.kind,
 		  "-D -1 waits for --control to start it, and there is none" },
+		{ has_region && target->everyone,
+		  "--region needs a command, -p or -t, and not -a, -C or cgroups" },
+		{ has_region && (settings->interval || settings->control.kind),
+		  "--region counts whole calls, so it cannot go with -I or --control" },
+		{ has_region && settings->counts_nothing,
+		  "-n takes the time of the whole run, so it cannot go with --region" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
@@ -229,13 +240,15 @@ static struct error *stat_settle(struct stat_settings *settings)
 		choice_or(settings->no_inherit, target->tids.count && !target->pids.count);
 	settings->printing.style.shows_usage = !attaches && !target->everyone;
 	TRY(conflicts_check(settings, aggregations));
-	return stat_events_settle(settings);
+	TRY(stat_events_settle(settings));
+	return settings->region.name ? stat_region_settle(settings) : NULL;
 }
 
 static void stat_settings_cleanup(struct stat_settings *settings)
 {
 	target_cleanup(&settings->target);
 	perf_events_cleanup(&settings->events);
+	stat_region_cleanup(&settings->region);
 }
 
 static struct error *stat_run(const struct command *self, char **argv, int *status)

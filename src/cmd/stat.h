@@ -27,6 +27,7 @@ struct stat_settings {
 	bool aggregations[AGGREGATE_THREAD + 1]; /* those that were asked for */
 	enum aggregation aggregation;
 	char **command; /* NULL if there is none */
+	struct region region; /* its name is NULL if there is none */
 
 	uint64_t runs;		 /* 0 for ever */
 	uint64_t delay;		 /* NEVER to wait for --control */
@@ -48,6 +49,13 @@ struct error *stat_events_add_defaults(struct perf_events *events,
 bool stat_events_take_usage(const struct perf_events *events);
 /* Adds the defaults and the events of -d, and applies the options that change every event. */
 struct error *stat_events_settle(struct stat_settings *settings) MUST_CHECK;
+
+/* Finds the function of --region, and makes one group of the events and its entries. */
+struct error *stat_region_settle(struct stat_settings *settings) MUST_CHECK;
+void stat_region_cleanup(struct region *region);
+void stat_region_note_status(const struct meter *meter, int status);
+void stat_region_note_sites(const struct meter *meter);
+void stat_region_note_doubts(const struct meter *meter);
 
 /* Also takes the digits' grouping from the locale, for text. */
 struct error *stat_output_open(struct stat_printing *printing, struct output *output) MUST_CHECK;

@@ -223,6 +223,10 @@ static struct error *run_open(struct run *run)
 		run->meter.threads = settings->interval || !meter_hears_departures()
 					     ? METER_THREADS_LIVE
 					     : METER_THREADS_EXACT;
+	if (settings->region.name) {
+		run->meter.region = &settings->region;
+		run->meter.threads = METER_THREADS_LIVE;
+	}
 	TRY(meter_open(&run->meter));
 	if (run->meter.threads == METER_THREADS_LIVE && target->command && !target->no_inherit)
 		run->meter.threads_are_held = usher_start(&run->usher, target->command);
@@ -316,6 +320,8 @@ static struct error *series_step(struct series *series, int *status)
 		stat_notes_print_losses(&run.meter);
 	series->has_failed = error != NULL;
 	TRY(command_await(&run.child, "counting", error, &outcome));
+	if (run.meter.region)
+		stat_region_note_status(&run.meter, outcome);
 	*status = *status ?: outcome;
 	return NULL;
 }

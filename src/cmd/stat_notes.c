@@ -90,6 +90,8 @@ void stat_notes_print_losses(const struct meter *meter)
 		report_note("a new thread was counted from when it was noticed, about 1 ms "
 			    "late; of %zu, %zu were missed",
 			    meter->late_threads, meter->missed_threads);
+	if (meter->region)
+		stat_region_note_doubts(meter);
 }
 
 void stat_notes_print(const struct meter *meter, bool all)
@@ -97,5 +99,7 @@ void stat_notes_print(const struct meter *meter, bool all)
 	if (all)
 		unsupported_note(meter);
 	groups_note(meter);
+	if (meter->region)
+		stat_region_note_sites(meter);
 	stat_notes_print_losses(meter);
 }
