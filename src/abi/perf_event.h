@@ -35,6 +35,7 @@ struct event_terms {
 
 	const char *format; /* borrowed: of a tracepoint that sonde makes up; or NULL */
 	bool tells_calls;   /* it is the perf back end's */
+	bool is_paired;	    /* it is the entry or the return of a probed function's calls */
 	bool tells_waits;   /* it only runs the BPF program of --off-cpu */
 
 	id_list cpus;	/* the only ones that its PMU counts on; empty for all */

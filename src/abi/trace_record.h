@@ -27,6 +27,7 @@ enum record_kind {
 	RECORD_TALLIES, /* struct tally_record */
 	RECORD_LOSS,	/* struct loss_record */
 	RECORD_PERF,	/* struct perf_envelope (abi/source.h), which never leaves sonde's memory */
+	RECORD_FUNCTION, /* struct function_call (analysis/function_calls.h); nor does this */
 };
 
 enum record_flag {

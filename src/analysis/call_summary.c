@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/function_calls.h"
 #include "base/map.h"
 
 /* A thread runs on for a moment after its exit, and is told of that time too. */
@@ -14,7 +15,7 @@ struct account {
 	uint64_t threads;
 	uint64_t cgroup;
 	struct summary_counts counts;
-	call_sums sums;
+	call_sums sums, functions;
 };
 
 struct thread {
@@ -42,7 +43,7 @@ struct call_summary {
 	struct summary_totals totals;
 
 	struct summary_table table; /* that was last asked for */
-	summary_rows rows;
+	summary_rows rows, functions;
 };
 
 static struct account *account_open(struct call_summary *summary, const char *name)
@@ -56,6 +57,7 @@ static struct account *account_open(struct call_summary *summary, const char *na
 static void account_free(struct account *account)
 {
 	call_sums_cleanup(&account->sums);
+	call_sums_cleanup(&account->functions);
 	free(account->name);
 	free(account);
 }
@@ -109,6 +111,7 @@ void call_summary_free(struct call_summary *summary)
 	free(summary->namesakes.items);
 	map_cleanup(&summary->cgroups);
 	summary_rows_cleanup(&summary->rows);
+	summary_rows_cleanup(&summary->functions);
 	free(summary);
 }
 
@@ -117,6 +120,7 @@ static void counts_add(struct summary_counts *counts, const struct summary_count
 	counts->calls += more->calls;
 	counts->major_faults += more->major_faults;
 	counts->minor_faults += more->minor_faults;
+	counts->function_calls += more->function_calls;
 	counts->run_time += more->run_time;
 }
 
@@ -124,7 +128,9 @@ static void counts_add(struct summary_counts *counts, const struct summary_count
 static void account_close(struct call_summary *summary, struct account *account, bool may_fold)
 {
 	if (!may_fold || summary->weight < SUMMARY_TALLY_LIMIT) {
-		summary->weight += call_sums_weight(&account->sums) ?: 2;
+		summary->weight +=
+			call_sums_weight(&account->sums) + call_sums_weight(&account->functions)
+				?: 2;
 		*VECTOR_ADD(&summary->accounts) = account;
 		return;
 	}
@@ -133,6 +139,7 @@ static void account_close(struct call_summary *summary, struct account *account,
 	namesake->threads++;
 	counts_add(&namesake->counts, &account->counts);
 	call_sums_merge(&namesake->sums, &account->sums);
+	call_sums_merge(&namesake->functions, &account->functions);
 	account_free(account);
 }
 
@@ -233,6 +240,18 @@ static void call_add(struct call_summary *summary, const struct snapshot *snapsh
 				   .most = call->duration });
 }
 
+static void function_add(struct call_summary *summary, const struct function_call *call)
+{
+	if (call->head.flags & CALL_UNTIMED)
+		return;
+
+	struct account *account = account_of(summary, &call->head, call->cgroup);
+	account_count(summary, account, (struct summary_counts){ .function_calls = 1 });
+	call_sums_add_function(&account->functions, call->function->name,
+			       function_call_is_timed(call) ? &call->duration : NULL,
+			       summary->options.histograms);
+}
+
 static void sample_add(struct call_summary *summary, const struct record *record)
 {
 	const struct perf_record *sample = record_sample(record);
@@ -254,6 +273,9 @@ void call_summary_add(struct call_summary *summary, const struct event *event)
 		break;
 	case RECORD_TALLIES:
 		tallies_add(summary, (const struct tally_record *)record);
+		break;
+	case RECORD_FUNCTION:
+		function_add(summary, record_function_call(record));
 		break;
 	case RECORD_PERF:
 		sample_add(summary, record);
@@ -313,12 +335,19 @@ const struct summary_table *call_summary_table(struct call_summary *summary, siz
 	const struct account *account = summary->accounts.items[index];
 	summary_rows_cleanup(&summary->rows);
 	summary->rows = call_sums_rows(&account->sums);
+	summary_rows_cleanup(&summary->functions);
+	summary->functions = call_sums_rows(&account->functions);
 
 	size_t most_rows = summary->options.most_rows ?: SIZE_MAX;
-	summary->table =
-		(struct summary_table){ account->name,	     account->pid,
-					account->tid,	     account->threads,
-					account->cgroup,     account->counts,
-					summary->rows.items, MIN(summary->rows.count, most_rows) };
+	summary->table = (struct summary_table){ account->name,
+						 account->pid,
+						 account->tid,
+						 account->threads,
+						 account->cgroup,
+						 account->counts,
+						 summary->rows.items,
+						 MIN(summary->rows.count, most_rows),
+						 summary->functions.items,
+						 MIN(summary->functions.count, most_rows) };
 	return &summary->table;
 }

@@ -1,5 +1,5 @@
 /*
- * Syscalls, faults and run times: for each thread, for each cgroup, or in all.
+ * Syscalls, functions, faults and run times: for each thread, for each cgroup, or in all.
  *
  * Memory is bounded. Once the threads that have ended hold SUMMARY_TALLY_LIMIT sums, those that
  * end later are added together by name, and past SUMMARY_NAME_LIMIT names, all together. So are
@@ -37,12 +37,14 @@ struct summary_counts {
 	uint64_t calls;
 	uint64_t major_faults, minor_faults;
 	uint64_t run_time;
+	uint64_t function_calls;
 };
 
 /* To perf, a call's entry and its exit are an event each. */
 static inline uint64_t summary_events(const struct summary_counts *counts)
 {
-	return 2 * counts->calls + counts->major_faults + counts->minor_faults;
+	return 2 * (counts->calls + counts->function_calls) + counts->major_faults +
+	       counts->minor_faults;
 }
 
 struct summary_table {
@@ -53,6 +55,8 @@ struct summary_table {
 	struct summary_counts counts;
 	const struct summary_row *rows; /* the most time first */
 	size_t row_count;
+	const struct summary_row *functions; /* likewise */
+	size_t function_count;
 };
 
 struct summary_totals {
@@ -76,7 +80,7 @@ struct call_summary *call_summary_new(struct summary_options options, cgroup_nam
 void call_summary_free(struct call_summary *summary);
 DEFINE_CLEANUP(call_summary, struct call_summary, call_summary_free)
 
-/* A call counts if both its start and its return were seen. */
+/* A syscall counts if both its start and its return were seen, and a function if its start was. */
 void call_summary_add(struct call_summary *summary, const struct event *event);
 /*
  * The sample says that thread `tid` ran. If that is not the sample's own thread, it may not be

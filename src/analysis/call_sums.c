@@ -13,6 +13,8 @@ struct sum {
 	uint64_t count, total, least, most;
 	double squares;
 	spread bins;
+	const char *function; /* or NULL */
+	uint64_t untimed;     /* calls that `count` leaves out */
 };
 
 struct named_sum {
@@ -23,6 +25,7 @@ struct named_sum {
 static void sum_merge(struct sum *sum, const struct sum *more)
 {
 	sum->count += more->count;
+	sum->untimed += more->untimed;
 	sum->total += more->total;
 	sum->squares += more->squares;
 	sum->least = MIN(sum->least, more->least);
@@ -45,9 +48,19 @@ static struct sum *sum_find(call_sums *sums, int32_t number, uint16_t abi, uint1
 	return sum;
 }
 
-void call_sums_add(call_sums *sums, const struct tally *tally, bool spreads)
+static struct sum *function_find(call_sums *sums, const char *name)
 {
-	struct sum *sum = sum_find(sums, tally->number, tally->abi, tally->error);
+	VECTOR_EACH(sum, sums)
+		if (sum->function == name)
+			return sum;
+
+	struct sum *sum = VECTOR_ADD(sums);
+	*sum = (struct sum){ .least = UINT64_MAX, .function = name };
+	return sum;
+}
+
+static void sum_add(struct sum *sum, const struct tally *tally, bool spreads)
+{
 	double squares = tally->count == 1 ? pow((double)tally->total, 2) : (double)tally->squares;
 
 	sum_merge(
@@ -59,10 +72,29 @@ void call_sums_add(call_sums *sums, const struct tally *tally, bool spreads)
 			   (struct spread_bin){ bucket_of(tally->least), tally->count });
 }
 
+void call_sums_add(call_sums *sums, const struct tally *tally, bool spreads)
+{
+	sum_add(sum_find(sums, tally->number, tally->abi, tally->error), tally, spreads);
+}
+
+void call_sums_add_function(call_sums *sums, const char *name, const uint64_t *duration,
+			    bool spreads)
+{
+	struct sum *sum = function_find(sums, name);
+
+	if (duration)
+		sum_add(sum, &(struct tally){ .count = 1, *duration, *duration, *duration },
+			spreads);
+	else
+		sum->untimed++;
+}
+
 void call_sums_merge(call_sums *sums, const call_sums *more)
 {
 	VECTOR_EACH(sum, more)
-		sum_merge(sum_find(sums, sum->number, sum->abi, sum->error), sum);
+		sum_merge(sum->function ? function_find(sums, sum->function)
+					: sum_find(sums, sum->number, sum->abi, sum->error),
+			  sum);
 }
 
 size_t call_sums_weight(const call_sums *sums)
@@ -81,18 +113,24 @@ void call_sums_cleanup(call_sums *sums)
 	free(sums->items);
 }
 
+static const char *named_text(const struct named_sum *named)
+{
+	return named->sum->function ?: named->name.text;
+}
+
 static int named_compare(const void *left, const void *right)
 {
 	const struct named_sum *a = left, *b = right;
 
-	return strcmp(a->name.text, b->name.text) ?: COMPARE(a->sum->error, b->sum->error);
+	return strcmp(named_text(a), named_text(b)) ?: COMPARE(a->sum->error, b->sum->error);
 }
 
 static int row_compare(const void *left, const void *right)
 {
 	const struct summary_row *a = left, *b = right;
 
-	return COMPARE(b->total, a->total) ?: strcmp(a->name.text, b->name.text);
+	return COMPARE(b->total, a->total)
+		       ?: strcmp(a->function ?: a->name.text, b->function ?: b->name.text);
 }
 
 static double sum_deviation(const struct sum *sum)
@@ -130,13 +168,16 @@ static size_t row_make(struct summary_row *row, const struct named_sum *named, s
 	struct sum all = { .least = UINT64_MAX };
 	size_t used;
 
-	*row = (struct summary_row){ named->name };
-	for (used = 0; used < count && !strcmp(named[used].name.text, row->name.text); used++) {
+	*row = (struct summary_row){ named->name, named->sum->function };
+	for (used = 0; used < count && !strcmp(named_text(&named[used]), named_text(named));
+	     used++) {
 		sum_merge(&all, named[used].sum);
 		if (named[used].sum->error)
 			errors_count(row, named[used].sum);
 	}
-	row->calls = all.count;
+	all.least = MIN(all.least, all.most); /* if none was timed */
+	row->calls = all.count + all.untimed;
+	row->untimed = all.untimed;
 	row->total = all.total;
 	row->least = all.least;
 	row->most = all.most;
@@ -147,7 +188,7 @@ static size_t row_make(struct summary_row *row, const struct named_sum *named, s
 	return used;
 }
 
-/* By name, because a thread may make the same call through two ABIs. */
+/* By name, because a thread may make the same call through two ABIs, and a function has clones. */
 summary_rows call_sums_rows(const call_sums *sums)
 {
 	summary_rows rows = { 0 };
@@ -159,7 +200,7 @@ summary_rows call_sums_rows(const call_sums *sums)
 	for (size_t i = 0; i < sums->count; i++) {
 		const struct sum *sum = named[i].sum = &sums->items[i];
 		struct label name = { SUMMARY_OTHERS, strlen(SUMMARY_OTHERS) };
-		if (sum->abi != ABI_OTHERS)
+		if (sum->abi != ABI_OTHERS && !sum->function)
 			name = syscall_name(sum->abi, sum->number, &named[i].name);
 		memmove(named[i].name.text, name.text, name.length + 1);
 	}

@@ -38,6 +38,12 @@ static void hook_drop(struct places *places, struct stack *stack)
 	stack->count -= dropped;
 }
 
+static struct stack sample_walk(struct sighter *sighter, const struct perf_record *sample)
+{
+	return sighter->functions ? function_calls_walk(sighter->functions, sample)
+				  : walker_stack(sighter->walker, sample);
+}
+
 static struct stack call_walk(struct sighter *sighter, const struct call_record *call)
 {
 	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
@@ -46,7 +52,7 @@ static struct stack call_walk(struct sighter *sighter, const struct call_record 
 		&header,	NULL,		record_place(&call->head), call->head.pid,
 		call->head.tid, call->head.cpu, .sample = call_stack(call)
 	};
-	struct stack stack = walker_stack(sighter->walker, &sample);
+	struct stack stack = sample_walk(sighter, &sample);
 
 	/* For want of frames the walker gives the sample's own place, and a call has none. */
 	if (stack.count == 1 && !stack.frames[0].address)
@@ -121,11 +127,13 @@ void sighter_look(struct sighter *sighter, struct sighting *sighting)
 	sighting->stack = (struct stack){ 0 };
 	if (sighting->event.snapshot.call)
 		sighting->stack = call_look(sighter, sighting->event.snapshot.call);
+	else if (sighting->event.record->kind == RECORD_FUNCTION)
+		sighting->stack = record_function_call(sighting->event.record)->stack;
 	if (!sample)
 		return;
 	sighting->leaf = walker_leaf(sighter->walker, sample);
 	if (sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-		sighting->stack = walker_stack(sighter->walker, sample);
+		sighting->stack = sample_walk(sighter, sample);
 	if (perf_event_fault(sample->event))
 		sighting->target = target_find(sighter, sample);
 }

@@ -1,6 +1,7 @@
 /* A trace's events with what the machine adds to them: their stacks, and where a fault was. */
 #pragma once
 
+#include "analysis/function_calls.h"
 #include "stack/levels.h"
 #include "stream/stream.h"
 
@@ -23,7 +24,8 @@ struct sighter {
 	struct machine *machine;
 	struct places *places;
 	struct walker *walker;
-	struct map early; /* by tid: a stack that came ahead of its call */
+	struct function_calls *functions; /* borrowed; or NULL */
+	struct map early;		  /* by tid: a stack that came ahead of its call */
 	struct early_stack *spent;
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/trace_filter.h"
 
+#include "analysis/function_calls.h"
+
 void trace_filter_cleanup(struct trace_filter *filter)
 {
 	VECTOR_EACH(rule, &filter->rules)
@@ -97,6 +99,8 @@ bool trace_filter_admits(struct trace_filter *filter, struct event *event, uint6
 		return call_is_wanted(filter, event->snapshot.call) &&
 		       (!filter->paths.globs.count ||
 			path_filter_admits(&filter->paths, &event->snapshot));
+	if (record->kind == RECORD_FUNCTION)
+		return record_function_call(record)->duration >= filter->least_duration;
 	return !filter->only_failures && !filter->least_duration && !filter->paths.globs.count &&
 	       !(record->flags & EXIT_UNSELECTED);
 }
@@ -114,7 +118,7 @@ bool trace_filter_count(struct trace_filter *filter, const struct event *event)
 bool trace_filter_awaits_samples(const struct trace_filter *filter)
 {
 	VECTOR_EACH(rule, &filter->rules)
-		if (rule_is_open(rule) ||
+		if (rule_is_open(rule) || rule->role == ROLE_CALL ||
 		    (filter->shows_switches && (rule->turns_on || rule->turns_off)))
 			return true;
 	return false;

@@ -13,6 +13,7 @@ enum event_role {
 	ROLE_UNWANTED,
 	ROLE_SHOWN,
 	ROLE_RUN_TIME, /* its samples only tell the summary how long threads ran */
+	ROLE_CALL,     /* they are shown as the calls of a probed function */
 };
 
 /* For the samples of one perf event. */

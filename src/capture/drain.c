@@ -90,7 +90,7 @@ static bool ring_may_split_calls(const struct drain *drain, const struct perf_ri
 
 	VECTOR_EACH(event, drain->events) {
 		const struct perf_event_attr *attr = &(*event)->attr;
-		if ((*event)->terms.tells_calls)
+		if ((*event)->terms.tells_calls || (*event)->terms.is_paired)
 			largest = MAX(
 				largest,
 				attr->sample_stack_user +

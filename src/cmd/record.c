@@ -54,6 +54,7 @@ static const struct manual_section record_manual[] = {
 	{ "EXAMPLES", "    sonde record -g ./app\n"
 		      "    sonde record -g -p 1234 sleep 10\n"
 		      "    sonde record -e syscalls:sys_enter_write --filter 'fd == 2' make\n"
+		      "    sonde record -g --probe libc.so.6:malloc ./app\n"
 		      "    sonde record -a -g --overwrite --switch-output" },
 	{ 0 },
 };
@@ -159,6 +160,8 @@ struct error *record_settle(struct record_settings *settings)
 	TRY(waits_settle(settings));
 	TRY(events_settle(settings));
 	target_settle(settings);
+	if (!settings->quiet)
+		run_probes_tell(&settings->probes);
 	return NULL;
 }
 
@@ -166,6 +169,7 @@ void record_settings_cleanup(struct record_settings *settings)
 {
 	target_cleanup(&settings->target);
 	perf_events_cleanup(&settings->events);
+	run_probes_cleanup(&settings->probes);
 	free(settings->toggles.items);
 }
 

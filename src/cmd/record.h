@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cmd/backend.h"
 #include "cmd/record_control.h"
+#include "cmd/run_probes.h"
 
 /* For a caller that has more to say, and says it first. */
 struct record_ending {
@@ -17,6 +18,7 @@ struct record_settings {
 	struct target target;
 	struct perf_events events;
 	size_t latest_events; /* the index of the first that the last -e gave */
+	struct run_probes probes;
 	struct sampler_options sampler;
 	const char *verb; /* the word before... */
 	char **arguments; /* ...all of these, for the recording to keep */

@@ -8,6 +8,9 @@
 /* Rows for a table whose AT() names a place in a struct record_settings. */
 /* clang-format off */
 #define RECORD_OPTIONS                                                                             \
+	{ 0, "probe", "SPEC",                                                                      \
+	  "Each hit of a probe, made for this run: BINARY:FUNCTION [ARGUMENT...], or the kernel's.", \
+	  0, record_set_probe, .ours = true },                                                     \
 	{ 0, "filter", "FILTER",                                                                   \
 	  "Only those hits of the tracepoints of the -e before it that pass, such as 'fd == 1'.",  \
 	  0, record_set_filter },                                                                  \

@@ -19,6 +19,14 @@ struct error *record_set_events(void *settings, const char *text)
 	return events_parse("", text, &record->events);
 }
 
+struct error *record_set_probe(void *settings, const char *text)
+{
+	struct record_settings *record = settings;
+
+	record->latest_events = record->events.count;
+	return run_probes_add(&record->probes, text, &record->events);
+}
+
 struct error *events_filter(struct perf_events *events, size_t first, const char *text)
 {
 	if (first == events->count)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 struct error *record_set_events(void *settings, const char *text);
+struct error *record_set_probe(void *settings, const char *text);
 struct error *record_set_filter(void *settings, const char *text);
 struct error *record_set_cgroups(void *settings, const char *text);
 struct error *record_set_delay(void *settings, const char *text);

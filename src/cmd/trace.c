@@ -82,8 +82,11 @@ static const struct option trace_options[] = {
 	  "by the classes %file, %desc, %net, %process, %memory and %signal; after a !, all but "
 	  "these. An event may end with /nr=N/, to be shown N times, or /max-stack=N/.",
 	  0, trace_set_events, .alias = "expr" },
+	{ 0, "probe", "SPEC",
+	  "Show the calls of a function too: BINARY:FUNCTION [ARGUMENT...], or one of the kernel's.",
+	  0, trace_set_probe, .ours = true },
 	{ 0, "filter", "FILTER",
-	  "Only those hits of the tracepoints of the -e before it that pass, such as 'sig == TERM'.",
+	  "Only those hits of the -e or --probe before it that pass, such as 'sig == TERM'.",
 	  0, trace_set_filter },
 	{ 0, "syscalls", NULL, "Show syscalls, or not. Naming only other events turns them off.",
 	  AT(syscalls), .is_choice = true, .on_by_default = true },
@@ -188,16 +191,22 @@ static const struct manual_section trace_manual[] = {
 	  "    12.510 (         ): cat/812 pause() ...\n\n"
 	  "If the buffer fills, 'LOST N events!' stands in the place of the N calls that are "
 	  "missing." },
+	{ "PROBES",
+	  "--probe takes what 'sonde probe' does, after the name of a program or a library and a "
+	  "colon. Each call is shown once, as it ends, with its parameters, its result and its "
+	  "duration. The probes are removed when sonde ends, even if it is killed." },
 	{ "EXIT STATUS",
 	  "The command's; 128 + N if signal N ended it; 127 if it is missing; 126 if it cannot be "
 	  "executed. Without a command, 0. 129 is for a mistake in the options, 141 for a closed "
 	  "pipe, and 1 for any other failure of sonde's own." },
-	{ "EXAMPLES", "    sonde trace -e %file --failure make\n"
-		      "    sonde trace -p 1234 --duration 10\n"
-		      "    sonde trace -a -s sleep 5\n"
-		      "    sonde trace -F min --max-stack 7 --max-events 1 sleep 1\n"
-		      "    sonde trace -e 'sched:*switch/nr=2/,block:*_plug/nr=4/'\n"
-		      "    sonde trace record make && sonde trace -i perf.data --failure" },
+	{ "EXAMPLES",
+	  "    sonde trace -e %file --failure make\n"
+	  "    sonde trace -p 1234 --duration 10\n"
+	  "    sonde trace -a -s sleep 5\n"
+	  "    sonde trace -F min --max-stack 7 --max-events 1 sleep 1\n"
+	  "    sonde trace -e 'sched:*switch/nr=2/,block:*_plug/nr=4/'\n"
+	  "    sonde trace --probe libc.so.6:malloc --probe './app:handle r->id' ./app\n"
+	  "    sonde trace record make && sonde trace -i perf.data --failure" },
 	{ 0 },
 };
 

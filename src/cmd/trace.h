@@ -25,6 +25,8 @@ struct trace_settings {
 	enum fault faults;
 	VECTOR(struct event_wish) wishes;
 	size_t latest_wishes; /* the index of the first that the last -e gave */
+	VECTOR(struct event_wish) probes;
+	bool probe_is_latest; /* and so takes the next --filter */
 	const char *switch_on, *switch_off;
 	bool shows_switches;
 	VECTOR(const char *) paths;

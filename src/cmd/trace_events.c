@@ -46,6 +46,7 @@ struct error *trace_set_events(void *settings, const char *text)
 	AUTO(buffer) struct buffer syscalls = { 0 };
 
 	trace->latest_wishes = trace->wishes.count;
+	trace->probe_is_latest = false;
 	while (*(text += strspn(text, LIST_SEPARATORS))) {
 		AUTO_FREE char *item = string_format("%.*s", (int)item_length(text), text);
 		text += strlen(item);
@@ -64,19 +65,37 @@ struct error *trace_set_events(void *settings, const char *text)
 	return selection_parse(&trace->tracer.selection, syscalls.data);
 }
 
+struct error *trace_set_probe(void *settings, const char *text)
+{
+	struct trace_settings *trace = settings;
+
+	*VECTOR_ADD(&trace->probes) = (struct event_wish){ string_format("%s", text) };
+	trace->probe_is_latest = true;
+	return NULL;
+}
+
+static void wish_narrow(struct event_wish *wish, const char *filter)
+{
+	AUTO_FREE char *before = wish->filter;
+
+	wish->filter = before ? string_format("(%s) && (%s)", before, filter)
+			      : string_format("%s", filter);
+}
+
 struct error *trace_set_filter(void *settings, const char *text)
 {
 	struct trace_settings *trace = settings;
 
+	if (trace->probe_is_latest) {
+		wish_narrow(&trace->probes.items[trace->probes.count - 1], text);
+		return NULL;
+	}
 	if (trace->latest_wishes == trace->wishes.count)
 		return error_hint(
 			error_new("it must follow the -e of a tracepoint"),
 			"a syscall has one too: -e syscalls:sys_enter_write --filter 'fd == 2'");
-	for (size_t i = trace->latest_wishes; i < trace->wishes.count; i++) {
-		AUTO_FREE char *before = trace->wishes.items[i].filter;
-		trace->wishes.items[i].filter = before ? string_format("(%s) && (%s)", before, text)
-						       : string_format("%s", text);
-	}
+	for (size_t i = trace->latest_wishes; i < trace->wishes.count; i++)
+		wish_narrow(&trace->wishes.items[i], text);
 	return NULL;
 }
 
@@ -230,14 +249,15 @@ static struct error *filter_blame(struct error *error)
 	return error ? error_status(error_prefix(error, "--filter"), STATUS_USAGE) : NULL;
 }
 
-struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
-				rule_list *rules)
+struct error *trace_events_make(struct trace_settings *settings, struct trace_probes *probes,
+				struct perf_events *events, rule_list *rules)
 {
 	const struct maker maker = { settings, events, rules };
 
 	VECTOR_EACH(wish, &settings->wishes)
 		TRY(wish_make(&maker, wish, ROLE_SHOWN));
 	TRY(filter_blame(filters_expand(events)));
+	TRY(trace_probes_make(probes, settings, events, rules));
 	if (settings->faults & FAULT_MAJOR)
 		TRY(wish_make(&maker, &(struct event_wish){ "major-faults" }, ROLE_SHOWN));
 	if (settings->faults & FAULT_MINOR)

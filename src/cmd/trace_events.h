@@ -2,10 +2,11 @@
 #pragma once
 
 #include "analysis/trace_filter.h"
-#include "cmd/trace.h"
+#include "cmd/trace_probes.h"
 
 /* Each is a `set` for an option, of the whole settings. */
 struct error *trace_set_events(void *settings, const char *text);
+struct error *trace_set_probe(void *settings, const char *text);
 struct error *trace_set_filter(void *settings, const char *text);
 struct error *trace_set_cgroups(void *settings, const char *text);
 
@@ -19,8 +20,8 @@ void trace_event_settle(struct perf_event *event);
 bool trace_event_is_fault(const struct perf_event *event);
 
 /* For a live trace. Adds the events to open, each with its rule and its cgroup. */
-struct error *trace_events_make(struct trace_settings *settings, struct perf_events *events,
-				rule_list *rules) MUST_CHECK;
+struct error *trace_events_make(struct trace_settings *settings, struct trace_probes *probes,
+				struct perf_events *events, rule_list *rules) MUST_CHECK;
 
 /* For a recording. Gives each of its events a rule. */
 struct error *trace_events_match(const struct trace_settings *settings,

@@ -22,6 +22,7 @@ struct run {
 	struct tracer *tracer; /* or NULL */
 
 	/* For perf events, and for the mappings that stacks need. */
+	struct trace_probes probes;
 	struct perf_events events;
 	struct target sampled;
 	struct sampler_options sampler_options;
@@ -48,6 +49,7 @@ static void run_cleanup(struct run *run)
 	show_cleanup(&run->show);
 	perf_stream_cleanup(&run->records);
 	sources_close(run);
+	trace_probes_cleanup(&run->probes);
 	perf_events_cleanup(&run->events);
 	facts_cleanup(&run->facts);
 	child_cleanup(&run->child);
@@ -145,6 +147,7 @@ static struct error *show_connect(struct run *run)
 	show->sampler = run->sampler;
 	show->filter.own_pid = getpid();
 	show_open(show, &search, &run->facts);
+	TRY(trace_probes_watch(&run->probes, &show->payloads, show->sighter.functions));
 	if (!run->sampler)
 		return show_start(show, &run->tracer->source);
 
@@ -159,7 +162,7 @@ static struct error *run_open(struct run *run)
 {
 	struct trace_settings *settings = run->settings;
 
-	TRY(trace_events_make(settings, &run->events, &run->show.filter.rules));
+	TRY(trace_events_make(settings, &run->probes, &run->events, &run->show.filter.rules));
 	if (settings->command)
 		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
 	TRY(system_allow_files(FILES_NEEDED)); /* after the fork, so not for the command */
@@ -270,6 +273,9 @@ static struct error *run_trace(struct run *run)
 
 	while (!run_is_over(run))
 		TRY(run_turn(run));
+	if (run->show.sighter.functions)
+		function_calls_stop_at(run->show.sighter.functions,
+				       clock_now() - run->clock_offset);
 	if (run->tracer)
 		TRY(run->tracer->backend->end(run->tracer));
 	if (run->sampler)

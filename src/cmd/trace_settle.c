@@ -101,17 +101,21 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 		  "--no-inherit needs a command or -p: the whole system includes children" },
 		{ settings->input && settings->command,
 		  "-i shows a recording, so it takes no command" },
+		{ settings->input && settings->probes.count,
+		  "--probe is for a live trace, and cannot go with -i" },
 		{ settings->input && target->by_user,
 		  "-u cannot go with -i: a recording has no user ids" },
 		{ settings->input && (settings->backend || tracer->buffer_size),
 		  "--backend and -m are for a live trace, and cannot go with -i" },
-		{ !has_calls && !settings->input && !settings->faults && !settings->wishes.count,
+		{ !has_calls && !settings->input && !settings->faults && !settings->wishes.count &&
+			  !settings->probes.count,
 		  "--no-syscalls leaves nothing to show: add -F, or an event with -e" },
 		{ !has_calls && settings->backend,
 		  "--backend chooses how syscalls are caught, and those are off: add --syscalls" },
 		{ !has_calls && tracer->selection.narrowed,
 		  "-e names syscalls, and --no-syscalls has none" },
-		{ !has_calls && (tracer->only_failures || tracer->least_duration ||
+		{ !has_calls && (tracer->only_failures ||
+				 (tracer->least_duration && !settings->probes.count) ||
 				 settings->paths.count),
 		  "--failure, --duration and --path choose among syscalls, and those are off: add "
 		  "--syscalls" },
@@ -159,6 +163,8 @@ struct error *trace_settle(struct trace_settings *settings)
 							      : NULL;
 	tracer->notes_cpus = settings->style.cpu || settings->style.raw_samples || settings->json;
 	settings->style.string_limit = tracer->string_limit;
+	settings->style.probe_string_limit =
+		settings->fixes_string_limit ? tracer->string_limit : SIZE_MAX;
 	settings->style.verbose = tracer->verbose;
 	return NULL;
 }
@@ -170,7 +176,12 @@ void trace_settings_cleanup(struct trace_settings *settings)
 		free(wish->filter);
 		free(wish->cgroup);
 	}
+	VECTOR_EACH(wish, &settings->probes) {
+		free(wish->text);
+		free(wish->filter);
+	}
 	free(settings->wishes.items);
+	free(settings->probes.items);
 	free(settings->paths.items);
 	target_cleanup(&settings->target);
 }

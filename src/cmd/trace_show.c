@@ -18,6 +18,8 @@ void show_open(struct show *show, const struct module_search *search, const stru
 
 	show->sighter =
 		(struct sighter){ machine, places, walker_new(machine, places, facts->arch) };
+	if (settings->probes.count)
+		show->sighter.functions = function_calls_new(machine, show->sighter.walker);
 	if (show->tracepoints)
 		tracepoints_name_with(show->tracepoints, machine_kernel_function, machine);
 	settings->style.places = places;
@@ -101,6 +103,7 @@ void show_cleanup(struct show *show)
 	trace_summary_cleanup(&show->summary);
 	stream_cleanup(&show->stream);
 	translator_cleanup(&show->translator);
+	function_calls_cleanup(&show->sighter.functions);
 	sighter_cleanup(&show->sighter);
 	walker_cleanup(&show->sighter.walker);
 	places_cleanup(&show->sighter.places);
@@ -149,7 +152,8 @@ static void sighting_take(struct show *show, struct sighting *sighting)
 		return;
 	if (trace_filter_count(&show->filter, event) && show->sampler && sighting->sample)
 		sampler_enable(show->sampler, sighting->sample->event, false);
-	if (event->record->kind == RECORD_CALL || sighting->sample) {
+	if (event->record->kind == RECORD_CALL || event->record->kind == RECORD_FUNCTION ||
+	    sighting->sample) {
 		show->events_left--;
 		show->shown++;
 	}
@@ -187,6 +191,21 @@ static void event_take(struct show *show, const struct event *event)
 	sighting_take(show, &sighting);
 }
 
+/* Those that have just ended. */
+static void functions_show(struct show *show)
+{
+	const struct function_call *call;
+
+	while ((call = function_calls_next(show->sighter.functions))) {
+		struct sighting sighting = { { &call->head } };
+		if (!show->events_left ||
+		    !trace_filter_admits(&show->filter, &sighting.event, show->source->first_time))
+			continue;
+		sighter_look(&show->sighter, &sighting);
+		sighting_take(show, &sighting);
+	}
+}
+
 static void sorted_release(struct show *show, uint64_t now)
 {
 	uint64_t delay = SORT_DELAY + show->settings->tracer.least_duration;
@@ -212,6 +231,12 @@ struct error *show_drain(struct show *show, uint64_t now)
 		TRY(stream_next(show->stream, &event));
 		if (!event)
 			break;
+		if (show->sighter.functions) {
+			function_calls_take(show->sighter.functions, event->record);
+			functions_show(show);
+			if (!show->events_left)
+				break;
+		}
 		event_take(show, event);
 		if (show->settings->sorts)
 			sorted_release(show, show->latest);
@@ -223,6 +248,10 @@ struct error *show_drain(struct show *show, uint64_t now)
 
 struct error *show_finish(struct show *show)
 {
+	if (show->sighter.functions) {
+		function_calls_finish(show->sighter.functions);
+		functions_show(show);
+	}
 	line_sorter_release(&show->sorter, UINT64_MAX, &show->output.buffer);
 	TRY(trace_summary_show(&show->summary, &show->output));
 	TRY(output_close(&show->output));

@@ -59,7 +59,7 @@ static const struct record *loss_make(struct translator *translator, uint64_t ti
 		{ sizeof translator->loss, RECORD_LOSS, .time = time },
 		.samples = count,
 	};
-	return count ? &translator->loss.head : NULL;
+	return &translator->loss.head;
 }
 
 static bool record_is_selected(const struct selection *selection, const struct record *record)
@@ -103,7 +103,8 @@ static const struct record *perf_translate(struct translator *translator)
 	const struct perf_record *perf = &translator->perf;
 	uint32_t type = perf->header->type;
 
-	if (type == PERF_RECORD_LOST)
+	/* A loss of nothing marks a ring that was full, and stays in its envelope. */
+	if (type == PERF_RECORD_LOST && perf->lost)
 		return loss_make(translator, perf->time, perf->lost);
 	if (type == PERF_RECORD_LOST_SAMPLES && !perf_events_carrier(setup->records->events))
 		translator->lost_samples += perf->lost;

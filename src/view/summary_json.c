@@ -28,6 +28,15 @@ static void histogram_add(struct buffer *out, const struct summary_row *row)
 	buffer_add_char(out, ']');
 }
 
+static void times_add(struct buffer *out, const struct summary_row *row)
+{
+	json_number(out, "total_ns", row->total);
+	json_number(out, "min_ns", row->least);
+	json_number(out, "avg_ns", row->total / (row->calls - row->untimed));
+	json_number(out, "max_ns", row->most);
+	buffer_printf(out, ",\"stddev_percent\":%.2f", row->deviation * 100);
+}
+
 static void row_add(struct buffer *out, const struct summary_row *row,
 		    const struct summary_options *options)
 {
@@ -36,11 +45,7 @@ static void row_add(struct buffer *out, const struct summary_row *row,
 	buffer_printf(out, "{\"name\":\"%s\"", row->name.text);
 	json_number(out, "calls", row->calls);
 	json_number(out, "errors", row->errors);
-	json_number(out, "total_ns", row->total);
-	json_number(out, "min_ns", row->least);
-	json_number(out, "avg_ns", row->total / row->calls);
-	json_number(out, "max_ns", row->most);
-	buffer_printf(out, ",\"stddev_percent\":%.2f", row->deviation * 100);
+	times_add(out, row);
 	if (options->error_counts) {
 		json_literal(out, "errnos", "{");
 		for (size_t i = 0; i < row->error_counts.count; i++) {
@@ -53,6 +58,27 @@ static void row_add(struct buffer *out, const struct summary_row *row,
 	if (options->histograms)
 		histogram_add(out, row);
 	buffer_add_char(out, '}');
+}
+
+static void functions_add(struct buffer *out, const struct summary_table *table,
+			  const struct summary_options *options)
+{
+	json_literal(out, "functions", "[");
+	for (size_t i = 0; i < table->function_count; i++) {
+		const struct summary_row *row = &table->functions[i];
+		buffer_add_string(out, i ? "," : "");
+
+		size_t start = out->size;
+		json_text(out, "name", row->function);
+		json_number(out, "calls", row->calls);
+		json_number(out, "untimed", row->untimed);
+		if (row->calls > row->untimed)
+			times_add(out, row);
+		if (row->calls > row->untimed && options->histograms)
+			histogram_add(out, row);
+		json_enclose(out, start);
+	}
+	buffer_add_char(out, ']');
 }
 
 static void subject_add(struct buffer *out, enum summary_mode mode,
@@ -92,7 +118,10 @@ static void json_summary_table(struct output *output, const struct summary_optio
 			buffer_add_char(out, ',');
 		row_add(out, &table->rows[i], options);
 	}
-	buffer_add_string(out, "]}\n");
+	buffer_add_char(out, ']');
+	if (table->function_count)
+		functions_add(out, table, options);
+	buffer_add_string(out, "}\n");
 }
 
 static void json_summary_stats(struct output *output, struct tool_stats stats)

@@ -75,6 +75,35 @@ static void row_add(struct buffer *out, const struct summary_row *row,
 		histogram_add(out, row);
 }
 
+/* The name is last, since it may be of any length. */
+static void functions_add(struct buffer *out, const struct summary_table *table,
+			  const struct summary_options *options)
+{
+	buffer_add_string(
+		out,
+		"      calls  untimed     total       min       avg       max   stddev  function\n"
+		"                        (msec)    (msec)    (msec)    (msec)      (%)\n"
+		"   -------- -------- --------- --------- --------- --------- --------  "
+		"--------\n");
+	for (size_t i = 0; i < table->function_count; i++) {
+		const struct summary_row *row = &table->functions[i];
+		uint64_t timed = row->calls - row->untimed;
+		buffer_printf(out, "   %8" PRIu64 " %8" PRIu64, row->calls, row->untimed);
+		if (timed)
+			buffer_printf(out, " %9.3f %9.3f %9.3f %9.3f %7.2f%%  ",
+				      (double)row->total / MILLISECOND,
+				      (double)row->least / MILLISECOND,
+				      (double)row->total / (double)timed / MILLISECOND,
+				      (double)row->most / MILLISECOND, row->deviation * 100);
+		else
+			buffer_printf(out, " %9s %9s %9s %9s %8s  ", "-", "-", "-", "-", "-");
+		escape_message(out, bytes_of(row->function));
+		buffer_add_char(out, '\n');
+		if (options->histograms && timed)
+			histogram_add(out, row);
+	}
+}
+
 static void subject_add(struct buffer *out, enum summary_mode mode,
 			const struct summary_table *table)
 {
@@ -110,14 +139,20 @@ static void text_summary_table(struct output *output, const struct summary_optio
 	if (options->run_times)
 		buffer_printf(out, ", %.3f msec", (double)counts->run_time / MILLISECOND);
 	buffer_add_string(out, "\n\n");
-	buffer_add_string(out, "   syscall            calls  errors  total       min       avg     "
-			       "  max       stddev\n"
-			       "                                     (msec)    (msec)    (msec)    "
-			       "(msec)        (%)\n"
-			       "   --------------- --------  ------ -------- --------- --------- "
-			       "---------     ------\n");
+	if (table->row_count || !table->function_count)
+		buffer_add_string(
+			out, "   syscall            calls  errors  total       min       avg     "
+			     "  max       stddev\n"
+			     "                                     (msec)    (msec)    (msec)    "
+			     "(msec)        (%)\n"
+			     "   --------------- --------  ------ -------- --------- --------- "
+			     "---------     ------\n");
 	for (size_t i = 0; i < table->row_count; i++)
 		row_add(out, &table->rows[i], options);
+	if (table->row_count && table->function_count)
+		buffer_add_char(out, '\n');
+	if (table->function_count)
+		functions_add(out, table, options);
 	buffer_add_string(out, "\n\n");
 }
 

@@ -76,6 +76,40 @@ static void call_add(struct value_json *json, struct decoder *decoder, const str
 		json_literal(out, "continued", "true");
 }
 
+static void function_add(struct value_json *json, const struct trace_style *style,
+			 const struct function_call *call)
+{
+	static const char *const ends[] = {
+		[END_RETURNED] = "returned",   [END_UNWATCHED] = "unwatched",
+		[END_NO_RETURN] = "no_return", [END_TOO_DEEP] = "too_deep",
+		[END_LOST] = "lost",	       [END_RUNNING] = "running",
+	};
+	const struct probed_function *function = call->function;
+	struct buffer *out = json->out;
+
+	json_text(out, "name", function->name);
+	json_text(out, "probe", function->event);
+	if (call->head.flags & CALL_UNTIMED) {
+		json_literal(out, "args", "null");
+	} else {
+		json_literal(out, "args", "{");
+		json->first = true;
+		probed_parameters_decode(function, call->entry, style->probe_string_limit,
+					 &json->sink);
+		buffer_add_char(out, '}');
+	}
+	json_word(out, "end", ends[call->end]);
+	if (function_call_is_timed(call))
+		json_number(out, "duration_ns", call->duration);
+	else
+		json_literal(out, "duration_ns", "null");
+	if (call->end == END_RETURNED && function->result.field) {
+		json_key(out, "result");
+		json->first = true;
+		probed_result_decode(function, call->exit, style->probe_string_limit, &json->sink);
+	}
+}
+
 static void signal_add(struct value_json *json, struct decoder *decoder,
 		       const struct signal_record *signal)
 {
@@ -169,6 +203,9 @@ void trace_json(struct output *output, const struct trace_style *style,
 	} else if (sighting->sample) {
 		head_add(out, style, "event", record);
 		sample_add(&json, style, sighting);
+	} else if (record->kind == RECORD_FUNCTION) {
+		head_add(out, style, "call", record);
+		function_add(&json, style, record_function_call(record));
 	} else if (record->kind == RECORD_SIGNAL) {
 		head_add(out, style, "signal", record);
 		signal_add(&json, &decoder, (const struct signal_record *)record);

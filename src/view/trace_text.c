@@ -17,6 +17,13 @@ struct line {
 	struct decoder decoder;
 };
 
+ALWAYS_INLINE void duration_add(struct buffer *out, uint64_t duration)
+{
+	buffer_add_char(out, '(');
+	buffer_add_milliseconds(out, duration, 6);
+	buffer_add_string(out, " ms): ");
+}
+
 /* `duration` is the column for that, or NULL for the call's own. */
 static void head_add(struct line *line, const struct record *record, const char *duration)
 {
@@ -35,9 +42,10 @@ static void head_add(struct line *line, const struct record *record, const char 
 		buffer_add_string(out, duration);
 	} else if (timed && record->kind == RECORD_CALL &&
 		   !(record->flags & (CALL_NO_RETURN | CALL_UNMEASURED))) {
-		buffer_add_char(out, '(');
-		buffer_add_milliseconds(out, ((const struct call_record *)record)->duration, 6);
-		buffer_add_string(out, " ms): ");
+		duration_add(out, ((const struct call_record *)record)->duration);
+	} else if (record->kind == RECORD_FUNCTION &&
+		   function_call_is_timed(record_function_call(record))) {
+		duration_add(out, record_function_call(record)->duration);
 	} else {
 		buffer_add_string(out, "(         ): ");
 	}
@@ -110,6 +118,15 @@ static void news_add(struct line *line)
 	out->size = kept;
 }
 
+/* `start` is where the call's name began, not counting what is invisible. */
+ALWAYS_INLINE void equals_add(struct line *line, size_t start)
+{
+	size_t width = line->out->size - line->text.invisible - start;
+
+	buffer_add_spaces(line->out, width < RESULT_COLUMN ? RESULT_COLUMN - width : 1);
+	buffer_add_string(line->out, "= ");
+}
+
 static void call_describe(struct line *line, const struct event *event)
 {
 	const struct call_record *call = event->snapshot.call;
@@ -133,9 +150,7 @@ static void call_describe(struct line *line, const struct event *event)
 		return;
 	}
 
-	size_t width = out->size - line->text.invisible - start;
-	buffer_add_spaces(out, width < RESULT_COLUMN ? RESULT_COLUMN - width : 1);
-	buffer_add_string(out, "= ");
+	equals_add(line, start);
 	result_add(line, call);
 	if (call->head.flags & CALL_RESTARTED)
 		restart_add(line, call);
@@ -157,6 +172,50 @@ static void call_add(struct line *line, const struct event *event)
 	call_describe(line, event);
 	if (repeats)
 		repeats_keep(repeats, bytes_slice(buffer_bytes(line->out), start, SIZE_MAX));
+}
+
+static void function_result_add(struct line *line, const struct function_call *call)
+{
+	static const char *const ends[] = {
+		[END_NO_RETURN] = "? [never returned]",
+		[END_TOO_DEEP] = "? [nested too deep to follow]",
+		[END_LOST] = "? [lost track]",
+		[END_RUNNING] = "? [still running]",
+	};
+	const struct probed_function *function = call->function;
+
+	line->text.first = true;
+	if (call->end != END_RETURNED)
+		buffer_add_string(line->out, ends[call->end]);
+	else if (function->result.field)
+		probed_result_decode(function, call->exit, line->style->probe_string_limit,
+				     &line->text.sink);
+	else
+		buffer_add_string(line->out, function->site->result.fault ? "[left out]" : "void");
+}
+
+static void function_add(struct line *line, const struct function_call *call)
+{
+	struct buffer *out = line->out;
+
+	head_add(line, &call->head, NULL);
+
+	size_t start = out->size - line->text.invisible;
+	value_text_paint(&line->text, COLOUR_NAME);
+	escape_message(out, bytes_of(call->function->name));
+	value_text_paint(&line->text, COLOUR_NONE);
+	buffer_add_char(out, '(');
+	line->text.first = true;
+	if (call->head.flags & CALL_UNTIMED)
+		buffer_add_string(out, "...");
+	else
+		probed_parameters_decode(call->function, call->entry,
+					 line->style->probe_string_limit, &line->text.sink);
+	buffer_add_char(out, ')');
+	if (call->end == END_UNWATCHED)
+		return;
+	equals_add(line, start);
+	function_result_add(line, call);
 }
 
 static void signal_add(struct line *line, const struct signal_record *signal)
@@ -287,6 +346,8 @@ void trace_text(struct output *output, const struct trace_style *style,
 		fault_add(&line, sighting);
 	else if (sighting->sample)
 		sample_add(&line, sighting);
+	else if (record->kind == RECORD_FUNCTION)
+		function_add(&line, record_function_call(record));
 	else if (record->kind == RECORD_SIGNAL)
 		signal_add(&line, (const struct signal_record *)record);
 	else if (record->kind == RECORD_EXIT)

@@ -26,6 +26,7 @@ struct trace_style {
 	bool kernel_types;   /* and structures by the kernel's BTF */
 	bool raw_samples;    /* a line before each call has its sample's fields */
 	uint64_t string_limit;
+	uint64_t probe_string_limit;
 	uint64_t origin; /* the time that is shown as zero */
 
 	struct places *places;

@@ -1,0 +1,232 @@
+#include "analysis/probed_function.h"
+
+#include "base/escape.h"
+#include "syscalls/scalar.h"
+
+/* Fields of our own. */
+#define FIELD_SP "__sonde_sp"
+#define FIELD_CALLER "__sonde_caller"
+#define FIELD_ADDRESS "__sonde_address%zu"
+
+#ifdef __aarch64__
+#define RETURN_ADDRESS "%x30"
+#else
+#define RETURN_ADDRESS "$stack0"
+#endif
+
+/* How many calls of a kernel function may be open at once. By default it is two for each CPU. */
+#define KERNEL_CALLS_MOST "2048"
+
+void probed_function_cleanup(struct probed_function *function)
+{
+	payload_filter_cleanup(&function->filter);
+	free(function->parameters.items);
+	free(function->own_name);
+}
+
+/* A string is fetched as "+0(ADDRESS):string", and is empty both for NULL and for a bad address. */
+static void address_fetch_add(struct buffer *line, const struct probe_argument *argument,
+			      size_t index)
+{
+	const char *fetch = argument->fetch;
+
+	if (!fetch || argument->style != PROBE_STRING ||
+	    (strncmp(fetch, "+0(", 3) != 0 && strncmp(fetch, "+u0(", 4) != 0))
+		return;
+
+	const char *start = strchr(fetch, '(') + 1, *end = strrchr(fetch, ')');
+	if (end)
+		buffer_printf(line, " " FIELD_ADDRESS "=%.*s:x64", index, (int)(end - start),
+			      start);
+}
+
+char *probed_function_definition(const struct probed_function *function, bool is_exit,
+				 const char *group, const char *name)
+{
+	const struct probe_site *site = function->site;
+	const struct probe_argument *arguments = is_exit ? &site->result : site->arguments.items;
+	AUTO_FREE char *plain =
+		(is_exit ? probe_return_definition : probe_definition)(site, group, name);
+	struct buffer line = { 0 };
+
+	buffer_printf(&line, "%c%s%s", *plain, is_exit && !site->path ? KERNEL_CALLS_MOST : "",
+		      strchr(plain, ':'));
+	for (size_t i = 0; i < (is_exit ? 1 : site->arguments.count); i++)
+		address_fetch_add(&line, &arguments[i], i);
+	if (function->pairs)
+		buffer_add_string(&line, " " FIELD_SP "=$stack:x64");
+	if (function->pairs && !is_exit && site->path)
+		buffer_add_string(&line, " " FIELD_CALLER "=" RETURN_ADDRESS ":x64");
+	buffer_add_char(&line, '\0');
+	return line.data;
+}
+
+static const struct payload_field *field_named(const field_list *fields, const char *name)
+{
+	VECTOR_EACH(field, fields)
+		if (!strcmp(field->name, name))
+			return field;
+	return NULL;
+}
+
+static struct probed_value value_bind(const field_list *fields,
+				      const struct probe_argument *argument, size_t index)
+{
+	AUTO_FREE char *address = string_format(FIELD_ADDRESS, index);
+
+	return (struct probed_value){ argument,
+				      argument->fetch ? field_named(fields, argument->field) : NULL,
+				      field_named(fields, address) };
+}
+
+static struct error *fields_find(struct tracepoints *tracepoints, const struct perf_event *event,
+				 const field_list **ret)
+{
+	struct tracepoint_layout layout;
+
+	if (!tracepoint_layout(tracepoints, event->attr.config, &layout))
+		return error_new("the kernel gives no format for %s", event->name);
+	*ret = layout.fields;
+	return NULL;
+}
+
+struct error *probed_function_bind(struct probed_function *function,
+				   struct tracepoints *tracepoints, const struct perf_event *entry,
+				   const struct perf_event *exit)
+{
+	const struct probe_site *site = function->site;
+	const field_list *fields;
+
+	if (site->is_return)
+		function->own_name = string_format("%s%%return", site->function);
+	function->name = function->own_name ?: site->function;
+	function->event = entry->name;
+	TRY(fields_find(tracepoints, entry, &fields));
+	for (size_t i = 0; i < site->arguments.count; i++) {
+		struct probed_value value = value_bind(fields, &site->arguments.items[i], i);
+		if (value.field)
+			*VECTOR_ADD(&function->parameters) = value;
+	}
+	function->entry_sp = field_named(fields, FIELD_SP);
+	function->caller = field_named(fields, FIELD_CALLER);
+	if (!exit)
+		return NULL;
+	TRY(fields_find(tracepoints, exit, &fields));
+	function->result = value_bind(fields, &site->result, 0);
+	function->exit_sp = field_named(fields, FIELD_SP);
+	return NULL;
+}
+
+uint64_t probed_word(const struct payload_field *field, struct bytes raw)
+{
+	struct bytes bytes;
+
+	return field && field_locate(field, raw, &bytes) ? bytes_number(bytes) : 0;
+}
+
+/* `bytes` has the NUL of a string that was read, and so is empty only for one that was not. */
+static struct value string_value(const struct probed_value *probed, struct bytes raw,
+				 struct bytes bytes, size_t limit)
+{
+	if (bytes.size) {
+		size_t length = strnlen((const char *)bytes.data, bytes.size);
+		return (struct value){ VALUE_STRING, .cut = length > limit,
+				       .bytes = { bytes.data, MIN(length, limit) } };
+	}
+	if (!probed->address)
+		return (struct value){ VALUE_WORD, .bytes = bytes_of("[unreadable]") };
+	return (struct value){ .style = STYLE_ADDRESS,
+			       .number = probed_word(probed->address, raw) };
+}
+
+/* The views take a name as it is, so one that would need escapes is not given to them. */
+static bool name_is_plain(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (*at < ' ' || *at > '~' || *at == '"' || *at == '\\')
+			return false;
+	return *name;
+}
+
+/* A constant is compared in the field's own width, whichever sign its type has. */
+static struct value enum_value(const struct probe_argument *argument, struct bytes bytes)
+{
+	struct value value = { VALUE_ENUM, STYLE_SIGNED, .number = bytes_signed(bytes) };
+
+	VECTOR_EACH(constant, &argument->constants) {
+		uint64_t number = constant->value;
+		if (number != value.number && number != bytes_number(bytes))
+			continue;
+		value.number = number;
+		if (name_is_plain(constant->name))
+			value.bytes = bytes_of(constant->name);
+		break;
+	}
+	return value;
+}
+
+static struct value scalar_value(const struct probe_argument *argument, struct bytes bytes)
+{
+	uint64_t number = bytes_number(bytes);
+
+	switch (argument->style) {
+	case PROBE_SIGNED:
+		return (struct value){ .style = STYLE_SIGNED, .number = bytes_signed(bytes) };
+	case PROBE_HEX:
+		return (struct value){ .style = STYLE_HEX, .number = number };
+	case PROBE_POINTER:
+		return (struct value){ .style = STYLE_ADDRESS, .number = number };
+	case PROBE_BOOLEAN:
+		return (struct value){ VALUE_ENUM, .number = number,
+				       .bytes = bytes_of(number > 1 ? ""
+							 : number   ? "true"
+								    : "false") };
+	case PROBE_ENUM:
+		return enum_value(argument, bytes);
+	default:
+		return (struct value){ .number = number };
+	}
+}
+
+static void value_put(const struct probed_value *probed, struct label name, struct bytes raw,
+		      size_t string_limit, struct value_sink *sink)
+{
+	const struct payload_field *field = probed->field;
+	struct value value;
+	struct bytes bytes;
+
+	if (!field_locate(field, raw, &bytes)) {
+		value = (struct value){ VALUE_WORD, .bytes = bytes_of("[damaged]") };
+	} else if (field->is_text) {
+		value = string_value(probed, raw, bytes, string_limit);
+	} else if (field->is_array) {
+		size_t size = field->element_size;
+		sink_open(sink, VALUE_ARRAY, name);
+		for (size_t at = 0; at + size <= bytes.size; at += size) {
+			value = scalar_value(probed->argument, bytes_slice(bytes, at, size));
+			sink->put(sink, &value);
+		}
+		sink_close(sink, VALUE_ARRAY, false);
+		return;
+	} else {
+		value = scalar_value(probed->argument, bytes);
+	}
+	value.name = name;
+	sink->put(sink, &value);
+}
+
+void probed_parameters_decode(const struct probed_function *function, struct bytes raw,
+			      size_t string_limit, struct value_sink *sink)
+{
+	VECTOR_EACH(parameter, &function->parameters) {
+		const struct probe_argument *argument = parameter->argument;
+		const char *name = name_is_plain(argument->text) ? argument->text : argument->field;
+		value_put(parameter, (struct label){ name, strlen(name) }, raw, string_limit, sink);
+	}
+}
+
+void probed_result_decode(const struct probed_function *function, struct bytes raw,
+			  size_t string_limit, struct value_sink *sink)
+{
+	value_put(&function->result, (struct label){ 0 }, raw, string_limit, sink);
+}

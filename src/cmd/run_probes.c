@@ -1,0 +1,111 @@
+#include "cmd/run_probes.h"
+
+#include <string.h>
+
+#include "cli/report.h"
+#include "events/parse.h"
+#include "probe/tracefs.h"
+
+void run_probes_cleanup(struct run_probes *probes)
+{
+	AUTO(error) struct error *error = probe_group_close(&probes->group);
+
+	if (error)
+		report_error(error);
+	probe_sites_cleanup(&probes->sites);
+}
+
+struct error *run_probes_resolve(struct run_probes *probes, const char *text)
+{
+	size_t first = probes->sites.count;
+
+	TRY(probe_resolve_call(text, &probes->sites));
+	for (size_t i = first; i < probes->sites.count; i++) {
+		const struct probe_site *site = &probes->sites.items[i];
+		const struct error *harm = site->is_return ? site->no_return : NULL;
+		if (harm)
+			return error_hint(error_new("%s", harm->message), "leave out %%return");
+	}
+	TRY(dynamic_events_check(!probes->sites.items[first].path));
+	return probes->group.janitor ? NULL : probe_group_open(&probes->group);
+}
+
+char *run_probes_name(struct run_probes *probes, const struct probe_site *site)
+{
+	return string_format("%.50s_%zu", site->name, ++probes->made);
+}
+
+struct error *run_probes_event(const struct run_probes *probes, const struct probe_site *site,
+			       const char *name, const char *suffix, struct perf_events *events)
+{
+	AUTO_FREE char *tracepoint = string_format("%s:%s", probes->group.name, name);
+
+	TRY(events_parse("", tracepoint, events));
+
+	struct perf_event *event = events->items[events->count - 1];
+	free(event->name);
+	event->name = string_format("%s:%s%s", site->group, site->name, suffix);
+	return NULL;
+}
+
+static bool sites_are_namesakes(const struct probe_site *a, const struct probe_site *b)
+{
+	return !strcmp(a->name, b->name) && !strcmp(a->group, b->group);
+}
+
+/* One event for `first`, and for the later sites that have its name. */
+static struct error *namesakes_add(struct run_probes *probes, const struct probe_site *first,
+				   struct perf_events *events)
+{
+	const struct probe_site *end = probes->sites.items + probes->sites.count;
+	AUTO_FREE char *name = run_probes_name(probes, first);
+
+	for (const struct probe_site *site = first; site < end; site++) {
+		if (!sites_are_namesakes(site, first))
+			continue;
+		AUTO_FREE char *definition = probe_definition(site, probes->group.name, name);
+		TRY(dynamic_event_add(definition, !site->path));
+	}
+	return run_probes_event(probes, first, name, "", events);
+}
+
+struct error *run_probes_add(struct run_probes *probes, const char *text,
+			     struct perf_events *events)
+{
+	size_t first = probes->sites.count;
+
+	TRY(run_probes_resolve(probes, text));
+	for (size_t i = first; i < probes->sites.count; i++) {
+		const struct probe_site *site = &probes->sites.items[i];
+		const struct probe_site *earliest = &probes->sites.items[first];
+		while (!sites_are_namesakes(earliest, site))
+			earliest++;
+		if (earliest == site)
+			TRY(namesakes_add(probes, site, events));
+	}
+	return NULL;
+}
+
+/* A function's inlined copies may lack an argument by the hundred, all for one reason. */
+static bool fault_was_told(const struct run_probes *probes, const struct probe_site *site,
+			   const struct probe_argument *argument)
+{
+	for (const struct probe_site *other = probes->sites.items; other < site; other++) {
+		if (strcmp(other->function, site->function) != 0)
+			continue;
+		VECTOR_EACH(told, &other->arguments)
+			if (told->fault && !strcmp(told->text, argument->text) &&
+			    !strcmp(told->fault->message, argument->fault->message))
+				return true;
+	}
+	return false;
+}
+
+void run_probes_tell(const struct run_probes *probes)
+{
+	VECTOR_EACH(site, &probes->sites)
+		VECTOR_EACH(argument, &site->arguments)
+			if (argument->fault && !fault_was_told(probes, site, argument))
+				report_note("%s: '%s' is left out: %s", site->function,
+					    argument->text, argument->fault->message);
+}
