@@ -13,7 +13,7 @@ struct format {
 	const char *name;
 	export_writer *write;
 	const char *endings[2]; /* of a file's name */
-	bool is_binary, has_lines, has_calls;
+	bool is_binary, has_lines, has_tracks;
 };
 
 static struct error *export_html(struct output *output, const struct export_input *export)
@@ -30,7 +30,7 @@ static const struct format formats[] = {
 	{ "pprof",      export_pprof,      { ".pprof", ".pb.gz" }, .is_binary = true, .has_lines = true },
 	{ "speedscope", export_speedscope, { ".speedscope.json" } },
 	{ "firefox",    export_firefox,    { ".firefox.json" } },
-	{ "timeline",   export_timeline,   { ".timeline.json", ".trace.json" }, .has_calls = true },
+	{ "timeline",   export_timeline,   { ".timeline.json", ".trace.json" }, .has_tracks = true },
 };
 /* clang-format on */
 
@@ -137,7 +137,7 @@ static struct error *export_settle(struct export_settings *settings)
 					       "give -o FILE"),
 				    STATUS_USAGE);
 	settings->reading.keeps_lines = settings->format->has_lines;
-	settings->reading.keeps_calls = settings->format->has_calls;
+	settings->reading.keeps_calls = settings->reading.keeps_cpus = settings->format->has_tracks;
 	return NULL;
 }
 
@@ -150,9 +150,11 @@ static struct error *export_write(const struct export_settings *settings)
 	TRY(reading_make(&reading, &settings->reading));
 
 	AUTO_FREE char *title = reading_title(&reading);
-	const struct export_input export = { title, &reading.timeline, buffer_bytes(&reading.notes),
-					     reading.calls ? replay_calls_slices(reading.calls)
-							   : NULL };
+	const struct export_input export = {
+		title, &reading.timeline, buffer_bytes(&reading.notes),
+		reading.calls ? replay_calls_slices(reading.calls) : NULL,
+		reading.cpus ? sched_tap_slices(reading.cpus) : (struct bytes){ 0 }
+	};
 	if (settings->output)
 		TRY(output_open(&output, settings->output));
 	TRY(settings->format->write(&output, &export));

@@ -76,7 +76,9 @@ static void samples_gather(struct reading *reading)
 			continue;
 		}
 		if (record->event != timeline->event) {
-			reading->other_samples += event_is_profiled(record->event);
+			reading->other_samples +=
+				event_is_profiled(record->event) &&
+				!(reading->cpus && sched_tap_reads(reading->cpus, record->event));
 			continue;
 		}
 		reading->samples++;
@@ -115,6 +117,8 @@ static struct error *notes_gather(struct reading *reading)
 		calls_damage = replay_calls_finish(reading->calls);
 	TRY(report_divert(&diversion));
 	omissions_tell(reading);
+	if (reading->cpus)
+		sched_tap_finish(reading->cpus);
 	reading->damage = replay_finish(reading->replay) ?: TAKE(calls_damage);
 	TRY(report_collect(&diversion, &reading->notes));
 	reading->notes_before_damage = reading->notes.size;
@@ -140,6 +144,8 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 		      choice_or(settings->inlines, replay->shows_inlines), settings->keeps_lines);
 	if (settings->keeps_calls)
 		reading->calls = replay_calls_new(replay);
+	if (settings->keeps_cpus)
+		reading->cpus = sched_tap_new(replay);
 	samples_gather(reading);
 	return notes_gather(reading);
 }
@@ -156,6 +162,7 @@ void reading_cleanup(struct reading *reading)
 	timeline_cleanup(&reading->timeline);
 	buffer_cleanup(&reading->notes);
 	error_cleanup(&reading->damage);
+	sched_tap_cleanup(&reading->cpus);
 	replay_calls_cleanup(&reading->calls);
 	replay_cleanup(&reading->replay);
 }

@@ -3,13 +3,14 @@
 
 #include "analysis/timeline.h"
 #include "cmd/replay_calls.h"
+#include "cmd/sched.h"
 
 struct reading_settings {
 	struct replay_settings replay;
 	const char *event; /* by name; NULL for the first that was sampled */
 	enum choice inlines;
 	bool keeps_lines;
-	bool keeps_calls;
+	bool keeps_calls, keeps_cpus;
 };
 
 /* All zeroes may be cleaned up. */
@@ -18,6 +19,7 @@ struct reading {
 	struct replay *replay;
 	struct timeline timeline;
 	struct replay_calls *calls; /* if they are kept, and the recording has any */
+	struct sched_tap *cpus;	    /* likewise, for the scheduler's switches */
 	struct buffer notes; /* all that makes it less than true, as lines; the damage comes last */
 	struct error *damage;		 /* or NULL */
 	size_t notes_before_damage;	 /* in bytes */

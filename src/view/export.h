@@ -9,6 +9,7 @@ struct export_input {
 	const struct timeline *timeline;
 	struct bytes notes;		 /* lines, as standard error would have them */
 	const struct call_slices *calls; /* or NULL */
+	struct bytes cpus;		 /* the text of their slices, if there are any */
 };
 
 typedef struct error *export_writer(struct output *output, const struct export_input *export);

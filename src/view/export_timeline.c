@@ -120,17 +120,23 @@ static void opening_add(struct buffer *out, const struct export_input *export)
 	buffer_add_string(out, "]}}");
 }
 
+static struct error *slices_write(struct output *output, struct bytes text)
+{
+	struct buffer borrowed = { (char *)text.data, text.size };
+
+	TRY(output_flush(output));
+	return buffer_write(&borrowed, output->fd, output->name);
+}
+
 struct error *export_timeline(struct output *output, const struct export_input *export)
 {
 	const struct timeline *timeline = export->timeline;
 	AUTO(lanes) struct lanes lanes = lanes_make(timeline);
 
 	opening_add(&output->buffer, export);
-	if (export->calls) {
-		struct buffer borrowed = export->calls->text.buffer;
-		TRY(output_flush(output));
-		TRY(buffer_write(&borrowed, output->fd, output->name));
-	}
+	if (export->calls)
+		TRY(slices_write(output, buffer_bytes(&export->calls->text.buffer)));
+	TRY(slices_write(output, export->cpus));
 	for (size_t i = 0; i < timeline->threads.count; i++) {
 		struct track track =
 			track_name(&output->buffer, &timeline->threads.items[i], export->calls);
