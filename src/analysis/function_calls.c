@@ -88,8 +88,15 @@ static void nest_cut(struct function_calls *calls, call_list *nest, size_t kept,
 {
 	while (nest->count > kept) {
 		struct open_call *open = nest->items[--nest->count];
-		bool was_unwatched = nest->count >= KERNEL_DEPTH && open->call.function->site->path;
-		call_end(calls, open, was_unwatched ? END_TOO_DEEP : end);
+		const struct probed_function *function = open->call.function;
+		bool has_trampoline = function->site->path && !function->exits.may_unwind;
+		if (has_trampoline && nest->count >= KERNEL_DEPTH)
+			call_end(calls, open, END_TOO_DEEP);
+		else if (function->exits.may_jump_away &&
+			 (end == END_NO_RETURN || end == END_RUNNING))
+			call_end(calls, open, END_LEFT);
+		else
+			call_end(calls, open, end);
 	}
 }
 
@@ -196,8 +203,11 @@ static size_t nest_find(const call_list *nest, const struct probed_function *fun
 {
 	for (size_t depth = nest ? nest->count : 0; depth; depth--) {
 		const struct open_call *open = nest->items[depth - 1];
-		if (open->call.function == function &&
-		    sp - open->sp - POPPED_LEAST <= POPPED_MOST - POPPED_LEAST)
+		bool is_at_place =
+			function->exits.may_unwind
+				? sp == open->sp /* the return is yet to be made */
+				: sp - open->sp - POPPED_LEAST <= POPPED_MOST - POPPED_LEAST;
+		if (open->call.function == function && is_at_place)
 			return depth;
 	}
 	return 0;
@@ -219,7 +229,8 @@ static void exit_take(struct function_calls *calls, const struct probed_function
 	} else {
 		open = call_open(function, record, (struct bytes){ 0 }, (struct stack){ 0 });
 		open->call.head.flags |= CALL_UNTIMED;
-		open->is_wanted = !function->filter;
+		/* Past MOST_OPEN, a call was given as it began. */
+		open->is_wanted = !function->filter && !(nest && nest->count == MOST_OPEN);
 	}
 	open->call.exit = raw;
 	call_end(calls, open, END_RETURNED);

@@ -13,8 +13,9 @@
 
 enum call_end {
 	END_RETURNED,
-	END_UNWATCHED, /* its function has no return probe */
+	END_UNWATCHED, /* its function's returns are not watched */
 	END_NO_RETURN, /* it was jumped out of, or its thread or its program ended in it */
+	END_LEFT,      /* that, or it made a tail call, which is not followed */
 	END_TOO_DEEP,  /* the kernel watches only so many returns at once */
 	END_LOST,      /* its return may have been */
 	END_RUNNING,   /* the trace ended first */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/payload_filter.h"
-#include "probe/probe.h"
+#include "probe/exits.h"
 #include "syscalls/value.h"
 
 struct probed_value {
@@ -11,10 +11,11 @@ struct probed_value {
 	const struct payload_field *address; /* where a string was sought; or NULL */
 };
 
-/* The caller sets the first two, and the rest to zero. */
+/* The caller sets the first three, and the rest to zero. */
 struct probed_function {
 	const struct probe_site *site; /* borrowed */
-	bool pairs;		       /* it has a return probe as well */
+	bool pairs;		       /* its returns are watched as well */
+	struct probe_exits exits;      /* its own */
 
 	const char *name; /* the site's function, or `own_name` */
 	char *own_name;
@@ -27,9 +28,9 @@ struct probed_function {
 
 void probed_function_cleanup(struct probed_function *function);
 
-/* The line for tracefs, of its entry or of its return. The caller frees it. */
-char *probed_function_definition(const struct probed_function *function, bool is_exit,
-				 const char *group, const char *name);
+/* Adds the event for its entries, or for its returns, to tracefs. */
+struct error *probed_function_define(const struct probed_function *function, bool is_exit,
+				     const char *group, const char *name) MUST_CHECK;
 
 /* Finds its fields. `exit` is NULL unless it pairs. All three must outlive it. */
 struct error *probed_function_bind(struct probed_function *function,

@@ -4,6 +4,7 @@
 
 #include "cli/report.h"
 #include "events/parse.h"
+#include "probe/exits.h"
 #include "probe/tracefs.h"
 
 void run_probes_cleanup(struct run_probes *probes)
@@ -101,11 +102,28 @@ static bool fault_was_told(const struct run_probes *probes, const struct probe_s
 	return false;
 }
 
+static bool site_stops_exceptions(struct exit_finder *finder, const struct probe_site *site)
+{
+	AUTO(probe_exits) struct probe_exits exits = { 0 };
+
+	if (site->is_return)
+		error_free(probe_exits_find(finder, site, &exits));
+	return exits.may_unwind;
+}
+
 void run_probes_tell(const struct run_probes *probes)
 {
-	VECTOR_EACH(site, &probes->sites)
+	AUTO(exit_finder) struct exit_finder finder = { 0 };
+
+	VECTOR_EACH(site, &probes->sites) {
 		VECTOR_EACH(argument, &site->arguments)
 			if (argument->fault && !fault_was_told(probes, site, argument))
 				report_note("%s: '%s' is left out: %s", site->function,
 					    argument->text, argument->fault->message);
+		if (site_stops_exceptions(&finder, site))
+			report_note(
+				"%s: no exception can pass a %%return probe, so the program will "
+				"abort if one tries",
+				site->function);
+	}
 }

@@ -1,7 +1,6 @@
 #include "cmd/trace_probes.h"
 
 #include "cli/report.h"
-#include "probe/tracefs.h"
 #include "syscalls/names.h"
 
 struct trace_probe {
@@ -19,22 +18,28 @@ void trace_probes_cleanup(struct trace_probes *probes)
 }
 
 /* Why a site's calls cannot be followed to their returns, or NULL. */
-static const char *pairing_obstacle(const struct probe_site *site, const struct target *target)
+static const char *pairing_obstacle(const struct probed_function *function,
+				    const struct target *target)
 {
+	const struct probe_site *site = function->site;
+
 	if (site->no_return)
 		return site->no_return->message;
 	if (!site->is_entry)
 		return "the probe is in an inlined copy, or past the start of the function";
+	if (function->exits.fault)
+		return function->exits.fault->message;
 	return target->cpus.count ? "under -C, a call may return on a CPU that is not watched"
 				  : NULL;
 }
 
-static void limits_tell(const probe_sites *sites, const struct target *target)
+static void limits_tell(const struct trace_probes *probes, const struct target *target)
 {
 	const char *told = NULL, *told_of = NULL;
 
-	VECTOR_EACH(site, sites) {
-		const char *obstacle = pairing_obstacle(site, target);
+	VECTOR_EACH(probe, &probes->all) {
+		const struct probe_site *site = probe->function.site;
+		const char *obstacle = pairing_obstacle(&probe->function, target);
 		if (!obstacle && site->result.fault)
 			report_note("%s: its result is left out: %s", site->function,
 				    site->result.fault->message);
@@ -52,10 +57,8 @@ static struct error *event_make(struct run_probes *run, struct trace_probe *prob
 {
 	const struct probe_site *site = probe->function.site;
 	AUTO_FREE char *name = run_probes_name(run, site);
-	AUTO_FREE char *definition =
-		probed_function_definition(&probe->function, is_exit, run->group.name, name);
 
-	TRY(dynamic_event_add(definition, !site->path));
+	TRY(probed_function_define(&probe->function, is_exit, run->group.name, name));
 	TRY(run_probes_event(run, site, name, is_exit ? "__return" : "", events));
 
 	struct perf_event *event = events->items[events->count - 1];
@@ -92,14 +95,18 @@ static struct error *sites_find(struct trace_probes *probes, const struct trace_
 struct error *trace_probes_make(struct trace_probes *probes, struct trace_settings *settings,
 				struct perf_events *events, rule_list *rules)
 {
+	AUTO(exit_finder) struct exit_finder finder = { 0 };
+
 	if (!settings->probes.count)
 		return NULL;
 	TRY(sites_find(probes, settings));
 	for (size_t i = 0; i < probes->all.count; i++) {
 		struct trace_probe *probe = &probes->all.items[i];
 		const struct probe_site *site = probe->function.site = &probes->run.sites.items[i];
+		if (site->is_entry && !site->is_return && !site->no_return)
+			TRY(probe_exits_find(&finder, site, &probe->function.exits));
 		probe->function.pairs =
-			!site->is_return && !pairing_obstacle(site, &settings->target);
+			!site->is_return && !pairing_obstacle(&probe->function, &settings->target);
 		/* Events start in order, and so no entry is seen before its return can be. */
 		if (probe->function.pairs)
 			TRY(event_make(&probes->run, probe, true, events));
@@ -113,7 +120,7 @@ struct error *trace_probes_make(struct trace_probes *probes, struct trace_settin
 	if (!settings->tracer.selection.narrowed)
 		own_syscalls_hide(&settings->tracer.selection);
 	run_probes_tell(&probes->run);
-	limits_tell(&probes->run.sites, &settings->target);
+	limits_tell(probes, &settings->target);
 	return NULL;
 }
 

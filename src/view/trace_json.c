@@ -81,8 +81,9 @@ static void function_add(struct value_json *json, const struct trace_style *styl
 {
 	static const char *const ends[] = {
 		[END_RETURNED] = "returned",   [END_UNWATCHED] = "unwatched",
-		[END_NO_RETURN] = "no_return", [END_TOO_DEEP] = "too_deep",
-		[END_LOST] = "lost",	       [END_RUNNING] = "running",
+		[END_NO_RETURN] = "no_return", [END_LEFT] = "left",
+		[END_TOO_DEEP] = "too_deep",   [END_LOST] = "lost",
+		[END_RUNNING] = "running",
 	};
 	const struct probed_function *function = call->function;
 	struct buffer *out = json->out;

@@ -178,6 +178,7 @@ static void function_result_add(struct line *line, const struct function_call *c
 {
 	static const char *const ends[] = {
 		[END_NO_RETURN] = "? [never returned]",
+		[END_LEFT] = "? [tail call, or never returned]",
 		[END_TOO_DEEP] = "? [nested too deep to follow]",
 		[END_LOST] = "? [lost track]",
 		[END_RUNNING] = "? [still running]",
