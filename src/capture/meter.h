@@ -42,17 +42,25 @@ struct meter_slot {
 	uint64_t tally;	       /* on the first lane: what the follower has counted */
 };
 
-struct region_entry {
-	char *path;
+enum mark_kind {
+	MARK_ENTRY,
+	MARK_RETURN, /* a return probe, at the entry */
+	MARK_EXIT,   /* a return instruction */
+	MARK_KINDS,
+};
+
+struct region_mark {
+	enum mark_kind kind;
 	uint64_t offset; /* in the file */
 };
 
 /* A function, outside which nothing is counted. */
 struct region {
 	const char *name;
-	VECTOR(struct region_entry) entries;
+	char *path;
+	VECTOR(struct region_mark) marks;
 	size_t inlined_copies; /* which have no entry */
-	uint32_t pmu;	   /* of uprobes */
+	uint32_t pmu;	       /* of uprobes */
 };
 
 /* Why the counts of a region may be wrong. */
@@ -67,8 +75,8 @@ struct region_doubts {
 struct station {
 	struct meter_slot *slots; /* each lane's events in turn */
 	size_t lanes;
-	size_t origin;	 /* the place whose counters it has: its own, or a forebear */
-	bool is_settled; /* there is nothing to read */
+	size_t origin;		    /* the place whose counters it has: its own, or a forebear */
+	bool is_settled;	    /* there is nothing to read */
 	struct region_watch *watch; /* or NULL */
 };
 

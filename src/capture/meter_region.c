@@ -28,7 +28,7 @@
 #define SMALL_RING (512 << 10)
 #define MOST_LARGE_RINGS 16
 
-/* What a mark reads. The values are the counters', then each site's entries and returns. */
+/* What a mark reads. The values are the counters', and then the marks'. */
 struct group_reading {
 	uint64_t count, enabled, running;
 	uint64_t values[];
@@ -40,21 +40,21 @@ struct region_watch {
 	struct perf_ring ring;
 	size_t counters;
 	int leader;
-	struct region_tally tally; /* of the running time, and then of each counter */
-	uint64_t entries, returns, waited; /* as of the last reading */
+	struct region_tally tally;	   /* of the running time, and then of each counter */
+	uint64_t hits[MARK_KINDS], waited; /* as of the last reading */
 	const uint64_t *sums;		   /* once it has finished */
 };
 
 static struct error *mark_open(struct region_watch *watch, const struct region *region,
-			       const struct region_entry *site, pid_t tid, uint64_t config)
+			       const struct region_mark *where, pid_t tid)
 {
 	struct perf_event mark = {
 		.name = "a uprobe",
 		.attr = { .type = region->pmu,
 			  .size = sizeof mark.attr,
-			  .config = config,
-			  .uprobe_path = (uintptr_t)site->path,
-			  .probe_offset = site->offset,
+			  .config = where->kind == MARK_RETURN ? UPROBE_AT_RETURN : 0,
+			  .uprobe_path = (uintptr_t)region->path,
+			  .probe_offset = where->offset,
 			  .sample_period = 1,
 			  .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER,
 			  .sample_regs_user = UINT64_C(1) << REGISTER_SP,
@@ -98,52 +98,53 @@ struct error *meter_open_region(struct meter *meter, size_t place)
 		watch->leader = slot->fd;
 	watch->tally.width = 1 + watch->counters;
 	if (!watch->counters)
-		return error_hint(error_new("these events do not fit in the CPU's counters at once"),
-				  "--region cannot let them take turns: choose fewer with -e");
-	VECTOR_EACH(site, &meter->region->entries) {
-		TRY(mark_open(watch, meter->region, site, tid, 0));
-		TRY(mark_open(watch, meter->region, site, tid, UPROBE_AT_RETURN));
-	}
+		return error_hint(
+			error_new("these events do not fit in the CPU's counters at once"),
+			"--region cannot let them take turns: choose fewer with -e");
+	VECTOR_EACH(mark, &meter->region->marks)
+		TRY(mark_open(watch, meter->region, mark, tid));
 	return ring_open(meter, watch);
 }
 
 /*
- * Notes a reading, before which the marks should have been hit `hits` times since the last. They
- * were hit more often if records were lost, and not at all while the group waited for its turn.
+ * Notes a reading, before which the marks should have been hit `expected` times since the last.
+ * They were hit more often if records were lost, and not at all while the group waited for its
+ * turn. Returns the kind that was hit, or MARK_KINDS if that cannot be told.
  */
-static void reading_note(struct meter *meter, struct region_watch *watch,
-			 const struct group_reading *reading, uint64_t hits)
+static enum mark_kind reading_note(struct meter *meter, struct region_watch *watch,
+				   const struct group_reading *reading, uint64_t expected)
 {
-	uint64_t expected = watch->entries + watch->returns + hits;
-	uint64_t waited = reading->enabled - reading->running;
+	uint64_t hits[MARK_KINDS] = { 0 }, news = 0, waited = reading->enabled - reading->running;
+	const uint64_t *value = reading->values + watch->counters;
+	enum mark_kind hit = MARK_KINDS;
 
-	watch->entries = watch->returns = 0;
-	for (size_t i = watch->counters; i < reading->count; i += 2) {
-		watch->entries += reading->values[i];
-		watch->returns += reading->values[i + 1];
+	VECTOR_EACH(mark, &meter->region->marks)
+		hits[mark->kind] += *value++;
+	for (enum mark_kind kind = 0; kind < MARK_KINDS; kind++) {
+		hit = hits[kind] != watch->hits[kind] ? kind : hit;
+		news += hits[kind] - watch->hits[kind];
+		watch->hits[kind] = hits[kind];
 	}
-
-	uint64_t lost = watch->entries + watch->returns - expected;
-	if (lost || waited != watch->waited)
+	if (news != expected || waited != watch->waited)
 		region_tally_forget(&watch->tally);
-	meter->region_doubts.lost += lost;
+	meter->region_doubts.lost += news - expected;
 	meter->region_doubts.took_turns |= waited != 0;
 	watch->waited = waited;
+	return news == 1 ? hit : MARK_KINDS;
 }
 
 static void sample_take(struct meter *meter, struct region_watch *watch,
 			const struct group_reading *reading)
 {
 	uint64_t stack = reading->values[reading->count + 1]; /* after the registers' ABI */
-	uint64_t entries = watch->entries, lost = meter->region_doubts.lost;
+	enum mark_kind kind = reading_note(meter, watch, reading, 1);
 
-	reading_note(meter, watch, reading, 1);
-	if (meter->region_doubts.lost != lost) /* so which mark this is cannot be told */
-		return;
-	if (watch->entries != entries)
+	if (kind == MARK_ENTRY)
 		region_tally_enter(&watch->tally, stack, &reading->running);
-	else
-		region_tally_return(&watch->tally, stack - RETURN_POPS, &reading->running);
+	else if (kind != MARK_KINDS)
+		region_tally_return(&watch->tally,
+				    kind == MARK_RETURN ? stack - RETURN_POPS : stack,
+				    &reading->running);
 }
 
 void meter_serve_region(struct meter *meter, size_t place)
@@ -154,7 +155,8 @@ void meter_serve_region(struct meter *meter, size_t place)
 	if (!watch || watch->sums)
 		return;
 	perf_ring_start_batch(&watch->ring);
-	for (const struct perf_event_header *record; (record = perf_ring_next(&watch->ring, spare));)
+	for (const struct perf_event_header *record;
+	     (record = perf_ring_next(&watch->ring, spare));)
 		if (record->type == PERF_RECORD_SAMPLE)
 			sample_take(meter, watch, (const void *)(record + 1));
 }
@@ -190,7 +192,7 @@ void meter_read_region(struct meter *meter, size_t place)
 		struct count *count = counts_at(&meter->counts, place, i);
 		if (meter_slot(meter, place, 0, i)->fd < 0 || (count->enabled && !count->running))
 			continue;
-		count->value = i == last ? watch->entries : watch->sums[++counter];
+		count->value = i == last ? watch->hits[MARK_ENTRY] : watch->sums[++counter];
 		count->enabled = count->running = watch->sums[0];
 	}
 }

@@ -5,7 +5,7 @@
 #include "capture/child.h"
 #include "cli/report.h"
 #include "cmd/stat.h"
-#include "probe/probe.h"
+#include "probe/exits.h"
 
 /* A colon that is not half of C++'s "::". */
 static bool region_names_binary(const char *text)
@@ -50,35 +50,53 @@ static struct error *sites_find(const struct stat_settings *settings, probe_site
 }
 
 /* A pattern may match several names of one function. */
-static void entry_add(struct region *region, struct probe_site *site)
+static void mark_add(struct region *region, enum mark_kind kind, uint64_t offset)
 {
-	VECTOR_EACH(entry, &region->entries)
-		if (entry->offset == site->offset)
+	VECTOR_EACH(mark, &region->marks)
+		if (mark->kind == kind && mark->offset == offset)
 			return;
-	*VECTOR_ADD(&region->entries) = (struct region_entry){ TAKE(site->path), site->offset };
+	*VECTOR_ADD(&region->marks) = (struct region_mark){ kind, offset };
 }
 
-static struct error *entries_find(struct stat_settings *settings)
+static struct error *function_mark(struct region *region, struct exit_finder *finder,
+				   struct probe_site *site)
+{
+	AUTO(probe_exits) struct probe_exits exits = { 0 };
+
+	TRY(TAKE(site->no_return));
+	TRY(probe_exits_find(finder, site, &exits));
+	if (exits.fault)
+		return error_prefix(TAKE(exits.fault), "%s", site->function);
+	region->path = region->path ?: string_format("%s", site->path);
+	mark_add(region, MARK_ENTRY, site->offset);
+	if (!exits.may_unwind)
+		mark_add(region, MARK_RETURN, site->offset);
+	VECTOR_EACH(offset, &exits.offsets)
+		mark_add(region, MARK_EXIT, *offset);
+	return NULL;
+}
+
+static struct error *marks_find(struct stat_settings *settings)
 {
 	AUTO(probe_sites) probe_sites sites = { 0 };
+	AUTO(exit_finder) struct exit_finder finder = { 0 };
 	struct region *region = &settings->region;
 
 	TRY(sites_find(settings, &sites));
 	VECTOR_EACH(site, &sites) {
 		if (!site->path || site->is_return)
 			return error_new("'%s' is not a function of a program", region->name);
-		if (site->is_entry && site->no_return)
-			return TAKE(site->no_return);
 		if (site->is_entry)
-			entry_add(region, site);
+			TRY(function_mark(region, &finder, site));
 		else
 			region->inlined_copies++;
 	}
-	if (!region->entries.count)
-		return error_hint(error_new("'%s' is inlined everywhere or is no whole function, so "
-					    "it has no return to stop at",
-					    region->name),
-				  "choose its caller, or mark it noinline");
+	if (!region->marks.count)
+		return error_hint(
+			error_new("'%s' is inlined everywhere or is no whole function, so "
+				  "it has no return to stop at",
+				  region->name),
+			"choose its caller, or mark it noinline");
 	return NULL;
 }
 
@@ -108,16 +126,15 @@ struct error *stat_region_settle(struct stat_settings *settings)
 	}
 	events_gather(&settings->events);
 
-	struct error *error = entries_find(settings);
+	struct error *error = marks_find(settings);
 	return error ? error_prefix(error, "--region")
 		     : perf_support_find_pmu("", "uprobe", &region->pmu);
 }
 
 void stat_region_cleanup(struct region *region)
 {
-	VECTOR_EACH(entry, &region->entries)
-		free(entry->path);
-	free(region->entries.items);
+	free(region->path);
+	free(region->marks.items);
 }
 
 void stat_region_note_sites(const struct meter *meter)
@@ -132,7 +149,21 @@ void stat_region_note_sites(const struct meter *meter)
 			    meter->region->name, copies);
 	if (!entries)
 		report_note("%s of %s was not entered while sonde counted", meter->region->name,
-			    meter->region->entries.items[0].path);
+			    meter->region->path);
+}
+
+static bool region_has_exits(const struct region *region)
+{
+	VECTOR_EACH(mark, &region->marks)
+		if (mark->kind == MARK_EXIT)
+			return true;
+	return false;
+}
+
+/* The ways out that no mark sees. */
+static const char *region_escapes(const struct region *region)
+{
+	return region_has_exits(region) ? "an exception, a tail call or longjmp" : "longjmp";
 }
 
 void stat_region_note_doubts(const struct meter *meter)
@@ -141,7 +172,8 @@ void stat_region_note_doubts(const struct meter *meter)
 	const char *name = meter->region->name;
 
 	if (doubts->lost)
-		report_note("%" PRIu64 " entries and returns of %s were lost, so the counts are too "
+		report_note("%" PRIu64
+			    " entries and returns of %s were lost, so the counts are too "
 			    "low: choose a function that is called less often",
 			    doubts->lost, name);
 	if (doubts->took_turns)
@@ -149,19 +181,20 @@ void stat_region_note_doubts(const struct meter *meter)
 			    "were missed: count fewer",
 			    name);
 	if (doubts->abandoned)
-		report_note("calls of %s that were left without a return, as by longjmp, are not "
-			    "counted: there were %" PRIu64,
-			    name, doubts->abandoned);
+		report_note("calls of %s that were left by %s are not counted: there were %" PRIu64,
+			    name, region_escapes(meter->region), doubts->abandoned);
 	if (doubts->unfinished)
-		report_note("calls of %s that had not returned are counted to the end of their "
-			    "thread or of the run, which is too much if longjmp left them: there "
-			    "were %" PRIu64,
-			    name, doubts->unfinished);
+		report_note(
+			"calls of %s that had not returned are counted to the end of their "
+			"thread or of the run, which is too much if they were left by %s: there "
+			"were %" PRIu64,
+			name, region_escapes(meter->region), doubts->unfinished);
 }
 
 void stat_region_note_status(const struct meter *meter, int status)
 {
-	if (status == 128 + SIGABRT && meter->region_doubts.unfinished)
+	if (status == 128 + SIGABRT && meter->region_doubts.unfinished &&
+	    !region_has_exits(meter->region))
 		report_note("the command aborted inside %s: if an exception was leaving it, the "
 			    "cause is --region, whose return probe no exception can pass",
 			    meter->region->name);

@@ -52,6 +52,17 @@ def test_a_tail_call_within_the_region_is_counted_once(sonde, regions):
     assert (counts(said), notes(said)) == ({ASKS: 12, ENTRIES: 4}, [])
 
 
+def test_exceptions_pass(sonde):
+    sonde.require_privilege()
+    source = """#include <unistd.h>
+        extern "C" __attribute__((noinline)) void work(int n) { getppid(); if (n % 2) throw n; }
+        int main() { for (int n = 0; n < 5; n++) try { work(n); } catch (int) { getppid(); } }"""
+    program = compile_to(sonde.folder / "thrower", source, compiler="g++", language="c++")
+    said = stat(sonde, "-j", "-e", ASKS, "--region", "work", program).stderr
+    assert counts(said) == {ASKS: 3, ENTRIES: 5}
+    assert "an exception" in said and "there were 2" in said
+
+
 def test_the_default_events_take_in_callees(sonde, regions):
     said = stat(sonde, "-j", "-r2", "--region", "touch_inside", regions, "pages", 500).stderr
     assert 500 <= counts(said)["page-faults"] < 510
