@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "binary/slots.h"
 #include "machine/modules.h"
 
 /* The making of one annotation. */
@@ -23,6 +24,9 @@ static void work_cleanup(struct work *work)
 
 void annotator_cleanup(struct annotator *annotator)
 {
+	MAP_EACH(entry, &annotator->slots)
+		free(((slot_list *)entry->value)->items);
+	map_free_values(&annotator->slots);
 	source_texts_cleanup(&annotator->texts);
 	places_cleanup(&annotator->places);
 }
@@ -115,20 +119,40 @@ static const char *text_keep(struct work *work, const char *text, size_t size)
 	return strings_intern(&work->annotation->decoded.texts, text, size);
 }
 
+static const struct slot *slot_find(struct annotator *annotator, struct object *object,
+				    uint64_t address)
+{
+	slot_list *slots = map_get(&annotator->slots, (uintptr_t)object);
+
+	if (!slots) {
+		map_put(&annotator->slots, (uintptr_t)object, slots = NEW(slot_list));
+		*slots = slots_read(object);
+	}
+	return slots_find(slots, address);
+}
+
 static void target_name(struct work *work, struct annotated *annotated)
 {
-	struct annotation *annotation = work->annotation;
 	const struct instruction *instruction = &annotated->instruction;
-	struct object *object = module_object(annotation->module);
-	const struct symbol *symbol = symbols_find(object_symbols(object), instruction->target);
+	struct object *object = module_object(work->annotation->module);
+	bool is_direct = instruction->reference == REFERS_DIRECTLY;
+	const struct slot *slot =
+		is_direct ? NULL : slot_find(work->annotator, object, instruction->target);
+	uint64_t target = slot ? slot->value : instruction->target;
+	const struct symbol *symbol = slot && slot->name
+					      ? &(struct symbol){ .name = slot->name }
+					      : symbols_find(object_symbols(object), target);
 
+	if (instruction->flow && (is_direct || slot))
+		annotated->destination = target;
 	if (!symbol)
 		return;
 
 	AUTO_FREE char *demangled = symbol_demangle(symbol->name);
 	const char *name = demangled ?: symbol->name;
 	annotated->target_name = text_keep(work, name, strlen(name));
-	annotated->target_displacement = instruction->target - symbol->start;
+	annotated->target_displacement = target - symbol->start;
+	annotated->is_through_slot = slot;
 }
 
 static void target_follow(struct work *work, struct annotated *annotated)
@@ -147,11 +171,12 @@ static void target_follow(struct work *work, struct annotated *annotated)
 	buffer_add_string(text, instruction->text);
 	if (instruction->reference == REFERS_TO_MEMORY)
 		buffer_printf(text, "        # %" PRIx64, instruction->target);
-	if (annotated->target_name && annotated->target_displacement)
-		buffer_printf(text, " <%s+%#" PRIx64 ">", annotated->target_name,
-			      annotated->target_displacement);
-	else if (annotated->target_name)
-		buffer_printf(text, " <%s>", annotated->target_name);
+	if (annotated->target_name) {
+		buffer_printf(text, " <%s", annotated->target_name);
+		if (annotated->target_displacement)
+			buffer_printf(text, "+%#" PRIx64, annotated->target_displacement);
+		buffer_add_string(text, annotated->is_through_slot ? "@got>" : ">");
+	}
 	annotated->text = text_keep(work, text->data, text->size);
 }
 
@@ -208,7 +233,7 @@ static void samples_spread(struct work *work)
 	}
 }
 
-struct annotation *annotation_new(struct annotator *annotator, struct tally *tally,
+struct annotation *annotation_new(struct annotator *annotator, struct heat *heat,
 				  size_t event_count, struct module *module, uint64_t offset)
 {
 	annotator->places = annotator->places ?: places_new();
@@ -225,9 +250,10 @@ struct annotation *annotation_new(struct annotator *annotator, struct tally *tal
 					   function->symbol->start,
 					   function->symbol->size,
 					   offset - place_displacement(place),
+					   offset,
 					   .event_count = event_count };
 	work.spot_count =
-		tally_spots(tally, module, annotation->offset, annotation->size, &work.spots);
+		heat_spots(heat, module, annotation->offset, annotation->size, &work.spots);
 	annotation->fault = code_list(&work);
 	bare_addresses_list(&work);
 	VECTOR_EACH(annotated, &annotation->instructions) {

@@ -1,12 +1,12 @@
 /*
  * One function's instructions, each with its line of source and the samples that were taken at it.
  *
- * Add samples to a tally, ask tally_functions() which are hot, and annotate each. Text is not
+ * Tally samples with heat_add(), ask heat_functions() which are hot, and annotate each. Text is not
  * escaped. Code is shown only from the very build that was recorded.
  */
 #pragma once
 
-#include "analysis/tally.h"
+#include "analysis/heat.h"
 #include "binary/instructions.h"
 #include "stack/source_text.h"
 
@@ -16,6 +16,7 @@ struct annotator {
 	bool without_lines; /* so that no debug information is read */
 	struct source_texts texts;
 	struct places *places; /* its own, which are exact */
+	struct map slots;      /* by object: a slot_list */
 };
 
 void annotator_cleanup(struct annotator *annotator);
@@ -31,8 +32,10 @@ struct annotated_line {
 struct annotated {
 	struct instruction instruction; /* only the address is set, if there is a fault */
 	const char *text; /* with its target's name, as in "call   1180 <leaf>"; "" with a fault */
-	const char *target_name;	   /* of the symbol that it refers to, or NULL */
-	uint64_t target_displacement;	   /* into that */
+	const char *target_name;      /* of the symbol that it refers to, or NULL */
+	uint64_t target_displacement; /* into that */
+	bool is_through_slot; /* it refers to a pointer, and the symbol is what that points to */
+	uint64_t destination; /* of a jump or a call, if that is known and in the module; or 0 */
 	const struct annotated *landing;   /* of a jump within the function, or NULL */
 	bool is_landing;		   /* some jump comes here */
 	const struct annotated_line *line; /* the innermost; or NULL */
@@ -45,6 +48,7 @@ struct annotation {
 	const char *name;
 	uint64_t start, size; /* as the module's symbols have them */
 	uint64_t offset;      /* of the start, in the module */
+	uint64_t inside;      /* the offset that it was asked for by */
 	/* Why there is no code, or NULL. Then only the addresses that were sampled are listed. */
 	struct error *fault;
 	VECTOR(struct annotated) instructions;
@@ -58,9 +62,9 @@ struct annotation {
 
 /*
  * Of the function that has the offset, or NULL if none has. It borrows from the annotator, but
- * not from the tally. Each array of weights has `event_count` items.
+ * not from the heat. Each array of weights has `event_count` items.
  */
-struct annotation *annotation_new(struct annotator *annotator, struct tally *tally,
+struct annotation *annotation_new(struct annotator *annotator, struct heat *heat,
 				  size_t event_count, struct module *module, uint64_t offset);
 void annotation_free(struct annotation *annotation);
 DEFINE_CLEANUP(annotation, struct annotation, annotation_free)

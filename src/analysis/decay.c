@@ -68,6 +68,7 @@ void profile_decay(struct profile *old, struct profile *young, unsigned *seed)
 	const struct sorted_paths *paths = profile_paths(old);
 	AUTO(move) struct move move = { old, young };
 
+	heat_decay(&old->heat, &young->heat, seed);
 	for (uint32_t at = 1; at < paths->end; at++) {
 		const struct sorted_path *path = &paths->items[at];
 		struct weight weight = weight_decay(sorted_weight(paths, at, at + 1), seed);

@@ -22,6 +22,7 @@ struct profile *profile_new(const struct profile_settings *settings, struct mach
 
 void profile_free(struct profile *profile)
 {
+	heat_cleanup(&profile->heat);
 	sites_cleanup(&profile->sites);
 	tuples_cleanup(&profile->contexts);
 	paths_cleanup(&profile->paths);
@@ -146,6 +147,9 @@ void profile_add(struct profile *profile, const struct observation *sample)
 	size_t event = sample->record->event->index;
 	bool selected = sample->selected && sample_keep(profile, sample, weight);
 
+	if (profile->settings.keeps_heat && (selected || !profile->settings.relative))
+		heat_add(&profile->heat, profile->machine, sample->record,
+			  selected ? sample->leaf : NULL);
 	if (!selected && profile->settings.relative)
 		weight = (struct weight){ 0 };
 	profile_count(profile, event, weight)->cut += selected && sample->stack.cut;

@@ -11,8 +11,9 @@
 
 #define MOST_WIDTH 4096
 
-static struct error *percent_parse(const char *text, double *ret)
+struct error *report_set_percent(void *place, const char *text)
 {
+	double *ret = place;
 	char *end;
 
 	*ret = strtod(text, &end);
@@ -26,7 +27,7 @@ static struct error *set_percent_limit(void *place, const char *text)
 {
 	struct report_settings *settings = place;
 
-	TRY(percent_parse(text, &settings->percent_limit));
+	TRY(report_set_percent(&settings->percent_limit, text));
 	settings->graph.settings.threshold = settings->percent_limit;
 	return NULL;
 }
@@ -92,7 +93,7 @@ static struct error *set_graph(void *place, const char *text)
 		if (!strchr("0123456789.-", *word))
 			TRY(graph_word_apply(settings, word));
 		else if (++numbers == 1)
-			TRY(percent_parse(word, &settings->graph.settings.threshold));
+			TRY(report_set_percent(&settings->graph.settings.threshold, word));
 		else if (numbers == 2)
 			TRY(parse_integer(word, 0, UINT32_MAX, &settings->style.print_limit));
 		else
@@ -212,20 +213,23 @@ static const struct option report_options[] = {
 	{ 0, "skip-empty", NULL, "Leave out events that have no samples, or not.",
 	  AT(skips_empty), .on_by_default = true },
 
+	{ .help = "Code, in the browser" },
+	ANNOTATING_OPTIONS,
+
 	{ .help = "The file itself" },
 	{ 0, "header", NULL, "First say where and how it was recorded.", AT(header) },
 	{ 0, "header-only", NULL, "Say only that.", AT(header_only) },
 	{ 0, "stats", NULL, "Count its records by type.", AT(stats) },
 	{ 'D', "dump-raw-trace", NULL, "Show each record, with its bytes.", AT(dump) },
 
-	{ 'b', "branch-stack" }, { 'I', "show-info" }, { 'M', "disassembler-style", "STYLE" },
+	{ 'b', "branch-stack" }, { 'I', "show-info" },
 	{ 'm', "modules" }, { 'T', "threads" }, { 'U', "hide-unresolved" }, { 'v', "verbose" },
 	{ 0, "asm-raw" }, { 0, "branch-history" }, { 0, "demangle" }, { 0, "demangle-kernel" },
 	{ 0, "disable-order" }, { 0, "group-sort-idx", "N" }, { 0, "gtk" }, { 0, "hierarchy" },
 	{ 0, "ignore-callees", "REGEX" }, { 0, "ignore-vmlinux" },
 	{ 0, "itrace", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "mem-mode" }, { 0, "mmaps" },
-	{ 0, "objdump", "PATH" }, { 0, "percent-type", "TYPE" }, { 0, "prefix", "PREFIX" },
-	{ 0, "prefix-strip", "N" }, { 0, "pretty", "STYLE" }, { 0, "raw-trace" }, { 0, "samples", "N" },
+	{ 0, "objdump", "PATH" }, { 0, "percent-type", "TYPE" },
+	{ 0, "pretty", "STYLE" }, { 0, "raw-trace" }, { 0, "samples", "N" },
 	{ 0, "show-on-off-events" }, { 0, "show-ref-call-graph" }, { 0, "socket-filter", "N" },
 	{ 0, "source" }, { 0, "stdio-color", "WHEN" }, { 0, "stitch-lbr" },
 	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "symbol-filter", "TEXT" },
@@ -305,6 +309,7 @@ static struct error *report_run(const struct command *self, char **argv, int *st
 	if (settings.json && (shows_file || settings.header))
 		return error_status(error_new("--header, --stats and -D have no JSON form"),
 				    STATUS_USAGE);
+	TRY(annotating_check(&settings.annotating));
 	TRY(terminal_choose(text_option(&settings), &settings.tui));
 	return shows_file ? report_file(&settings) : report_tables(&settings);
 }

@@ -1,7 +1,7 @@
 /* What the files of `sonde report` share. */
 #pragma once
 
-#include "cmd/replay.h"
+#include "cmd/annotate.h"
 #include "view/report.h"
 
 struct graph_request {
@@ -15,6 +15,8 @@ struct report_settings {
 	struct layout_request layout;
 	struct report_style style;
 	struct graph_request graph;
+	struct annotating annotating;
+	bool starts_at_code; /* the browser does, for `sonde annotate` */
 	double percent_limit;
 	uint64_t time_quantum;
 	const char *parent;
@@ -23,10 +25,14 @@ struct report_settings {
 	bool stdio, tui, json, header, header_only, stats, dump;
 };
 
-/* Setters that diff has too. */
+/* Setters that other commands have too. */
+struct error *report_set_percent(void *place, const char *text);
 struct error *report_set_columns(void *place, const char *text);
 struct error *report_set_separator(void *place, const char *text);
 struct error *report_set_percentage(void *place, const char *text);
+
+/* How many events share the table of events[first]. --group makes one where there is none. */
+size_t report_table_size(const struct perf_events *events, enum choice groups, size_t first);
 
 struct error *report_tables(const struct report_settings *settings) MUST_CHECK;
 /* --header-only, --stats and -D, which show the file and not the profile. */

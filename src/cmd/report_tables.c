@@ -93,6 +93,7 @@ static struct error *report_plan(struct report *report)
 		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
 		.keeps_threads = settings->tui,
+		.keeps_heat = settings->tui,
 	};
 	return NULL;
 }
@@ -163,18 +164,16 @@ static void preamble_print(struct report *report)
 	report_text_start(&report->view);
 }
 
-/* How many events share the table of events[first]. --group makes one where there is none. */
-static size_t table_size(const struct report *report, size_t first)
+size_t report_table_size(const struct perf_events *events, enum choice groups, size_t first)
 {
-	const struct perf_events *events = report->replay->events;
 	bool has_groups = false;
 	size_t end = first + 1;
 
-	if (report->settings->groups == CHOICE_OFF)
+	if (groups == CHOICE_OFF)
 		return 1;
 	VECTOR_EACH(event, events)
 		has_groups |= (*event)->leader != (*event)->index;
-	if (!has_groups && report->settings->groups == CHOICE_ON)
+	if (!has_groups && groups == CHOICE_ON)
 		return events->count;
 	while (end < events->count && events->items[end]->leader == first)
 		end++;
@@ -203,7 +202,7 @@ static struct error *tables_print(struct report *report)
 	preamble_print(report);
 	for (size_t first = 0; first < events->count; first += table.event_count) {
 		table.events = (const struct perf_event *const *)&events->items[first];
-		table.event_count = table_size(report, first);
+		table.event_count = report_table_size(events, report->settings->groups, first);
 		TRY(table_print(report, &table));
 	}
 	return output_close(&report->output);
@@ -274,6 +273,19 @@ static struct error *browser_serve(struct browser *browser)
 	return NULL;
 }
 
+/* If there is none, the notes may say why. */
+static struct error *first_function_find(struct report *report, size_t *ret_event,
+					 struct hot_function *ret)
+{
+	AUTO(error)
+	struct error *absence = annotating_find(&report->settings->annotating, report->replay,
+						&report->profile->heat, ret_event, ret);
+
+	if (absence)
+		TRY(notes_tell(report));
+	return TAKE(absence);
+}
+
 /* The notes are in the browser, and are said again when it has gone. */
 static struct error *report_browse(struct report *report)
 {
@@ -281,8 +293,15 @@ static struct error *report_browse(struct report *report)
 	AUTO(browser)
 	struct browser browser = { report->replay->events, &settings->style, &report->plan,
 				   settings->percent_limit, settings->skips_empty };
+	struct hot_function first = { 0 };
 	struct diversion diversion;
 
+	browser.annotator = annotating_start(&settings->annotating, report->replay->facts,
+					     &settings->replay.search);
+	browser.code_style = settings->annotating.style;
+	browser.code_style.full_paths |= settings->full_paths;
+	if (settings->starts_at_code)
+		TRY(first_function_find(report, &browser.event, &first));
 	TRY(report_divert(&diversion));
 	AUTO(error) struct error *damage = notes_tell(report);
 	TRY(report_collect(&diversion, &browser.notes));
@@ -293,6 +312,8 @@ static struct error *report_browse(struct report *report)
 		buffer_add_char(&browser.notes, '\n');
 	}
 	browser_show(&browser, report->profile);
+	if (first.function)
+		browser_annotate(&browser, first.function->module, first.offset);
 	TRY(browser_serve(&browser));
 	browser.notes.size = told;
 	TRY(buffer_write(&browser.notes, STDERR_FILENO, "standard error"));
@@ -308,7 +329,7 @@ struct error *report_tables(const struct report_settings *settings)
 	report.profile = profile_new(&report.plan, report.replay->machine, report.replay->places,
 				     report.replay->tracepoints);
 	samples_gather(&report);
-	if (settings->tui && report.profile->paths.all.count)
+	if (settings->starts_at_code || (settings->tui && report.profile->paths.all.count))
 		return report_browse(&report);
 	TRY(tables_print(&report));
 	return notes_tell(&report);

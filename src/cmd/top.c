@@ -74,8 +74,13 @@ static const struct option top_options[] = {
 	{ 0, "stdio", NULL, "Print text at each refresh, even on a terminal.", AT(stdio) },
 	{ 0, "tui", NULL, "Browse the profile, which is the default on a terminal.", AT(tui) },
 
+	{ .help = "Code, in the browser" },
+	{ 'k', "vmlinux", "FILE", "Take the kernel's names and code from this ELF file.",
+	  AT(vmlinux), option_set_text, .completion = COMPLETE_FILE },
+	ANNOTATING_OPTIONS,
+
 	{ 'b', "branch-any" }, { 'D', "dump-symtab" }, { 'f', "count-filter", "N" }, { 'G', "cgroup", "NAME" },
-	{ 'j', "branch-filter", "FILTER" }, { 'k', "vmlinux", "FILE" }, { 'M', "disassembler-style", "STYLE" },
+	{ 'j', "branch-filter", "FILTER" },
 	{ 'r', "realtime", "PRIORITY" }, { 'v', "verbose" }, { 'w', "column-widths", "WIDTHS" },
 	{ 0, "all-cgroups" }, { 0, "asm-raw" }, { 0, "comms", "NAMES" }, { 0, "demangle-kernel" },
 	{ 0, "dsos", "NAMES" }, { 0, "fields", "LIST" }, { 0, "force" }, { 0, "group" },
@@ -83,7 +88,7 @@ static const struct option top_options[] = {
 	{ 0, "ignore-vmlinux" }, { 0, "kallsyms", "FILE" }, { 0, "max-stack", "N" }, { 0, "namespaces" },
 	{ 0, "no-bpf-event" }, { 0, "num-thread-synthesize", "N" }, { 0, "objdump", "PATH" },
 	{ 0, "overwrite" }, { 0, "percent-limit", "PERCENT" }, { 0, "percentage", "HOW" },
-	{ 0, "prefix", "PREFIX" }, { 0, "prefix-strip", "N" }, { 0, "proc-map-timeout", "MS" },
+	{ 0, "proc-map-timeout", "MS" },
 	{ 0, "raw-trace" }, { 0, "show-on-off-events" }, { 0, "source" }, { 0, "stitch-lbr" },
 	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "sym-annotate", "NAME" },
 	{ 0, "symbols", "NAMES" },
@@ -149,6 +154,7 @@ static struct error *top_run(const struct command *self, char **argv, int *statu
 	if (!settings.layout.sort[strspn(settings.layout.sort, LIST_SEPARATORS)])
 		return error_status(error_new("--sort: the list is empty"), STATUS_USAGE);
 	TRY(events_check(&settings.record.events));
+	TRY(annotating_check(&settings.annotating));
 	TRY(terminal_choose(settings.stdio ? "--stdio" : NULL, &settings.tui));
 	TRY(record_settle(&settings.record));
 

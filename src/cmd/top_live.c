@@ -102,6 +102,7 @@ static struct error *top_plan(struct top *top)
 		.relative = true,
 		.time_quantum = 100 * MILLISECOND,
 		.keeps_threads = settings->tui,
+		.keeps_heat = settings->tui,
 		.is_live = true,
 	};
 	return NULL;
@@ -126,6 +127,8 @@ static struct error *top_open(struct top *top)
 		tracepoints_name_with(top->tracepoints, machine_kernel_function, top->machine);
 	}
 	TRY(top_plan(top));
+	top->browser.annotator =
+		annotating_start(&top->settings->annotating, &top->facts, &top->search);
 	top->gathering = generation_new(top);
 	return NULL;
 }
@@ -292,7 +295,7 @@ struct error *top_live(struct top_settings *settings)
 	AUTO(top)
 	struct top top = {
 		settings,
-		.search.live = true,
+		.search = { .vmlinux = settings->vmlinux, .live = true },
 		.browser = { &settings->record.events, &settings->style, &top.plan,
 			     .zeroes = settings->zeroes, .shows_threads = settings->per_thread },
 		.output = { .fd = STDOUT_FILENO, .name = "standard output" },

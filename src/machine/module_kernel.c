@@ -23,6 +23,8 @@ static struct error *kernel_table_read(struct module *kernel)
 	const struct module_search *search = kernel->set->search;
 	struct symbols **table = &kernel->set->kallsyms;
 
+	if (search->vmlinux && search->live)
+		kernel->build_id = kernel_build_id();
 	if (search->vmlinux)
 		return module_file_adopt(kernel, search->vmlinux);
 	if (search->kallsyms)

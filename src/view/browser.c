@@ -1,8 +1,9 @@
 /* Which lines there are: the rows that pass the zoom and the search, and their open branches. */
-#include "view/browser.h"
+#include "view/browser_code.h"
 
 void browser_cleanup(struct browser *browser)
 {
+	code_close(browser);
 	browser_fold_all(browser, FOLD_UNSET);
 	buffer_cleanup(&browser->notes);
 	buffer_cleanup(&browser->search);
@@ -217,6 +218,8 @@ void browser_show(struct browser *browser, struct profile *profile)
 	       !profile_total(profile, browser->events->items[browser->event]).was_sampled)
 		browser->event++;
 	browser_sum(browser);
+	if (browser->code)
+		code_renew(browser);
 }
 
 const struct browser_line *browser_line(const struct browser *browser)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "view/annotation.h"
 #include "view/report.h"
 
 /* A key is a byte, or one of these. */
@@ -44,7 +45,7 @@ struct browser_line {
 };
 
 enum browser_page {
-	PAGE_ROWS,
+	PAGE_ROWS, /* or the code, while that is open */
 	PAGE_HELP,
 	PAGE_NOTES,
 };
@@ -53,13 +54,15 @@ enum browser_page {
 struct browser {
 	const struct perf_events *events;
 	const struct report_style *style;
-	const struct profile_settings *plan; /* which keeps threads apart */
+	const struct profile_settings *plan; /* which keeps threads apart, and heat */
 	double percent_limit;
 	bool skips_empty;    /* events */
 	struct buffer notes; /* escaped lines; one that starts with a space is a hint */
 	uint64_t lost;
 	bool zeroes, is_frozen; /* of a live profile; keys change them, for the caller to obey */
 	bool shows_threads;
+	struct annotator annotator; /* its settings alone */
+	struct annotation_style code_style;
 
 	size_t event;
 	bool is_reversed;		     /* call graphs run the other way than was planned */
@@ -77,6 +80,9 @@ struct browser {
 	struct histogram *histogram;
 	VECTOR(struct browser_line) lines;
 	size_t widths[MOST_COLUMNS]; /* that the keys need */
+
+	struct code_page *code; /* or NULL */
+	bool hides_arrows;
 
 	enum browser_page page;
 	bool is_searching, is_done;
@@ -107,6 +113,9 @@ void browser_fold_all(struct browser *browser, enum fold fold);
 bool browser_zoom_thread(struct browser *browser);
 bool browser_zoom_object(struct browser *browser);
 
+/* Opens the code of the function that has the offset, if one has. */
+bool browser_annotate(struct browser *browser, struct module *module, uint64_t offset);
+
 void browser_press(struct browser *browser, int key);
 /* Adds a line for each key that applies. */
 void browser_help(const struct browser *browser, struct buffer *out);
@@ -118,6 +127,7 @@ enum ink {
 	INK_HOT,
 	INK_WARM,
 	INK_NOTE,
+	INK_SOURCE,
 	INK_COUNT,
 };
 

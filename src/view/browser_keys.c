@@ -1,6 +1,6 @@
 /* What each key does. They are perf's, where perf has one for the purpose. */
 #include "machine/modules.h"
-#include "view/browser.h"
+#include "view/browser_code.h"
 
 #define ACTION(name) static void name(struct browser *browser, int how)
 
@@ -17,8 +17,12 @@ static size_t position_move(size_t position, int64_t by)
 
 ACTION(cursor_move)
 {
+	struct code_page *code = browser->code;
+
 	if (browser->page != PAGE_ROWS)
 		browser->first_text_line = position_move(browser->first_text_line, how);
+	else if (code)
+		code->cursor = MIN(position_move(code->cursor, how), MAX(code->rows.count, 1) - 1);
 	else if (browser->lines.count)
 		browser->cursor =
 			MIN(position_move(browser->cursor, how), browser->lines.count - 1);
@@ -31,7 +35,9 @@ ACTION(page_turn)
 
 ACTION(sideways_scroll)
 {
-	browser->first_column = position_move(browser->first_column, how);
+	size_t *first = browser->code ? &browser->code->first_column : &browser->first_column;
+
+	*first = position_move(*first, how);
 }
 
 ACTION(line_fold)
@@ -164,8 +170,54 @@ ACTION(browser_quit)
 	browser->is_done = true;
 }
 
+ACTION(code_enter)
+{
+	browser->message = code_open_line(browser);
+}
+
+ACTION(code_exit)
+{
+	code_leave(browser);
+}
+
+ACTION(branch_follow)
+{
+	browser->message = code_follow(browser);
+}
+
+ACTION(heat_step)
+{
+	browser->message = code_step_by_heat(browser->code, how);
+}
+
+ACTION(code_search_start)
+{
+	browser->is_searching = true;
+	browser->code->search.size = 0;
+}
+
+ACTION(code_search_repeat)
+{
+	browser->message = code_search(browser->code);
+}
+
+ACTION(values_cycle)
+{
+	browser->code_style.value = (browser->code_style.value + 1) % SHOWS_COUNT;
+}
+
+#define FLAG(member) offsetof(struct browser, member)
+
+ACTION(code_flag_toggle)
+{
+	*(bool *)((char *)browser + how) ^= true;
+	code_list(browser->code);
+}
+
 enum need {
 	NEEDS_ROWS,
+	NEEDS_CODE,
+	NEEDS_EITHER,
 	NEEDS_NOTHING, /* so it works on any page */
 	NEEDS_GRAPHS,
 	NEEDS_LIVE,
@@ -185,8 +237,9 @@ static const struct binding {
 	{ { PRESS_END },            cursor_move, FAR, NEEDS_NOTHING },
 	{ { PRESS_PAGE_UP },        page_turn, -1, NEEDS_NOTHING },
 	{ { PRESS_PAGE_DOWN, ' ' }, page_turn, 1, NEEDS_NOTHING },
-	{ { PRESS_LEFT },           sideways_scroll, -SIDESTEP, NEEDS_ROWS, "Left Right", "Scroll sideways" },
-	{ { PRESS_RIGHT },          sideways_scroll, SIDESTEP },
+	{ { PRESS_LEFT },           sideways_scroll, -SIDESTEP, NEEDS_EITHER, "Left Right", "Scroll sideways" },
+	{ { PRESS_RIGHT },          sideways_scroll, SIDESTEP, NEEDS_EITHER },
+	{ { 'a' },                  code_enter, 0, NEEDS_ROWS, "a", "Annotate this function: show its code and source" },
 	{ { PRESS_ENTER, '+' },     line_fold, FOLD_UNSET, NEEDS_GRAPHS, "Enter +", "Expand or collapse one level of the call graph" },
 	{ { 'e' },                  line_fold, FOLD_DEEP, NEEDS_GRAPHS, "e c", "Expand all that is under this line, or collapse it" },
 	{ { 'c' },                  line_fold, FOLD_CLOSED, NEEDS_GRAPHS },
@@ -203,11 +256,23 @@ static const struct binding {
 	{ { 'T' },                  threads_toggle, 0, NEEDS_ROWS, "T", "Show each thread apart, or not" },
 	{ { PRESS_TAB },            event_switch, 1, NEEDS_ROWS, "Tab", "Show the next event; with Shift, the one before" },
 	{ { PRESS_BACK_TAB },       event_switch, -1 },
+	{ { 'H' },                  heat_step, 0, NEEDS_CODE, "H", "Go to the hottest instruction" },
+	{ { PRESS_TAB },            heat_step, 1, NEEDS_CODE, "Tab", "Go to the next hottest; with Shift, to the one before" },
+	{ { PRESS_BACK_TAB },       heat_step, -1, NEEDS_CODE },
+	{ { PRESS_ENTER },          branch_follow, 0, NEEDS_CODE, "Enter", "Follow a jump or a call; on a return, go back" },
+	{ { '/' },                  code_search_start, 0, NEEDS_CODE, "/ n", "Search, or search again" },
+	{ { 'n' },                  code_search_repeat, 0, NEEDS_CODE },
+	{ { 's' },                  code_flag_toggle, FLAG(code_style.hides_source), NEEDS_CODE, "s", "Show the source, or not" },
+	{ { 'j' },                  code_flag_toggle, FLAG(hides_arrows), NEEDS_CODE, "j", "Draw an arrow for the jump under the cursor, or not" },
+	{ { 't' },                  values_cycle, 0, NEEDS_CODE, "t", "Show shares, periods or samples" },
+	{ { 'p' },                  code_flag_toggle, FLAG(code_style.is_global), NEEDS_CODE, "p", "Take shares of this function, or of everything" },
+	{ { 'b' },                  code_flag_toggle, FLAG(code_style.counts_hits), NEEDS_CODE, "b", "Take shares of periods, or of samples" },
 	{ { 'z' },                  zeroing_toggle, 0, NEEDS_LIVE, "z", "Start from zero at each refresh, or decay" },
 	{ { 'f' },                  freezing_toggle, 0, NEEDS_LIVE, "f", "Freeze the profile and stop sampling, or go on" },
 	{ { 'n' },                  page_open, PAGE_NOTES, NEEDS_ROWS, "n", "Read the notes: losses, cut stacks and missing names" },
-	{ { '?', 'h', PRESS_HELP }, page_open, PAGE_HELP, NEEDS_ROWS, "? h F1", "Show these keys" },
+	{ { '?', 'h', PRESS_HELP }, page_open, PAGE_HELP, NEEDS_EITHER, "? h F1", "Show these keys" },
 	{ { 'q' },                  browser_quit, 0, NEEDS_ROWS, "q", "Quit" },
+	{ { 'q', PRESS_ESCAPE },    code_exit, 0, NEEDS_CODE, "q Esc", "Go back" },
 };
 /* clang-format on */
 
@@ -220,18 +285,26 @@ static const char *binding_obstacle(const struct browser *browser, const struct 
 								      : NULL;
 }
 
-static const struct binding *binding_find(int key)
+/* The rows and the code each have keys of their own. */
+static bool binding_applies(const struct browser *browser, const struct binding *binding)
+{
+	if (binding->need == NEEDS_ROWS || binding->need == NEEDS_GRAPHS)
+		return !browser->code;
+	return binding->need != NEEDS_CODE || browser->code;
+}
+
+static const struct binding *binding_find(const struct browser *browser, int key)
 {
 	for (size_t i = 0; i < COUNT_OF(bindings); i++)
 		for (size_t j = 0; key && j < COUNT_OF(bindings[i].keys); j++)
-			if (bindings[i].keys[j] == key)
+			if (bindings[i].keys[j] == key && binding_applies(browser, &bindings[i]))
 				return &bindings[i];
 	return NULL;
 }
 
 static void search_edit(struct browser *browser, int key)
 {
-	struct buffer *search = &browser->search;
+	struct buffer *search = browser->code ? &browser->code->search : &browser->search;
 
 	browser->is_searching = key != PRESS_ENTER && key != PRESS_ESCAPE;
 	if (key == PRESS_ESCAPE)
@@ -241,14 +314,17 @@ static void search_edit(struct browser *browser, int key)
 			continue;
 	else if (key >= ' ' && search->size < SEARCH_MOST)
 		buffer_add_char(search, (char)key);
-	if (browser->is_searching)
-		browser->cursor = 0;
-	browser_list(browser);
+	if (!browser->code) {
+		browser->cursor = browser->is_searching ? 0 : browser->cursor;
+		browser_list(browser);
+	} else if (key == PRESS_ENTER) {
+		code_search_repeat(browser, 0);
+	}
 }
 
 void browser_press(struct browser *browser, int key)
 {
-	const struct binding *binding = binding_find(key);
+	const struct binding *binding = binding_find(browser, key);
 
 	browser->message = NULL;
 	if (browser->is_searching && key < PRESS_UP)
@@ -266,6 +342,7 @@ void browser_press(struct browser *browser, int key)
 void browser_help(const struct browser *browser, struct buffer *out)
 {
 	for (size_t i = 0; i < COUNT_OF(bindings); i++)
-		if (bindings[i].name && !binding_obstacle(browser, &bindings[i]))
+		if (bindings[i].name && binding_applies(browser, &bindings[i]) &&
+		    !binding_obstacle(browser, &bindings[i]))
 			buffer_printf(out, "%-12s%s\n", bindings[i].name, bindings[i].help);
 }

@@ -4,11 +4,9 @@
 #include <wchar.h>
 
 #include "base/escape.h"
-#include "view/browser.h"
+#include "view/browser_code.h"
 
 #define NOTE_PREFIX "sonde: "
-#define HOT_PERCENT 5
-#define WARM_PERCENT 0.5
 
 enum {
 	SHARE_WIDTH = 7,
@@ -204,15 +202,17 @@ static void row_add(struct screen *screen, const struct row *row)
 	}
 }
 
+static enum ink ink_of(double percent)
+{
+	return percent >= HOT_PERCENT ? INK_HOT : percent >= WARM_PERCENT ? INK_WARM : INK_PLAIN;
+}
+
 static void browser_line_put(struct screen *screen, size_t index)
 {
 	const struct browser *browser = screen->browser;
 	const struct browser_line *line = &browser->lines.items[index];
-	double percent = percent_of(row_period(browser->histogram, line->row),
-				    histogram_total(browser->histogram, 0));
-	enum ink ink = percent >= HOT_PERCENT	 ? INK_HOT
-		       : percent >= WARM_PERCENT ? INK_WARM
-						 : INK_PLAIN;
+	enum ink ink = ink_of(percent_of(row_period(browser->histogram, line->row),
+					 histogram_total(browser->histogram, 0)));
 	struct buffer *out = &screen->line;
 
 	buffer_add_spaces(out, 3 * (size_t)line->depth);
@@ -244,14 +244,19 @@ static struct bytes note_take(struct bytes *text)
 	return line;
 }
 
-/* Shows the first few, without their hints, and returns how many there are. */
+/*
+ * Shows the first few, and returns how many there are. Those of the rows go without their hints,
+ * since they have a page of their own.
+ */
 static size_t notes_put(struct screen *screen, size_t shown)
 {
+	const struct code_page *code = screen->browser->code;
 	size_t count = 0;
 
-	for (struct bytes rest = buffer_bytes(&screen->browser->notes); rest.size;) {
+	for (struct bytes rest = buffer_bytes(code ? &code->notes.text : &screen->browser->notes);
+	     rest.size;) {
 		struct bytes note = note_take(&rest);
-		if (note.size && *note.data != ' ' && count++ < shown)
+		if (note.size && (code || *note.data != ' ') && count++ < shown)
 			text_put(screen, INK_NOTE, note, 0);
 	}
 	return count;
@@ -264,14 +269,18 @@ static void footer_put(struct screen *screen, size_t notes)
 	struct buffer *out = &screen->line;
 
 	if (browser->is_searching) {
-		fact_add(out, "Search: ", buffer_bytes(&browser->search));
+		fact_add(out, "Search: ",
+			 buffer_bytes(browser->code ? &browser->code->search : &browser->search));
 		buffer_add_char(out, '_');
 	} else if (browser->message) {
 		buffer_add_string(out, browser->message);
+	} else if (browser->code) {
+		buffer_add_string(out,
+				  "?: help  q: back  Tab: next hottest  Enter: follow  s: source");
 	} else {
 		if (notes)
 			buffer_printf(out, "n: %zu note%s  ", notes, notes > 1 ? "s" : "");
-		buffer_add_string(out, "?: help  q: quit");
+		buffer_add_string(out, "?: help  q: quit  a: annotate");
 		if (settings->graph.mode)
 			buffer_printf(out, "  Enter: expand %s  g: reverse",
 				      !settings->graph.from_callers ? "callers"
@@ -279,6 +288,14 @@ static void footer_put(struct screen *screen, size_t notes)
 								    : "from the root");
 	}
 	line_put(screen, INK_BAR, 0);
+}
+
+/* Scrolls as little as keeps the cursor in sight, and the room full. */
+static void window_follow(size_t *first, size_t room, size_t cursor, size_t count)
+{
+	*first = MIN(MIN(*first, cursor), MAX(count, room) - room);
+	if (cursor >= *first + room)
+		*first = cursor + 1 - room;
 }
 
 static void rows_put(struct screen *screen)
@@ -289,10 +306,7 @@ static void rows_put(struct screen *screen)
 	size_t room = browser->page_size = MAX(screen->height - shown, 4) - 3,
 	       count = browser->lines.count;
 
-	browser->first_line =
-		MIN(MIN(browser->first_line, browser->cursor), MAX(count, room) - room);
-	if (browser->cursor >= browser->first_line + room)
-		browser->first_line = browser->cursor + 1 - room;
+	window_follow(&browser->first_line, room, browser->cursor, count);
 	for (size_t i = 0; i < browser->layout.count; i++)
 		if (column_is_shown(browser, i))
 			screen->last_column = i;
@@ -310,6 +324,46 @@ static void rows_put(struct screen *screen)
 	blanks_put(screen, screen->height - shown - 1);
 	notes_put(screen, shown);
 	footer_put(screen, notes);
+}
+
+static void code_title_put(struct screen *screen)
+{
+	const struct browser *browser = screen->browser;
+	const struct code_page *code = browser->code;
+	struct buffer *out = &screen->line;
+
+	annotation_heading(out, &code->view);
+	fact_add(out, "    ", bytes_of(code->annotation->name));
+	fact_add(out, " in ", bytes_of(code->annotation->module->name));
+	buffer_add_string(out, browser->thread_name ? ", of all threads " : " ");
+	annotation_basis(out, &code->view);
+	line_put(screen, INK_HEADING, code->first_column);
+}
+
+static void code_put(struct screen *screen)
+{
+	struct browser *browser = screen->browser;
+	struct code_page *code = browser->code;
+	size_t shown = MIN(MIN(notes_put(screen, 0), MOST_NOTES), screen->height / 6);
+	size_t room = browser->page_size = MAX(screen->height - shown, 4) - 3;
+
+	/* A step scrolls by a line. After a leap, what is around the cursor matters on both sides.
+	 */
+	if (code->cursor + 1 < code->first_line || code->cursor > code->first_line + room)
+		code->first_line = code->cursor - MIN(code->cursor, room / 2);
+	window_follow(&code->first_line, room, code->cursor, code->rows.count);
+
+	title_put(screen);
+	code_title_put(screen);
+	for (size_t i = code->first_line; i < MIN(code->rows.count, code->first_line + room); i++) {
+		enum ink ink = ink_of(code_row_add(&screen->line, browser, i));
+		if (code->rows.items[i].kind != ROW_INSTRUCTION)
+			ink = INK_SOURCE;
+		line_put(screen, i == code->cursor ? INK_BAR : ink, code->first_column);
+	}
+	blanks_put(screen, screen->height - shown - 1);
+	notes_put(screen, shown);
+	footer_put(screen, 0);
 }
 
 /* Wraps the text, and shows it from a line on. Returns how many lines it takes. */
@@ -355,5 +409,7 @@ void browser_screen(struct browser *browser, size_t width, size_t height,
 	AUTO(screen) struct screen screen = { browser, width, height, .put = put };
 
 	if (height)
-		(browser->page == PAGE_ROWS ? rows_put : page_put)(&screen);
+		(browser->page != PAGE_ROWS ? page_put
+		 : browser->code	    ? code_put
+					    : rows_put)(&screen);
 }

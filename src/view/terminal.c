@@ -23,6 +23,7 @@ static const struct {
 	[INK_HOT] = { A_NORMAL, COLOR_RED },
 	[INK_WARM] = { A_NORMAL, COLOR_GREEN },
 	[INK_NOTE] = { A_BOLD, COLOR_YELLOW },
+	[INK_SOURCE] = { A_NORMAL, COLOR_CYAN },
 };
 
 static const int presses[][2] = {

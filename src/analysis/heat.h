@@ -16,25 +16,28 @@ struct spot {
 };
 
 /* All zeroes is an empty one. */
-struct tally {
+struct heat {
 	VECTOR(struct weight) totals; /* by event: of all samples, even those in no binary */
 	struct tuples keys;
 	VECTOR(struct weight) weights; /* by key */
 	VECTOR(struct spot) sorted;    /* empty until it is asked for */
 };
 
-void tally_cleanup(struct tally *tally);
+void heat_cleanup(struct heat *heat);
 
-/* `leaf` is the sample's place, however coarse. The machine must be as it was at the sample. */
-void tally_add(struct tally *tally, struct machine *machine, const struct perf_record *sample,
+/*
+ * `leaf` is the sample's place, however coarse; or NULL, for it to count only towards the total.
+ * The machine must be as it was at the sample.
+ */
+void heat_add(struct heat *heat, struct machine *machine, const struct perf_record *sample,
 	       const struct place *leaf);
 /* As profile_decay(). */
-void tally_decay(const struct tally *old, struct tally *young, unsigned *seed);
+void heat_decay(const struct heat *old, struct heat *young, unsigned *seed);
 
-struct weight tally_total(const struct tally *tally, size_t event);
+struct weight heat_total(const struct heat *heat, size_t event);
 
 /* Those in a range of offsets, in their order. They are valid until a sample is added. */
-size_t tally_spots(struct tally *tally, const struct module *module, uint64_t start, uint64_t size,
+size_t heat_spots(struct heat *heat, const struct module *module, uint64_t start, uint64_t size,
 		   const struct spot **ret);
 
 struct hot_function {
@@ -51,5 +54,5 @@ static inline void hot_functions_cleanup(hot_functions *functions)
 }
 
 /* Those with a sample of any of `count` events from `first` on, the heaviest first. */
-hot_functions tally_functions(struct tally *tally, struct places *places, size_t first,
+hot_functions heat_functions(struct heat *heat, struct places *places, size_t first,
 			      size_t count);

@@ -1,4 +1,4 @@
-#include "analysis/tally.h"
+#include "analysis/heat.h"
 
 #include "analysis/decay.h"
 
@@ -9,52 +9,52 @@ enum {
 	KEY_WORDS
 };
 
-void tally_cleanup(struct tally *tally)
+void heat_cleanup(struct heat *heat)
 {
-	free(tally->totals.items);
-	tuples_cleanup(&tally->keys);
-	free(tally->weights.items);
-	free(tally->sorted.items);
+	free(heat->totals.items);
+	tuples_cleanup(&heat->keys);
+	free(heat->weights.items);
+	free(heat->sorted.items);
 }
 
-static void total_add(struct tally *tally, size_t event, struct weight weight)
+static void total_add(struct heat *heat, size_t event, struct weight weight)
 {
-	while (tally->totals.count <= event)
-		*VECTOR_ADD(&tally->totals) = (struct weight){ 0 };
-	weight_add(&tally->totals.items[event], weight);
+	while (heat->totals.count <= event)
+		*VECTOR_ADD(&heat->totals) = (struct weight){ 0 };
+	weight_add(&heat->totals.items[event], weight);
 }
 
-static void spot_add(struct tally *tally, struct spot spot)
+static void spot_add(struct heat *heat, struct spot spot)
 {
 	const uint64_t key[KEY_WORDS] = { (uintptr_t)spot.module, spot.offset, spot.event };
 
-	tally->keys.width = KEY_WORDS;
+	heat->keys.width = KEY_WORDS;
 
-	uint32_t number = tuples_intern(&tally->keys, key);
-	if (number == tally->weights.count)
-		*VECTOR_ADD(&tally->weights) = (struct weight){ 0 };
-	weight_add(&tally->weights.items[number], spot.weight);
-	tally->sorted.count = 0;
+	uint32_t number = tuples_intern(&heat->keys, key);
+	if (number == heat->weights.count)
+		*VECTOR_ADD(&heat->weights) = (struct weight){ 0 };
+	weight_add(&heat->weights.items[number], spot.weight);
+	heat->sorted.count = 0;
 	if (spot.module)
 		spot.module->has_samples = true;
-	total_add(tally, spot.event, spot.weight);
+	total_add(heat, spot.event, spot.weight);
 }
 
-static struct spot spot_get(const struct tally *tally, size_t number)
+static struct spot spot_get(const struct heat *heat, size_t number)
 {
-	const uint64_t *key = tuples_get(&tally->keys, number);
+	const uint64_t *key = tuples_get(&heat->keys, number);
 
 	return (struct spot){ (struct module *)key[KEY_MODULE], key[KEY_OFFSET], key[KEY_EVENT],
-			      tally->weights.items[number] };
+			      heat->weights.items[number] };
 }
 
 /* Samples that have no code to show share one spot for each event, which has no module. */
-void tally_add(struct tally *tally, struct machine *machine, const struct perf_record *sample,
+void heat_add(struct heat *heat, struct machine *machine, const struct perf_record *sample,
 	       const struct place *leaf)
 {
 	struct spot spot = { .event = sample->event->index, { sample->sample.period, 1 } };
 	const struct mapping *mapping =
-		place_is_in_binary(leaf)
+		leaf && place_is_in_binary(leaf)
 			? machine_mapping(machine, sample->pid, leaf->in_kernel, sample->sample.ip)
 			: NULL;
 
@@ -62,10 +62,10 @@ void tally_add(struct tally *tally, struct machine *machine, const struct perf_r
 		spot.module = mapping->module;
 		spot.offset = sample->sample.ip - mapping->start + mapping->offset;
 	}
-	spot_add(tally, spot);
+	spot_add(heat, spot);
 }
 
-void tally_decay(const struct tally *old, struct tally *young, unsigned *seed)
+void heat_decay(const struct heat *old, struct heat *young, unsigned *seed)
 {
 	for (size_t i = 0; i < old->weights.count; i++) {
 		struct spot spot = spot_get(old, i);
@@ -75,9 +75,9 @@ void tally_decay(const struct tally *old, struct tally *young, unsigned *seed)
 	}
 }
 
-struct weight tally_total(const struct tally *tally, size_t event)
+struct weight heat_total(const struct heat *heat, size_t event)
 {
-	return event < tally->totals.count ? tally->totals.items[event] : (struct weight){ 0 };
+	return event < heat->totals.count ? heat->totals.items[event] : (struct weight){ 0 };
 }
 
 static int spot_compare(const void *left, const void *right)
@@ -87,23 +87,23 @@ static int spot_compare(const void *left, const void *right)
 	return COMPARE((uintptr_t)a->module, (uintptr_t)b->module) ?: COMPARE(a->offset, b->offset);
 }
 
-static void spots_sort(struct tally *tally)
+static void spots_sort(struct heat *heat)
 {
-	if (tally->sorted.count)
+	if (heat->sorted.count)
 		return;
-	for (size_t i = 0; i < tally->weights.count; i++)
-		*VECTOR_ADD(&tally->sorted) = spot_get(tally, i);
-	VECTOR_SORT(&tally->sorted, spot_compare);
+	for (size_t i = 0; i < heat->weights.count; i++)
+		*VECTOR_ADD(&heat->sorted) = spot_get(heat, i);
+	VECTOR_SORT(&heat->sorted, spot_compare);
 }
 
-static size_t spots_before(const struct tally *tally, const struct module *module, uint64_t offset)
+static size_t spots_before(const struct heat *heat, const struct module *module, uint64_t offset)
 {
 	struct spot key = { (struct module *)module, offset };
 	size_t low = 0;
 
-	for (size_t high = tally->sorted.count; low < high;) {
+	for (size_t high = heat->sorted.count; low < high;) {
 		size_t middle = (low + high) / 2;
-		if (spot_compare(&tally->sorted.items[middle], &key) < 0)
+		if (spot_compare(&heat->sorted.items[middle], &key) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -111,14 +111,14 @@ static size_t spots_before(const struct tally *tally, const struct module *modul
 	return low;
 }
 
-size_t tally_spots(struct tally *tally, const struct module *module, uint64_t start, uint64_t size,
+size_t heat_spots(struct heat *heat, const struct module *module, uint64_t start, uint64_t size,
 		   const struct spot **ret)
 {
-	spots_sort(tally);
+	spots_sort(heat);
 
-	size_t first = spots_before(tally, module, start);
-	size_t end = spots_before(tally, module, start + MIN(size, UINT64_MAX - start));
-	*ret = first < end ? &tally->sorted.items[first] : NULL;
+	size_t first = spots_before(heat, module, start);
+	size_t end = spots_before(heat, module, start + MIN(size, UINT64_MAX - start));
+	*ret = first < end ? &heat->sorted.items[first] : NULL;
 	return end - first;
 }
 
@@ -131,14 +131,14 @@ static int hot_function_compare(const void *left, const void *right)
 		       ?: COMPARE(a->offset, b->offset);
 }
 
-hot_functions tally_functions(struct tally *tally, struct places *places, size_t first,
+hot_functions heat_functions(struct heat *heat, struct places *places, size_t first,
 			      size_t count)
 {
 	AUTO(map) struct map numbers = { 0 };
 	hot_functions functions = { 0 };
 
-	spots_sort(tally);
-	VECTOR_EACH(spot, &tally->sorted) {
+	spots_sort(heat);
+	VECTOR_EACH(spot, &heat->sorted) {
 		if (!spot->module || spot->event - first >= count)
 			continue;
 
