@@ -17,6 +17,7 @@ enum {
 
 struct demangling {
 	sigjmp_buf give_up;
+	int options; /* for C++ */
 	size_t size;
 	char text[OUTPUT_LIMIT];
 };
@@ -39,7 +40,7 @@ static bool demangle(struct demangling *demangling, const char *name)
 	if (rust_demangle_callback(name, DMGL_NO_OPTS, text_add, demangling))
 		return true;
 	demangling->size = 0;
-	return cplus_demangle_v3_callback(name, DMGL_NO_OPTS, text_add, demangling);
+	return cplus_demangle_v3_callback(name, demangling->options, text_add, demangling);
 }
 
 static bool demangle_within_size(struct demangling *demangling, const char *name)
@@ -78,7 +79,7 @@ static bool demangle_within_time(struct demangling *demangling, const char *name
 	return done;
 }
 
-char *symbol_demangle(const char *name)
+static char *demangle_with(const char *name, int options)
 {
 	if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R' && name[1] != 'G'))
 		return NULL;
@@ -88,6 +89,7 @@ char *symbol_demangle(const char *name)
 	const char *suffix = strcmp(name + length, "@plt") ? "" : "@plt";
 	AUTO_FREE char *cut = name[length] ? string_format("%.*s", (int)length, name) : NULL;
 	struct demangling demangling;
+	demangling.options = options;
 
 	bool done = name[1] != 'R' && length <= HARMLESS_LENGTH
 			    ? demangle_within_size(&demangling, cut ?: name)
@@ -98,4 +100,14 @@ char *symbol_demangle(const char *name)
 	char *text = memory_resize(NULL, demangling.size + strlen(suffix) + 1, 1);
 	memcpy(mempcpy(text, demangling.text, demangling.size), suffix, strlen(suffix) + 1);
 	return text;
+}
+
+char *symbol_demangle(const char *name)
+{
+	return demangle_with(name, DMGL_NO_OPTS);
+}
+
+char *symbol_signature(const char *name)
+{
+	return demangle_with(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

@@ -24,7 +24,7 @@ struct object {
 
 	struct symbols *symbols;
 	struct elf_file *symbol_file; /* holds some of their names; or NULL */
-	bool dwarf_sought;
+	bool dwarf_sought, wants_locations;
 	struct debug_info own, shared;
 	struct object_readers readers;
 };
@@ -203,7 +203,7 @@ const struct symbols *object_symbols(struct object *object)
  * libdw would read and inflate these too, though names and lines need none. Left to find
  * a dwz file, it would open whatever the link leads to, and trust it.
  */
-static bool section_is_unwanted(const struct section *section)
+static bool section_is_unwanted(const struct object *object, const struct section *section)
 {
 	static const char *const names[] = {
 		".debug_loc",	       ".debug_loclists",     ".debug_macinfo",
@@ -212,6 +212,8 @@ static bool section_is_unwanted(const struct section *section)
 		".gnu_debugaltlink",
 	};
 
+	if (object->wants_locations && !strncmp(section->name, ".debug_loc", strlen(".debug_loc")))
+		return false;
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (!strcmp(section->name, names[i]))
 			return true;
@@ -223,7 +225,7 @@ static void debug_info_read(struct object *object, struct debug_info *info)
 	struct elf_file *file = info->file ?: object->file;
 
 	VECTOR_EACH(section, &file->sections)
-		if (section_is_unwanted(section))
+		if (section_is_unwanted(object, section))
 			section_hide(section);
 		else if (!strncmp(section->name, ".debug_", strlen(".debug_")))
 			object_note(object, section_inflate(file, section));
@@ -245,6 +247,18 @@ static struct error *supplement_refuse(const struct elf_file *file)
 	return error_hint(
 		error_new("the DWARF of %s has a .debug_sup, which cannot be read", file->path),
 		"run dwz without --dwarf-5");
+}
+
+const struct elf_file *object_symbol_file(struct object *object)
+{
+	object_symbols(object);
+	return object->symbol_file;
+}
+
+Dwarf *object_dwarf_with_locations(struct object *object)
+{
+	object->wants_locations = true;
+	return object_dwarf(object);
 }
 
 bool object_is_read(const struct object *object, bool bare)

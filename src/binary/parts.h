@@ -4,12 +4,14 @@
 #include <elfutils/libdw.h>
 
 #include "binary/elf_file.h"
-#include "binary/object.h"
+#include "binary/linkage.h"
 
 const struct elf_file *object_file(const struct object *object);
 Elf *object_elf(const struct object *object);
 const char *object_path(const struct object *object);
 const char *object_root(const struct object *object);
+/* The other file that has a symtab for it, or NULL. */
+const struct elf_file *object_symbol_file(struct object *object);
 /* Its own or its debug file's, with any dwz file attached. NULL if there is none. */
 Dwarf *object_dwarf(struct object *object);
 

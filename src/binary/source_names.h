@@ -1,4 +1,4 @@
-/* For source*.c alone: the fullest name that the DWARF has for a function. */
+/* The fullest name that the DWARF has for a function. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -1,4 +1,4 @@
-/* For source*.c alone: ranges that may nest or overlap, each with a number. */
+/* Ranges that may nest or overlap, each with a number. */
 #pragma once
 
 #include "base/vector.h"

@@ -30,3 +30,5 @@ bool kallsyms_owner_starts_at(const struct symbols *symbols, const char *owner, 
 
 /* C++ without its parameters, as perf has it, or Rust without its hash; NULL for any other name. */
 char *symbol_demangle(const char *name);
+/* The same, but C++ keeps its parameters: "app::twice(long)". */
+char *symbol_signature(const char *name);

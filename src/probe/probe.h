@@ -46,6 +46,7 @@ struct probe_site {
 	struct probe_argument
 		result;		 /* with `wants_calls`, at an entry: $retval; all NULL for void */
 	struct error *no_return; /* why a return probe would break the program here, or NULL */
+	struct error *note;	 /* what the user should be told about the site, or NULL */
 };
 
 typedef VECTOR(struct probe_site) probe_sites;

@@ -230,6 +230,7 @@ void probe_sites_cleanup(probe_sites *sites)
 		free(site->path);
 		free(site->symbol);
 		error_free(site->no_return);
+		error_free(site->note);
 	}
 	free(sites->items);
 	*sites = (probe_sites){ 0 };

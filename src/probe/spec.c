@@ -21,15 +21,8 @@ struct parser {
 
 static struct error *expected(const struct parser *parser, const char *what)
 {
-	struct error *error =
-		*parser->at
-			? error_new("bad probe '%s': expected %s at column %td, '%s'", parser->text,
-				    what, parser->at - parser->text + 1, parser->at)
-			: error_new("bad probe '%s': expected %s at its end", parser->text, what);
-
-	return error_hint(error,
-			  "a probe is [[GROUP:]NAME=]FUNCTION[@FILE][+OFFSET|:LINE|%%return] "
-			  "[ARGUMENT...], or FILE:LINE [ARGUMENT...]");
+	return error_hint(error_new("bad probe: expected %s", what), "%s\n%*s^", parser->text,
+			  (int)(parser->at - parser->text), "");
 }
 
 static bool accept(struct parser *parser, const char *token)
@@ -230,7 +223,7 @@ static struct error *point_parse(struct parser *parser, struct probe_spec *spec)
 		return marker_parse(parser, spec);
 	TRY(place_parse(parser, spec));
 	if (!spec->function && !spec->line)
-		return expected(parser, "a file's ':LINE', from 1,");
+		return expected(parser, "':LINE' after a file, from 1");
 	if (spec->has_line)
 		return NULL;
 	if (accept(parser, "+"))
@@ -329,7 +322,7 @@ static struct error *request_parse(struct parser *parser, bool is_return,
 	TRY(value_parse(parser, request));
 	request->text = string_format("%.*s", (int)(parser->at - start.at), start.at);
 	if (request->kind == PROBE_REQUEST_RETVAL && !is_return)
-		return expected(&start, "'%return' after the function, for the $retval");
+		return expected(&start, "'%return' on a function whose $retval is wanted");
 	if (request->kind == PROBE_REQUEST_PARAMS || request->kind == PROBE_REQUEST_VARS)
 		return request->field ? expected(&start, "a single value after 'NAME='") : NULL;
 	request->in_user = accept(parser, "@user");
@@ -378,11 +371,7 @@ struct error *probe_range_parse(const char *text, struct probe_spec *ret, unsign
 {
 	*ret = (struct probe_spec){ 0 };
 	*ret_last = UINT_MAX;
-
-	struct error *error = range_parse(&(struct parser){ text, text }, ret, ret_last);
-	return error ? error_hint(error, "lines are FUNCTION[@FILE] or FILE, and then perhaps "
-					 ":FIRST, :FIRST-LAST or :FIRST+COUNT")
-		     : NULL;
+	return range_parse(&(struct parser){ text, text }, ret, ret_last);
 }
 
 void probe_spec_cleanup(struct probe_spec *spec)

@@ -1,0 +1,83 @@
+#include "binary/linkage.h"
+
+#include <string.h>
+
+#include "binary/elf_symbols.h"
+#include "binary/parts.h"
+
+static void table_add(const struct elf_file *file, uint32_t kind, function_symbols *functions)
+{
+	struct symbol_table table = symbol_table_read(file, elf_file_section_of_type(file, kind));
+	const char *name;
+	GElf_Sym raw;
+
+	for (size_t i = 0; (name = symbol_table_get(&table, i, &raw)); i++) {
+		unsigned type = GELF_ST_TYPE(raw.st_info);
+		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && raw.st_shndx != SHN_UNDEF && *name)
+			*VECTOR_ADD(functions) =
+				(struct function_symbol){ { raw.st_value, raw.st_size, name },
+							  GELF_ST_BIND(raw.st_info) == STB_LOCAL,
+							  type == STT_GNU_IFUNC };
+	}
+}
+
+void object_functions(struct object *object, function_symbols *functions)
+{
+	const struct elf_file *extra = object_symbol_file(object);
+
+	if (extra)
+		table_add(extra, SHT_SYMTAB, functions);
+	table_add(object_file(object), SHT_SYMTAB, functions);
+	table_add(object_file(object), SHT_DYNSYM, functions);
+}
+
+static bool relocation_get(const struct section *section, int number, GElf_Rela *ret)
+{
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+	GElf_Rel plain;
+
+	if (section->header.sh_type == SHT_RELA)
+		return gelf_getrela(data, number, ret);
+	if (!gelf_getrel(data, number, &plain))
+		return false;
+	*ret = (GElf_Rela){ plain.r_offset, plain.r_info };
+	return true;
+}
+
+bool object_variable_slot(struct object *object, const char *name, uint64_t *ret)
+{
+	const struct elf_file *file = object_file(object);
+	const struct section *section =
+		elf_file_section(file, ".rela.dyn") ?: elf_file_section(file, ".rel.dyn");
+	struct symbol_table table =
+		symbol_table_read(file, elf_file_section_of_type(file, SHT_DYNSYM));
+	/* i386 has x86-64's number for it. */
+	unsigned kind = file->header.e_machine == EM_AARCH64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	for (int i = 0; section && relocation_get(section, i, &relocation); i++) {
+		if (GELF_R_TYPE(relocation.r_info) == kind &&
+		    !strcmp(symbol_table_get(&table, GELF_R_SYM(relocation.r_info), &symbol) ?: "",
+			    name)) {
+			*ret = relocation.r_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+const GElf_Ehdr *object_header(const struct object *object)
+{
+	return &object_file(object)->header;
+}
+
+bool object_has_section(const struct object *object, const char *name)
+{
+	return elf_file_section(object_file(object), name);
+}
+
+Dwarf_CFI *object_frames(struct object *object)
+{
+	return dwarf_getcfi_elf(object_elf(object));
+}

@@ -1,0 +1,293 @@
+#include "probe/units.h"
+
+#include "base/cursor.h"
+
+static void sections_find(struct units *units)
+{
+	const struct {
+		const char *name;
+		struct bytes *bytes;
+	} wanted[] = { { "debug_info", &units->info },
+		       { "debug_str", &units->str },
+		       { "debug_str_offsets", &units->str_offsets },
+		       { "debug_line", &units->line },
+		       { "debug_line_str", &units->line_str } };
+	Elf *elf = dwarf_getelf(units->dwarf);
+	size_t names = 0;
+	GElf_Shdr header;
+
+	units->code_start = UINT64_MAX;
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; gelf_getshdr(section = elf_nextscn(elf, section), &header);) {
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+
+		if (header.sh_flags & SHF_EXECINSTR && header.sh_addr)
+			units->code_start = MIN(units->code_start, header.sh_addr);
+		for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+			Elf_Data *data = strcmp(name + strspn(name, ".z"), wanted[i].name)
+						 ? NULL
+						 : elf_getdata(section, NULL);
+			if (data && data->d_buf)
+				*wanted[i].bytes = (struct bytes){ data->d_buf, data->d_size };
+		}
+	}
+}
+
+/* What follows a 32-bit length. One of 64 bits looks too long, and so yields all the rest. */
+static struct bytes contribution_at(struct bytes section, uint64_t offset)
+{
+	struct cursor cursor = { section };
+
+	cursor_bytes(&cursor, offset);
+	uint32_t length = cursor_u32(&cursor);
+	return cursor_bytes(&cursor, MIN(length, cursor.rest.size));
+}
+
+/* Returns the start of the first range, or 0 if it has no code. */
+static uint64_t ranges_add(const struct units *units, Dwarf_Die *entry, span_list *spans,
+			   size_t number)
+{
+	Dwarf_Addr base, start, end, first = 0;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
+		if (start >= units->code_start) {
+			spans_add(spans, start, end, number);
+			first = first ?: start;
+		}
+	}
+	return first;
+}
+
+void units_read(Dwarf *dwarf, struct units *ret)
+{
+	Dwarf_Die entry;
+	uint8_t type;
+
+	*ret = (struct units){ dwarf };
+	if (!dwarf)
+		return;
+	sections_find(ret);
+	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL);) {
+		if (!entry.addr || type == DW_UT_type)
+			continue;
+
+		uint64_t start = dwarf_dieoffset(&entry) - dwarf_cuoffset(&entry);
+		ranges_add(ret, &entry, &ret->spans, ret->all.count);
+		/* The entries of a split unit are in another file, where we do not search. */
+		*VECTOR_ADD(&ret->all) = (struct unit){
+			entry, entry,
+			type == DW_UT_skeleton ? (struct bytes){ 0 } : contribution_at(ret->info, start)
+		};
+	}
+	spans_sort(&ret->spans);
+}
+
+void units_cleanup(struct units *units)
+{
+	VECTOR_EACH(unit, &units->all) {
+		free(unit->scopes.items);
+		free(unit->spans.items);
+	}
+	free(units->all.items);
+	free(units->spans.items);
+	source_names_cleanup(&units->names);
+}
+
+static uint32_t scope_add(const struct units *units, struct unit *unit, Dwarf_Die *entry,
+			  uint32_t outer)
+{
+	uint64_t start = ranges_add(units, entry, &unit->spans, unit->scopes.count);
+	Dwarf_Attribute space;
+	Dwarf_Addr entered;
+
+	if (!dwarf_formaddr(dwarf_attr(entry, DW_AT_entry_pc, &space), &entered) &&
+	    entered >= units->code_start)
+		start = entered;
+	*VECTOR_ADD(&unit->scopes) = (struct scope){ *entry, outer,
+						     dwarf_tag(entry) != DW_TAG_lexical_block,
+						     start != 0, start };
+	return unit->scopes.count - 1;
+}
+
+/* Even a function without code may hold a class, whose methods have some. */
+static void scopes_add(const struct units *units, struct unit *unit, Dwarf_Die *parent,
+		       uint32_t outer, int depth)
+{
+	CHILD_EACH(child, parent) {
+		int tag = dwarf_tag(child);
+		uint32_t inner = outer;
+
+		if (tag == DW_TAG_subprogram) {
+			inner = scope_add(units, unit, child, NO_SPAN);
+			if (!unit->scopes.items[inner].has_code)
+				inner = NO_SPAN;
+		} else if (outer != NO_SPAN &&
+			   (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)) {
+			inner = scope_add(units, unit, child, outer);
+		}
+		if (depth < MOST_NESTING && tag != DW_TAG_enumeration_type &&
+		    dwarf_haschildren(child) > 0)
+			scopes_add(units, unit, child, inner, depth + 1);
+	}
+}
+
+struct unit *units_get(struct units *units, uint32_t number)
+{
+	struct unit *unit = &units->all.items[number];
+	Dwarf_Die split = { 0 };
+
+	if (unit->is_indexed)
+		return unit;
+	unit->is_indexed = true;
+	dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (split.addr)
+		unit->holder = split;
+	scopes_add(units, unit, &unit->holder, NO_SPAN, 0);
+	spans_sort(&unit->spans);
+	return unit;
+}
+
+uint32_t units_at(const struct units *units, uint64_t address)
+{
+	return spans_find(&units->spans, address).first;
+}
+
+uint32_t unit_scope_at(const struct unit *unit, uint64_t address)
+{
+	return spans_find(&unit->spans, address).last;
+}
+
+uint32_t unit_function_of(const struct unit *unit, uint32_t scope)
+{
+	while (scope != NO_SPAN && !unit->scopes.items[scope].is_function)
+		scope = unit->scopes.items[scope].outer;
+	return scope;
+}
+
+uint32_t unit_frame_of(const struct unit *unit, uint32_t scope)
+{
+	while (scope != NO_SPAN && unit->scopes.items[scope].outer != NO_SPAN)
+		scope = unit->scopes.items[scope].outer;
+	return scope;
+}
+
+char *unit_path(struct unit *unit, const char *file)
+{
+	const char *folder = entry_string(&unit->entry, DW_AT_comp_dir);
+
+	/* libdw has put the folder before some names already. */
+	if (!folder || *file == '/' || !strncmp(file, folder, strlen(folder)))
+		return string_format("%s", file);
+	return string_format("%s/%s", folder, file);
+}
+
+/* Offsets into a section, to be looked for among the bytes of another. */
+struct needles {
+	bool has_low_half[UINT16_MAX + 1];
+	struct map offsets;
+};
+
+static void needles_cleanup(struct needles *needles)
+{
+	map_cleanup(&needles->offsets);
+}
+
+static void needles_add(struct needles *needles, uint32_t offset)
+{
+	needles->has_low_half[(uint16_t)offset] = true;
+	map_number(&needles->offsets, offset);
+}
+
+static bool needles_are_in(const struct needles *needles, struct bytes bytes)
+{
+	uint32_t word;
+
+	for (size_t i = 0; needles->offsets.count && i + sizeof word <= bytes.size; i++) {
+		memcpy(&word, bytes.data + i, sizeof word);
+		if (needles->has_low_half[(uint16_t)word] && map_get(&needles->offsets, word))
+			return true;
+	}
+	return false;
+}
+
+/* The next place where a name ends, or goes on with a template's arguments; or SIZE_MAX. */
+static size_t name_find(struct bytes bytes, size_t from, const char *name)
+{
+	size_t length = strlen(name);
+
+	while (from + length < bytes.size) {
+		const uint8_t *at = memmem(bytes.data + from, bytes.size - from - 1, name, length);
+		if (!at)
+			break;
+		if (!at[length] || at[length] == '<')
+			return at - bytes.data;
+		from = at - bytes.data + 1;
+	}
+	return SIZE_MAX;
+}
+
+#define NAME_EACH(at, bytes, name) \
+	for (size_t at = name_find(bytes, 0, name); at != SIZE_MAX; at = name_find(bytes, at + 1, name))
+
+static struct bytes unit_contribution(struct unit *unit, unsigned attribute, struct bytes section,
+				      uint64_t header_size)
+{
+	uint64_t offset = entry_number(&unit->entry, attribute, UINT64_MAX);
+	uint8_t offset_size = 4;
+
+	if (offset == UINT64_MAX)
+		return (struct bytes){ 0 };
+	dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size);
+	return contribution_at(section, offset - header_size * offset_size / 4);
+}
+
+static void unit_add(const struct units *units, const struct unit *unit, id_list *found)
+{
+	if (!id_list_has(found, unit - units->all.items))
+		*VECTOR_ADD(found) = unit - units->all.items;
+}
+
+void units_naming(const struct units *units, const char *name, id_list *found)
+{
+	AUTO(needles) struct needles needles = { 0 };
+	/* dwz moves names, and the entries that have them, to another file. */
+	bool is_elsewhere = units->dwarf && dwarf_getalt(units->dwarf);
+
+	NAME_EACH(at, units->str, name)
+		needles_add(&needles, at);
+	VECTOR_EACH(unit, &units->all) {
+		struct bytes table =
+			unit_contribution(unit, DW_AT_str_offsets_base, units->str_offsets, 8);
+		if (!*name || is_elsewhere || !unit->bytes.size ||
+		    needles_are_in(&needles, table.size ? table : unit->bytes) ||
+		    name_find(unit->bytes, 0, name) != SIZE_MAX)
+			unit_add(units, unit, found);
+	}
+}
+
+void units_with_file(const struct units *units, const char *file, id_list *found)
+{
+	AUTO(needles) struct needles needles = { 0 };
+	const char *name = basename(file);
+
+	/* The linker may have made its path the tail of another. */
+	NAME_EACH(at, units->line_str, name)
+		for (size_t start = at + 1; start-- && units->line_str.data[start];)
+			needles_add(&needles, start);
+	VECTOR_EACH(unit, &units->all) {
+		struct bytes table = unit_contribution(unit, DW_AT_stmt_list, units->line, 0);
+		if (needles_are_in(&needles, table) || name_find(table, 0, name) != SIZE_MAX)
+			unit_add(units, unit, found);
+	}
+}
+
+void units_referring(const struct units *units, const id_list *entry_offsets, id_list *found)
+{
+	AUTO(needles) struct needles needles = { 0 };
+
+	VECTOR_EACH(offset, entry_offsets)
+		needles_add(&needles, *offset);
+	VECTOR_EACH(unit, &units->all)
+		if (needles_are_in(&needles, unit->bytes))
+			unit_add(units, unit, found);
+}
