@@ -1,53 +1,23 @@
 #include "probe/probe.h"
 
-#include <fcntl.h>
+#include <string.h>
 
-#include "base/file.h"
-#include "binary/object.h"
-#include "probe/locate.h"
+#include "probe/resolve.h"
 #include "probe/site.h"
-
-static struct error *user_resolve(const struct probe_spec *spec, const struct probe_search *search,
-				  probe_sites *sites)
-{
-	AUTO_FREE char *path = NULL;
-	AUTO(object) struct object *object = NULL;
-	uint64_t offset;
-	int fd;
-
-	TRY(binary_locate(search->binary, &path));
-	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
-	TRY(object_open(fd, path, "", &object));
-
-	const struct symbol *symbol = symbols_named(object_symbols(object), spec->function ?: "");
-	if (!symbol || !object_offset(object, symbol->start + spec->offset, &offset))
-		return error_new("%s has no function '%s'", path, spec->function ?: "");
-
-	struct probe_site *site = probe_site_add(sites);
-	site->function = string_format("%s", spec->function);
-	site->path = TAKE(path);
-	site->offset = offset;
-	site->is_return = spec->is_return;
-	site->is_entry = !spec->offset;
-	VECTOR_EACH(request, &spec->requests)
-		if (request->kind == PROBE_REQUEST_RAW || request->kind == PROBE_REQUEST_RETVAL)
-			probe_argument_add_raw(site, request);
-	if (search->wants_calls)
-		site->result =
-			(struct probe_argument){ string_format("$retval"), string_format("ret"),
-						 string_format("$retval:x64"), .style = PROBE_HEX };
-	return NULL;
-}
 
 struct error *probe_resolve(const char *text, const struct probe_search *search, probe_sites *sites)
 {
+	AUTO(probe_sites) probe_sites found = { 0 };
 	AUTO(probe_spec) struct probe_spec spec;
 	size_t first = sites->count;
 
 	TRY(probe_spec_parse(text, &spec));
 	if (!search->binary)
 		return error_new("probes in the kernel are not built yet");
-	TRY(user_resolve(&spec, search, sites));
+	TRY(probe_file_resolve(&spec, search, &found));
+	VECTOR_EACH(site, &found)
+		*VECTOR_ADD(sites) = *site;
+	found.count = 0;
 	probe_sites_name(sites, first, &spec);
 	return NULL;
 }
