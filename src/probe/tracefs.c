@@ -168,6 +168,10 @@ static struct error *refusal_explain(int cause, const char *complaint)
 
 	struct error *error = error_new("the kernel refuses the probe: %s", reason);
 	error->cause = cause;
+	if (cause == EINVAL && strstr(reason, "Failed to register"))
+		return error_hint(error,
+				  "the kernel guards that code, or it is built without tracing "
+				  "(notrace): probe a caller that `sonde probe -F` lists");
 	return known && known->remedy ? error_hint(error, "%s", known->remedy) : error;
 }
 
