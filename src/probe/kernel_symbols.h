@@ -1,4 +1,4 @@
-/* For this folder alone: the running kernel's symbols, and which of them a kprobe may enter. */
+/* The running kernel's symbols, and which of them a kprobe may enter. */
 #pragma once
 
 #include "base/buffer.h"
