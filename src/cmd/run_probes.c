@@ -21,12 +21,6 @@ struct error *run_probes_resolve(struct run_probes *probes, const char *text)
 	size_t first = probes->sites.count;
 
 	TRY(probe_resolve_call(text, &probes->sites));
-	for (size_t i = first; i < probes->sites.count; i++) {
-		const struct probe_site *site = &probes->sites.items[i];
-		const struct error *harm = site->is_return ? site->no_return : NULL;
-		if (harm)
-			return error_hint(error_new("%s", harm->message), "leave out %%return");
-	}
 	TRY(dynamic_events_check(!probes->sites.items[first].path));
 	return probes->group.janitor ? NULL : probe_group_open(&probes->group);
 }
@@ -111,19 +105,31 @@ static bool site_stops_exceptions(struct exit_finder *finder, const struct probe
 	return exits.may_unwind;
 }
 
-void run_probes_tell(const struct run_probes *probes)
+void run_probes_warn(const struct run_probes *probes)
 {
 	AUTO(exit_finder) struct exit_finder finder = { 0 };
 
 	VECTOR_EACH(site, &probes->sites) {
-		VECTOR_EACH(argument, &site->arguments)
-			if (argument->fault && !fault_was_told(probes, site, argument))
-				report_note("%s: '%s' is left out: %s", site->function,
-					    argument->text, argument->fault->message);
+		if (site->note)
+			report_error(site->note);
 		if (site_stops_exceptions(&finder, site))
 			report_note(
 				"%s: no exception can pass a %%return probe, so the program will "
 				"abort if one tries",
 				site->function);
+	}
+}
+
+void run_probes_tell(const struct run_probes *probes)
+{
+	run_probes_warn(probes);
+	VECTOR_EACH(site, &probes->sites) {
+		VECTOR_EACH(argument, &site->arguments) {
+			const struct error *fault = argument->fault;
+			if (fault && !fault_was_told(probes, site, argument))
+				report_note("%s: '%s' is left out: %s%s%s", site->function,
+					    argument->text, fault->message, fault->hint ? "; " : "",
+					    fault->hint ?: "");
+		}
 	}
 }

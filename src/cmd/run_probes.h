@@ -18,7 +18,9 @@ void run_probes_cleanup(struct run_probes *probes);
 /* Adds an event for the hits of each name among the sites of `text`. */
 struct error *run_probes_add(struct run_probes *probes, const char *text,
 			     struct perf_events *events) MUST_CHECK;
-/* Says which arguments are left out and why, and what may go wrong. */
+/* Says what is doubtful about the sites. */
+void run_probes_warn(const struct run_probes *probes);
+/* That, and which arguments are left out, and why. */
 void run_probes_tell(const struct run_probes *probes);
 
 /* The steps of run_probes_add(), for a caller that writes its own definitions. This adds sites. */

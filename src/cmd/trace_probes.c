@@ -80,14 +80,28 @@ static void own_syscalls_hide(struct selection *selection)
 			true;
 }
 
+/* An argument that was written as NAME=... is shown by that name. */
+static void arguments_rename(struct probe_site *site, const char *spec)
+{
+	VECTOR_EACH(argument, &site->arguments) {
+		AUTO_FREE char *naming = string_format(" %s=", argument->field);
+		if (!strstr(spec, naming))
+			continue;
+		free(argument->text);
+		argument->text = string_format("%s", argument->field);
+	}
+}
+
 static struct error *sites_find(struct trace_probes *probes, const struct trace_settings *settings)
 {
 	VECTOR_EACH(wish, &settings->probes) {
 		struct error *error = run_probes_resolve(&probes->run, wish->text);
 		if (error)
 			return error_prefix(error, "--probe");
-		while (probes->all.count < probes->run.sites.count)
+		while (probes->all.count < probes->run.sites.count) {
+			arguments_rename(&probes->run.sites.items[probes->all.count], wish->text);
 			*VECTOR_ADD(&probes->all) = (struct trace_probe){ .filter = wish->filter };
+		}
 	}
 	return NULL;
 }
