@@ -195,7 +195,7 @@ static struct error *place_parse(struct parser *parser, struct probe_spec *spec)
 	return NULL;
 }
 
-/* %[[sdt_]PROVIDER:]MARKER or sdt_PROVIDER:MARKER */
+/* %[[sdt_]PROVIDER:]MARKER or sdt_PROVIDER:MARKER, and then perhaps @FILE */
 static bool at_marker(const struct parser *parser)
 {
 	const char *colon = parser->at + strcspn(parser->at, ":" BLANKS);
@@ -208,13 +208,14 @@ static struct error *marker_parse(struct parser *parser, struct probe_spec *spec
 {
 	spec->is_sdt = true;
 	accept(parser, "%");
-	if (parser->at[strcspn(parser->at, ":" BLANKS)] == ':') {
+	if (parser->at[strcspn(parser->at, ":@" BLANKS)] == ':') {
 		accept(parser, "sdt_");
 		TRY(name_parse(parser, "a provider", ":", &spec->provider));
 		if (!accept(parser, ":"))
 			return expected(parser, "':'");
 	}
-	return name_parse(parser, "a marker", ":", &spec->function);
+	TRY(name_parse(parser, "a marker", ":@", &spec->function));
+	return accept(parser, "@") ? name_parse(parser, "a file", "", &spec->file) : NULL;
 }
 
 static struct error *point_parse(struct parser *parser, struct probe_spec *spec)
