@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "probe/kernel.h"
 #include "probe/lines.h"
 #include "probe/variables.h"
 
@@ -22,7 +23,8 @@ static struct probe_listing *listing_get(probe_listings *listings, const char *f
 	}
 
 	struct probe_listing *listing = VECTOR_ADD(listings);
-	*listing = (struct probe_listing){ function ? string_format("%s", function) : NULL, path, base };
+	*listing = (struct probe_listing){ function ? string_format("%s", function) : NULL, path,
+					   base };
 	return listing;
 }
 
@@ -46,23 +48,27 @@ static struct error *function_listings_add(struct program *program, const struct
 			continue;
 
 		unsigned base = entry_number(&point_function(body)->entry, DW_AT_decl_line, 0);
-		struct probe_listing *listing = listing_get(listings, body->name, unit_path(body->unit, file), base);
+		struct probe_listing *listing =
+			listing_get(listings, body->name, unit_path(body->unit, file), base);
 		listing_mark(listing, base);
 		statements_of_body(body, &statements);
 		VECTOR_EACH(statement, &statements)
 			listing_mark(listing, statement->line);
 	}
-	return listings->count ? NULL : error_new("%s has no lines for %s", program->path, spec->function);
+	return listings->count ? NULL
+			       : error_new("%s has no lines for %s", program->path, spec->function);
 }
 
-static struct error *file_listings_add(struct program *program, const char *file, probe_listings *listings)
+static struct error *file_listings_add(struct program *program, const char *file,
+				       probe_listings *listings)
 {
 	AUTO(statement_list) statement_list statements = { 0 };
 
 	TRY(statements_of_file(program, file, &statements));
 	VECTOR_EACH(statement, &statements)
-		listing_mark(listing_get(listings, NULL, unit_path(statement->unit, statement->file), 0),
-			     statement->line);
+		listing_mark(
+			listing_get(listings, NULL, unit_path(statement->unit, statement->file), 0),
+			statement->line);
 	return NULL;
 }
 
@@ -82,7 +88,8 @@ static void listing_narrow(struct probe_listing *listing, unsigned first, unsign
 	VECTOR_SORT(&listing->lines, lines_compare);
 }
 
-struct error *probe_lines(const char *range, const struct probe_search *search, probe_listings *listings)
+struct error *probe_lines(const char *range, const struct probe_search *search,
+			  probe_listings *listings)
 {
 	AUTO(program) struct program *program = NULL;
 	AUTO(probe_listings) probe_listings found = { 0 };
@@ -112,7 +119,8 @@ void probe_listings_cleanup(probe_listings *listings)
 	free(listings->items);
 }
 
-static struct probe_variable variable_describe(const struct viewpoint *view, struct variable *variable)
+static struct probe_variable variable_describe(const struct viewpoint *view,
+					       struct variable *variable)
 {
 	struct buffer type = { 0 };
 	struct place place;
@@ -121,7 +129,9 @@ static struct probe_variable variable_describe(const struct viewpoint *view, str
 	buffer_add_char(&type, '\0');
 	return (struct probe_variable){ type.data, string_format("%s", variable->name),
 					variable_place(view, variable, 0, 8, &place)
-						?: variable->type.kind == TYPE_POINTER ? NULL : place_load(view, false, &place) };
+						?: variable->type.kind == TYPE_POINTER
+						   ? NULL
+						   : place_load(view, false, &place) };
 }
 
 static struct probe_scope scope_describe(const struct viewpoint *view, bool with_globals)
@@ -130,7 +140,8 @@ static struct probe_scope scope_describe(const struct viewpoint *view, bool with
 	const struct function_symbol *holder = program_function_at(view->program, point->address);
 	AUTO(variable_list) variable_list variables = { 0 };
 	struct probe_scope scope = {
-		holder ? symbol_demangle(holder->symbol.name) ?: string_format("%s", holder->symbol.name)
+		holder ? symbol_demangle(holder->symbol.name)
+				 ?: string_format("%s", holder->symbol.name)
 		       : string_format("%s", point->name),
 		point->address - (holder ? holder->symbol.start : point_function(point)->start),
 	};
@@ -144,8 +155,8 @@ static struct probe_scope scope_describe(const struct viewpoint *view, bool with
 	return scope;
 }
 
-struct error *probe_variables(const char *text, const struct probe_search *search, bool with_globals,
-			      probe_scopes *scopes)
+struct error *probe_variables(const char *text, const struct probe_search *search,
+			      bool with_globals, probe_scopes *scopes)
 {
 	AUTO(program) struct program *program = NULL;
 	AUTO(point_list) point_list points = { 0 };
@@ -154,14 +165,18 @@ struct error *probe_variables(const char *text, const struct probe_search *searc
 
 	TRY(probe_spec_parse(text, &spec));
 	if (spec.is_sdt || spec.requests.count)
-		return error_new("variables are listed for a function or a line, with no arguments");
+		return error_new(
+			"variables are listed for a function or a line, with no arguments");
+	if (!probe_search_has_file(search))
+		return kernel_variables(&spec, search, scopes);
 	TRY(program_open(search, &program));
 	program_read_dwarf(program);
 	TRY(points_find(program, &spec, &points));
 	VECTOR_EACH(point, &points)
 		if (point->unit)
-			*VECTOR_ADD(scopes) =
-				scope_describe(&(struct viewpoint){ program, point, spec.is_return }, with_globals);
+			*VECTOR_ADD(scopes) = scope_describe(
+				&(struct viewpoint){ program, point, spec.is_return },
+				with_globals);
 	return scopes->count > before ? NULL : program_lacks_dwarf(program, "its variables");
 }
 
@@ -189,11 +204,14 @@ struct error *probe_functions(const struct probe_search *search, bool demangles,
 	AUTO(program) struct program *program = NULL;
 	size_t kept = 0;
 
+	if (!probe_search_has_file(search))
+		return kernel_functions(search->module, names);
 	TRY(program_open(search, &program));
 	VECTOR_EACH(function, &program->functions) {
 		const char *name = function->symbol.name;
-		*VECTOR_ADD(names) = (demangles ? symbol_demangle(name) : NULL)
-					     ?: string_format("%.*s", (int)strcspn(name, "@"), name);
+		*VECTOR_ADD(names) =
+			(demangles ? symbol_demangle(name) : NULL)
+				?: string_format("%.*s", (int)strcspn(name, "@"), name);
 	}
 	VECTOR_SORT(names, names_compare);
 	VECTOR_EACH(name, names) {

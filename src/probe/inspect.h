@@ -40,7 +40,7 @@ void probe_scopes_cleanup(probe_scopes *scopes);
 
 typedef VECTOR(char *) probe_names;
 
-/* For -F with -x: the names of the functions that have symbols, sorted, each once. */
+/* For -F: the names of the functions that have symbols, sorted, each once. */
 struct error *probe_functions(const struct probe_search *search, bool demangles,
 			      probe_names *names) MUST_CHECK;
 void probe_names_cleanup(probe_names *names);

@@ -1,8 +1,13 @@
 #include "probe/probe.h"
 
+#include <ctype.h>
 #include <string.h>
 
+#include "probe/kernel.h"
+#include "probe/locate.h"
+#include "probe/program.h"
 #include "probe/resolve.h"
+#include "probe/sdt.h"
 #include "probe/site.h"
 
 struct error *probe_resolve(const char *text, const struct probe_search *search, probe_sites *sites)
@@ -12,9 +17,12 @@ struct error *probe_resolve(const char *text, const struct probe_search *search,
 	size_t first = sites->count;
 
 	TRY(probe_spec_parse(text, &spec));
-	if (!search->binary)
-		return error_new("probes in the kernel are not built yet");
-	TRY(probe_file_resolve(&spec, search, &found));
+	if (spec.is_sdt)
+		TRY(sdt_resolve(&spec, search, &found));
+	else if (probe_search_has_file(search))
+		TRY(probe_file_resolve(&spec, search, &found));
+	else
+		TRY(kernel_resolve(&spec, search, &found));
 	VECTOR_EACH(site, &found)
 		*VECTOR_ADD(sites) = *site;
 	found.count = 0;
@@ -22,19 +30,50 @@ struct error *probe_resolve(const char *text, const struct probe_search *search,
 	return NULL;
 }
 
+/* Past a "[GROUP:]NAME=", which may come before the binary as well as after it. */
+static const char *event_skip(const char *text)
+{
+	const char *sign = text + strcspn(text, "=/(< \t\n");
+
+	return *sign == '=' && !memmem(text, sign - text, "operator", strlen("operator")) &&
+			       !memchr(text, '.', sign - text)
+		       ? sign + 1
+		       : text;
+}
+
+/* The colon after a binary, rather than one in a C++ name, a marker or FILE:LINE; or NULL. */
+static const char *binary_end(const char *text)
+{
+	const char *colon = text + strcspn(text, ": \t\n");
+
+	if (*colon != ':' || colon[1] == ':' || *text == '%')
+		return NULL;
+	return isdigit((unsigned char)colon[1]) && strncmp(colon + 1, "0x", 2) != 0 ? NULL : colon;
+}
+
+/* A program comes first, where both have the name. */
+static bool name_is_module(const char *name)
+{
+	AUTO_FREE char *folder = string_format("/sys/module/%s/initstate", name);
+	AUTO_FREE char *path = NULL;
+
+	if (strchr(name, '/') || access(folder, F_OK))
+		return false;
+
+	AUTO(error) struct error *missing = binary_locate(name, &path);
+	return missing;
+}
+
 struct error *probe_resolve_call(const char *text, probe_sites *sites)
 {
-	/* "[[GROUP:]NAME=]" may come before the binary, too. */
-	size_t word = strcspn(text, " \t\n(<"), sign = strcspn(text, "=/");
-	bool is_named = sign < word && text[sign] == '=' && !memmem(text, sign, "operator", 8);
-	const char *start = is_named ? text + sign + 1 : text;
-	const char *colon = start + strcspn(start, ": \t\n");
+	struct probe_search search = { .wants_calls = true };
+	const char *start = event_skip(text), *colon = binary_end(start);
 
-	if (*colon != ':' || colon[1] == ':' ||
-	    (colon[1] >= '0' && colon[1] <= '9' && colon[2] != 'x'))
-		return probe_resolve(text, &(struct probe_search){ .wants_calls = true }, sites);
+	if (!colon)
+		return probe_resolve(text, &search, sites);
 
-	AUTO_FREE char *binary = string_format("%.*s", (int)(colon - start), start);
+	AUTO_FREE char *file = string_format("%.*s", (int)(colon - start), start);
 	AUTO_FREE char *rest = string_format("%.*s%s", (int)(start - text), text, colon + 1);
-	return probe_resolve(rest, &(struct probe_search){ binary, .wants_calls = true }, sites);
+	*(name_is_module(file) ? &search.module : &search.binary) = file;
+	return probe_resolve(rest, &search, sites);
 }

@@ -13,7 +13,8 @@ static bool module_is_file(const char *module)
 
 bool probe_search_has_file(const struct probe_search *search)
 {
-	return search->binary || (search->module ? module_is_file(search->module) : !!search->vmlinux);
+	return search->binary ||
+	       (search->module ? module_is_file(search->module) : !!search->vmlinux);
 }
 
 static int debug_file_decline(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -39,17 +40,20 @@ static struct error *module_link(struct program *program)
 	if (!program->linked || dwfl_report_end(program->linker, NULL, NULL))
 		return error_new("cannot read %s: %s", program->path, dwfl_errmsg(-1));
 	for (int i = 0, count = dwfl_module_getsymtab(program->linked); i < count; i++) {
-		const char *name =
-			dwfl_module_getsym_info(program->linked, i, &symbol, &address, NULL, NULL, NULL);
-		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+		const char *name = dwfl_module_getsym_info(program->linked, i, &symbol, &address,
+							   NULL, NULL, NULL);
+		if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+		    symbol.st_shndx != SHN_UNDEF)
 			*VECTOR_ADD(&program->functions) =
 				(struct function_symbol){ { address, symbol.st_size, name },
-							  GELF_ST_BIND(symbol.st_info) == STB_LOCAL };
+							  GELF_ST_BIND(symbol.st_info) ==
+								  STB_LOCAL };
 	}
 	return NULL;
 }
 
-/* Of aliases, the best comes last: one that is global, and then one with the fewest '_' before it. */
+/* Of aliases, the best comes last: one that is global, and then one with the fewest '_' before it.
+ */
 static int functions_compare(const void *left, const void *right)
 {
 	const struct function_symbol *a = left, *b = right;
@@ -72,8 +76,9 @@ struct error *program_open(const struct probe_search *search, struct program **r
 	else if (probe_search_has_file(search))
 		program->path = string_format("%s", search->module ?: search->vmlinux);
 	else
-		return error_hint(error_new("lines and variables need a file with DWARF"),
-				  "name a program with -x, a vmlinux with -k, or a module's file with -m");
+		return error_hint(
+			error_new("lines need a file with DWARF"),
+			"name a program with -x, a vmlinux with -k, or a module's file with -m");
 
 	struct error *error = file_open_regular(AT_FDCWD, program->path, 0, &fd);
 	if (error)
@@ -120,8 +125,8 @@ struct error *program_lacks_dwarf(const struct program *program, const char *wha
 {
 	const struct error *why = object_warning(program->object);
 
-	return error_hint(error_new("%s has no DWARF for %s%s%s", program->path, what, why ? ": " : "",
-				    why ? why->message : ""),
+	return error_hint(error_new("%s has no DWARF for %s%s%s", program->path, what,
+				    why ? ": " : "", why ? why->message : ""),
 			  "build it with -g, or install its debug package");
 }
 
@@ -154,7 +159,8 @@ bool program_symbol(struct program *program, const char *name, struct symbol *re
 static bool function_name_is_shared(const struct program *program, const struct symbol *symbol)
 {
 	VECTOR_EACH(other, &program->functions)
-		if (other->symbol.start != symbol->start && !strcmp(other->symbol.name, symbol->name))
+		if (other->symbol.start != symbol->start &&
+		    !strcmp(other->symbol.name, symbol->name))
 			return true;
 	return false;
 }
@@ -171,8 +177,8 @@ const char *program_kernel_anchor(struct program *program, uint64_t address, uin
 	}
 	if (program->linked)
 		return function ? NULL
-				: dwfl_module_addrinfo(program->linked, address, ret_offset, &symbol,
-						       NULL, NULL, NULL);
+				: dwfl_module_addrinfo(program->linked, address, ret_offset,
+						       &symbol, NULL, NULL, NULL);
 	if (!program_symbol(program, "_stext", &text) || address < text.start)
 		return NULL;
 	*ret_offset = address - text.start;
