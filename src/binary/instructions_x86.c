@@ -1,23 +1,15 @@
-#include <Zydis/Zydis.h>
-#include <dlfcn.h>
-#include <inttypes.h>
+#include "binary/instructions_x86.h"
 
-#include "binary/instructions_decoder.h"
+#include <dlfcn.h>
 
 #define ZYDIS(library, function) ((typeof(&Zydis##function))dlsym(library, "Zydis" #function))
 
 struct x86_decoder {
 	struct decoder decoder;
-	enum syntax syntax;
 	ZydisDecoder zydis;
-	ZydisFormatter formatter;
 	typeof(&ZydisDecoderDecodeFull) decode;
-	typeof(&ZydisFormatterTokenizeInstruction) tokenize;
-	typeof(&ZydisFormatterTokenGetValue) token_value;
-	typeof(&ZydisFormatterTokenNext) token_next;
-
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	typeof(&ZydisMnemonicGetString) mnemonic_name;
+	struct x86_instruction last;
 };
 
 static enum flow flow_of(const ZydisDecodedInstruction *decoded)
@@ -25,7 +17,7 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	switch (decoded->meta.category) {
 	case ZYDIS_CATEGORY_COND_BR:
 	case ZYDIS_CATEGORY_UNCOND_BR:
-		return decoded->operand_count_visible ? FLOW_JUMP : FLOW_ONWARD;
+		return decoded->meta.isa_ext == ZYDIS_ISA_EXT_RTM ? FLOW_ONWARD : FLOW_JUMP;
 	case ZYDIS_CATEGORY_CALL:
 		return FLOW_CALL;
 	case ZYDIS_CATEGORY_RET:
@@ -35,12 +27,12 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-static void target_find(const struct x86_decoder *x86, struct instruction *instruction)
+static void target_find(const struct x86_instruction *x86, struct instruction *instruction)
 {
 	uint64_t next = instruction->address + instruction->size;
 
-	for (size_t i = 0; i < x86->decoded.operand_count_visible; i++) {
-		const ZydisDecodedOperand *operand = &x86->operands[i];
+	for (size_t i = 0; i < x86->count; i++) {
+		const ZydisDecodedOperand *operand = x86->shown[i];
 		if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
 			instruction->reference = REFERS_DIRECTLY;
 			instruction->target = next + operand->imm.value.s;
@@ -54,71 +46,39 @@ static void target_find(const struct x86_decoder *x86, struct instruction *instr
 		instruction->target &= UINT32_MAX;
 }
 
-static bool text_write(const struct x86_decoder *x86, const struct instruction *instruction,
-		       struct buffer *text)
+/* A mask is written as part of another operand, and a long nop's register means nothing. */
+static void operands_choose(struct x86_instruction *x86)
 {
-	_Alignas(max_align_t) char room[1024];
-	ZydisFormatterTokenConst *token;
-	ZydisTokenType type, last = ZYDIS_TOKEN_INVALID;
-	const char *value;
-
-	if (ZYAN_FAILED(x86->tokenize(&x86->formatter, &x86->decoded, x86->operands,
-				      x86->decoded.operand_count_visible, room, sizeof room,
-				      instruction->address, &token, NULL)))
-		return false;
-	do {
-		x86->token_value(token, &type, &value);
-		if (type == ZYDIS_TOKEN_WHITESPACE && last == ZYDIS_TOKEN_MNEMONIC)
-			mnemonic_end(text);
-		else if (type == ZYDIS_TOKEN_ADDRESS_ABS &&
-			 instruction->reference == REFERS_DIRECTLY)
-			buffer_printf(text, "%" PRIx64, instruction->target);
-		else if (type != ZYDIS_TOKEN_WHITESPACE || last != ZYDIS_TOKEN_DELIMITER)
-			buffer_add_string(text, value);
-		last = type;
-	} while (ZYAN_SUCCESS(x86->token_next(&token)));
-	return true;
+	x86->count = 0;
+	for (size_t i = 0; i < x86->decoded.operand_count_visible; i++)
+		if (x86->all[i].encoding != ZYDIS_OPERAND_ENCODING_MASK &&
+		    (!i || x86->decoded.mnemonic != ZYDIS_MNEMONIC_NOP))
+			x86->shown[x86->count++] = &x86->all[i];
 }
 
 static bool x86_decode(struct decoder *decoder, struct bytes code, struct instruction *instruction,
 		       struct buffer *text)
 {
-	struct x86_decoder *x86 = (struct x86_decoder *)decoder;
+	struct x86_decoder *self = (struct x86_decoder *)decoder;
+	struct x86_instruction *x86 = &self->last;
 
-	if (ZYAN_FAILED(
-		    x86->decode(&x86->zydis, code.data, code.size, &x86->decoded, x86->operands)))
+	if (ZYAN_FAILED(self->decode(&self->zydis, code.data, code.size, &x86->decoded, x86->all)))
 		return false;
+	x86->name = self->mnemonic_name(x86->decoded.mnemonic);
 	instruction->size = x86->decoded.length;
 	instruction->flow = flow_of(&x86->decoded);
+	operands_choose(x86);
 	target_find(x86, instruction);
-	return text_write(x86, instruction, text);
+	x86_mnemonic_add(text, x86);
+	if (x86->count)
+		mnemonic_end(text);
+	x86_operands_add(text, x86, instruction);
+	return true;
 }
 
 static void x86_free(struct decoder *decoder)
 {
 	free(decoder);
-}
-
-static void formatter_open(void *library, enum syntax syntax, ZydisFormatter *formatter)
-{
-	static const struct {
-		ZydisFormatterProperty property;
-		ZyanUPointer value;
-	} properties[] = {
-		{ ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, true },
-		{ ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, false },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_ADDR_PADDING_RELATIVE, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED },
-		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
-	};
-	typeof(&ZydisFormatterInit) start = ZYDIS(library, FormatterInit);
-	typeof(&ZydisFormatterSetProperty) set = ZYDIS(library, FormatterSetProperty);
-
-	start(formatter,
-	      syntax == SYNTAX_INTEL ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
-	for (size_t i = 0; i < COUNT_OF(properties); i++)
-		set(formatter, properties[i].property, properties[i].value);
 }
 
 struct error *x86_decoder_open(bool is_wide, enum syntax syntax, struct decoder **ret)
@@ -137,15 +97,12 @@ struct error *x86_decoder_open(bool is_wide, enum syntax syntax, struct decoder 
 	struct x86_decoder *x86 = NEW(struct x86_decoder);
 	*x86 = (struct x86_decoder){
 		{ x86_decode, x86_free, 1 },
-		syntax,
 		.decode = ZYDIS(library, DecoderDecodeFull),
-		.tokenize = ZYDIS(library, FormatterTokenizeInstruction),
-		.token_value = ZYDIS(library, FormatterTokenGetValue),
-		.token_next = ZYDIS(library, FormatterTokenNext),
+		.mnemonic_name = ZYDIS(library, MnemonicGetString),
+		.last = { .syntax = syntax, .register_name = ZYDIS(library, RegisterGetString) },
 	};
 	start(&x86->zydis, is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
 	      is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	formatter_open(library, syntax, &x86->formatter);
 	*ret = &x86->decoder;
 	return NULL;
 }
