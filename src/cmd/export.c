@@ -18,8 +18,8 @@ struct format {
 
 static struct error *export_html(struct output *output, const struct export_input *export)
 {
-	return page_write(output,
-			  &(struct page){ export->title, export->timeline, NULL, export->notes });
+	return page_write(output, &(struct page){ export->title, export->timeline, NULL,
+						  export->notes, export->code });
 }
 
 /* clang-format off */
@@ -72,6 +72,8 @@ static const struct option export_options[] = {
 	{ 0, "inline", NULL,
 	  "Show inlined functions as frames, or not. Stacks that were unwound have them by default.",
 	  AT(inlines), .is_choice = true, .on_by_default = true },
+	{ 0, "annotate", NULL, "In html, show the source and instructions of the hottest functions.",
+	  AT(annotates) },
 	REPLAY_OPTIONS,
 	{ 'e', "event", "NAME", "The samples of this event, and not of the first.",
 	  OWN(reading), reading_set_event },
@@ -136,6 +138,10 @@ static struct error *export_settle(struct export_settings *settings)
 		return error_status(error_hint(error_new("%s is not text", settings->format->name),
 					       "give -o FILE"),
 				    STATUS_USAGE);
+	if (settings->reading.annotates && settings->format->write != export_html)
+		return error_status(
+			error_new("--annotate is for html, and not for %s", settings->format->name),
+			STATUS_USAGE);
 	settings->reading.keeps_lines = settings->format->has_lines;
 	settings->reading.keeps_calls = settings->reading.keeps_cpus = settings->format->has_tracks;
 	return NULL;
@@ -151,9 +157,12 @@ static struct error *export_write(const struct export_settings *settings)
 
 	AUTO_FREE char *title = reading_title(&reading);
 	const struct export_input export = {
-		title, &reading.timeline, buffer_bytes(&reading.notes),
+		title,
+		&reading.timeline,
+		buffer_bytes(&reading.notes),
 		reading.calls ? replay_calls_slices(reading.calls) : NULL,
-		reading.cpus ? sched_tap_slices(reading.cpus) : (struct bytes){ 0 }
+		reading.cpus ? sched_tap_slices(reading.cpus) : (struct bytes){ 0 },
+		reading.code
 	};
 	if (settings->output)
 		TRY(output_open(&output, settings->output));

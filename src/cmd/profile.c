@@ -23,7 +23,7 @@ struct profile_run {
 	struct record_settings record;
 	struct record_ending ending;
 	const char *page_path;
-	bool opens;
+	bool opens, annotates;
 };
 
 #define AT(member) offsetof(struct profile_run, member)
@@ -49,6 +49,8 @@ static const struct option profile_options[] = {
 	{ 0, "html", "FILE", "Write the page to this file (perf.html).",
 	  AT(page_path), option_set_text, .completion = COMPLETE_FILE },
 	{ 0, "open", NULL, "Open the page in a browser, with xdg-open.", AT(opens) },
+	{ 0, "annotate", NULL, "Put the source and instructions of the hottest functions in the page.",
+	  AT(annotates) },
 	{ 0, "source", NULL, "Keep the text of the sampled lines in the recording too.",
 	  AT(record.packs_source) },
 	{ 'q', "quiet", NULL, "Print nothing but errors.", AT(record.quiet) },
@@ -110,7 +112,7 @@ static struct error *page_save(const struct profile_run *run, const struct readi
 	AUTO(output) struct output output = { 0 };
 	AUTO_FREE char *title = reading_title(reading);
 	const struct page page = { title, &reading->timeline,
-				   .notes = buffer_bytes(&reading->notes) };
+				   .notes = buffer_bytes(&reading->notes), .code = reading->code };
 
 	TRY(reader_protect(run->page_path));
 	TRY(output_open(&output, run->page_path));
@@ -169,6 +171,7 @@ static struct error *recording_show(struct profile_run *run)
 {
 	const struct reading_settings settings = {
 		.replay = { .input = run->record.output_path, .weighs = true },
+		.annotates = run->annotates,
 	};
 	AUTO(reading) struct reading reading = { 0 };
 

@@ -5,6 +5,8 @@
 #include "abi/trace_sample.h"
 #include "cli/report.h"
 
+#define MOST_ANNOTATED 20
+
 /* An event that is asked for by name is wanted as it was recorded, and not as part of wall time. */
 struct error *reading_set_event(void *settings, const char *text)
 {
@@ -82,9 +84,13 @@ static void samples_gather(struct reading *reading)
 			continue;
 		}
 		reading->samples++;
-		if (next->selected && wants_samples)
-			timeline_add(timeline, record, next->comm, replay_stack(reading->replay),
-				     next->activity);
+		if (!next->selected || !wants_samples)
+			continue;
+		timeline_add(timeline, record, next->comm, replay_stack(reading->replay),
+			     next->activity);
+		if (reading->code && next->activity == ACTIVITY_RUNNING)
+			heat_add(&reading->code->heat, reading->replay->machine, record,
+				 next->leaf.place);
 	}
 }
 
@@ -102,6 +108,9 @@ static void omissions_tell(const struct reading *reading)
 					    reading->settings->replay.cpus.count
 				    ? " within --time and --cpu"
 				    : "");
+	if (reading->code && reading->timeline.samples.count && !reading->code->annotations.count)
+		report_note("no sample is in a named function of a binary, so there is no code to "
+			    "show");
 	if (reading->other_samples && !reading->settings->event)
 		report_note("this is %s alone, without %" PRIu64
 			    " samples of other events; 'sonde export -e' chooses",
@@ -146,7 +155,15 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 		reading->calls = replay_calls_new(replay);
 	if (settings->keeps_cpus)
 		reading->cpus = sched_tap_new(replay);
+	if (settings->annotates) {
+		reading->code = NEW(struct hot_code);
+		reading->code->event = event->index;
+		reading->code->annotator.texts =
+			(struct source_texts){ replay->facts, settings->replay.search.symfs };
+	}
 	samples_gather(reading);
+	if (reading->code)
+		hot_code_annotate(reading->code, replay->places, MOST_ANNOTATED);
 	return notes_gather(reading);
 }
 
@@ -159,6 +176,9 @@ struct error *reading_finish(struct reading *reading)
 
 void reading_cleanup(struct reading *reading)
 {
+	if (reading->code)
+		hot_code_cleanup(reading->code);
+	free(reading->code);
 	timeline_cleanup(&reading->timeline);
 	buffer_cleanup(&reading->notes);
 	error_cleanup(&reading->damage);

@@ -1,6 +1,7 @@
 /* A recording, read whole into a timeline. */
 #pragma once
 
+#include "analysis/hot_code.h"
 #include "analysis/timeline.h"
 #include "cmd/replay_calls.h"
 #include "cmd/sched.h"
@@ -10,6 +11,7 @@ struct reading_settings {
 	const char *event; /* by name; NULL for the first that was sampled */
 	enum choice inlines;
 	bool keeps_lines;
+	bool annotates;
 	bool keeps_calls, keeps_cpus;
 };
 
@@ -18,6 +20,7 @@ struct reading {
 	const struct reading_settings *settings;
 	struct replay *replay;
 	struct timeline timeline;
+	struct hot_code *code;	    /* if it annotates */
 	struct replay_calls *calls; /* if they are kept, and the recording has any */
 	struct sched_tap *cpus;	    /* likewise, for the scheduler's switches */
 	struct buffer notes; /* all that makes it less than true, as lines; the damage comes last */

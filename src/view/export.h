@@ -4,12 +4,15 @@
 #include "analysis/timeline.h"
 #include "view/call_slices.h"
 
+struct hot_code;
+
 struct export_input {
 	const char *title;
 	const struct timeline *timeline;
 	struct bytes notes;		 /* lines, as standard error would have them */
 	const struct call_slices *calls; /* or NULL */
 	struct bytes cpus;		 /* the text of their slices, if there are any */
+	struct hot_code *code;		 /* or NULL */
 };
 
 typedef struct error *export_writer(struct output *output, const struct export_input *export);

@@ -42,8 +42,7 @@ static void string_add(struct buffer *out, struct bytes text)
 	}
 }
 
-/* What cannot be seen, or is not UTF-8, gets the escapes that it would on a terminal. */
-static void name_add(struct buffer *out, const char *name)
+void page_add_name(struct buffer *out, const char *name)
 {
 	AUTO(buffer) struct buffer visible = { 0 };
 
@@ -162,7 +161,7 @@ static struct error *timeline_write(struct writer *writer, const char *key,
 	struct buffer *out = &writer->output->buffer;
 
 	json_literal(out, key, "{\"event\":");
-	name_add(out, timeline->event->name);
+	page_add_name(out, timeline->event->name);
 	json_literal(out, "isTime", timeline->is_time ? "true" : "false");
 	json_literal(out, "isWall", timeline->is_wall ? "true" : "false");
 	json_number(out, "duration", timeline->end - timeline->start);
@@ -182,7 +181,7 @@ static struct error *texts_write(struct writer *writer)
 	for (size_t i = 0; i < writer->texts.count; i++) {
 		if (i)
 			buffer_add_char(out, ',');
-		name_add(out, writer->texts.items[i]);
+		page_add_name(out, writer->texts.items[i]);
 		TRY(output_relieve(writer->output));
 	}
 	buffer_add_char(out, ']');
@@ -202,12 +201,14 @@ struct error *page_write(struct output *output, const struct page *page)
 
 	buffer_add(out, page_document, page_document_size);
 	buffer_add_string(out, "<script type=\"application/json\" id=\"data\">{\"title\":");
-	name_add(out, page->title);
+	page_add_name(out, page->title);
 	json_key(out, "notes");
 	string_add(out, page->notes);
 	TRY(timeline_write(&writer, "timeline", page->timeline));
 	if (page->baseline)
 		TRY(timeline_write(&writer, "baseline", page->baseline));
+	if (page->code)
+		page_add_code(out, page->code);
 	TRY(texts_write(&writer));
 	buffer_add_string(out, "}</script>\n");
 	return NULL;

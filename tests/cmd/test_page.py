@@ -6,6 +6,7 @@ import re
 import signal
 
 import pytest
+from binaries import compile_to, tool
 from chromium import Chromium
 from harness import needs
 from page import Page, amount
@@ -17,6 +18,21 @@ TOUCH = ["-S", "touch"]
 ODD_FUNCTION = "</script><!--<img src=x onerror=alert(1)>"
 ODD_THREAD = r'<b>"\033[1m\n\377é'
 MAIN = 4  # its depth, under all, _start and two of libc's
+ODD_LINE = "pages[i << 16] = 1; /* </script><img src=x onerror=alert(1)> */"
+STRIDER = f"""#include <sys/mman.h>
+__attribute__((noinline)) void stride(volatile char *pages) {{
+\tfor (int i = 0; i < 300; i++)
+\t\t/* No code is here. */
+\t\t{ODD_LINE}
+\tfor (int i = 300; i < 400; i++)
+\t\tpages[i << 16] = 2;
+}}
+int main(void) {{
+\tchar *pages = mmap(0, 400 << 16, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+\tmadvise(pages, 400 << 16, MADV_NOHUGEPAGE);
+\tstride(pages);
+}}
+"""
 
 
 @pytest.fixture(scope="session")
@@ -47,12 +63,64 @@ def page(sonde, show):
     return show("export", *TOUCH, "-o")
 
 
-def test_the_data_holds_no_markup(sonde):
-    record(sonde, *FAULTS, sonde.workload("tally"), "odd")
-    text = sonde.run("export", "--format", "html").stdout
+@pytest.fixture
+def strider(sonde):
+    """A recorded program, which has 300 faults in its line 5 and 100 in its line 7."""
+    source = sonde.folder / "strider.c"
+    source.write_text(STRIDER)
+    tool("gcc", "-O1", "-g", source, "-o", sonde.folder / "strider")
+    record(sonde, "-e", "page-faults:u", "-c", 1, "-N", "./strider")
+    return sonde.folder / "strider"
+
+
+def data_of(sonde, *options):
+    text = sonde.run("export", "--format", "html", *options).stdout
     data = re.fullmatch(r'.*<script type="application/json" id="data">(.*)</script>\n', text, re.S)
     assert "<" not in data[1]
-    assert {ODD_FUNCTION, ODD_THREAD} <= set(json.loads(data[1])["texts"])
+    return json.loads(data[1])
+
+
+def hottest(sonde):
+    return data_of(sonde, "--annotate")["code"]["listings"][0]
+
+
+def weights(rows, key):
+    return {row[key]: row["weight"] for row in rows if row["weight"]}
+
+
+def test_the_data_holds_no_markup(sonde):
+    record(sonde, *FAULTS, sonde.workload("tally"), "odd")
+    assert {ODD_FUNCTION, ODD_THREAD} <= set(data_of(sonde)["texts"])
+
+
+def test_code_is_there_on_request(sonde, strider):
+    assert "code" not in data_of(sonde)
+    listing = hottest(sonde)
+    assert weights(listing["lines"], "number") == {5: 300, 7: 100}
+    for line in listing["lines"]:
+        assert line["text"] == STRIDER.splitlines()[line["number"] - 1].expandtabs(4)
+    assert 4 in [line["number"] for line in listing["lines"]]
+    dumped = re.findall(r"^ +(\w+):\t", tool("objdump", "--disassemble=stride", strider), re.M)
+    assert {row["address"] for row in listing["instructions"]} <= set(dumped)
+    refused = sonde.run("export", "--annotate", "--format", "svg")
+    assert refused.returncode == 129 and "--annotate is for html" in refused.stderr
+
+
+def test_changed_code_is_said_and_not_shown(sonde, strider):
+    later = strider.stat().st_mtime + 1000
+    os.utime(strider.with_suffix(".c"), (later, later))
+    lines = hottest(sonde)["lines"]
+    assert weights(lines, "number") == {5: 300, 7: 100}
+    assert all("newer" in line["doubt"] and "text" not in line for line in lines)
+
+    assert sonde.run("pack").returncode == 0
+    compile_to(strider, STRIDER.replace("300", "200"))
+    listing = hottest(sonde)
+    assert "not the one that was recorded" in listing["fault"]
+    assert [(row["text"], row["weight"]) for row in listing["instructions"]] == [
+        ("", 300),
+        ("", 100),
+    ]
 
 
 @pytest.mark.chromium
@@ -71,6 +139,19 @@ class TestInChromium:
         page.press("/", *"descend", "Enter", "Home")
         assert page.amounts("callers") == {"main": 50, "descend": 50}
         assert page.amounts("callees") == {"touch": 50, "descend": 50}
+
+    def test_source_and_instructions_follow_each_other(self, strider, show):
+        page = show("export", "--annotate", "-o")
+
+        def chosen(table):
+            return page.each(f"#{table} [aria-selected=true] > *", "it.textContent.trim()")
+
+        assert chosen("lines") == ["strider.c:5", "300 75.0%", ODD_LINE]
+        page.press("5", "n")
+        assert chosen("lines")[:2] == ["strider.c:7", "100 25.0%"]
+        page.click("#lines .body .row:has(.meter)")
+        assert chosen("instructions")[1] == "300 75.0%"
+        assert not page.text("#code-notes")
 
     def test_sorting(self, page):
         page.click("#functions .head .wide")

@@ -16,11 +16,41 @@
  * @property {Packed} wakers stack, thread
  * @property {Packed} losses time, count
  *
+ * @typedef {object} SourceLine
+ * @property {string} file
+ * @property {number} number
+ * @property {number} weight
+ * @property {string} [text]
+ * @property {string} [doubt] why the text is missing, to follow the file's name
+ *
+ * @typedef {object} Instruction
+ * @property {string} address
+ * @property {string} text
+ * @property {number} weight
+ * @property {number} [line] its index in the lines
+ * @property {number} [landing] the index of the instruction that it jumps to
+ * @property {string} [inlined] the function that it was inlined from
+ *
+ * @typedef {object} Listing
+ * @property {string} name
+ * @property {string} module
+ * @property {number} weight
+ * @property {number} undecoded how many instructions are only bytes
+ * @property {string} [fault] why the instructions are only addresses
+ * @property {string} [hint]
+ * @property {SourceLine[]} lines
+ * @property {Instruction[]} instructions
+ *
+ * @typedef {object} Code
+ * @property {Listing[]} listings the heaviest first
+ * @property {number} weight of all the samples on a CPU
+ *
  * @typedef {object} Data
  * @property {string} title
  * @property {string} notes
  * @property {Timeline} timeline
  * @property {Timeline} [baseline]
+ * @property {Code} [code]
  * @property {string[]} texts which the tables refer to by number
  */
 

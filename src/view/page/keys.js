@@ -39,7 +39,8 @@ function addHelp(heading, bindings) {
 export function bindKeys(part, heading, bindings) {
   addHelp(heading, bindings);
   part.addEventListener("keydown", event => {
-    const isTaken = event.target instanceof Element && event.target.closest("input, dialog");
+    const { target } = event;
+    const isTaken = target instanceof Element && target.closest("input, select, dialog");
     if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     for (const [keys, , action] of bindings) {
       const which = keys.split(" ").indexOf(keyName(event));

@@ -1,4 +1,5 @@
 // Reads the data, sets up the views, and binds the keys that work anywhere.
+import { CodeView } from "./code_view.js";
 import { byId } from "./dom.js";
 import { FlameView } from "./flame_view.js";
 import { FunctionsView } from "./functions_view.js";
@@ -10,7 +11,7 @@ import { followTheme } from "./theme.js";
 import { TimelineView } from "./timeline_view.js";
 import { showWaits } from "./waits_view.js";
 
-const PARTS = ["timeline", "flame", "functions", "waits"];
+const PARTS = ["timeline", "flame", "functions", "waits", "instructions"];
 
 function main() {
   /** @type {import("./data.js").Data} */
@@ -30,7 +31,7 @@ function main() {
   byId("dismiss").addEventListener("click", () => help.close());
   help.addEventListener("click", ({ target }) => target === help && help.close());
   bindKeys(document.documentElement, "Anywhere", [
-    ["1 2 3 4", "Go to threads, graph, functions, waits", part => byId(PARTS[part]).focus()],
+    ["1 2 3 4 5", "Go to threads, graph, functions, waits, code", at => byId(PARTS[at]).focus()],
     ["/", "Search for a text or a /pattern/", () => search.input.select()],
     ["i", "Invert the graph", () => flame.invert()],
     ["f", "Graph the chosen function, or go back", () => functions.toggleFocus()],
@@ -47,6 +48,10 @@ function main() {
   const timeline = hasTimeline ? new TimelineView(store) : null;
   const flame = new FlameView(store), functions = new FunctionsView(store);
   if (hasWaits) showWaits(store);
+  if (data.code && data.code.listings.length) {
+    byId("code-card").hidden = false;
+    new CodeView(store, data.code);
+  }
 
   function undo() {
     if (search.input.value) search.search("");

@@ -1,10 +1,10 @@
 # A module comes after those that it imports.
 page_parts = files(
-  'theme.css', 'layout.css', 'table.css',
+  'theme.css', 'layout.css', 'table.css', 'code.css',
   'data.js', 'profile.js', 'costs.js', 'functions.js', 'tree.js', 'waits.js', 'lanes.js',
   'store.js', 'format.js', 'dom.js', 'keys.js', 'theme.js', 'sheet.js', 'table.js',
   'header_view.js', 'timeline_paint.js', 'timeline_view.js', 'flame_paint.js', 'flame_view.js',
-  'functions_view.js', 'waits_view.js', 'main.js',
+  'functions_view.js', 'waits_view.js', 'code_view.js', 'main.js',
 )
 
 page_document = custom_target(

@@ -108,6 +108,18 @@ export class Table {
     this.draw();
   }
 
+  /**
+   * As mark(), but a row that is out of view comes to the middle.
+   * @param {number} index
+   */
+  centre(index) {
+    const { box } = this, before = box.scrollTop;
+    this.mark(index);
+    if (box.scrollTop === before) return;
+    box.scrollTop = (index + 1.5) * LINE_HEIGHT - box.clientHeight / 2;
+    this.draw();
+  }
+
   /** @param {number} index */
   moveTo(index) {
     if (!this.rows.length) return;
