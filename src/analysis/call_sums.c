@@ -168,7 +168,7 @@ static size_t row_make(struct summary_row *row, const struct named_sum *named, s
 	struct sum all = { .least = UINT64_MAX };
 	size_t used;
 
-	*row = (struct summary_row){ named->name, named->sum->function };
+	*row = (struct summary_row){ named->name, .function = named->sum->function };
 	for (used = 0; used < count && !strcmp(named_text(&named[used]), named_text(named));
 	     used++) {
 		sum_merge(&all, named[used].sum);

@@ -36,14 +36,14 @@ struct error_count {
 /* One syscall or function. Times are in nanoseconds. */
 struct summary_row {
 	struct name_space name;
-	const char *function; /* in place of that, or NULL */
 	uint64_t calls, errors;
-	uint64_t untimed; /* of a function's calls: those that the times leave out */
 	uint64_t total, least, most;
 	double deviation; /* the standard error of the mean, as a fraction of the mean */
 	VECTOR(struct error_count) error_counts;
 	spread bins; /* empty without `spreads`, and then the next two mean nothing */
 	uint64_t p50, p99;
+	const char *function; /* in place of `name`, or NULL */
+	uint64_t untimed; /* of a function's calls: those that the times leave out */
 };
 
 typedef VECTOR(struct summary_row) summary_rows;

@@ -146,7 +146,7 @@ PERF_TRACE_OPTIONS = """
 --no-comm --show-cpu -v --verbose -m --mmap-pages --sort-events --libtraceevent_print
 --force-btf --print-sample --proc-map-timeout
 """
-OWN_TRACE_OPTIONS = "--backend --histogram --json --path --string-limit"
+OWN_TRACE_OPTIONS = "--backend --histogram --json --path --probe --string-limit"
 
 
 def test_trace_has_the_options_of_perf_and_its_own(offered):
