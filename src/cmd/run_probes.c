@@ -16,11 +16,22 @@ void run_probes_cleanup(struct run_probes *probes)
 	probe_sites_cleanup(&probes->sites);
 }
 
+/* As an entry takes the parameters if none is named, so a %return takes the result. */
+static void result_offer(struct probe_site *site)
+{
+	if (!site->is_return || site->arguments.count || !site->result.text)
+		return;
+	*VECTOR_ADD(&site->arguments) = site->result;
+	site->result = (struct probe_argument){ 0 };
+}
+
 struct error *run_probes_resolve(struct run_probes *probes, const char *text)
 {
 	size_t first = probes->sites.count;
 
 	TRY(probe_resolve_call(text, &probes->sites));
+	for (size_t i = first; i < probes->sites.count; i++)
+		result_offer(&probes->sites.items[i]);
 	TRY(dynamic_events_check(!probes->sites.items[first].path));
 	return probes->group.janitor ? NULL : probe_group_open(&probes->group);
 }
