@@ -9,6 +9,7 @@ sources += files(
   'counters.c',
   'drain.c',
   'follower.c',
+  'heir.c',
   'kernel_types.c',
   'loader.c',
   'meter.c',

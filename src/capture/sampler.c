@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "capture/census.h"
 #include "capture/counters.h"
+#include "capture/heir.h"
 #include "capture/proc.h"
 #include "capture/rings.h"
 #include "host/system.h"
@@ -167,6 +168,8 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 void sampler_free(struct sampler *sampler)
 {
 	drain_cleanup(&sampler->drain);
+
+	AUTO_CLOSE int heir = heir_spawn(&sampler->counters);
 	counters_cleanup(&sampler->counters);
 	rings_cleanup(&sampler->drain);
 	buffer_cleanup(&sampler->batch);

@@ -9,6 +9,7 @@ import resource
 import shutil
 import signal
 import struct
+import sys
 from pathlib import Path
 
 import pytest
@@ -223,3 +224,27 @@ def test_user_namespace_is_named(sonde):
 def test_missing_btf_is_named(sonde):
     hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && "$@"', "-"]
     assert "CONFIG_DEBUG_INFO_BTF" in sonde.trace("true", under=hide, status=1).stderr
+
+
+REAPER = """
+import ctypes, os, subprocess, sys
+ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER
+subprocess.run(sys.argv[1:], check=True)
+try:
+    while True:
+        print("orphan ended with", os.wait()[1])
+except ChildProcessError:
+    print("none is left")
+"""
+
+
+@pytest.mark.parametrize("contained", [False, True])
+def test_tracepoints_are_closed_by_an_orphan_that_ends(sonde, contained):
+    sonde.require_privilege()
+    needs("unshare")
+    under = ["unshare", "--pid", "--fork", "--mount-proc"] if contained else []
+    under += [sys.executable, "-c", REAPER]
+    ran = sonde.run("trace", "-e", "sched:sched_process_exit", "true", under=under)
+    is_first = not contained and os.stat("/proc/self/ns/pid").st_ino == 0xEFFFFFFC
+    assert "sched_process_exit" in ran.stderr
+    assert ran.stdout == "orphan ended with 0\n" * is_first + "none is left\n"
