@@ -129,7 +129,7 @@ static const struct option probe_options[] = {
 	{ 0, "externs", NULL, "With -V, list global variables too.", AT(externs) },
 	{ 0, "demangle", NULL, "With -F, show C++ and Rust names as the source has them.",
 	  AT(demangle), .on_by_default = true },
-	{ 'v', "verbose", NULL, "Show what is written to tracefs.", AT(verbose), .is_level = true },
+	{ 'v', "verbose", NULL, "Show what is written to tracefs; with -V, what cannot be read.", AT(verbose), .is_level = true },
 	{ 'q', "quiet", NULL, "Print only errors, and what was asked for.", AT(quiet) },
 
 	{ 's', "source", "FOLDER" }, { 0, "bootconfig" }, { 0, "cache" }, { 0, "demangle-kernel" },

@@ -54,13 +54,15 @@ static struct error *additions_resolve(const struct probe_settings *settings, ad
 	return NULL;
 }
 
-static void omissions_report(additions *list)
+static void notes_report(additions *list)
 {
 	VECTOR_EACH(addition, list) {
 		VECTOR_EACH(site, &addition->sites) {
-			if (!site_starts_event(&addition->sites, site))
-				continue;
-			VECTOR_EACH(argument, &site->arguments) {
+if (site->note)
+report_error(site->note);
+if (!site_starts_event(&addition->sites, site))
+continue;
+VECTOR_EACH(argument, &site->arguments) {
 				if (!argument->fault)
 					continue;
 				argument->fault =
@@ -128,7 +130,7 @@ struct error *probe_define(const struct probe_settings *settings)
 	TRY(additions_resolve(settings, &list));
 	TRY(names_settle(&list, &(dynamic_events){ 0 }, true));
 	if (!settings->quiet)
-		omissions_report(&list);
+		notes_report(&list);
 	VECTOR_EACH(addition, &list) {
 		VECTOR_EACH(site, &addition->sites) {
 			AUTO_FREE char *line = probe_definition(site, site->group, site->name);
@@ -275,7 +277,7 @@ struct error *probe_change(const struct probe_settings *settings, int *status)
 	TRY(removals_choose(&settings->removals, &events, &doomed));
 	TRY(names_settle(&list, &events, settings->force));
 	if (!settings->quiet)
-		omissions_report(&list);
+		notes_report(&list);
 
 	/* Ctrl-C must not leave half of them. */
 	sigfillset(&all);

@@ -73,6 +73,13 @@ static struct error *lines_show(const struct probe_order *order, struct buffer *
 	return NULL;
 }
 
+static int variable_compare(const void *a, const void *b)
+{
+	const struct probe_variable *first = a, *second = b;
+
+	return strcmp(first->type, second->type) ?: strcmp(first->name, second->name);
+}
+
 /* perf lists only what can be read. -v adds the rest, with the reasons. */
 static void variables_sift(struct probe_scope *scope, const struct name_filter *filter,
 			   bool verbose)
@@ -90,6 +97,7 @@ static void variables_sift(struct probe_scope *scope, const struct name_filter *
 		}
 	}
 	scope->variables.count = kept;
+VECTOR_SORT(&scope->variables, variable_compare);
 }
 
 static struct error *variables_show(const struct probe_settings *settings,

@@ -1,6 +1,7 @@
 #include "probe/kernel_arguments.h"
 
 #include <bpf/btf.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/suggest.h"
@@ -164,6 +165,13 @@ static void value_follow(struct value *value)
 	value->offset = 0;
 }
 
+/* The request means nothing here, as opposed to naming something that cannot be read. */
+static struct error *mistake(struct error *error)
+{
+	error->cause = ENOENT;
+	return error;
+}
+
 static struct error *value_misfit(const struct value *value, const char *complaint)
 {
 	AUTO_FREE char *name = type_name(value->btf, value->type);
@@ -202,8 +210,8 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 
 	if (step->kind != PROBE_STEP_DOT) {
 		if (!btf_is_ptr(type) && !btf_is_array(type))
-			return value_misfit(value, "is not a pointer or an array");
-		if (btf_is_ptr(type))
+			return mistake(value_misfit(value, "is not a pointer or an array"));
+if (btf_is_ptr(type))
 			value_follow(value);
 		value->type = btf_is_ptr(type) ? type->type : btf_array(type)->type;
 		type = type_bare(value->btf, value->type);
@@ -215,16 +223,14 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 		return NULL;
 	}
 	if (!btf_is_composite(type))
-		return value_misfit(value, btf_is_ptr(type)
-						   ? "is a pointer, whose members follow '->'"
-						   : "has no members that BTF knows");
+		return mistake(value_misfit(value, btf_is_ptr(type) ? "is a pointer, whose members follow '->'" : "has no members that BTF knows"));
 
 	struct suggestion sought = { step->member };
 	if (member_enter(value, type, 0, &sought))
 		return NULL;
 
 	AUTO_FREE char *name = type_name(value->btf, value->type);
-	struct error *error = error_new("%s has no member '%s'", name, step->member);
+	struct error *error = mistake(error_new("%s has no member '%s'", name, step->member));
 	return sought.best ? error_hint(error, "did you mean '%s'?", sought.best) : error;
 }
 
@@ -386,7 +392,7 @@ static struct error *parameter_find(const struct prototype *prototype,
 		value->base = string_format("$arg%d", slot);
 		return NULL;
 	}
-	return error_hint(error_new("%s has no parameter '%s'", prototype->function, name),
+	return error_hint(mistake(error_new("%s has no parameter '%s'", prototype->function, name)),
 			  "it has %.*s; a local needs -k, and a global is @NAME",
 			  names.size ? (int)names.size : 4, names.data ?: "none");
 }

@@ -1,5 +1,6 @@
 #include "probe/sdt.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>
@@ -182,9 +183,12 @@ static void operands_add(const struct marked_file *file, const struct marker *ma
 		argument->fault = operand_read(file, marker, text, request ? request->type : NULL,
 					       site, argument);
 	}
-	if (request && site->arguments.count == before)
-		probe_argument_add(site, request->text, request->field)->fault = error_new(
-			"a marker has only its operands, from arg1, and this one has %u", count);
+	if (!request || site->arguments.count > before)
+		return;
+
+	struct probe_argument *absent = probe_argument_add(site, request->text, request->field);
+	absent->fault = error_new("a marker has only its operands, from arg1, and this one has %u", count);
+	absent->fault->cause = ENOENT;
 }
 
 static struct error *site_add(const struct marked_file *file, const struct marker *marker,
