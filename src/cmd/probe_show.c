@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "cli/report.h"
 #include "cmd/probe.h"
-#include "probe/kernel.h"
 #include "probe/locate.h"
 #include "probe/name_filter.h"
 #include "probe/sdt.h"
@@ -97,7 +96,7 @@ static void variables_sift(struct probe_scope *scope, const struct name_filter *
 		}
 	}
 	scope->variables.count = kept;
-VECTOR_SORT(&scope->variables, variable_compare);
+	VECTOR_SORT(&scope->variables, variable_compare);
 }
 
 static struct error *variables_show(const struct probe_settings *settings,
@@ -119,9 +118,7 @@ static struct error *functions_show(const struct probe_settings *settings,
 	const struct probe_search *search = &settings->search;
 	AUTO(probe_names) probe_names names = { 0 };
 
-	if (!search->binary)
-		TRY(kernel_functions(search->module, &names));
-	else if (settings->filter && strchr(settings->filter, '%'))
+	if (search->binary && settings->filter && strchr(settings->filter, '%'))
 		TRY(sdt_names(search->binary, &names));
 	else
 		TRY(probe_functions(search, settings->demangle, &names));

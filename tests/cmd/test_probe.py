@@ -66,6 +66,12 @@ def perf(sonde, *arguments):
     return tool("perf", "--buildid-dir", sonde.folder / "cache", *arguments, cwd=sonde.folder)
 
 
+def listings(sonde, group):
+    """Ours and perf's, without the folder of the source, which perf cuts short."""
+    both = probe(sonde, "-l", f"{group}:*").stdout, perf(sonde, "probe", "-l", f"{group}:*")
+    return [sorted(re.sub(r"@\S*/", "@", text).splitlines()) for text in both]
+
+
 def fields(script):
     return re.findall(r"\([0-9a-f]+(?: <- [0-9a-f]+)?\) (.*)", script)
 
@@ -87,7 +93,8 @@ def test_perf_lists_records_and_removes_our_probes(sonde, shop, group):
         "Added new event:",
         f"  {group + ':in':20} (on serve in {shop} with id=order->id name=who change)",
     ]
-    assert probe(sonde, "-l", f"{group}:*").stdout == perf(sonde, "probe", "-l", f"{group}:*")
+    ours, perfs = listings(sonde, group)
+    assert ours == perfs != []
     output = perf(sonde, "record", "-q", "-N", "--no-bpf-event", "-e", f"{group}:in", shop)
     assert fields(sonde.run("script", "-F", "trace").stdout) == printed(output, "serve") != []
     perf(sonde, "probe", "-d", f"{group}:in")
@@ -97,8 +104,8 @@ def test_perf_lists_records_and_removes_our_probes(sonde, shop, group):
 def test_we_list_record_and_remove_the_probes_of_perf(sonde, shop, group):
     points = {"in": SERVE, "out": "serve%return $retval", "line": "serve:4"}
     perf(sonde, "probe", "-x", shop, *(f"--add={group}:{n}={p}" for n, p in points.items()))
-    listed = probe(sonde, "-l", f"{group}:*").stdout.splitlines()
-    assert sorted(listed) == perf(sonde, "probe", "-l", f"{group}:*").splitlines()
+    ours, perfs = listings(sonde, group)
+    assert ours == perfs != []
     output, hits = record(sonde, f"{group}:in", shop)
     assert hits == printed(output, "serve") != []
     assert probe(sonde, "-d", f"{group}:* & !line").stderr.splitlines() == [
@@ -161,7 +168,8 @@ def test_a_name_that_is_taken_needs_force(sonde, shop, group):
 
 
 @pytest.mark.parametrize(
-    "bad, reason", [("absent", "no function 'absent'"), ("main %no", "register name, in 'arg1=%no'")]
+    "bad, reason",
+    [("absent", "no function 'absent'"), ("main %no", "register name, in 'arg1=%no'")],
 )
 def test_all_are_added_or_none(sonde, shop, group, bad, reason):
     orders = ["-a", f"{group}:a=serve", "-a", f"{group}:b={bad}"]
@@ -230,12 +238,20 @@ def test_without_privilege_the_remedy_is_named(sonde):
 def test_kernel_parameters_follow_the_public_abi(sonde):
     """di is the fifteenth word of ptrace's registers. -D needs no kprobes."""
     sonde.require_privilege()
-    orders = ["-D", "__x64_sys_openat regs->di", "-D", "vfs_read $params", "-D", "vfs_read%return $retval"]
+    orders = [
+        "-D",
+        "__x64_sys_openat regs->di",
+        "-D",
+        "vfs_read $params",
+        "-D",
+        "vfs_read%return $retval",
+    ]
     assert probe(sonde, *orders).stdout.splitlines() == [
         "p:probe/__x64_sys_openat __x64_sys_openat+0 di=+112($arg1):x64",
         "p:probe/vfs_read vfs_read+0 file=$arg1:x64 buf=$arg2:x64 count=$arg3:x64 pos=$arg4:x64",
         "r:probe/vfs_read__return vfs_read+0 arg1=$retval:s64",
     ]
+    assert "did you mean 'f_mode'" in sonde.run("probe", "-D", "vfs_read file->f_mod").stderr
     assert "\t\tstruct file*\tfile\n" in probe(sonde, "-V", "vfs_read").stdout
 
 
@@ -246,7 +262,6 @@ def test_kernel_parameters_follow_the_public_abi(sonde):
         (["-D", "list_add_tail"], "inlined"),
         (["-D", "start_kernel"], "has been freed"),
         (["-D", "vfs_read+1000000"], "past the function's end"),
-        (["-D", "vfs_read file->f_mod"], "did you mean 'f_mode'"),
         (["-m", "no-such", "-D", "open"], "no_such is not loaded"),
     ],
 )
