@@ -16,13 +16,25 @@ static bool address_is_in_fragment(const struct program *program, uint64_t addre
 	return function && symbol_clone_kind(function->symbol.name) == CLONE_FRAGMENT;
 }
 
+/* In C, asm("name") gives a function a linkage name that is not the one in its source. */
+static bool function_is_renamed(Dwarf_Die *function)
+{
+	const char *name = entry_string(function, DW_AT_linkage_name);
+
+	return name && strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0 && dwarf_diename(function);
+}
+
+static char *function_shown(struct program *program, Dwarf_Die function)
+{
+	return symbol_shown(function_is_renamed(&function) ? dwarf_diename(&function)
+			    : source_name(&program->units.names, function) ?: "?");
+}
+
 struct point point_in(struct program *program, struct unit *unit, uint32_t function,
 		      uint64_t address)
 {
 	const struct scope *scopes = unit->scopes.items;
-	struct point point = { address, symbol_shown(source_name(&program->units.names,
-								 scopes[function].entry) ?: "?"),
-			       unit, function, function };
+	struct point point = { address, function_shown(program, scopes[function].entry), unit, function, function };
 	uint32_t scope = unit_scope_at(unit, address);
 
 	while (scope != NO_SPAN && unit_function_of(unit, scope) != function)
@@ -192,13 +204,10 @@ static bool hunt_wants(struct hunt *hunt, Dwarf_Die *function)
 	const char *name = source_name(&hunt->program->units.names, *function);
 	if (!name || pattern_matches(&hunt->pattern, name))
 		return name;
-	if (!strncmp(name, "_Z", 2) || !strncmp(name, "_R", 2))
-		return false;
-	if (hunt->pattern.signature)
-		return signature_matches(&hunt->pattern, name, origin);
-	/* In C, asm("name") gives a function a linkage name other than its own. */
-	return entry_string(function, DW_AT_linkage_name) &&
-	       pattern_matches(&hunt->pattern, dwarf_diename(&origin) ?: "");
+	if (function_is_renamed(function))
+		return pattern_matches(&hunt->pattern, dwarf_diename(function));
+	return hunt->pattern.signature && !entry_string(function, DW_AT_linkage_name) &&
+	       signature_matches(&hunt->pattern, name, origin);
 }
 
 /*
@@ -282,14 +291,14 @@ static struct error *nearest_offer(const struct hunt *hunt, struct error *error)
 	}
 	if (overloads.size)
 		return error_hint(error, "there is %.*s", (int)overloads.size, overloads.data);
-	if (suggestion.best && strcmp(suggestion.best, suggestion.typed) != 0)
-		return error_hint(error, "did you mean '%s'?", suggestion.best);
-	if (hunt->is_declared)
+	if (hunt->is_declared && !hunt->spec->file)
 		return error_hint(error, "it is declared there, but was optimised away or is in a library");
-	if (!hunt->program->units.dwarf)
-		return error_hint(error, "if it is inlined or stripped, it needs DWARF: build with -g, "
-					 "or install the debug package");
-	return error_hint(error, "probe -F lists its functions");
+
+	const char *more = hunt->program->units.dwarf ? "probe -F lists the functions"
+						      : "one that is inlined or stripped needs DWARF, from -g or a debug package";
+	if (suggestion.best && strcmp(suggestion.best, suggestion.typed) != 0)
+		return error_hint(error, "did you mean '%s'? %s", suggestion.best, more);
+	return error_hint(error, "%s", more);
 }
 
 static struct error *hunt_failure(const struct hunt *hunt)

@@ -5,8 +5,9 @@
 
 static struct variable variable_make(Dwarf_Die *entry)
 {
+	/* Go lists results among the parameters. */
 	return (struct variable){ dwarf_diename(entry), *entry, type_of(entry),
-				  dwarf_tag(entry) == DW_TAG_formal_parameter };
+				  dwarf_tag(entry) == DW_TAG_formal_parameter && !entry_number(entry, DW_AT_variable_parameter, 0) };
 }
 
 static void children_add(Dwarf_Die *parent, int tag, variable_list *variables)
@@ -68,8 +69,12 @@ static bool parameter_contradicts(const struct point *point, struct variable *pa
 
 	if (!dwarf_attr(&parameter->entry, DW_AT_location, &location))
 		return true;
-	if (!location_find(point, &location, &steps, &count) || location_is_single(&location) ||
-	    steps->atom < DW_OP_reg0 || steps->atom > DW_OP_reg31 || parameter->passing.kind == PASSING_UNKNOWN)
+	if (!location_find(point, &location, &steps, &count))
+		return false;
+	if (steps->atom < DW_OP_reg0 || (steps->atom > DW_OP_breg31 && steps->atom != DW_OP_fbreg &&
+					 steps->atom != DW_OP_regx && steps->atom != DW_OP_piece))
+		return true; /* a constant, which need not be passed */
+	if (location_is_single(&location) || steps->atom > DW_OP_reg31 || parameter->passing.kind == PASSING_UNKNOWN)
 		return false;
 	return parameter->passing.kind != PASSING_REGISTERS ||
 	       (parameter->passing.registers[0] != FLOAT_REGISTER &&
@@ -333,11 +338,18 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 	if (view->is_return)
 		return error_hint(error_new("it is gone once the function has returned"),
 				  "fetch it with a second probe, at the entry");
-	if (variable->passing.kind != PASSING_UNKNOWN && is_single == is_found)
+	if (!is_single && is_found) {
+		/* clang's list may mask or convert what is plainly in its register. */
+		struct error *error = place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
+		if (!error || variable->passing.kind == PASSING_UNKNOWN)
+			return error;
+		error_free(error);
+	}
+	if (variable->passing.kind != PASSING_UNKNOWN && (is_found || !is_single))
 		return passing_place(view, variable->passing, bit_offset, bit_size, ret);
 	if (!is_found)
 		return error_new("it is optimised out here");
-	if (is_single && location_is_premature(view->point, variable, steps, count))
+	if (location_is_premature(view->point, variable, steps, count))
 		return error_hint(error_new("it has not been stored yet"),
 				  "probe a later line, which probe -L shows");
 	return place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);

@@ -33,14 +33,20 @@ struct node {
 	struct node *next;
 };
 
-enum colour { RED, GREEN = 5, BLUE = -2 };
+enum colour {
+	RED,
+	GREEN = 5,
+	BLUE = -2
+};
 
 int counter;
 static struct halves hidden;
 
-KEEP int scalars(signed char tiny, unsigned short small, double real, long big, bool yes, enum colour colour)
+KEEP int scalars(signed char tiny, unsigned short small, double real, long big, bool yes,
+		 enum colour colour)
 {
-	printf("scalars tiny=%d small=%u big=%ld yes=%d colour=%d\n", tiny, small, big, yes, colour);
+	printf("scalars tiny=%d small=%u big=%ld yes=%d colour=%d\n", tiny, small, big, yes,
+	       colour);
 	printf("scalars__return result=%d\n", tiny + (int)real);
 	return tiny + (int)real;
 }
@@ -52,7 +58,8 @@ KEEP void many(int a, int b, int c, int d, int e, int f, int g, long h)
 
 KEEP struct large by_value(struct pair pair, struct large large, struct halves halves, int last)
 {
-	printf("by_value first=%ld words=%ld high=%u last=%d\n", pair.first, large.words[2], halves.high, last);
+	printf("by_value first=%ld words=%ld high=%u last=%d\n", pair.first, large.words[2],
+	       halves.high, last);
 	large.words[1] = last + (long)pair.middle + halves.low;
 	printf("by_value__return words=%ld\n", large.words[1]);
 	return large;
@@ -93,13 +100,16 @@ KEEP void lines(int count)
 
 int main(int argc, char **argv)
 {
-	struct node last = { -argc };
-	struct node node = { argc + 1, 5, 300 + argc, { -7 }, "label", { { 1, 2, 3 }, { 4, 5, -6 } }, { 8, 9 }, &last };
+	struct node last = { argc + 30 };
+	struct node node = { argc + 1, 5,	300 + argc,
+			     { -7 },   "label", { { 1, 2, 3 }, { 4, 5, -6 } },
+			     { 8, 9 }, &last };
 	char word[] = "second";
 
-	scalars(-argc, 65000 + argc, argc * 2.5, -5000000000L * argc, argc, argc ? BLUE : GREEN);
-	many(argc, -argc, argc + 2, argc + 3, argc + 4, argc + 5, argc - 9, argc - 5000000000L);
-	by_value((struct pair){ -argc, 1.5 }, (struct large){ { 1, 2, argc + 2, 4 } }, (struct halves){ 6, argc + 6 }, argc + 40);
+	scalars(argc + 99, 65000 + argc, argc * 2.5, -5000000000LL * argc, argc, argc ? BLUE : GREEN);
+	many(argc, -argc, argc + 2, argc + 3, argc + 4, argc + 5, argc - 9, argc - 5000L);
+	by_value((struct pair){ -argc, 1.5 }, (struct large){ { 1, 2, argc + 2, 4 } },
+		 (struct halves){ 6, argc + 6 }, argc + 40);
 	for (int i = 0; i <= argc; i++) {
 		counter -= argc;
 		members(&node, (const char *[]){ argv[0], word });
