@@ -11,12 +11,15 @@ static const struct {
 	const char *word;
 	enum clone_kind kind;
 } suffixes[] = {
-	{ ".lto_priv", CLONE_NONE },	 { ".llvm", CLONE_NONE },	    { ".localalias", CLONE_NONE },
-	{ ".__uniq", CLONE_NONE },	 { ".constprop", CLONE_ALTERED },   { ".specialized", CLONE_ALTERED },
-	{ ".isra", CLONE_REDUCED },	 { ".part", CLONE_FRAGMENT },	    { ".cold", CLONE_FRAGMENT },
+	{ ".lto_priv", CLONE_NONE },	 { ".llvm", CLONE_NONE },
+	{ ".localalias", CLONE_NONE },	 { ".__uniq", CLONE_NONE },
+	{ ".constprop", CLONE_ALTERED }, { ".specialized", CLONE_ALTERED },
+	{ ".isra", CLONE_REDUCED },	 { ".part", CLONE_FRAGMENT },
+	{ ".cold", CLONE_FRAGMENT },
 };
 
-/* Returns the length without the suffixes. A number follows each, unlike the words of Go's names. */
+/* Returns the length without the suffixes. A number follows each, unlike the words of Go's names.
+ */
 static size_t suffixes_read(const char *name, enum clone_kind *ret)
 {
 	size_t length = strcspn(name, "@");
@@ -27,7 +30,8 @@ static size_t suffixes_read(const char *name, enum clone_kind *ret)
 			size_t size = strlen(suffixes[i].word);
 			bool is_bare = !strcmp(dot, ".cold") || !strcmp(dot, ".localalias");
 			if (strncmp(dot, suffixes[i].word, size) != 0 ||
-			    !(is_bare || (dot[size] == '.' && isdigit((unsigned char)dot[size + 1]))))
+			    !(is_bare ||
+			      (dot[size] == '.' && isdigit((unsigned char)dot[size + 1]))))
 				continue;
 			length = MIN(length, (size_t)(dot - name));
 			*ret = MAX(*ret, suffixes[i].kind);
@@ -72,6 +76,21 @@ static const char *signature_start(const char *text)
 			return at - text >= 8 && !strncmp(at - 8, "operator()", 10) ? end : at;
 	}
 	return end;
+}
+
+size_t symbol_parameter_count(const char *name)
+{
+	AUTO_FREE char *stem = symbol_stem(name);
+	AUTO_FREE char *whole = symbol_signature(stem);
+	const char *signature = signature_start(whole ?: "");
+	size_t depth = 0, count = 0;
+
+	for (const char *at = signature; *at; at++) {
+		depth += (*at == '(' || *at == '<') - (*at == ')' || *at == '>');
+		if (at == signature || (depth == 1 && *at == ','))
+			count += !strchr(").", at[1 + strspn(at + 1, " ")]);
+	}
+	return *signature ? count : SIZE_MAX;
 }
 
 /* Without blanks, and with "const T *" turned into the demangler's "T const*". */
@@ -134,8 +153,8 @@ struct pattern pattern_make(const char *text)
 	for (const char *at = plain; (at = strstr(at, "::"));)
 		key = at += 2;
 	/* The stars of "operator*", "f<char*>" and Go's "(*T).f" are not wild. */
-	pattern.is_glob = strpbrk(plain, "*?[") && !strstr(plain, "(*") &&
-			  strncmp(key, "operator", 8) != 0;
+	pattern.is_glob =
+		strpbrk(plain, "*?[") && !strstr(plain, "(*") && strncmp(key, "operator", 8) != 0;
 	if (!strncmp(key, "operator", 8) && strstr(name, "operator "))
 		key = strstr(name, "operator ");
 	pattern.key = string_format("%s", pattern.is_glob ? "" : key);

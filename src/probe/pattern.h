@@ -31,3 +31,5 @@ enum clone_kind {
 enum clone_kind symbol_clone_kind(const char *name);
 /* Demangled, and without a clone's suffix or a version. The caller frees it. */
 char *symbol_shown(const char *name);
+/* How many a C++ name has, without `this` or an ellipsis; or SIZE_MAX if it does not say. */
+size_t symbol_parameter_count(const char *name);

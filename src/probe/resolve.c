@@ -5,6 +5,7 @@
 
 #include "host/kernel.h"
 #include "probe/arguments.h"
+#include "probe/exits.h"
 #include "probe/site.h"
 
 /* A return probe works by putting an address of the kernel's in place of the return address. */
@@ -13,9 +14,13 @@ static struct error *return_danger(const struct program *program, const struct p
 	static const struct {
 		const char *reason, *names[8];
 	} dangers[] = {
-		{ "it returns twice", { "setjmp", "sigsetjmp", "vfork", "getcontext", "swapcontext" } },
-		{ "it unwinds the stack", { "cxa_throw", "cxa_rethrow", "Unwind_RaiseException", "Unwind_Resume", "Unwind_ForcedUnwind" } },
-		{ "it finds its caller by the return address", { "dlopen", "dlmopen", "dlsym", "dlvsym" } },
+		{ "it returns twice",
+		  { "setjmp", "sigsetjmp", "vfork", "getcontext", "swapcontext" } },
+		{ "it unwinds the stack",
+		  { "cxa_throw", "cxa_rethrow", "Unwind_RaiseException", "Unwind_Resume",
+		    "Unwind_ForcedUnwind" } },
+		{ "it finds its caller by the return address",
+		  { "dlopen", "dlmopen", "dlsym", "dlvsym" } },
 	};
 	const struct object *object = program->object;
 	const char *name = point->name + strspn(point->name, "_"), *reason = NULL;
@@ -28,11 +33,14 @@ static struct error *return_danger(const struct program *program, const struct p
 				reason = dangers[i].reason;
 	if (point->address == object_header(object)->e_entry)
 		reason = "nothing calls it, so it has no return address";
-	if ((object_has_section(object, ".go.buildinfo") || object_has_section(object, ".gopclntab") ||
+	if ((object_has_section(object, ".go.buildinfo") ||
+	     object_has_section(object, ".gopclntab") ||
 	     object_has_section(object, ".note.go.buildid")) &&
 	    !(point->unit && entry_is_c_family(&point_function(point)->entry)))
-		reason = "Go moves its stacks, and aborts at a return address that it does not know";
-	return reason ? error_new("a return probe on %s would break the program: %s", point->name, reason)
+		reason =
+			"Go moves its stacks, and aborts at a return address that it does not know";
+	return reason ? error_new("a return probe on %s would break the program: %s", point->name,
+				  reason)
 		      : NULL;
 }
 
@@ -47,13 +55,15 @@ static struct error *site_place(struct program *program, uint64_t address, struc
 
 	const char *anchor = program_kernel_anchor(program, address, &site->offset);
 	if (!anchor)
-		return error_new("no symbol of %s leads to %s alone", program->path, site->function);
-	site->symbol = string_format("%s%s%s", program->module ?: "", program->module ? ":" : "", anchor);
+		return error_new("no symbol of %s leads to %s alone", program->path,
+				 site->function);
+	site->symbol =
+		string_format("%s%s%s", program->module ?: "", program->module ? ":" : "", anchor);
 	return NULL;
 }
 
-static struct error *site_add(struct program *program, const struct probe_spec *spec, bool wants_calls,
-			      struct point *point, probe_sites *sites)
+static struct error *site_add(struct program *program, const struct probe_spec *spec,
+			      bool wants_calls, struct point *point, probe_sites *sites)
 {
 	struct probe_site *site = probe_site_add(sites);
 
@@ -65,15 +75,18 @@ static struct error *site_add(struct program *program, const struct probe_spec *
 	if (site->is_return && site->no_return)
 		return TAKE(site->no_return);
 	TRY(site_place(program, point->address, site));
-	arguments_add(&(struct viewpoint){ program, point, spec->is_return }, spec, wants_calls, site);
+	arguments_add(&(struct viewpoint){ program, point, spec->is_return }, spec, wants_calls,
+		      site);
 	return NULL;
 }
 
-static bool sites_know(const struct probe_site *first, const struct probe_site *end, const char *text)
+static bool sites_know(const struct probe_site *first, const struct probe_site *end,
+		       const char *text)
 {
 	for (const struct probe_site *site = first; site < end; site++)
 		VECTOR_EACH(argument, &site->arguments)
-			if (!strcmp(argument->text, text) && (!argument->fault || argument->fault->cause != ENOENT))
+			if (!strcmp(argument->text, text) &&
+			    (!argument->fault || argument->fault->cause != ENOENT))
 				return true;
 	return false;
 }
@@ -83,7 +96,8 @@ static struct error *mistakes_refuse(struct probe_site *first, const struct prob
 {
 	VECTOR_EACH(argument, &first->arguments)
 		if (!sites_know(first, end, argument->text))
-			return error_prefix(TAKE(argument->fault), "cannot fetch %s", argument->text);
+			return error_prefix(TAKE(argument->fault), "cannot fetch %s",
+					    argument->text);
 	return NULL;
 }
 
@@ -107,8 +121,27 @@ static bool vmlinux_is_stranger(const struct program *program)
 
 static void site_note(struct probe_site *site, struct error *note)
 {
-	error_free(site->note);
-	site->note = note;
+	AUTO(error) struct error *earlier = site->note;
+
+	site->note = earlier ? error_prefix(note, "%s; also", earlier->message) : note;
+}
+
+/* Whether one ever does cannot be known, so this only warns. */
+static void exceptions_warn(struct probe_site *first, const struct probe_site *end)
+{
+	AUTO(exit_finder) struct exit_finder finder = { 0 };
+
+	for (struct probe_site *site = first; site < end; site++) {
+		AUTO(probe_exits) struct probe_exits exits = { 0 };
+		AUTO(error) struct error *unknown = probe_exits_find(&finder, site, &exits);
+		if (exits.may_unwind)
+			site_note(
+				site,
+				error_hint(error_new("an exception that passes through %s will "
+						     "abort the program while its return is probed",
+						     site->function),
+					   "trace --probe shows its returns safely"));
+	}
 }
 
 struct error *probe_file_resolve(const struct probe_spec *spec, const struct probe_search *search,
@@ -128,15 +161,23 @@ struct error *probe_file_resolve(const struct probe_spec *spec, const struct pro
 			TRY(site_add(program, spec, search->wants_calls, point, sites));
 	}
 	if (sites->count == first && inlined)
-		return error_hint(error_new("%s is inlined, or is not the start of a function, so it has no "
-					    "return to probe", spec->function),
-				  "probe one of its lines, which probe -L shows, or its caller");
+		return error_hint(
+			error_new("%s is inlined, or is not the start of a function, so it has no "
+				  "return to probe",
+				  spec->function),
+			"probe one of its lines, which probe -L shows, or its caller");
 	if (sites->count == first)
-		return error_new("%s runs only while the kernel boots", spec->function ?: spec->file);
+		return error_new("%s runs only while the kernel boots",
+				 spec->function ?: spec->file);
+	if (spec->is_return && !program->in_kernel)
+		exceptions_warn(&sites->items[first], sites->items + sites->count);
 	if (inlined)
-		site_note(&sites->items[first], error_new("%s is also inlined in %zu place%s, where no return will be seen",
-							  spec->function, inlined, inlined == 1 ? "" : "s"));
+		site_note(
+			&sites->items[first],
+			error_new("%s is also inlined in %zu place%s, where no return will be seen",
+				  spec->function, inlined, inlined == 1 ? "" : "s"));
 	if (vmlinux_is_stranger(program))
-		site_note(&sites->items[first], error_new("%s is not the kernel that is running", program->path));
+		site_note(&sites->items[first],
+			  error_new("%s is not the kernel that is running", program->path));
 	return mistakes_refuse(&sites->items[first], sites->items + sites->count);
 }

@@ -7,7 +7,8 @@ static struct variable variable_make(Dwarf_Die *entry)
 {
 	/* Go lists results among the parameters. */
 	return (struct variable){ dwarf_diename(entry), *entry, type_of(entry),
-				  dwarf_tag(entry) == DW_TAG_formal_parameter && !entry_number(entry, DW_AT_variable_parameter, 0) };
+				  dwarf_tag(entry) == DW_TAG_formal_parameter &&
+					  !entry_number(entry, DW_AT_variable_parameter, 0) };
 }
 
 static void children_add(Dwarf_Die *parent, int tag, variable_list *variables)
@@ -38,7 +39,8 @@ static void scope_variables_add(Dwarf_Die *scope, int tag, variable_list *variab
 		bool exists = !entry_number(&variable->entry, DW_AT_artificial, 0) ||
 			      variable == declared.items;
 		VECTOR_EACH(copy, &own) {
-			if (copy->entry.addr && entry_origin(copy->entry).addr == variable->entry.addr) {
+			if (copy->entry.addr &&
+			    entry_origin(copy->entry).addr == variable->entry.addr) {
 				variable->entry = copy->entry;
 				copy->entry.addr = NULL;
 				exists = true;
@@ -74,11 +76,23 @@ static bool parameter_contradicts(const struct point *point, struct variable *pa
 	if (steps->atom < DW_OP_reg0 || (steps->atom > DW_OP_breg31 && steps->atom != DW_OP_fbreg &&
 					 steps->atom != DW_OP_regx && steps->atom != DW_OP_piece))
 		return true; /* a constant, which need not be passed */
-	if (location_is_single(&location) || steps->atom > DW_OP_reg31 || parameter->passing.kind == PASSING_UNKNOWN)
+	if (location_is_single(&location) || steps->atom > DW_OP_reg31 ||
+	    parameter->passing.kind == PASSING_UNKNOWN)
 		return false;
 	return parameter->passing.kind != PASSING_REGISTERS ||
 	       (parameter->passing.registers[0] != FLOAT_REGISTER &&
 		parameter->passing.registers[0] != steps->atom - DW_OP_reg0);
+}
+
+/* At -O0, clang says nothing of an object that is passed by address and never used. */
+static bool parameters_are_whole(const struct function_symbol *symbol, variable_list *parameters)
+{
+	size_t expected = symbol ? symbol_parameter_count(symbol->symbol.name) : SIZE_MAX,
+	       count = 0;
+
+	VECTOR_EACH(parameter, parameters)
+		count += !entry_number(&parameter->entry, DW_AT_artificial, 0);
+	return expected == SIZE_MAX || count == expected;
 }
 
 /*
@@ -87,12 +101,13 @@ static bool parameter_contradicts(const struct point *point, struct variable *pa
  */
 static void parameters_lay_out(const struct viewpoint *view, variable_list *parameters)
 {
-	const struct function_symbol *symbol = program_function_at(view->program, view->point->address);
+	const struct function_symbol *symbol =
+		program_function_at(view->program, view->point->address);
 	Dwarf_Die *function = &point_function(view->point)->entry;
 	struct type result = type_of(function);
 	bool is_trusted = true;
 
-	if (!entry_is_c_family(function) ||
+	if (!entry_is_c_family(function) || !parameters_are_whole(symbol, parameters) ||
 	    entry_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal ||
 	    (symbol && symbol_clone_kind(symbol->symbol.name) != CLONE_NONE))
 		return;
@@ -100,7 +115,8 @@ static void parameters_lay_out(const struct viewpoint *view, variable_list *para
 	struct call_layout layout = call_layout_begin(view->program->abi, &result);
 	VECTOR_EACH(parameter, parameters) {
 		parameter->passing = call_layout_next(&layout, &parameter->type);
-		is_trusted &= (symbol && !symbol->is_local) || !parameter_contradicts(view->point, parameter);
+		is_trusted &= (symbol && !symbol->is_local) ||
+			      !parameter_contradicts(view->point, parameter);
 	}
 	VECTOR_EACH(parameter, parameters)
 		if (!is_trusted)
@@ -217,7 +233,8 @@ bool variable_find_global(const struct viewpoint *view, const char *name, struct
 	if (!program_symbol(view->program, name, &symbol) ||
 	    program_function_at(view->program, symbol.start))
 		return false;
-	*ret = (struct variable){ symbol.name, .type = { TYPE_OTHER, .size = symbol.size }, .is_global = true };
+	*ret = (struct variable){ symbol.name, .type = { TYPE_OTHER, .size = symbol.size },
+				  .is_global = true };
 	return true;
 }
 
@@ -238,7 +255,10 @@ struct error *passing_place(const struct viewpoint *view, struct passing passing
 	} else {
 		uint64_t word = bit_offset / word_bits;
 		bit_offset %= word_bits;
-		TRY(place_of_register(view, word < COUNT_OF(passing.registers) ? passing.registers[word] : FLOAT_REGISTER, ret));
+		TRY(place_of_register(view,
+				      word < COUNT_OF(passing.registers) ? passing.registers[word]
+									 : FLOAT_REGISTER,
+				      ret));
 		if (bit_offset + bit_size > word_bits)
 			return error_new("it is in several pieces here");
 	}
@@ -249,12 +269,12 @@ struct error *passing_place(const struct viewpoint *view, struct passing passing
 }
 
 /* By the name that the linker has for it. */
-static bool global_place(const struct viewpoint *view, struct variable *variable,
-			 struct place *ret, bool *ret_is_slot)
+static bool global_place(const struct viewpoint *view, struct variable *variable, struct place *ret,
+			 bool *ret_is_slot)
 {
 	bool has_entry = variable->entry.addr;
-	const char *name =
-		(has_entry ? entry_string(&variable->entry, DW_AT_linkage_name) : NULL) ?: variable->name;
+	const char *name = (has_entry ? entry_string(&variable->entry, DW_AT_linkage_name) : NULL)
+				   ?: variable->name;
 	struct symbol symbol = { 0 };
 
 	if (has_entry && !entry_number(&variable->entry, DW_AT_external, 0))
@@ -267,13 +287,15 @@ static bool global_place(const struct viewpoint *view, struct variable *variable
 	return true;
 }
 
-static struct error *constant_place(struct variable *variable, uint64_t bit_offset, struct place *ret)
+static struct error *constant_place(struct variable *variable, uint64_t bit_offset,
+				    struct place *ret)
 {
 	Dwarf_Attribute constant;
 	Dwarf_Word number;
 
 	/* One that is negative has a signed form, which libdw extends. */
-	if (dwarf_formudata(dwarf_attr_integrate(&variable->entry, DW_AT_const_value, &constant), &number))
+	if (dwarf_formudata(dwarf_attr_integrate(&variable->entry, DW_AT_const_value, &constant),
+			    &number))
 		return error_new("it is optimised out");
 	*ret = (struct place){ BASE_NONE, .offset = (int64_t)number, .shift = bit_offset };
 	return NULL;
@@ -292,8 +314,9 @@ static bool frame_base_is_callers(Dwarf_Die *function)
 	Dwarf_Op *steps;
 	size_t count;
 
-	return dwarf_attr(function, DW_AT_frame_base, &base) && !dwarf_getlocation(&base, &steps, &count) &&
-	       count == 1 && steps->atom == DW_OP_call_frame_cfa;
+	return dwarf_attr(function, DW_AT_frame_base, &base) &&
+	       !dwarf_getlocation(&base, &steps, &count) && count == 1 &&
+	       steps->atom == DW_OP_call_frame_cfa;
 }
 
 /* Whether a location that claims the whole function is still to be filled in. */
@@ -328,8 +351,10 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 		return NULL;
 	}
 	/* A static local has its location in the origin of a copy. */
-	if (!variable->entry.addr || !dwarf_attr_integrate(&variable->entry, DW_AT_location, &location))
-		return variable->entry.addr ? constant_place(variable, bit_offset, ret) : error_new("it has no address");
+	if (!variable->entry.addr ||
+	    !dwarf_attr_integrate(&variable->entry, DW_AT_location, &location))
+		return variable->entry.addr ? constant_place(variable, bit_offset, ret)
+					    : error_new("it has no address");
 
 	bool is_found = location_find(view->point, &location, &steps, &count);
 	bool is_single = location_is_single(&location);
@@ -340,7 +365,8 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 				  "fetch it with a second probe, at the entry");
 	if (!is_single && is_found) {
 		/* clang's list may mask or convert what is plainly in its register. */
-		struct error *error = place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
+		struct error *error =
+			place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
 		if (!error || variable->passing.kind == PASSING_UNKNOWN)
 			return error;
 		error_free(error);

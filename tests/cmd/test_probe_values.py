@@ -124,7 +124,7 @@ def test_symbols_alone(sonde, built):
     tool("strip", "--strip-debug", program)
     printed, seen = hits(sonde, program, "many b=$arg2:s32 g=$arg7:s32 counter:s")
     assert (
-        seen == ["many b=-1 g=-8 counter=0"] and " b=-1 " in printed[2] and " g=-8 " in printed[2]
+        seen == ["many b=-1 g=-8 counter=102"] and " b=-1 " in printed[2] and " g=-8 " in printed[2]
     )
     assert "build it with -g" in refusal(sonde, program, "many a")
     assert "build it with -g" in refusal(sonde, program, "many:1")
@@ -191,6 +191,14 @@ def test_methods_templates_and_objects_by_value(sonde, compiler):
     assert len(definitions(sonde, program, "larger<long>")) == 1
 
 
+def test_a_parameter_that_clang_hides_does_not_shift_the_others(sonde):
+    source = "struct O { ~O() {} }; int f(O unused, int n) { return n; } int main() { f(O(), 7); }"
+    options = {"compiler": "clang++", "language": "c++"}
+    program = compile_to(sonde.folder / "hides", source, "-O0", "-g", **options)
+    (call,), said = calls(sonde, program, "f n")
+    assert call["args"] == {"n": 7} or (not call["args"] and "'n' is left out" in said)
+
+
 def test_a_library_reads_the_variable_that_the_program_copied(sonde):
     source = "int shared = 1; int get(void) { return shared; }"
     library = compile_to(sonde.folder / "libget.so", source, "-g", "-shared", "-fPIC")
@@ -228,7 +236,7 @@ int main(int n) { split(n); split(two); pointer(n + 2); return 0; }
 def test_a_function_that_gcc_split_is_hit_once_a_call(sonde):
     program = compile_to(sonde.folder / "split", SPLIT, "-O2", "-g")
     assert "split.part.0" in addresses_by_name(program)
-    assert hits(sonde, program, "split")[1] == ["split n=1", "split n=2", "split n=3"]
+    assert hits(sonde, program, "split two")[1] == ["split two=2"] * 3
 
 
 def test_an_ifunc_is_probed_where_it_leads(sonde):

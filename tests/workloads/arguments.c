@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#define KEEP __attribute__((noinline))
+#define KEEP __attribute__((noinline, noclone))
 
 struct pair {
 	long first;
@@ -80,7 +80,7 @@ static inline __attribute__((always_inline)) void inlined(int value)
 }
 
 /* gcc clones this one, and clang drops a parameter without a word. */
-static KEEP void cloned(int unused, int constant, int kept)
+static __attribute__((noinline)) void cloned(int unused, int constant, int kept)
 {
 	printf("cloned kept=%d\n", kept + constant - 7);
 }
@@ -93,7 +93,7 @@ KEEP long opaque(int number)
 KEEP void lines(int count)
 {
 	for (int i = 0; i < count; i++) {
-		long square = opaque(i) * -i;
+		long square = opaque(-i * i);
 		printf("lines i=%d square=%ld\n", i, square); /* the probed line */
 	}
 }
@@ -106,7 +106,8 @@ int main(int argc, char **argv)
 			     { 8, 9 }, &last };
 	char word[] = "second";
 
-	scalars(argc + 99, 65000 + argc, argc * 2.5, -5000000000LL * argc, argc, argc ? BLUE : GREEN);
+	counter = scalars(argc + 99, 65000 + argc, argc * 2.5, -5000000000LL * argc, argc,
+			  argc ? BLUE : GREEN);
 	many(argc, -argc, argc + 2, argc + 3, argc + 4, argc + 5, argc - 9, argc - 5000L);
 	by_value((struct pair){ -argc, 1.5 }, (struct large){ { 1, 2, argc + 2, 4 } },
 		 (struct halves){ 6, argc + 6 }, argc + 40);
@@ -116,7 +117,7 @@ int main(int argc, char **argv)
 	}
 	inlined(argc);
 	cloned(argc, 7, argc + 10);
-	inlined(counter);
+	inlined((int)opaque(counter));
 	cloned(counter, 7, argc + 20);
 	lines(argc + 2);
 	return 0;
