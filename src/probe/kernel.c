@@ -21,6 +21,7 @@ struct hunt {
 	char *module; /* or NULL for any */
 	VECTOR(const struct kernel_symbol *) found;
 	uint64_t offset; /* into each of them */
+	bool is_for_calls;
 };
 
 static void hunt_cleanup(struct hunt *hunt)
@@ -166,7 +167,8 @@ static struct error *absence_explain(struct hunt *hunt, const char *function)
 				    "everywhere%s",
 				    hunt->module ?: "the kernel", function,
 				    hunt->module ? "" : ", or in a module that is not loaded"),
-			  "%sa function of a program needs the program's name too", offer ?: "");
+			  "%sfor a function of a program, give %s", offer ?: "",
+			  hunt->is_for_calls ? "PROGRAM:FUNCTION" : "-x PROGRAM");
 }
 
 static struct error *obstacle_explain(struct hunt *hunt, const struct kernel_symbol *symbol)
@@ -305,8 +307,8 @@ struct error *kernel_resolve(const struct probe_spec *spec, const struct probe_s
 			     probe_sites *sites)
 {
 	static const struct probe_request parameters = { PROBE_REQUEST_PARAMS, (char *)"$params" };
-	AUTO(hunt) struct hunt hunt = { 0 };
 	bool wants_calls = search->wants_calls;
+	AUTO(hunt) struct hunt hunt = { .is_for_calls = wants_calls };
 
 	TRY(hunt_run(&hunt, spec, search->module));
 	if (spec->is_return && hunt.offset)

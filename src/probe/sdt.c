@@ -1,5 +1,6 @@
 #include "probe/sdt.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -187,8 +188,18 @@ static void operands_add(const struct marked_file *file, const struct marker *ma
 		return;
 
 	struct probe_argument *absent = probe_argument_add(site, request->text, request->field);
-	absent->fault = error_new("a marker has only its operands, from arg1, and this one has %u", count);
+	absent->fault =
+		error_new("a marker has only its operands, from arg1, and this one has %u", count);
 	absent->fault->cause = ENOENT;
+}
+
+/* A note may hold any text, and a blank in a name would change what tracefs is told. */
+static char *name_tame(char *name)
+{
+	for (char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at))
+			*at = '_';
+	return name;
 }
 
 static struct error *site_add(const struct marked_file *file, const struct marker *marker,
@@ -196,8 +207,8 @@ static struct error *site_add(const struct marked_file *file, const struct marke
 {
 	struct probe_site *site = probe_site_add(sites);
 
-	site->group = string_format("sdt_%s", marker->provider);
-	site->name = string_format("%s", marker->name);
+	site->group = name_tame(string_format("sdt_%s", marker->provider));
+	site->name = name_tame(string_format("%s", marker->name));
 	site->function = string_format("%%%s:%s", marker->provider, marker->name);
 	site->path = string_format("%s", file->path);
 	if (!object_offset(file->object, marker->address, &site->offset) ||

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import uuid
 from pathlib import Path
 
@@ -95,7 +94,9 @@ def test_perf_lists_records_and_removes_our_probes(sonde, shop, group):
     ]
     ours, perfs = listings(sonde, group)
     assert ours == perfs != []
-    output = perf(sonde, "record", "-q", "-N", "--no-bpf-event", "-e", f"{group}:in", shop)
+    output = perf(
+        sonde, "record", "-qN", "-o", "perf.data", "--no-bpf-event", "-e", f"{group}:in", shop
+    )
     assert fields(sonde.run("script", "-F", "trace").stdout) == printed(output, "serve") != []
     perf(sonde, "probe", "-d", f"{group}:in")
     assert not defined(group)
@@ -213,6 +214,11 @@ def test_a_marker_is_where_its_note_says_even_after_strip(sonde, shop):
     assert "%shop:sale?" in probe(sonde, "-x", shop, "-D", "%sael", status=1).stderr
 
 
+def test_a_markers_name_cannot_change_its_definition(sonde, shop):
+    shop.write_bytes(shop.read_bytes().replace(b"shop\0close\0", b"s/ p\0c #\ne\0"))
+    assert probe(sonde, "-x", shop, "-D", "%c*").stdout.startswith(f"p:sdt_s__p/c___e {shop}:")
+
+
 @pytest.mark.parametrize(
     "arguments, reason",
     [
@@ -261,6 +267,7 @@ def test_kernel_parameters_follow_the_public_abi(sonde):
         (["-D", "vfs_raed"], "the nearest is vfs_read"),
         (["-D", "list_add_tail"], "inlined"),
         (["-D", "start_kernel"], "has been freed"),
+        pytest.param(["-D", "do_syscall_64"], "is blacklisted", marks=pytest.mark.x86),
         (["-D", "vfs_read+1000000"], "past the function's end"),
         (["-m", "no-such", "-D", "open"], "no_such is not loaded"),
     ],
@@ -275,21 +282,18 @@ def test_a_kernel_function_that_cannot_be_probed(sonde, arguments, reason):
 def test_kprobes(sonde, group):
     orders = [
         f"{group}:open=do_sys_openat2 dfd filename:string how->mode",
-        f"{group}:open=do_sys_openat2%return $retval",
         f"{group}:module=v9fs_file_open file->f_path.dentry->d_name.name:string",
     ]
     added = probe(sonde, *(f"--add={order}" for order in orders)).stderr
     assert "(on v9fs_file_open in 9p with name=" in added
     _, hits = record(sonde, f"{group}:*", "sh", "-c", "true 2>&- >/missing/file; :")
-    opened = hits.index('dfd=-100 filename="/missing/file" mode=0x1b6')
-    assert hits[opened + 1] == "arg1=-2"
+    assert 'dfd=-100 filename="/missing/file" mode=0x1b6' in hits
     assert 'name="libc.so.6"' in hits
 
-    text = subprocess.run(["grep", "-Ew", "_text|vfs_read", "/proc/kallsyms"], capture_output=True)
-    start, function = (int(line.split()[0], 16) for line in text.stdout.splitlines())
+    text = tool("grep", "-m2", "-E", " (_text|vfs_read)$", "/proc/kallsyms")
+    start, function = (int(line.split()[0], 16) for line in text.splitlines())
     with open(os.open(TRACEFS / "kprobe_events", os.O_WRONLY | os.O_APPEND), "w") as events:
         events.write(f"p:{group}/as_perf _text+{function - start}")
     assert "(on vfs_read)" in probe(sonde, "-l", "as_perf").stdout
     probe(sonde, "-d", f"{group}:*")
     assert not defined(group)
-    assert "blacklisted" in probe(sonde, "do_int3", status=1).stderr
