@@ -2,36 +2,42 @@
 
 #include "base/escape.h"
 
-void schedule_open(struct schedule *schedule, const struct perf_events *events,
+void schedule_open(struct schedule *schedule, const struct perf_events *events, uint32_t cpu_count,
 		   struct tracepoints *tracepoints)
 {
-	*schedule = (struct schedule){ .accounted_cpu = NO_ID };
+	*schedule = (struct schedule){ .first_switch = UINT64_MAX };
 	*VECTOR_ADD(&schedule->stacks) = (struct sched_stack){ 0 };
-	VECTOR_EACH(event, events) {
-		struct sched_format format = sched_format_of(tracepoints, *event);
+	*VECTOR_ADD(&schedule->aliases) = (struct sched_alias){ 0 };
+	VECTOR_EACH(each, events) {
+		const struct perf_event *event = *each;
+		struct sched_format format = sched_format_of(tracepoints, event);
+
 		/* The same tracepoint twice would make every switch seem to be out of turn. */
-		if (format.point && !schedule->has[format.point])
-			*VECTOR_ADD(&schedule->sources) = (struct sched_source){ *event, format };
+		if (!format.point || schedule->has[format.point])
+			continue;
+		*VECTOR_ADD(&schedule->sources) = (struct sched_source){ event, format };
 		schedule->has[format.point] = true;
+		/* An event has an id for each CPU that it was opened on. */
+		schedule->lacks_cpus |= event->ids.count && event->ids.count < cpu_count;
 	}
+	if (schedule->lacks_cpus)
+		*VECTOR_ADD(&schedule->gaps) = (struct sched_gap){ 0, UINT64_MAX };
 }
 
 void schedule_cleanup(struct schedule *schedule)
 {
-	VECTOR_EACH(task, &schedule->tasks) {
-		for (struct sched_alias *alias = (*task)->alias, *next; alias; alias = next) {
-			next = alias->earlier;
-			free(alias);
-		}
-		free(*task);
-	}
-	free(schedule->events.items);
-	free(schedule->tasks.items);
+	VECTOR_EACH(id, &schedule->ids)
+		free(*id);
+	VECTOR_EACH(cpu, &schedule->cpus)
+		free(cpu->events.items);
 	free(schedule->stacks.items);
 	free(schedule->cpus.items);
+	free(schedule->elsewhere.items);
+	free(schedule->ids.items);
+	free(schedule->aliases.items);
 	free(schedule->sources.items);
 	free(schedule->gaps.items);
-	map_cleanup(&schedule->tasks_by_tid);
+	map_cleanup(&schedule->ids_by_tid);
 	strings_cleanup(&schedule->names);
 	trie_cleanup(&schedule->stack_identities);
 }
@@ -50,123 +56,147 @@ bool schedule_reads(const struct schedule *schedule, const struct perf_event *ev
 	return format_of(schedule, event);
 }
 
+static uint32_t alias_new(struct schedule *schedule, struct sched_id *id, const char *name)
+{
+	*VECTOR_ADD(&schedule->aliases) = (struct sched_alias){ id, name, name ? strlen(name) : 0 };
+	return id->alias = schedule->aliases.count - 1;
+}
+
 /* `name` ends at a NUL, if it has one. */
-static const struct sched_alias *task_name(struct schedule *schedule, struct sched_task *task,
-					   struct bytes name)
+static uint32_t alias_of(struct schedule *schedule, struct sched_id *id, struct bytes name)
 {
+	const struct sched_alias *last = &schedule->aliases.items[id->alias];
 	const char *text = name.size ? (const char *)name.data : "";
-	size_t length = strnlen(text, name.size);
-	struct sched_alias *last = task->alias;
 
-	if (last && !strncmp(last->name, text, length) && !last->name[length])
-		return last;
-	task->alias = NEW(struct sched_alias);
-	*task->alias =
-		(struct sched_alias){ task, strings_intern(&schedule->names, text, length), last };
-	return task->alias;
+	if (last->name && last->length < name.size && !memcmp(last->name, text, last->length + 1))
+		return id->alias;
+	return alias_new(schedule, id,
+			 strings_intern(&schedule->names, text, strnlen(text, name.size)));
 }
 
-static struct sched_task *task_new(struct schedule *schedule, uint32_t tid)
+static struct sched_id *id_new(struct schedule *schedule, uint32_t tid)
 {
-	struct sched_task *task = NEW(struct sched_task);
-	AUTO_FREE char *name = tid ? string_format(":%u", tid) : string_format("swapper");
+	struct sched_id *id = NEW(struct sched_id);
 
-	*task = (struct sched_task){ tid, tid ? NO_ID : 0, NO_ID, schedule->tasks.count };
-	*VECTOR_ADD(&schedule->tasks) = task;
-	task_name(schedule, task, bytes_of(name));
+	*id = (struct sched_id){ tid, NO_ID, schedule->ids.count };
+	*VECTOR_ADD(&schedule->ids) = id;
+	alias_new(schedule, id, NULL);
 	if (tid)
-		map_put(&schedule->tasks_by_tid, tid, task);
-	return task;
+		map_put(&schedule->ids_by_tid, tid, id);
+	return id;
 }
 
-static struct sched_task *task_of(struct schedule *schedule, uint32_t tid)
+static struct sched_id *id_of(struct schedule *schedule, uint32_t tid)
 {
-	return map_get(&schedule->tasks_by_tid, tid) ?: task_new(schedule, tid);
+	return map_get(&schedule->ids_by_tid, tid) ?: id_new(schedule, tid);
 }
 
-static struct sched_task *task_born(struct schedule *schedule, uint32_t tid)
-{
-	struct sched_task *task = task_of(schedule, tid);
-
-	return task->has_run || task->has_ended ? task_new(schedule, tid) : task;
-}
-
-static struct sched_task *task_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
+static struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
 {
 	if (cpu->current && cpu->current->tid == tid)
 		return cpu->current;
 	if (!tid && !cpu->idle)
-		cpu->idle = task_new(schedule, 0);
-	return tid ? task_of(schedule, tid) : cpu->idle;
+		cpu->idle = id_new(schedule, 0);
+	return tid ? id_of(schedule, tid) : cpu->idle;
 }
 
-static void run_abandon(struct schedule *schedule, struct sched_cpu *cpu)
+/* It is of the time at which the CPU was last seen, and of whoever was on it. */
+static struct sched_event *event_add(struct sched_cpu *cpu, uint32_t number, enum sched_kind kind)
 {
-	if (cpu->current)
-		*VECTOR_ADD(&schedule->events) = (struct sched_event){
-			cpu->last_seen,		{ cpu->since },
-			cpu->current->alias,	.cpu = cpu - schedule->cpus.items,
-			.kind = SCHED_VANISHED, .is_whole = cpu->is_whole,
-		};
+	struct sched_event *event = VECTOR_ADD(&cpu->events);
+
+	*event = (struct sched_event){ cpu->last_seen, .current = cpu->current->alias,
+				       .cpu = number, .kind = kind };
+	return event;
+}
+
+static void run_begin(struct sched_cpu *cpu, struct sched_id *id, uint64_t time, bool is_whole)
+{
+	cpu->current = id;
+	cpu->since = time;
+	cpu->charged = 0;
+	cpu->is_whole = is_whole;
+}
+
+static struct sched_event *run_end(struct sched_cpu *cpu, uint32_t number, enum sched_kind kind)
+{
+	struct sched_event *event = event_add(cpu, number, kind);
+
+	event->since = cpu->since;
+	event->charged = cpu->charged;
+	event->is_whole = cpu->is_whole;
 	cpu->current = NULL;
+	return event;
 }
 
 /* Nothing is known of the CPU from its last event until `time`. */
-static void cpu_lose(struct schedule *schedule, struct sched_cpu *cpu, uint64_t time)
+static void cpu_lose(struct schedule *schedule, uint32_t number, uint64_t time)
 {
+	struct sched_cpu *cpu = &schedule->cpus.items[number];
+
 	if (cpu->last_seen)
 		*VECTOR_ADD(&schedule->gaps) = (struct sched_gap){ cpu->last_seen, time };
-	run_abandon(schedule, cpu);
+	if (cpu->current)
+		run_end(cpu, number, SCHED_VANISHED);
 }
 
 /* Every event says who was on its CPU, which must be whoever the last switch brought there. */
-static void cpu_observe(struct schedule *schedule, struct sched_cpu *cpu, struct sched_task *task,
-			uint64_t time)
+static void cpu_observe(struct schedule *schedule, struct sched_cpu *cpu,
+			const struct perf_record *sample, uint32_t tid)
 {
-	if (cpu->current != task || time < cpu->last_seen) {
-		schedule->breaks += cpu->current != NULL;
-		cpu_lose(schedule, cpu, time);
-		*cpu = (struct sched_cpu){ cpu->idle, task, time };
+	struct sched_id *id = id_on(schedule, cpu, tid);
+
+	if (cpu->current != id || sample->time < cpu->last_seen) {
+		cpu->breaks += cpu->current && cpu->has_switched;
+		cpu_lose(schedule, sample->cpu, sample->time);
+		run_begin(cpu, id, sample->time, false);
 	}
-	cpu->last_seen = time;
-	task->has_run = true;
+	cpu->last_seen = sample->time;
+
+	/* Payloads have the ids of the first pid namespace, and all else has the recorder's. */
+	if (sample->tid != tid)
+		schedule->has_foreign_ids |= sample->tid != NO_ID;
+	else if (id->pid == NO_ID)
+		id->pid = sample->pid;
 }
 
-static void loss_add(struct schedule *schedule, uint32_t cpu, uint64_t time, uint64_t count)
+static void switch_add(struct schedule *schedule, struct sched_cpu *cpu, uint32_t number,
+		       const struct sched_format *format, const struct sched_payload *payload)
 {
-	for (size_t i = 0; i < schedule->cpus.count; i++)
-		if (cpu == i || cpu == NO_ID)
-			cpu_lose(schedule, &schedule->cpus.items[i], time);
-	*VECTOR_ADD(&schedule->events) =
-		(struct sched_event){ time, { count }, .cpu = cpu, .kind = SCHED_LOST };
-	schedule->lost += count;
+	struct sched_id *next = id_on(schedule, cpu, payload->tid);
+
+	alias_of(schedule, cpu->current, payload->current_name);
+
+	struct sched_event *event = run_end(cpu, number, SCHED_SWITCHED);
+	event->other = alias_of(schedule, next, payload->name);
+	event->state = sched_state_letter(format, payload->state);
+	run_begin(cpu, next, event->time, true);
+
+	/* Before the first switch and after the last, the events are being turned on or off. */
+	schedule->breaks += cpu->breaks;
+	cpu->breaks = 0;
+	cpu->has_switched = true;
+	schedule->first_switch = MIN(schedule->first_switch, event->time);
+	schedule->last_switch = MAX(schedule->last_switch, event->time);
 }
 
-/* Payloads have the ids of the first pid namespace, and all else has the recorder's. */
-static void ids_check(struct schedule *schedule, const struct perf_record *sample,
-		      const struct sched_payload *payload)
+/* Something that the task on a CPU does to another. */
+static void deed_add(struct schedule *schedule, struct sched_cpu *cpu, uint32_t number,
+		     enum sched_point point, const struct sched_payload *payload)
 {
-	if (sample->tid == payload->current || sample->tid == NO_ID || schedule->has_foreign_ids)
-		return;
-	schedule->has_foreign_ids = true;
-	map_cleanup(&schedule->tasks_by_tid);
-	schedule->tasks_by_tid = (struct map){ 0 };
-	VECTOR_EACH(task, &schedule->tasks)
-		if ((*task)->has_run && (*task)->tid)
-			map_put(&schedule->tasks_by_tid, (*task)->tid, *task);
-}
+	enum sched_kind kind = point == SCHED_RUNTIME	? SCHED_CHARGED
+			       : point == SCHED_MIGRATE ? SCHED_MOVED
+							: SCHED_WOKE;
+	struct sched_event *event = event_add(cpu, number, kind);
 
-static void switch_add(struct schedule *schedule, struct sched_cpu *cpu, struct sched_event event)
-{
-	event.kind = SCHED_SWITCHED;
-	event.since = cpu->since;
-	event.is_whole = cpu->is_whole;
-	*VECTOR_ADD(&schedule->events) = event;
-
-	cpu->current->has_ended |= event.state == 'X' || event.state == 'Z';
-	*cpu = (struct sched_cpu){ cpu->idle, event.other->task, event.time, event.time, true };
-	schedule->first_switch = schedule->first_switch ?: event.time;
-	schedule->last_switch = MAX(schedule->last_switch, event.time);
+	event->other = alias_of(schedule, id_on(schedule, cpu, payload->tid), payload->name);
+	event->is_birth = point == SCHED_WAKEUP_NEW;
+	if (kind == SCHED_CHARGED) {
+		event->charged = payload->runtime;
+	} else {
+		event->from = payload->cpu;
+		event->to = payload->new_cpu;
+	}
 }
 
 static bool sample_add(struct schedule *schedule, const struct sched_format *format,
@@ -180,75 +210,63 @@ static bool sample_add(struct schedule *schedule, const struct sched_format *for
 	}
 	while (schedule->cpus.count <= sample->cpu)
 		*VECTOR_ADD(&schedule->cpus) = (struct sched_cpu){ 0 };
-
-	struct sched_cpu *cpu = &schedule->cpus.items[sample->cpu];
 	if (!sched_payload_read(format, sample->sample.raw, &payload)) {
 		schedule->damaged++;
-		cpu_lose(schedule, cpu, sample->time);
+		cpu_lose(schedule, sample->cpu, sample->time);
 		return false;
 	}
-	ids_check(schedule, sample, &payload);
 
-	struct sched_task *current = task_on(schedule, cpu, payload.current);
-	cpu_observe(schedule, cpu, current, sample->time);
-	if (sample->tid == current->tid && !schedule->has_foreign_ids)
-		current->pid = sample->pid;
-
-	bool is_birth = format->point == SCHED_WAKEUP_NEW && payload.tid;
-	struct sched_task *other =
-		is_birth ? task_born(schedule, payload.tid) : task_on(schedule, cpu, payload.tid);
-	struct sched_event event = { sample->time,
-				     .other = task_name(schedule, other, payload.name),
-				     .cpu = sample->cpu, .is_birth = is_birth };
-	event.current = current->alias;
-
-	switch (format->point) {
-	case SCHED_SWITCH:
-		event.current = task_name(schedule, current, payload.current_name);
-		event.state = sched_state_letter(format, payload.state);
-		switch_add(schedule, cpu, event);
-		return current->tid;
-	case SCHED_RUNTIME:
-		if (schedule->accounted_cpu == NO_ID || schedule->accounted_cpu == sample->cpu)
-			other->accounted += payload.runtime;
-		return false;
-	default:
-		/* Each wakeup has both, and sched_waking is the one that the waker makes. */
-		if (format->point == SCHED_WAKEUP && schedule->has[SCHED_WAKING])
-			return false;
-		event.kind = format->point == SCHED_MIGRATE ? SCHED_MOVED : SCHED_WOKE;
-		event.from = payload.cpu;
-		event.to = payload.new_cpu;
-		*VECTOR_ADD(&schedule->events) = event;
-		return false;
-	}
+	struct sched_cpu *cpu = &schedule->cpus.items[sample->cpu];
+	/* A wakeup has both events, and sched_waking is the one that the waker makes. */
+	bool is_echo = format->point == SCHED_WAKEUP && schedule->has[SCHED_WAKING];
+	cpu_observe(schedule, cpu, sample, payload.current);
+	if (format->point == SCHED_SWITCH)
+		switch_add(schedule, cpu, sample->cpu, format, &payload);
+	else if (format->point == SCHED_RUNTIME && payload.tid == payload.current)
+		cpu->charged += payload.runtime;
+	else if (!is_echo)
+		deed_add(schedule, cpu, sample->cpu, format->point, &payload);
+	return format->point == SCHED_SWITCH && payload.current;
 }
 
-static void life_follow(struct schedule *schedule, const struct perf_record *record)
+static void life_add(struct schedule *schedule, const struct perf_record *record,
+		     enum sched_kind kind)
 {
-	uint32_t type = record->header->type;
-
-	if (schedule->has_foreign_ids || !record->tid || record->tid == NO_ID)
+	if (!record->tid || record->tid == NO_ID)
 		return;
 
-	struct sched_task *task =
-		(type == PERF_RECORD_FORK ? task_born : task_of)(schedule, record->tid);
-	task->pid = record->pid;
-	if (type == PERF_RECORD_COMM)
-		task_name(schedule, task, bytes_of(record->comm));
-	else if (type == PERF_RECORD_FORK)
-		task->parent = record->parent.pid;
-	else
-		task->has_ended = true;
+	struct sched_id *id = id_of(schedule, record->tid);
+	*VECTOR_ADD(&schedule->elsewhere) = (struct sched_event){
+		record->time,
+		.pid = record->pid,
+		.parent = kind == SCHED_FORKED ? record->parent.pid : NO_ID,
+		.other = kind == SCHED_NAMED ? alias_of(schedule, id, bytes_of(record->comm))
+					     : id->alias,
+		.cpu = NO_ID,
+		.kind = kind,
+	};
+}
+
+/* `cpu` may be NO_ID. */
+static void loss_add(struct schedule *schedule, uint32_t cpu, uint64_t time, uint64_t count)
+{
+	bool is_known = cpu < schedule->cpus.count;
+
+	for (uint32_t i = 0; i < schedule->cpus.count; i++)
+		if (cpu == i || cpu == NO_ID)
+			cpu_lose(schedule, i, time);
+	*VECTOR_ADD(is_known ? &schedule->cpus.items[cpu].events : &schedule->elsewhere) =
+		(struct sched_event){ time, { count }, .cpu = cpu, .kind = SCHED_LOST };
+	schedule->lost += count;
 }
 
 /* The kernel's losses name an event. One that a recorder adds as it ends is of no one CPU. */
-static uint32_t loss_cpu(const struct perf_record *record)
+static bool loss_has_place(const struct perf_record *record)
 {
 	uint64_t id;
 
 	memcpy(&id, record->header + 1, sizeof id);
-	return id ? record->cpu : NO_ID;
+	return id && record->time && record->cpu < SCHED_CPUS_MOST;
 }
 
 bool schedule_add(struct schedule *schedule, const struct perf_record *record)
@@ -260,15 +278,18 @@ bool schedule_add(struct schedule *schedule, const struct perf_record *record)
 		schedule->end = MAX(schedule->end, record->time);
 		format = format_of(schedule, record->event);
 		return format && sample_add(schedule, format, record);
-	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
+		life_add(schedule, record, SCHED_FORKED);
+		break;
+	case PERF_RECORD_COMM:
+		life_add(schedule, record, SCHED_NAMED);
+		break;
 	case PERF_RECORD_EXIT:
-		life_follow(schedule, record);
+		life_add(schedule, record, SCHED_EXITED);
 		break;
 	case PERF_RECORD_LOST:
-		if (record->lost && loss_cpu(record) != NO_ID)
-			loss_add(schedule, record->cpu, MAX(record->time, schedule->end),
-				 record->lost);
+		if (record->lost && loss_has_place(record))
+			loss_add(schedule, record->cpu, record->time, record->lost);
 		else
 			schedule->unplaced += record->lost;
 		break;
@@ -281,8 +302,9 @@ bool schedule_add(struct schedule *schedule, const struct perf_record *record)
 	return false;
 }
 
-void schedule_add_stack(struct schedule *schedule, struct stack stack)
+void schedule_add_stack(struct schedule *schedule, uint32_t cpu, struct stack stack)
 {
+	sched_events *events = &schedule->cpus.items[cpu].events;
 	uint32_t at = 0;
 
 	for (size_t i = stack.count; i--;) {
@@ -291,7 +313,13 @@ void schedule_add_stack(struct schedule *schedule, struct stack stack)
 		if (at == schedule->stacks.count)
 			*VECTOR_ADD(&schedule->stacks) = longer;
 	}
-	schedule->events.items[schedule->events.count - 1].stack = at;
+	events->items[events->count - 1].stack = at;
+}
+
+void schedule_cut(struct schedule *schedule)
+{
+	for (uint32_t i = 0; i < schedule->cpus.count; i++)
+		cpu_lose(schedule, i, UINT64_MAX);
 }
 
 static int gap_compare(const void *left, const void *right)
@@ -301,15 +329,26 @@ static int gap_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
+/* Threads that were there before the recording have no time, and are forked before they are named.
+ */
+static int life_compare(const void *left, const void *right)
+{
+	const struct sched_event *a = left, *b = right;
+
+	return COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->other, b->other);
+}
+
 void schedule_finish(struct schedule *schedule)
 {
 	/* A ring that was full at the end never told of its loss, but the recorder's total does. */
-	uint64_t untold =
-		MAX(schedule->lost + schedule->unplaced, schedule->lost_samples) - schedule->lost;
+	uint64_t all = MAX(schedule->lost + schedule->unplaced, schedule->lost_samples);
 
-	if (untold)
-		loss_add(schedule, NO_ID, schedule->end, untold);
+	if (all > schedule->lost)
+		loss_add(schedule, NO_ID, schedule->end, all - schedule->lost);
 	VECTOR_EACH(cpu, &schedule->cpus)
-		run_abandon(schedule, cpu);
+		if (cpu->current)
+			run_end(cpu, cpu - schedule->cpus.items, SCHED_VANISHED);
+	schedule->first_switch = MIN(schedule->first_switch, schedule->last_switch);
 	VECTOR_SORT(&schedule->gaps, gap_compare);
+	VECTOR_SORT(&schedule->elsewhere, life_compare);
 }

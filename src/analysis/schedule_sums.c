@@ -15,21 +15,32 @@ static void row_merge(struct latency_row *row, const struct latency_row *more)
 	row->total += more->total;
 }
 
-static void steps_sum(const struct schedule *schedule, uint32_t cpu, struct latency_row *by_task)
+static struct latency_row *row_of(latency_rows *by_task, const struct sched_task *task)
 {
-	AUTO(sched_walk) struct sched_walk walk = { schedule };
+	while (by_task->count <= task->number)
+		*VECTOR_ADD(by_task) = (struct latency_row){ .tasks = 1 };
+	by_task->items[task->number].task = task;
+	return &by_task->items[task->number];
+}
 
-	for (struct sched_step step; sched_walk_next(&walk, &step);) {
+static void steps_sum(struct sched_walk *walk, uint32_t cpu, latency_rows *by_task)
+{
+	for (struct sched_step step; sched_walk_next(walk, &step);) {
 		const struct sched_event *event = step.event;
 		if (cpu != NO_ID && event->cpu != cpu)
 			continue;
-		if (event->kind == SCHED_SWITCHED || event->kind == SCHED_VANISHED)
-			by_task[event->current->task->number].runtime += event->time - event->since;
+		if (event->kind == SCHED_CHARGED)
+			row_of(by_task, step.other)->charged += event->charged;
+		if (sched_ends_run(event)) {
+			struct latency_row *row = row_of(by_task, step.current);
+			row->runtime += event->time - event->since;
+			row->charged += event->charged;
+		}
 		if (event->kind != SCHED_SWITCHED)
 			continue;
 
-		struct latency_row *row = &by_task[event->other->task->number];
-		uint64_t delay = step.other.delay;
+		struct latency_row *row = row_of(by_task, step.other);
+		uint64_t delay = step.other->arrival.delay;
 		row->switches++;
 		if (delay != UNKNOWN_TIME)
 			row_merge(row, &(struct latency_row){ .delays = 1,
@@ -64,26 +75,23 @@ static int row_compare(const void *left, const void *right, void *keys)
 	return order ?: COMPARE(a->task->number, b->task->number);
 }
 
-latency_rows latency_rows_make(const struct schedule *schedule, const struct latency_wish *wish)
+latency_rows latency_rows_make(struct sched_walk *walk, const struct latency_wish *wish)
 {
-	AUTO_FREE struct latency_row *by_task =
-		memory_new(schedule->tasks.count + 1, sizeof *by_task);
+	AUTO(latency_rows) latency_rows by_task = { 0 };
 	AUTO(map) struct map numbers = { 0 };
 	latency_rows rows = { 0 };
 
-	steps_sum(schedule, wish->cpu, by_task);
-	VECTOR_EACH(each, &schedule->tasks) {
-		const struct sched_task *task = *each;
-		struct latency_row *own = &by_task[task->number];
+	steps_sum(walk, wish->cpu, &by_task);
+	VECTOR_EACH(own, &by_task) {
+		const struct sched_task *task = own->task;
 
 		/* Older kernels account for the fair class alone. */
-		own->runtime = task->accounted ?: own->runtime;
-		own->tasks = 1;
-		if (!task->tid || (!own->runtime && !own->switches))
+		own->runtime = own->charged ?: own->runtime;
+		if (!task || !task->tid)
 			continue;
 
-		size_t number = map_number(&numbers, wish->by_task ? (uintptr_t)task
-								   : (uintptr_t)task->alias->name);
+		size_t number = map_number(&numbers,
+					   wish->by_task ? (uintptr_t)task : (uintptr_t)task->name);
 		if (number > rows.count)
 			*VECTOR_ADD(&rows) = (struct latency_row){ task };
 		row_merge(&rows.items[number - 1], own);
@@ -99,22 +107,17 @@ void latency_rows_cleanup(latency_rows *rows)
 	free(rows->items);
 }
 
-struct run_sums run_sums_make(const struct schedule *schedule)
-{
-	size_t count = schedule->tasks.count;
-
-	return (struct run_sums){ memory_new(count + 1, sizeof(struct run_sum)), count };
-}
-
 void run_sums_cleanup(struct run_sums *sums)
 {
-	free(sums->by_task);
+	free(sums->all.items);
 }
 
 struct run_sum *run_sum_of(struct run_sums *sums, const struct sched_task *task)
 {
-	sums->by_task[task->number].task = task;
-	return &sums->by_task[task->number];
+	while (sums->all.count <= task->number)
+		*VECTOR_ADD(&sums->all) = (struct run_sum){ 0 };
+	sums->all.items[task->number].task = task;
+	return &sums->all.items[task->number];
 }
 
 void run_sum_add(struct run_sum *sum, uint64_t time)
@@ -146,6 +149,8 @@ static int sum_compare(const void *left, const void *right)
 	const struct sched_task *a = ((const struct run_sum *)left)->task,
 				*b = ((const struct run_sum *)right)->task;
 
+	if (!a->tid && !b->tid)
+		return COMPARE(a->cpu, b->cpu);
 	return COMPARE(a->tid, b->tid) ?: COMPARE(a->number, b->number);
 }
 
@@ -153,17 +158,9 @@ void run_sums_sort(struct run_sums *sums)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < sums->count; i++)
-		if (sums->by_task[i].switches)
-			sums->by_task[kept++] = sums->by_task[i];
-	sums->count = kept;
-	qsort(sums->by_task, kept, sizeof *sums->by_task, sum_compare);
-}
-
-const struct run_sum *run_sums_idle(const struct run_sums *sums, const struct sched_cpu *cpu)
-{
-	const struct run_sum key = { cpu->idle };
-
-	return cpu->idle ? bsearch(&key, sums->by_task, sums->count, sizeof key, sum_compare)
-			 : NULL;
+	VECTOR_EACH(sum, &sums->all)
+		if (sum->switches)
+			sums->all.items[kept++] = *sum;
+	sums->all.count = kept;
+	VECTOR_SORT(&sums->all, sum_compare);
 }

@@ -1,12 +1,12 @@
-/* A schedule's runs and delays, summed by task. They borrow from the schedule. */
+/* A schedule's runs and delays, summed by task. They borrow from its walk. */
 #pragma once
 
-#include "analysis/schedule.h"
+#include "analysis/schedule_walk.h"
 
 struct latency_row {
 	const struct sched_task *task; /* the first, if there are several of its name */
 	uint64_t tasks;
-	uint64_t runtime;
+	uint64_t runtime, charged; /* the first is the second, if the kernel gave an account */
 	uint64_t switches, delays; /* arrivals on a CPU, and those whose delay is known */
 	uint64_t total, most, most_start;
 };
@@ -28,8 +28,8 @@ struct latency_wish {
 	id_list keys; /* ties are settled by the others, in their order */
 };
 
-/* The greatest first, and without the idle tasks. */
-latency_rows latency_rows_make(const struct schedule *schedule, const struct latency_wish *wish);
+/* Takes the walk to its end. The greatest first, and without the idle tasks. */
+latency_rows latency_rows_make(struct sched_walk *walk, const struct latency_wish *wish);
 void latency_rows_cleanup(latency_rows *rows);
 
 static inline uint64_t latency_average(const struct latency_row *row)
@@ -45,13 +45,12 @@ struct run_sum {
 	uint64_t migrations;
 };
 
+/* All zeroes is empty. */
 struct run_sums {
-	struct run_sum *by_task;
-	size_t count;
-	uint64_t span; /* of the time that they are of */
+	VECTOR(struct run_sum) all; /* by task, until they are sorted */
+	uint64_t span;		    /* of the time that they are of */
 };
 
-struct run_sums run_sums_make(const struct schedule *schedule);
 void run_sums_cleanup(struct run_sums *sums);
 
 struct run_sum *run_sum_of(struct run_sums *sums, const struct sched_task *task);
@@ -60,7 +59,5 @@ void run_sum_add(struct run_sum *sum, uint64_t time);
 /* The standard error of the mean, in percent of it. */
 double run_sum_error(const struct run_sum *sum);
 
-/* Leaves those that had a switch, in order of tid. Nothing can be added after it. */
+/* Leaves those that had a switch, by tid, and idle tasks by CPU. Nothing can be added after it. */
 void run_sums_sort(struct run_sums *sums);
-/* Of sums that are sorted. NULL if the CPU never left its idle task. */
-const struct run_sum *run_sums_idle(const struct run_sums *sums, const struct sched_cpu *cpu);

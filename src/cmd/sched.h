@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/replay.h"
+#include "stream/perf_stream.h"
 #include "view/sched.h"
 
 extern const struct command sched_record_command, sched_latency_command, sched_timehist_command;
@@ -16,12 +17,21 @@ extern const struct command sched_record_command, sched_latency_command, sched_t
 
 /* All zeroes may be cleaned up. */
 struct sched_reading {
-	struct replay_settings unfiltered; /* a task's state depends on every CPU, at every time */
-	struct replay *replay;
+	const struct facts *facts;
+	struct places *places;
 	struct schedule schedule;
+	struct sched_walk walk; /* once it is filled */
+
+	struct reader *reader;
+	struct perf_stream records;
+	struct tracepoints *tracepoints;
+	struct machine *machine;
+	struct walker *walker;
+	uint64_t cuts[CUT_COUNT], throttles;
 };
 
-/* The settings are borrowed, and their selection is left to the caller. */
+/* The settings are borrowed, and their selection is left to the caller, since the state of a task
+ * depends on every CPU at every time. */
 struct error *sched_reading_open(struct sched_reading *reading,
 				 const struct replay_settings *settings) MUST_CHECK;
 /* Keeps enough of each stack to show that many frames, which may be none. */

@@ -91,10 +91,9 @@ static struct error *latency_run(const struct command *self, char **argv, int *s
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
 	TRY(sched_reading_open(&reading, &settings.replay));
-	reading.schedule.accounted_cpu = settings.wish.cpu;
 	sched_reading_fill(&reading, 0);
 
-	AUTO(latency_rows) latency_rows rows = latency_rows_make(&reading.schedule, &settings.wish);
+	AUTO(latency_rows) latency_rows rows = latency_rows_make(&reading.walk, &settings.wish);
 	output_open_paged(&output);
 	(settings.json ? sched_latency_json : sched_latency_text)(&output.buffer, &reading.schedule,
 								  &rows);

@@ -23,7 +23,8 @@ struct sched_tap *sched_tap_new(struct replay *replay)
 	AUTO(sched_tap) struct sched_tap *tap = NEW(struct sched_tap);
 
 	*tap = (struct sched_tap){ replay, replay->tap, replay->tap_context };
-	schedule_open(&tap->schedule, replay->recorded_events, replay->tracepoints);
+	schedule_open(&tap->schedule, replay->recorded_events, replay->facts->cpus_online,
+		      replay->tracepoints);
 	if (!tap->schedule.has[SCHED_SWITCH])
 		return NULL;
 	replay->tap = record_take;
@@ -45,26 +46,27 @@ bool sched_tap_reads(const struct sched_tap *tap, const struct perf_event *event
 	       !strcmp(event->name, "sched:sched_process_fork");
 }
 
-static bool event_is_selected(const struct replay *replay, const struct sched_event *event)
+static bool step_is_selected(const struct replay *replay, const struct sched_step *step)
 {
-	const struct sched_alias *alias = event->current;
+	const struct sched_event *event = step->event;
+	const struct sched_task *task = step->current;
 	struct record head = { .time = event->time, .cpu = event->cpu };
 
-	if (event->kind == SCHED_LOST)
+	if (!task)
 		return true;
-	head.pid = alias->task->pid;
-	head.tid = alias->task->tid;
-	memcpy(head.comm, alias->name, strnlen(alias->name, COMM_SIZE));
+	head.pid = task->pid;
+	head.tid = task->tid;
+	memcpy(head.comm, task->name, strnlen(task->name, COMM_SIZE));
 	return replay_selects_call(replay, &head);
 }
 
 void sched_tap_finish(struct sched_tap *tap)
 {
-	AUTO(sched_walk) struct sched_walk walk = { &tap->schedule };
-
 	schedule_finish(&tap->schedule);
+
+	AUTO(sched_walk) struct sched_walk walk = sched_walk_of(&tap->schedule);
 	for (struct sched_step step; sched_walk_next(&walk, &step);)
-		if (event_is_selected(tap->replay, step.event))
+		if (step_is_selected(tap->replay, &step))
 			sched_slices_add(&tap->slices, &step);
 	notes_of_schedule(&tap->schedule);
 }

@@ -97,46 +97,47 @@ static uint64_t time_selected(const struct time_ranges *times, uint64_t start, u
 }
 
 /* Sums the step, if it is selected, and returns whether it has a line. */
-static bool step_take(struct history *history, const struct sched_event *event)
+static bool step_take(struct history *history, const struct sched_step *step)
 {
+	const struct sched_event *event = step->event;
 	const struct timehist_settings *settings = history->settings;
 	bool is_in_time = time_ranges_have(&history->times, event->time);
 
 	/* Any CPU's loss explains the question marks of every other. */
 	if (event->kind == SCHED_LOST)
 		return is_in_time;
-	if (event->kind == SCHED_VANISHED || !list_admits(&settings->replay.cpus, event->cpu))
+	if (event->kind == SCHED_VANISHED || event->kind == SCHED_CHARGED ||
+	    !list_admits(&settings->replay.cpus, event->cpu))
 		return false;
 
-	bool has_current = task_is_selected(&settings->replay, event->current->task);
+	bool has_current = task_is_selected(&settings->replay, step->current);
 	if (event->kind == SCHED_SWITCHED) {
 		uint64_t run = time_selected(&history->times, event->since, event->time);
 		if (has_current && (is_in_time || run))
-			run_sum_add(run_sum_of(&history->sums, event->current->task),
+			run_sum_add(run_sum_of(&history->sums, step->current),
 				    event->is_whole ? run : UNKNOWN_TIME);
 		return has_current && is_in_time;
 	}
 
-	bool has_other = task_is_selected(&settings->replay, event->other->task);
+	bool has_other = task_is_selected(&settings->replay, step->other);
 	if (event->kind == SCHED_MOVED && has_other && is_in_time)
-		run_sum_of(&history->sums, event->other->task)->migrations++;
+		run_sum_of(&history->sums, step->other)->migrations++;
 	return (has_current || has_other) && is_in_time &&
 	       (event->kind == SCHED_MOVED ? settings->migrations : settings->style.wakeups);
 }
 
-static struct error *history_write(struct history *history)
+static struct error *history_write(struct history *history, struct sched_walk *walk)
 {
 	const struct timehist_settings *settings = history->settings;
 	const struct sched_style *style = &settings->style;
 	const struct schedule *schedule = style->schedule;
-	AUTO(sched_walk) struct sched_walk walk = { schedule };
 	struct buffer *out = &history->output.buffer;
 	bool has_lines = !settings->only_summary || settings->with_summary;
 
 	if (has_lines && !settings->json)
 		sched_heading_text(out, style);
-	for (struct sched_step step; sched_walk_next(&walk, &step);) {
-		if (step_take(history, step.event) && has_lines)
+	for (struct sched_step step; sched_walk_next(walk, &step);) {
+		if (step_take(history, &step) && has_lines)
 			(settings->json ? sched_step_json : sched_step_text)(out, style, &step);
 		TRY(output_relieve(&history->output));
 	}
@@ -163,19 +164,18 @@ static struct error *timehist_run(const struct command *self, char **argv, int *
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
 	TRY(sched_reading_open(&reading, &settings.replay));
-	TRY(time_ranges_resolve(&settings.replay.time, reading.replay->facts, &history.times));
+	TRY(time_ranges_resolve(&settings.replay.time, reading.facts, &history.times));
 	if (!settings.stacks || (settings.only_summary && !settings.with_summary))
 		style->max_stack = 0;
 	sched_reading_fill(&reading, style->max_stack);
 
 	style->schedule = &reading.schedule;
-	style->places = reading.replay->places;
-	style->cpu_count = MAX(reading.schedule.cpus.count,
-			       MIN(reading.replay->facts->cpus_online, SCHED_CPUS_MOST));
-	history.sums = run_sums_make(&reading.schedule);
+	style->places = reading.places;
+	style->cpu_count =
+		MAX(reading.schedule.cpus.count, MIN(reading.facts->cpus_online, SCHED_CPUS_MOST));
 	output_open_paged(&history.output);
-	TRY(history_write(&history));
-	if (!history.sums.count)
+	TRY(history_write(&history, &reading.walk));
+	if (!history.sums.all.count)
 		report_note(reading.schedule.last_switch ? "none of the switches is selected"
 							 : "there are no switches");
 	return sched_reading_finish(&reading);

@@ -23,7 +23,7 @@ struct sched_frames {
 const char *sched_frames_next(struct sched_frames *frames);
 
 /* NAME[TID], or NAME[TID/PID] for a thread that does not lead its process. */
-void sched_label_add(struct buffer *out, const struct sched_alias *alias);
+void sched_label_add(struct buffer *out, const struct sched_task *task);
 
 /* Pads what `out` has from `start` on, with spaces after it or before it. */
 void sched_align_left(struct buffer *out, size_t start, size_t width);
@@ -38,7 +38,7 @@ void sched_latency_json(struct buffer *out, const struct schedule *schedule,
 			const latency_rows *rows);
 
 void sched_heading_text(struct buffer *out, const struct sched_style *style);
-/* For any step but that of a task which vanished. */
+/* For a switch, a wakeup, a migration or a loss. */
 void sched_step_text(struct buffer *out, const struct sched_style *style,
 		     const struct sched_step *step);
 void sched_step_json(struct buffer *out, const struct sched_style *style,

@@ -32,11 +32,9 @@ const char *sched_frames_next(struct sched_frames *frames)
 	return NULL;
 }
 
-void sched_label_add(struct buffer *out, const struct sched_alias *alias)
+void sched_label_add(struct buffer *out, const struct sched_task *task)
 {
-	const struct sched_task *task = alias->task;
-
-	escape_message(out, bytes_of(alias->name));
+	escape_message(out, bytes_of(task->name));
 	buffer_add_char(out, '[');
 	buffer_add_unsigned(out, task->tid);
 	if (task->pid != task->tid && task->pid != NO_ID) {

@@ -57,8 +57,9 @@ static void cpu_add(struct buffer *out, uint32_t cpu)
 
 /* The columns up to the task's name. `mark` is for the CPUs' column. */
 static void opening_add(struct buffer *out, const struct sched_style *style,
-			const struct sched_event *event, char mark)
+			const struct sched_step *step, char mark)
 {
+	const struct sched_event *event = step->event;
 	size_t margin = event->kind == SCHED_MOVED ? 2 : 1;
 
 	cpu_add(out, event->cpu);
@@ -70,8 +71,8 @@ static void opening_add(struct buffer *out, const struct sched_style *style,
 	buffer_add_char(out, ' ');
 
 	size_t start = out->size;
-	if (event->current->task->tid)
-		sched_label_add(out, event->current);
+	if (step->current->tid)
+		sched_label_add(out, step->current);
 	else
 		buffer_add_string(out, event->kind == SCHED_SWITCHED ? "<idle>" : "swapper");
 	sched_align_left(out, start, NAME_WIDTH);
@@ -91,11 +92,11 @@ static void switch_add(struct buffer *out, const struct sched_style *style,
 		       const struct sched_step *step)
 {
 	const struct sched_event *event = step->event;
-	bool is_idle = !event->current->task->tid;
+	bool is_idle = !step->current->tid;
 
-	opening_add(out, style, event, is_idle ? 'i' : 's');
-	sched_milliseconds_add(out, step->current.wait, 11);
-	sched_milliseconds_add(out, sched_wakeup_delay(&step->current), 11);
+	opening_add(out, style, step, is_idle ? 'i' : 's');
+	sched_milliseconds_add(out, step->arrival.wait, 11);
+	sched_milliseconds_add(out, sched_wakeup_delay(&step->arrival), 11);
 	sched_milliseconds_add(out, sched_run_time(event), 11);
 	buffer_add_char(out, ' ');
 	if (style->state) {
@@ -106,9 +107,9 @@ static void switch_add(struct buffer *out, const struct sched_style *style,
 	if (style->next) {
 		size_t start = out->size;
 		buffer_add_string(out, " next: ");
-		escape_message(out, bytes_of(event->other->name));
+		escape_message(out, bytes_of(step->other->name));
 		buffer_add_char(out, '[');
-		buffer_add_unsigned(out, event->other->task->tid);
+		buffer_add_unsigned(out, step->other->tid);
 		buffer_add_char(out, ']');
 		sched_align_left(out, start, 1 + NAME_WIDTH);
 	} else if (style->wakeups) {
@@ -131,10 +132,10 @@ void sched_step_text(struct buffer *out, const struct sched_style *style,
 			buffer_printf(out, " on cpu %u", event->cpu);
 	} else {
 		bool moved = event->kind == SCHED_MOVED;
-		opening_add(out, style, event, moved ? 'm' : ' ');
+		opening_add(out, style, step, moved ? 'm' : ' ');
 		buffer_add_spaces(out, 1 + TIMES_WIDTH);
 		buffer_add_string(out, moved ? "migrated: " : "awakened: ");
-		sched_label_add(out, event->other);
+		sched_label_add(out, step->other);
 		if (moved)
 			buffer_printf(out, " cpu %u => %u", event->from, event->to);
 	}

@@ -13,19 +13,19 @@ static void id_add(struct buffer *out, const char *key, uint32_t id)
 	time_add(out, key, id == NO_ID ? UNKNOWN_TIME : id);
 }
 
-static void task_add(struct buffer *out, const struct sched_alias *alias)
+static void task_add(struct buffer *out, const struct sched_task *task)
 {
-	json_text(out, "comm", alias->name);
-	id_add(out, "pid", alias->task->pid);
-	id_add(out, "tid", alias->task->tid);
+	json_text(out, "comm", task->name);
+	id_add(out, "pid", task->pid);
+	id_add(out, "tid", task->tid);
 }
 
-static void other_add(struct buffer *out, const char *key, const struct sched_alias *alias)
+static void other_add(struct buffer *out, const char *key, const struct sched_task *task)
 {
 	json_key(out, key);
 
 	size_t start = out->size;
-	task_add(out, alias);
+	task_add(out, task);
 	json_enclose(out, start);
 }
 
@@ -41,7 +41,7 @@ void sched_latency_json(struct buffer *out, const struct schedule *schedule,
 {
 	VECTOR_EACH(row, rows) {
 		json_open(out, "latency");
-		json_text(out, "comm", row->task->alias->name);
+		json_text(out, "comm", row->task->name);
 		id_add(out, "pid", row->tasks > 1 ? NO_ID : row->task->pid);
 		id_add(out, "tid", row->tasks > 1 ? NO_ID : row->task->tid);
 		json_number(out, "tasks", row->tasks);
@@ -63,11 +63,11 @@ static void switch_add(struct buffer *out, const struct sched_style *style,
 	const struct sched_event *event = step->event;
 	struct sched_frames frames = { style, event->stack };
 
-	time_add(out, "wait_ns", step->current.wait);
-	time_add(out, "delay_ns", sched_wakeup_delay(&step->current));
+	time_add(out, "wait_ns", step->arrival.wait);
+	time_add(out, "delay_ns", sched_wakeup_delay(&step->arrival));
 	time_add(out, "run_ns", sched_run_time(event));
 	json_word(out, "state", (char[]){ event->state, '\0' });
-	other_add(out, "next", event->other);
+	other_add(out, "next", step->other);
 	if (!event->stack)
 		return;
 	json_literal(out, "stack", "[");
@@ -93,11 +93,11 @@ void sched_step_json(struct buffer *out, const struct sched_style *style,
 	if (event->kind == SCHED_LOST)
 		json_number(out, "count", event->lost);
 	else
-		task_add(out, event->current);
+		task_add(out, step->current);
 	if (event->kind == SCHED_SWITCHED)
 		switch_add(out, style, step);
 	if (event->kind == SCHED_WOKE || event->kind == SCHED_MOVED)
-		other_add(out, "target", event->other);
+		other_add(out, "target", step->other);
 	if (event->kind == SCHED_MOVED) {
 		json_number(out, "from_cpu", event->from);
 		json_number(out, "to_cpu", event->to);
@@ -120,22 +120,21 @@ void sched_summary_json(struct buffer *out, const struct sched_style *style,
 {
 	const struct schedule *schedule = style->schedule;
 
-	for (const struct run_sum *sum = sums->by_task; sum < sums->by_task + sums->count; sum++) {
+	VECTOR_EACH(sum, &sums->all) {
 		if (!sum->task->tid)
 			continue;
 		json_open(out, "task");
-		task_add(out, sum->task->alias);
+		task_add(out, sum->task);
 		id_add(out, "parent", sum->task->parent);
 		json_literal(out, "ended", sum->task->has_ended ? "true" : "false");
 		json_number(out, "migrations", sum->migrations);
 		runs_add(out, sum);
 	}
-	VECTOR_EACH(cpu, &schedule->cpus) {
-		const struct run_sum *sum = run_sums_idle(sums, cpu);
-		if (!sum)
+	VECTOR_EACH(sum, &sums->all) {
+		if (sum->task->tid)
 			continue;
 		json_open(out, "idle");
-		json_number(out, "cpu", cpu - schedule->cpus.items);
+		json_number(out, "cpu", sum->task->cpu);
 		runs_add(out, sum);
 	}
 	totals_open(out, schedule);

@@ -50,13 +50,12 @@ static void flow_end_add(struct sched_slices *slices, const char *phase, uint32_
 }
 
 /* A flow must start in a slice, and an idle CPU has none. So each wakeup has one of no length. */
-static void wakeup_add(struct sched_slices *slices, const struct sched_event *waker,
-		       const struct sched_event *run)
+static void wakeup_add(struct sched_slices *slices, const struct sched_step *step)
 {
+	const struct sched_event *waker = step->arrival.waker, *run = step->event;
+
 	slices->flows++;
-	slice_open(slices, waker->cpu, waker->time, waker->time, "wakeup", "wakeup",
-		   waker->other->task);
-	json_number(&slices->text, "waker_tid", waker->current->task->tid);
+	slice_open(slices, waker->cpu, waker->time, waker->time, "wakeup", "wakeup", step->current);
 	buffer_add_string(&slices->text, "}}");
 	flow_end_add(slices, "s", waker->cpu, waker->time);
 	flow_end_add(slices, "f", run->cpu, run->since);
@@ -67,10 +66,10 @@ static void run_add(struct sched_slices *slices, const struct sched_step *step)
 	const struct sched_event *event = step->event;
 	struct buffer *out = &slices->text;
 
-	slice_open(slices, event->cpu, event->since, event->time, "sched", event->current->name,
-		   event->current->task);
-	if (step->current.delay != UNKNOWN_TIME)
-		json_number(out, "delay_ns", step->current.delay);
+	slice_open(slices, event->cpu, event->since, event->time, "sched", step->current->name,
+		   step->current);
+	if (step->arrival.delay != UNKNOWN_TIME)
+		json_number(out, "delay_ns", step->arrival.delay);
 	if (!event->is_whole)
 		json_literal(out, "start_unknown", "true");
 	if (event->kind == SCHED_VANISHED)
@@ -78,8 +77,8 @@ static void run_add(struct sched_slices *slices, const struct sched_step *step)
 	else
 		json_word(out, "state", (char[]){ event->state, '\0' });
 	buffer_add_string(out, "}}");
-	if (step->current.waker)
-		wakeup_add(slices, step->current.waker, event);
+	if (step->arrival.waker)
+		wakeup_add(slices, step);
 }
 
 static void loss_add(struct sched_slices *slices, const struct sched_event *event)
@@ -102,8 +101,7 @@ void sched_slices_add(struct sched_slices *slices, const struct sched_step *step
 
 	if (event->kind == SCHED_LOST)
 		loss_add(slices, event);
-	else if ((event->kind == SCHED_SWITCHED || event->kind == SCHED_VANISHED) &&
-		 event->current->task->tid)
+	else if (sched_ends_run(event) && step->current->tid)
 		run_add(slices, step);
 }
 

@@ -34,7 +34,7 @@ static void latency_row_add(struct buffer *out, const struct latency_row *row)
 	size_t line = out->size;
 
 	buffer_add_spaces(out, 2);
-	escape_message(out, bytes_of(row->task->alias->name));
+	escape_message(out, bytes_of(row->task->name));
 	if (row->tasks > 1)
 		buffer_printf(out, ":(%" PRIu64 ") ", row->tasks);
 	else
@@ -91,7 +91,7 @@ static void run_row_add(struct buffer *out, const struct run_sum *sum)
 {
 	size_t line = out->size;
 
-	sched_label_add(out, sum->task->alias);
+	sched_label_add(out, sum->task);
 	sched_align_right(out, line, 30);
 	buffer_printf(out, "   %5d  %9" PRIu64 " ", (int)sum->task->parent, sum->switches);
 	sched_milliseconds_add(out, sum->runs ? sum->total : UNKNOWN_TIME, 12);
@@ -103,19 +103,17 @@ static void run_row_add(struct buffer *out, const struct run_sum *sum)
 
 static void run_rows_add(struct buffer *out, const struct run_sums *sums, bool have_ended)
 {
-	for (const struct run_sum *sum = sums->by_task; sum < sums->by_task + sums->count; sum++)
+	VECTOR_EACH(sum, &sums->all)
 		if (sum->task->tid && sum->task->has_ended == have_ended)
 			run_row_add(out, sum);
 }
 
-static void idle_rows_add(struct buffer *out, const struct schedule *schedule,
-			  const struct run_sums *sums)
+static void idle_rows_add(struct buffer *out, const struct run_sums *sums)
 {
-	VECTOR_EACH(cpu, &schedule->cpus) {
-		const struct run_sum *sum = run_sums_idle(sums, cpu);
-		if (!sum)
+	VECTOR_EACH(sum, &sums->all) {
+		if (sum->task->tid)
 			continue;
-		buffer_printf(out, "    CPU %2td idle for ", cpu - schedule->cpus.items);
+		buffer_printf(out, "    CPU %2u idle for ", sum->task->cpu);
 		sched_milliseconds_add(out, sum->total, 10);
 		buffer_printf(out, "  msec  (%6.2f%%)\n",
 			      100 * (double)sum->total / (double)MAX(sums->span, 1));
@@ -127,7 +125,7 @@ void sched_summary_text(struct buffer *out, const struct sched_style *style,
 {
 	uint64_t tasks = 0, switches = 0, runs = 0, total = 0;
 
-	for (const struct run_sum *sum = sums->by_task; sum < sums->by_task + sums->count; sum++) {
+	VECTOR_EACH(sum, &sums->all) {
 		tasks += sum->task->tid != 0;
 		total += sum->task->tid ? sum->total : 0;
 		switches += sum->switches;
@@ -143,7 +141,7 @@ void sched_summary_text(struct buffer *out, const struct sched_style *style,
 	buffer_add_string(out, "\nTerminated tasks:\n");
 	run_rows_add(out, sums, true);
 	buffer_add_string(out, "\nIdle stats:\n");
-	idle_rows_add(out, style->schedule, sums);
+	idle_rows_add(out, sums);
 
 	buffer_printf(out,
 		      "\n    Total number of unique tasks: %" PRIu64 "\n"
