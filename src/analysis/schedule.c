@@ -63,7 +63,7 @@ static uint32_t alias_new(struct schedule *schedule, struct sched_id *id, const 
 }
 
 /* `name` ends at a NUL, if it has one. */
-static uint32_t alias_of(struct schedule *schedule, struct sched_id *id, struct bytes name)
+ALWAYS_INLINE uint32_t alias_of(struct schedule *schedule, struct sched_id *id, struct bytes name)
 {
 	const struct sched_alias *last = &schedule->aliases.items[id->alias];
 	const char *text = name.size ? (const char *)name.data : "";
@@ -91,7 +91,7 @@ static struct sched_id *id_of(struct schedule *schedule, uint32_t tid)
 	return map_get(&schedule->ids_by_tid, tid) ?: id_new(schedule, tid);
 }
 
-static struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
+ALWAYS_INLINE struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
 {
 	if (cpu->current && cpu->current->tid == tid)
 		return cpu->current;
@@ -101,7 +101,8 @@ static struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, 
 }
 
 /* It is of the time at which the CPU was last seen, and of whoever was on it. */
-static struct sched_event *event_add(struct sched_cpu *cpu, uint32_t number, enum sched_kind kind)
+ALWAYS_INLINE struct sched_event *event_add(struct sched_cpu *cpu, uint32_t number,
+					    enum sched_kind kind)
 {
 	struct sched_event *event = VECTOR_ADD(&cpu->events);
 

@@ -75,8 +75,8 @@ static struct sched_task *task_new(struct sched_walk *walk, const struct sched_i
 }
 
 /* The alias has a name for it only if the event itself gave one. */
-static struct sched_task *task_of(struct sched_walk *walk, const struct sched_event *event,
-				  uint32_t alias_number, bool is_named)
+ALWAYS_INLINE struct sched_task *task_of(struct sched_walk *walk, const struct sched_event *event,
+					 uint32_t alias_number, bool is_named)
 {
 	const struct sched_alias *alias = &walk->schedule->aliases.items[alias_number];
 	struct sched_task *task = walk->by_id[alias->id->number];

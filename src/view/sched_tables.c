@@ -79,6 +79,11 @@ void sched_latency_text(struct buffer *out, const struct schedule *schedule,
 			"  INFO: %" PRIu64
 			" events were lost, so there were more switches and run time than these\n",
 			schedule->lost);
+	if (schedule->breaks)
+		buffer_printf(out,
+			      "  INFO: switches are missing in %" PRIu64
+			      " place%s, with their run time\n",
+			      schedule->breaks, schedule->breaks == 1 ? "" : "s");
 	if (all.delays < all.switches)
 		buffer_printf(out,
 			      "  INFO: %" PRIu64 " of %" PRIu64

@@ -124,6 +124,8 @@ def test_bash_completes_values(sonde, words, completion):
         ("trace --with", "trace --with-summary"),
         ("trace -o so", "trace -o some-file"),
         ("trace record --dry", "trace record --dry-run"),
+        ("sched time", "sched timehist"),
+        ("sched latency --pi", "sched latency --pids"),
     ],
 )
 def test_zsh_completes(sonde, typed, completed):
@@ -159,3 +161,13 @@ def test_subcommand_has_its_own_help_page_and_completions(sonde):
     assert "\\-\\-backend" in (sonde.build / "sonde-trace-record.1").read_text()
     assert "record" in bash_completions(sonde, "trace", "rec")
     assert bash_completions(sonde, "trace", "record", "--switch-o") == ["--switch-output"]
+
+
+def test_command_may_have_several_subcommands(sonde):
+    words = ["record", "latency", "timehist"]
+    assert bash_completions(sonde, "sched", "") == words
+    assert bash_completions(sonde, "sched", "timehist", "--wake") == ["--wakeups"]
+    for word in words:
+        assert f"\nsonde sched {word}: " in sonde.run("sched", "-h").stdout
+        assert sonde.run("help", "sched", word).stdout == sonde.run("sched", word, "-h").stdout
+        assert f"sonde-sched\\-{word} (1)" in sonde.run("help", "--format", "man", "sched").stdout
