@@ -34,7 +34,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
         turns = [
             [bench.read(tool, part, path) for tool in bench.tools] for _ in range(setting.rounds)
         ]
-        own, peer = map(list, zip(*turns))
+        own, peer = [turn[0] for turn in turns], [turn[1] for turn in turns]
         ours, theirs, faster = cost_of(own), cost_of(peer), ratio(peer, own)
         cells = [str(bench.samples(path)), f"{ours[0]:.3f}", f"{theirs[0]:.3f}"]
         cells += [ratio_cell(faster, GOAL), f"{ours[1]:.0f}", f"{theirs[1]:.0f}"]

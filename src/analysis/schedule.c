@@ -88,16 +88,20 @@ static struct sched_id *id_new(struct schedule *schedule, uint32_t tid)
 
 static struct sched_id *id_of(struct schedule *schedule, uint32_t tid)
 {
-	return map_get(&schedule->ids_by_tid, tid) ?: id_new(schedule, tid);
+	struct sched_id *id = map_get(&schedule->ids_by_tid, tid);
+
+	return id ? id : id_new(schedule, tid);
 }
 
 ALWAYS_INLINE struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
 {
 	if (cpu->current && cpu->current->tid == tid)
 		return cpu->current;
-	if (!tid && !cpu->idle)
+	if (tid)
+		return id_of(schedule, tid);
+	if (!cpu->idle)
 		cpu->idle = id_new(schedule, 0);
-	return tid ? id_of(schedule, tid) : cpu->idle;
+	return cpu->idle;
 }
 
 /* It is of the time at which the CPU was last seen, and of whoever was on it. */

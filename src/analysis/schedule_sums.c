@@ -92,9 +92,10 @@ latency_rows latency_rows_make(struct sched_walk *walk, const struct latency_wis
 
 		size_t number = map_number(&numbers,
 					   wish->by_task ? (uintptr_t)task : (uintptr_t)task->name);
-		if (number > rows.count)
-			*VECTOR_ADD(&rows) = (struct latency_row){ task };
-		row_merge(&rows.items[number - 1], own);
+		if (number <= rows.count && rows.items)
+			row_merge(&rows.items[number - 1], own);
+		else
+			*VECTOR_ADD(&rows) = *own;
 	}
 	if (rows.count)
 		qsort_r(rows.items, rows.count, sizeof *rows.items, row_compare,

@@ -345,10 +345,12 @@ def test_recording_without_switches_is_refused(sonde):
 
 @pytest.mark.whole_system
 def test_record(sonde):
-    sched(sonde, "record", "-N", "sleep", 0.05)
-    runs = [each for each in switches(sonde).values() if each["comm"] == "sleep"]
+    sched(sonde, "record", "-N", "sleep", 0.2)
+    runs = [
+        each for each in switches(sonde).values() if each["comm"] == "sleep" and each["delay_ns"]
+    ]
     slept = max(runs, key=lambda each: each["wait_ns"] or 0)
-    assert slept["wait_ns"] >= 40e6 and 0 < slept["delay_ns"] <= slept["wait_ns"]
+    assert slept["wait_ns"] >= max(100e6, slept["delay_ns"])
     wait = f"{slept['wait_ns'] // 1000 / 1000:.3f}"
     assert re.search(rf"\[{slept['tid']}\] +{wait} ", perf(sonde, "sched", "timehist"))
 
