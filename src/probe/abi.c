@@ -1,18 +1,34 @@
 #include "probe/abi.h"
 
 static const struct abi abis[] = {
-	{ EM_X86_64, 8,
-	  { "ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15" },
-	  .stack_pointer = 7, .return_address_size = 8, .arguments = { 5, 4, 1, 2, 8, 9 },
-	  .results = { 0, 1 }, .argument_count = 6, .float_count = 8 },
-	{ EM_386, 4, { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" }, .stack_pointer = 4,
-	  .return_address_size = 4, .results = { 0, 2 } },
-	{ EM_AARCH64, 8,
-	  { "x0",  "x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
+	{ EM_X86_64,
+	  8,
+	  { "ax", "dx", "cx", "bx", "si", "di", "bp", "sp", "r8", "r9", "r10", "r11", "r12", "r13",
+	    "r14", "r15" },
+	  .stack_pointer = 7,
+	  .return_address_size = 8,
+	  .arguments = { 5, 4, 1, 2, 8, 9 },
+	  .results = { 0, 1 },
+	  .argument_count = 6,
+	  .float_count = 8 },
+	{ EM_386,
+	  4,
+	  { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di" },
+	  .stack_pointer = 4,
+	  .return_address_size = 4,
+	  .results = { 0, 2 } },
+	{ EM_AARCH64,
+	  8,
+	  { "x0",  "x1",  "x2",	 "x3",	"x4",  "x5",  "x6",  "x7",  "x8",  "x9",  "x10",
 	    "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
 	    "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp" },
-	  .stack_pointer = 31, .arguments = { 0, 1, 2, 3, 4, 5, 6, 7 }, .results = { 0, 1 },
-	  .argument_count = 8, .float_count = 8, .has_result_pointer = true, .passes_copies = true },
+	  .stack_pointer = 31,
+	  .arguments = { 0, 1, 2, 3, 4, 5, 6, 7 },
+	  .results = { 0, 1 },
+	  .argument_count = 8,
+	  .float_count = 8,
+	  .has_result_pointer = true,
+	  .passes_copies = true },
 };
 
 const struct abi *abi_find(unsigned machine)
@@ -25,7 +41,7 @@ const struct abi *abi_find(unsigned machine)
 
 /* What the scalars in a type come to. */
 struct shape {
-	bool is_odd;	  /* it has a part whose rules are not built */
+	bool is_odd;	   /* it has a part whose rules are not built */
 	bool has_identity; /* C++ may not copy it as bytes */
 	bool is_packed;
 	bool word_has_integer[2];
@@ -70,7 +86,8 @@ static void shape_add_record(struct shape *shape, Dwarf_Die *record, uint64_t of
 	shape->alignment = MAX(shape->alignment, entry_number(record, DW_AT_alignment, 0));
 	CHILD_EACH(child, record) {
 		if (member_read(child, &member))
-			shape_add(shape, &member.type, offset + member.bit_offset / 8, member.bit_size);
+			shape_add(shape, &member.type, offset + member.bit_offset / 8,
+				  member.bit_size);
 		else if (dwarf_tag(child) == DW_TAG_inheritance) /* a virtual base */
 			shape->has_identity = true;
 		else if (!told && dwarf_tag(child) == DW_TAG_subprogram)
@@ -111,7 +128,9 @@ struct demand {
 
 static struct demand demand_of(const struct abi *abi, struct type *type)
 {
-	const struct demand pointer = { .is_indirect = true, .size = abi->word, .words = 1, .integers = 1 };
+	const struct demand pointer = {
+		.is_indirect = true, .size = abi->word, .words = 1, .integers = 1
+	};
 	struct demand demand = { .size = type->size };
 	struct shape shape = { 0 };
 
@@ -124,7 +143,8 @@ static struct demand demand_of(const struct abi *abi, struct type *type)
 	if (!shape.scalars)
 		return (struct demand){ 0 };
 	if (abi->machine == EM_AARCH64 && shape.float_size && type->size <= 4 * shape.float_size)
-		return (struct demand){ .size = type->size, .floats = type->size / shape.float_size };
+		return (struct demand){ .size = type->size,
+					.floats = type->size / shape.float_size };
 	if (type->size > 16 && abi->passes_copies)
 		return pointer;
 	demand.in_memory = type->size > 2 * (uint64_t)abi->word ||
@@ -142,7 +162,8 @@ static struct demand demand_of(const struct abi *abi, struct type *type)
 
 static struct passing registers_assign(const struct demand *demand, const uint8_t *registers)
 {
-	struct passing passing = { PASSING_REGISTERS, demand->is_indirect,
+	struct passing passing = { PASSING_REGISTERS,
+				   demand->is_indirect,
 				   { FLOAT_REGISTER, FLOAT_REGISTER } };
 
 	for (unsigned i = 0; i < demand->words; i++)
@@ -155,7 +176,7 @@ struct call_layout call_layout_begin(const struct abi *abi, struct type *result)
 {
 	struct call_layout layout = { abi, .stack = abi->return_address_size };
 
-	if (abi->has_result_pointer || (result->kind != TYPE_RECORD && result->kind != TYPE_OTHER))
+	if (abi->has_result_pointer || type_is_scalar(result))
 		return layout;
 
 	struct demand demand = demand_of(abi, result);
@@ -176,7 +197,8 @@ struct passing call_layout_next(struct call_layout *layout, struct type *type)
 	if (layout->is_lost)
 		return (struct passing){ PASSING_UNKNOWN };
 	if (!demand.in_memory && integers_fit && floats_fit) {
-		struct passing passing = registers_assign(&demand, abi->arguments + layout->integers);
+		struct passing passing =
+			registers_assign(&demand, abi->arguments + layout->integers);
 		layout->integers += demand.integers;
 		layout->floats += demand.floats;
 		return passing;

@@ -26,16 +26,18 @@ static struct error *result_place(const struct viewpoint *view, uint64_t bit_off
 				  uint64_t bit_size, struct place *ret)
 {
 	const struct abi *abi = view->program->abi;
-	const struct function_symbol *symbol = program_function_at(view->program, view->point->address);
+	const struct function_symbol *symbol =
+		program_function_at(view->program, view->point->address);
 	Dwarf_Die *function = &point_function(view->point)->entry;
 	struct type type = type_of(function);
 	struct passing passing = abi_result(abi, &type);
 
 	if ((symbol && symbol_clone_kind(symbol->symbol.name) == CLONE_REDUCED) ||
 	    entry_number(function, DW_AT_calling_convention, 0) == DW_CC_nocall)
-		return error_hint(error_new("the optimiser may have stopped this copy from returning it"),
-				  "with a type, as in $retval:s32, the register is fetched anyway");
-	if (type.kind == TYPE_RECORD && !entry_is_c_family(function))
+		return error_hint(
+			error_new("the optimiser may have stopped this copy from returning it"),
+			"with a type, as in $retval:s32, the register is fetched anyway");
+	if (!type_is_scalar(&type) && !entry_is_c_family(function))
 		passing.kind = PASSING_UNKNOWN;
 	TRY(passing_place(view, passing, bit_offset, bit_size, ret));
 	if (!strcmp(ret->fetch + 1, abi->registers[abi->results[0]]))
@@ -51,7 +53,8 @@ static struct error *walk_settle(struct walk *walk)
 	if (walk->has_place)
 		place_advance(&walk->place, (int64_t)walk->bit_offset);
 	else if (walk->root)
-		TRY(variable_place(walk->view, walk->root, walk->bit_offset, bit_size, &walk->place));
+		TRY(variable_place(walk->view, walk->root, walk->bit_offset, bit_size,
+				   &walk->place));
 	else
 		TRY(result_place(walk->view, walk->bit_offset, bit_size, &walk->place));
 	walk->has_place = true;
@@ -80,18 +83,22 @@ static struct error *walk_step(struct walk *walk, const struct probe_step *step)
 		TRY(walk_follow(walk));
 		/* perf has "->" after a reference, where C++ has ".". */
 		if (walk->type.kind == TYPE_RECORD && step->kind == PROBE_STEP_ARROW)
-			return walk_step(walk, &(struct probe_step){ PROBE_STEP_DOT, step->member });
+			return walk_step(walk,
+					 &(struct probe_step){ PROBE_STEP_DOT, step->member });
 	}
 	if (step->kind == PROBE_STEP_DOT) {
 		if (walk->type.kind == TYPE_POINTER)
-			return mistake(error_new("a pointer needs '->%s', not '.%s'", step->member, step->member));
+			return mistake(error_new("a pointer needs '->%s', not '.%s'", step->member,
+						 step->member));
 	} else if (walk->type.kind == TYPE_POINTER) {
 		TRY(walk_follow(walk));
 	} else if (walk->type.kind == TYPE_ARRAY) {
 		walk->type = type_inner(&walk->type);
 	} else {
-		return mistake(step->member ? error_new("what comes before '->%s' is not a pointer", step->member)
-					    : error_new("only an array or a pointer takes an index"));
+		return mistake(step->member
+				       ? error_new("what comes before '->%s' is not a pointer",
+						   step->member)
+				       : error_new("only an array or a pointer takes an index"));
 	}
 	if (!step->member) {
 		walk->bit_offset += (uint64_t)step->index * walk->type.size * 8;
@@ -122,7 +129,8 @@ static struct error *sequence_fetch(struct walk *walk, const struct probe_reques
 {
 	if (walk->type.kind == TYPE_POINTER)
 		TRY(walk_follow(walk));
-	else if (walk->type.kind != TYPE_ARRAY && walk->type.kind != TYPE_OTHER && !strchr(type, '['))
+	else if (walk->type.kind != TYPE_ARRAY && walk->type.kind != TYPE_OTHER &&
+		 !strchr(type, '['))
 		return error_new("it is not a pointer or an array, so it is no string");
 	TRY(walk_settle(walk));
 	if (!walk->place.in_memory)
@@ -137,10 +145,12 @@ static void constants_add(struct type *type, struct probe_argument *argument)
 
 	CHILD_EACH(child, &type->entry) {
 		/* As it will be fetched: signed, and of the enum's size. */
-		int64_t value = (int64_t)(entry_number(child, DW_AT_const_value, 0) << unused) >> unused;
+		int64_t value =
+			(int64_t)(entry_number(child, DW_AT_const_value, 0) << unused) >> unused;
 		if (dwarf_tag(child) == DW_TAG_enumerator && dwarf_diename(child))
-			*VECTOR_ADD(&argument->constants) =
-				(struct probe_constant){ value, string_format("%s", dwarf_diename(child)) };
+			*VECTOR_ADD(&argument->constants) = (struct probe_constant){
+				value, string_format("%s", dwarf_diename(child))
+			};
 	}
 }
 
@@ -151,11 +161,13 @@ static struct error *scalar_check(struct type *type, const char *asked)
 	if (type->kind == TYPE_RECORD)
 		return error_hint(error_new("it is a struct"), "name one of its members");
 	if (type->kind == TYPE_ARRAY)
-		return error_hint(error_new("it is an array"), "give an index, or a type such as x8[4]");
+		return error_hint(error_new("it is an array"),
+				  "give an index, or a type such as x8[4]");
 	if (type->kind == TYPE_VOID)
 		return error_new("it is void");
 	if (!type->size || type->size > 8 || !powerof2(type->size))
-		return error_new("it has %" PRIu64 " bytes, and the kernel fetches 1, 2, 4 or 8", type->size);
+		return error_new("it has %" PRIu64 " bytes, and the kernel fetches 1, 2, 4 or 8",
+				 type->size);
 	if (type->kind == TYPE_FLOAT && !asked)
 		return error_hint(error_new("it is floating-point, which the kernel cannot show"),
 				  "the type :x fetches its bits");
@@ -166,18 +178,21 @@ static struct error *scalar_check(struct type *type, const char *asked)
 static struct error *bits_fetch(struct walk *walk, const struct probe_request *request,
 				struct probe_argument *argument)
 {
-	unsigned width = walk->bit_size ?: walk->type.size * 8, shift = walk->place.shift, container = 8;
+	unsigned width = walk->bit_size ?: walk->type.size * 8, shift = walk->place.shift,
+		 container = 8;
 
 	while (container < 64 && container < shift + width)
 		container *= 2;
 	if (shift + width > container)
 		return error_new("it is in several pieces here");
 	if (!request->type && type_is_signed(&walk->type))
-		return error_hint(error_new("it is a signed part of a word, and the kernel would lose its sign"),
+		return error_hint(error_new("it is a signed part of a word, and the kernel would "
+					    "lose its sign"),
 				  "the type :u fetches its bits");
 
 	AUTO_FREE char *type = string_format("b%u@%u/%u", width, shift, container);
-	if (argument->style == PROBE_SIGNED || (argument->style == PROBE_ENUM && width == container))
+	if (argument->style == PROBE_SIGNED ||
+	    (argument->style == PROBE_ENUM && width == container))
 		argument->style = PROBE_UNSIGNED;
 	return fetch_finish(walk, request, type, argument);
 }
@@ -196,7 +211,8 @@ static struct error *scalar_fetch(struct walk *walk, const struct probe_request 
 	};
 	const char *asked = request->type;
 
-	/* That a double is in no register that can be fetched says more than that it is a double. */
+	/* That a double is in no register that can be fetched says more than that it is a double.
+	 */
 	if (walk->type.kind == TYPE_FLOAT)
 		TRY(walk_settle(walk));
 	TRY(scalar_check(&walk->type, asked));
@@ -204,20 +220,21 @@ static struct error *scalar_fetch(struct walk *walk, const struct probe_request 
 	argument->style = asked ? probe_type_style(asked) : forms[walk->type.kind].style;
 	if (argument->style == PROBE_ENUM)
 		constants_add(&walk->type, argument);
-	if (walk->place.base == BASE_NONE && !walk->place.in_memory && !walk->bit_size && walk->place.shift < 64) {
+	if (walk->place.base == BASE_NONE && !walk->place.in_memory && !walk->bit_size &&
+	    walk->place.shift < 64) {
 		walk->place.offset >>= walk->place.shift;
 		walk->place.shift = 0;
 	}
 	if (walk->bit_size || walk->place.shift)
 		return bits_fetch(walk, request, argument);
 
-	AUTO_FREE char *sized = string_format("%c%" PRIu64, asked ? *asked : forms[walk->type.kind].letter,
-					      walk->type.size * 8);
+	AUTO_FREE char *sized = string_format(
+		"%c%" PRIu64, asked ? *asked : forms[walk->type.kind].letter, walk->type.size * 8);
 	return fetch_finish(walk, request, asked && asked[1] ? asked : sized, argument);
 }
 
-static struct error *walk_run(struct walk walk, const struct probe_request *request, bool wants_text,
-			      struct probe_argument *argument)
+static struct error *walk_run(struct walk walk, const struct probe_request *request,
+			      bool wants_text, struct probe_argument *argument)
 {
 	const char *asked = request->type;
 
@@ -229,7 +246,8 @@ static struct error *walk_run(struct walk walk, const struct probe_request *requ
 		return sequence_fetch(&walk, request, asked, argument);
 	if (!asked && type_is_text(&walk.type) && (wants_text || walk.type.kind == TYPE_ARRAY)) {
 		struct walk attempt = walk;
-		AUTO(error) struct error *error = sequence_fetch(&attempt, request, "string", argument);
+		AUTO(error)
+		struct error *error = sequence_fetch(&attempt, request, "string", argument);
 		if (!error || walk.type.kind == TYPE_ARRAY)
 			return TAKE(error);
 	}
@@ -249,8 +267,8 @@ static void variable_add(struct fetching *fetching, struct variable *variable,
 	struct probe_argument *argument =
 		probe_argument_add(fetching->site, request->text ?: variable->name, request->field);
 
-	argument->fault = walk_run((struct walk){ fetching->view, variable, variable->type }, request,
-				   fetching->wants_text, argument);
+	argument->fault = walk_run((struct walk){ fetching->view, variable, variable->type },
+				   request, fetching->wants_text, argument);
 }
 
 static struct error *dwarf_lack(const struct viewpoint *view)
@@ -263,9 +281,11 @@ static struct error *dwarf_lack(const struct viewpoint *view)
 static void all_add(struct fetching *fetching, const struct probe_request *request)
 {
 	if (!fetching->view->point->unit)
-		probe_argument_add(fetching->site, request->text, NULL)->fault = dwarf_lack(fetching->view);
+		probe_argument_add(fetching->site, request->text, NULL)->fault =
+			dwarf_lack(fetching->view);
 	VECTOR_EACH(variable, &fetching->locals)
-		if (variable->name && (variable->is_parameter || request->kind == PROBE_REQUEST_VARS))
+		if (variable->name &&
+		    (variable->is_parameter || request->kind == PROBE_REQUEST_VARS))
 			variable_add(fetching, variable, &(struct probe_request){ 0 });
 }
 
@@ -287,9 +307,10 @@ static void named_add(struct fetching *fetching, const struct probe_request *req
 		return;
 	}
 
-	struct error *fault = view->point->unit ? error_new("there is no variable '%s' at this place in %s",
-							    request->root, view->point->name)
-						: dwarf_lack(view);
+	struct error *fault = view->point->unit
+				      ? error_new("there is no variable '%s' at this place in %s",
+						  request->root, view->point->name)
+				      : dwarf_lack(view);
 	if (view->point->unit)
 		fault = suggestion.best ? error_hint(fault, "did you mean '%s'?", suggestion.best)
 					: error_hint(fault, "probe -V lists the variables");
@@ -303,7 +324,8 @@ static void result_fetch(const struct fetching *fetching, const struct probe_req
 
 	argument->fault =
 		view->point->unit
-			? walk_run((struct walk){ view, NULL, type_of(&point_function(view->point)->entry) },
+			? walk_run((struct walk){ view, NULL,
+						  type_of(&point_function(view->point)->entry) },
 				   request, fetching->wants_text, argument)
 			: mistake(dwarf_lack(view));
 }
@@ -323,8 +345,10 @@ static void raw_add(struct fetching *fetching, const struct probe_request *reque
 	AUTO_FREE char *field = string_format("arg%lu", number);
 	struct probe_argument *argument =
 		probe_argument_add(fetching->site, request->text, request->field ?: field);
-	struct call_layout layout = call_layout_begin(view->program->abi, &(struct type){ TYPE_VOID });
-	struct walk walk = { view, .type = { TYPE_POINTER, .size = layout.abi->word }, .has_place = true };
+	struct call_layout layout =
+		call_layout_begin(view->program->abi, &(struct type){ TYPE_VOID });
+	struct walk walk = { view, .type = { TYPE_POINTER, .size = layout.abi->word },
+			     .has_place = true };
 	struct probe_request typed = { .type = request->type ?: (char[]){ "x" } };
 	struct passing passing = { 0 };
 
@@ -344,13 +368,17 @@ static void request_add(struct fetching *fetching, const struct probe_request *r
 	} else if (request->kind == PROBE_REQUEST_PARAMS || request->kind == PROBE_REQUEST_VARS) {
 		all_add(fetching, request);
 	} else if (request->kind == PROBE_REQUEST_RAW ||
-		   (!request->steps.count && (!fetching->view->point->unit || (request->type && request->type[1])))) {
+		   (!request->steps.count &&
+		    (!fetching->view->point->unit || (request->type && request->type[1])))) {
 		raw_add(fetching, request);
 	} else {
-		AUTO_FREE char *numbered = string_format("arg%zu", fetching->site->arguments.count + 1);
+		AUTO_FREE char *numbered =
+			string_format("arg%zu", fetching->site->arguments.count + 1);
 		result_fetch(fetching, request,
 			     probe_argument_add(fetching->site, request->text,
-						request->field ?: request->steps.count ? NULL : numbered));
+						request->field
+							?: request->steps.count ? NULL
+										: numbered));
 	}
 }
 
@@ -361,11 +389,13 @@ static void call_result_add(const struct fetching *fetching)
 
 	if (point->unit && type_of(&point_function(point)->entry).kind == TYPE_VOID)
 		return;
-	*result = (struct probe_argument){ string_format("$retval"), string_format("ret"), .style = PROBE_HEX };
+	*result = (struct probe_argument){ string_format("$retval"), string_format("ret"),
+					   .style = PROBE_HEX };
 	if (point->unit)
 		result_fetch(fetching, &(struct probe_request){ 0 }, result);
 	else
-		result->fetch = string_format("$retval:x%u", fetching->view->program->abi->word * 8);
+		result->fetch =
+			string_format("$retval:x%u", fetching->view->program->abi->word * 8);
 }
 
 void arguments_add(const struct viewpoint *view, const struct probe_spec *spec, bool wants_calls,

@@ -90,7 +90,7 @@ size_t symbol_parameter_count(const char *name)
 		if (at == signature || (depth == 1 && *at == ','))
 			count += !strchr(").", at[1 + strspn(at + 1, " ")]);
 	}
-	return *signature ? count : SIZE_MAX;
+	return *signature && !strncmp(name, "_Z", 2) ? count : SIZE_MAX;
 }
 
 /* Without blanks, and with "const T *" turned into the demangler's "T const*". */

@@ -23,6 +23,12 @@ struct error *probe_resolve(const char *text, const struct probe_search *search,
 		TRY(probe_file_resolve(&spec, search, &found));
 	else
 		TRY(kernel_resolve(&spec, search, &found));
+	/* tracefs splits a line at blanks and ends it at a '#', and has no way to quote them. */
+	if (found.items->path && strpbrk(found.items->path, " \t\n\v\f\r\xa0#"))
+		return error_hint(
+			error_new("the kernel cannot probe '%s': its path has a blank or a '#'",
+				  found.items->path),
+			"give it another name with a hard link, and probe that");
 	VECTOR_EACH(site, &found)
 		*VECTOR_ADD(sites) = *site;
 	found.count = 0;

@@ -86,6 +86,11 @@ struct type type_inner(struct type *type)
 	return (struct type){ TYPE_ARRAY, type->entry, row_size, type->dimension + 1 };
 }
 
+bool type_is_scalar(const struct type *type)
+{
+	return type->kind != TYPE_ARRAY && type->kind != TYPE_RECORD && type->kind != TYPE_OTHER;
+}
+
 bool type_is_signed(struct type *type)
 {
 	if (type->kind != TYPE_ENUM)
@@ -120,7 +125,8 @@ bool member_read(Dwarf_Die *entry, struct member *ret)
 			return false;
 		offset = steps->number;
 	}
-	*ret = (struct member){ type_of(entry), entry_number(entry, DW_AT_data_bit_offset, offset * 8),
+	*ret = (struct member){ type_of(entry),
+				entry_number(entry, DW_AT_data_bit_offset, offset * 8),
 				entry_number(entry, DW_AT_bit_size, 0) };
 	/* The older way counts from the most significant bit of the field's container. */
 	if (dwarf_hasattr(entry, DW_AT_bit_offset))
@@ -181,10 +187,10 @@ static void name_add(struct buffer *out, Dwarf_Die *entry, int depth)
 
 	int tag = dwarf_tag(&type);
 	const char *name = dwarf_diename(&type);
-	const char *keyword = tag == DW_TAG_structure_type	 ? "struct "
-			      : tag == DW_TAG_union_type	 ? "union "
+	const char *keyword = tag == DW_TAG_structure_type     ? "struct "
+			      : tag == DW_TAG_union_type       ? "union "
 			      : tag == DW_TAG_enumeration_type ? "enum "
-			      : tag == DW_TAG_class_type	 ? "class "
+			      : tag == DW_TAG_class_type       ? "class "
 							       : "";
 	if (name || *keyword) {
 		buffer_printf(out, "%s%s", keyword, name ?: "{...}");
@@ -192,11 +198,11 @@ static void name_add(struct buffer *out, Dwarf_Die *entry, int depth)
 		buffer_add_string(out, "(function_type)");
 	} else {
 		name_add(out, &type, depth + 1);
-		buffer_add_string(out, tag == DW_TAG_pointer_type		   ? "*"
-				       : tag == DW_TAG_array_type		   ? "[]"
-				       : tag == DW_TAG_reference_type	   ? "&"
+		buffer_add_string(out, tag == DW_TAG_pointer_type	     ? "*"
+				       : tag == DW_TAG_array_type	     ? "[]"
+				       : tag == DW_TAG_reference_type	     ? "&"
 				       : tag == DW_TAG_rvalue_reference_type ? "&&"
-									   : "");
+									     : "");
 	}
 }
 
@@ -208,9 +214,12 @@ void type_name_add(struct buffer *out, Dwarf_Die *entry)
 static const char *base_name_demangled(const char *name)
 {
 	static const char *const gcc_names[][2] = {
-		{ "short int", "short" },	  { "short unsigned int", "unsigned short" },
-		{ "long int", "long" },		  { "long unsigned int", "unsigned long" },
-		{ "long long int", "long long" }, { "long long unsigned int", "unsigned long long" },
+		{ "short int", "short" },
+		{ "short unsigned int", "unsigned short" },
+		{ "long int", "long" },
+		{ "long unsigned int", "unsigned long" },
+		{ "long long int", "long long" },
+		{ "long long unsigned int", "unsigned long long" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(gcc_names); i++)
@@ -231,9 +240,10 @@ static void signature_add(struct buffer *out, Dwarf_Die *entry, int depth)
 			buffer_add_string(out, " const");
 		buffer_add_char(out, type.kind == TYPE_POINTER ? '*' : '&');
 	} else {
-		buffer_add_string(out, type.kind == TYPE_VOID
-					       ? "void"
-					       : base_name_demangled(dwarf_diename(&type.entry) ?: "?"));
+		buffer_add_string(out,
+				  type.kind == TYPE_VOID
+					  ? "void"
+					  : base_name_demangled(dwarf_diename(&type.entry) ?: "?"));
 	}
 }
 

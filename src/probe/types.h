@@ -30,6 +30,8 @@ struct type {
 struct type type_of(Dwarf_Die *entry);
 /* What a pointer points to, or an array holds. */
 struct type type_inner(struct type *type);
+/* Void counts as one. */
+bool type_is_scalar(const struct type *type);
 bool type_is_signed(struct type *type);
 /* A pointer to plain char, or an array of it. */
 bool type_is_text(struct type *type);

@@ -67,17 +67,18 @@ void units_read(Dwarf *dwarf, struct units *ret)
 	if (!dwarf)
 		return;
 	sections_find(ret);
-	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL);) {
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL);) {
 		if (!entry.addr || type == DW_UT_type)
 			continue;
 
 		uint64_t start = dwarf_dieoffset(&entry) - dwarf_cuoffset(&entry);
 		ranges_add(ret, &entry, &ret->spans, ret->all.count);
 		/* The entries of a split unit are in another file, where we do not search. */
-		*VECTOR_ADD(&ret->all) = (struct unit){
-			entry, entry,
-			type == DW_UT_skeleton ? (struct bytes){ 0 } : contribution_at(ret->info, start)
-		};
+		*VECTOR_ADD(&ret->all) =
+			(struct unit){ entry, entry,
+				       type == DW_UT_skeleton ? (struct bytes){ 0 }
+							      : contribution_at(ret->info, start) };
 	}
 	spans_sort(&ret->spans);
 }
@@ -103,9 +104,9 @@ static uint32_t scope_add(const struct units *units, struct unit *unit, Dwarf_Di
 	if (!dwarf_formaddr(dwarf_attr(entry, DW_AT_entry_pc, &space), &entered) &&
 	    entered >= units->code_start)
 		start = entered;
-	*VECTOR_ADD(&unit->scopes) = (struct scope){ *entry, outer,
-						     dwarf_tag(entry) != DW_TAG_lexical_block,
-						     start != 0, start };
+	*VECTOR_ADD(&unit->scopes) =
+		(struct scope){ *entry, outer, dwarf_tag(entry) != DW_TAG_lexical_block, start != 0,
+				start };
 	return unit->scopes.count - 1;
 }
 
@@ -181,6 +182,10 @@ char *unit_path(struct unit *unit, const char *file)
 	return string_format("%s/%s", folder, file);
 }
 
+enum {
+	FEW_NEEDLES = 4
+};
+
 /* Offsets into a section, to be looked for among the bytes of another. */
 struct needles {
 	bool has_low_half[UINT16_MAX + 1];
@@ -198,11 +203,38 @@ static void needles_add(struct needles *needles, uint32_t offset)
 	map_number(&needles->offsets, offset);
 }
 
+/* memchr() outruns any loop of ours, and large bytes are the rare ones in DWARF. */
+static bool word_is_in(uint32_t word, struct bytes bytes)
+{
+	uint8_t parts[sizeof word];
+	size_t rarest = 0;
+
+	memcpy(parts, &word, sizeof word);
+	for (size_t i = 1; i < sizeof word; i++)
+		rarest = parts[i] > parts[rarest] ? i : rarest;
+	for (size_t at = 0; at + sizeof word <= bytes.size; at++) {
+		const uint8_t *found = memchr(bytes.data + at + rarest, parts[rarest],
+					      bytes.size - sizeof word - at + 1);
+		if (!found)
+			break;
+		at = found - rarest - bytes.data;
+		if (!memcmp(bytes.data + at, parts, sizeof word))
+			return true;
+	}
+	return false;
+}
+
 static bool needles_are_in(const struct needles *needles, struct bytes bytes)
 {
 	uint32_t word;
 
-	for (size_t i = 0; needles->offsets.count && i + sizeof word <= bytes.size; i++) {
+	if (needles->offsets.count <= FEW_NEEDLES) {
+		MAP_EACH(needle, &needles->offsets)
+			if (word_is_in(needle->key, bytes))
+				return true;
+		return false;
+	}
+	for (size_t i = 0; i + sizeof word <= bytes.size; i++) {
 		memcpy(&word, bytes.data + i, sizeof word);
 		if (needles->has_low_half[(uint16_t)word] && map_get(&needles->offsets, word))
 			return true;
@@ -226,8 +258,9 @@ static size_t name_find(struct bytes bytes, size_t from, const char *name)
 	return SIZE_MAX;
 }
 
-#define NAME_EACH(at, bytes, name) \
-	for (size_t at = name_find(bytes, 0, name); at != SIZE_MAX; at = name_find(bytes, at + 1, name))
+#define NAME_EACH(at, bytes, name)                                  \
+	for (size_t at = name_find(bytes, 0, name); at != SIZE_MAX; \
+	     at = name_find(bytes, at + 1, name))
 
 static struct bytes unit_contribution(struct unit *unit, unsigned attribute, struct bytes section,
 				      uint64_t header_size)
@@ -254,7 +287,7 @@ void units_naming(const struct units *units, const char *name, id_list *found)
 	bool is_elsewhere = units->dwarf && dwarf_getalt(units->dwarf);
 
 	NAME_EACH(at, units->str, name)
-		needles_add(&needles, at);
+	needles_add(&needles, at);
 	VECTOR_EACH(unit, &units->all) {
 		struct bytes table =
 			unit_contribution(unit, DW_AT_str_offsets_base, units->str_offsets, 8);
@@ -272,8 +305,8 @@ void units_with_file(const struct units *units, const char *file, id_list *found
 
 	/* The linker may have made its path the tail of another. */
 	NAME_EACH(at, units->line_str, name)
-		for (size_t start = at + 1; start-- && units->line_str.data[start];)
-			needles_add(&needles, start);
+	for (size_t start = at + 1; start-- && units->line_str.data[start];)
+		needles_add(&needles, start);
 	VECTOR_EACH(unit, &units->all) {
 		struct bytes table = unit_contribution(unit, DW_AT_stmt_list, units->line, 0);
 		if (needles_are_in(&needles, table) || name_find(table, 0, name) != SIZE_MAX)

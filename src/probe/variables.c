@@ -105,15 +105,19 @@ static void parameters_lay_out(const struct viewpoint *view, variable_list *para
 		program_function_at(view->program, view->point->address);
 	Dwarf_Die *function = &point_function(view->point)->entry;
 	struct type result = type_of(function);
-	bool is_trusted = true;
+	bool is_rust = dwarf_srclang(&view->point->unit->holder) == DW_LANG_Rust, is_trusted = true;
 
-	if (!entry_is_c_family(function) || !parameters_are_whole(symbol, parameters) ||
+	if (!(is_rust || entry_is_c_family(function)) ||
+	    !parameters_are_whole(symbol, parameters) ||
 	    entry_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal ||
 	    (symbol && symbol_clone_kind(symbol->symbol.name) != CLONE_NONE))
 		return;
 
 	struct call_layout layout = call_layout_begin(view->program->abi, &result);
 	VECTOR_EACH(parameter, parameters) {
+		/* Rust passes scalars as C does, and has rules of its own for the rest. */
+		layout.is_lost |=
+			is_rust && (!type_is_scalar(&result) || !type_is_scalar(&parameter->type));
 		parameter->passing = call_layout_next(&layout, &parameter->type);
 		is_trusted &= (symbol && !symbol->is_local) ||
 			      !parameter_contradicts(view->point, parameter);

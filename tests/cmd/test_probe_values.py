@@ -308,6 +308,19 @@ def test_a_module_is_probed_by_its_own_symbols(sonde):
     ]
 
 
+def test_a_vmlinux_is_probed_by_symbols_that_survive_relocation(sonde, built):
+    kernel = built("arguments.c", "gcc -O0 -Wl,--defsym=_stext=_init")
+    known = addresses_by_name(kernel)
+    assert definitions(sonde, kernel, "members counter", "-k") == [
+        f"p:probe/members members+0 counter=@_stext+{known['counter'] - known['_stext']}:s32"
+    ]
+
+
+def test_a_path_that_tracefs_would_split_is_refused(sonde, built):
+    program = shutil.copy(built("arguments.c", "gcc -O2"), sonde.folder / "two words")
+    assert "its path has a blank" in refusal(sonde, program, "main")
+
+
 def test_arm64_arguments_are_where_its_abi_puts_them(sonde):
     source = """struct pair { double x, y; }; struct large { long words[4]; };
         void f(struct pair p, int a, struct large l, long b, long c, long d, long e, long f,
