@@ -88,9 +88,7 @@ static struct sched_id *id_new(struct schedule *schedule, uint32_t tid)
 
 static struct sched_id *id_of(struct schedule *schedule, uint32_t tid)
 {
-	struct sched_id *id = map_get(&schedule->ids_by_tid, tid);
-
-	return id ? id : id_new(schedule, tid);
+	return map_get(&schedule->ids_by_tid, tid) ?: id_new(schedule, tid);
 }
 
 ALWAYS_INLINE struct sched_id *id_on(struct schedule *schedule, struct sched_cpu *cpu, uint32_t tid)
@@ -149,20 +147,18 @@ static void cpu_lose(struct schedule *schedule, uint32_t number, uint64_t time)
 static void cpu_observe(struct schedule *schedule, struct sched_cpu *cpu,
 			const struct perf_record *sample, uint32_t tid)
 {
-	struct sched_id *id = id_on(schedule, cpu, tid);
-
-	if (cpu->current != id || sample->time < cpu->last_seen) {
+	if (!cpu->current || cpu->current->tid != tid || sample->time < cpu->last_seen) {
 		cpu->breaks += cpu->current && cpu->has_switched;
 		cpu_lose(schedule, sample->cpu, sample->time);
-		run_begin(cpu, id, sample->time, false);
+		run_begin(cpu, id_on(schedule, cpu, tid), sample->time, false);
 	}
 	cpu->last_seen = sample->time;
 
 	/* Payloads have the ids of the first pid namespace, and all else has the recorder's. */
 	if (sample->tid != tid)
 		schedule->has_foreign_ids |= sample->tid != NO_ID;
-	else if (id->pid == NO_ID)
-		id->pid = sample->pid;
+	else if (cpu->current->pid == NO_ID)
+		cpu->current->pid = sample->pid;
 }
 
 static void switch_add(struct schedule *schedule, struct sched_cpu *cpu, uint32_t number,
