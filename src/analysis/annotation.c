@@ -158,14 +158,11 @@ static void target_name(struct work *work, struct annotated *annotated)
 static void target_follow(struct work *work, struct annotated *annotated)
 {
 	const struct instruction *instruction = &annotated->instruction;
-	struct annotated *landing = annotation_at(work->annotation, instruction->target);
+	const struct annotated *landing = annotation_at(work->annotation, instruction->target);
 	struct buffer *text = &work->text;
 
-	if (landing && instruction->flow == FLOW_JUMP &&
-	    instruction->reference == REFERS_DIRECTLY) {
+	if (landing && instruction->flow == FLOW_JUMP && instruction->reference == REFERS_DIRECTLY)
 		annotated->landing = landing;
-		landing->is_landing = true;
-	}
 	target_name(work, annotated);
 	text->size = 0;
 	buffer_add_string(text, instruction->text);

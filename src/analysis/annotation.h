@@ -37,7 +37,6 @@ struct annotated {
 	bool is_through_slot; /* it refers to a pointer, and the symbol is what that points to */
 	uint64_t destination; /* of a jump or a call, if that is known and in the module; or 0 */
 	const struct annotated *landing;   /* of a jump within the function, or NULL */
-	bool is_landing;		   /* some jump comes here */
 	const struct annotated_line *line; /* the innermost; or NULL */
 	const char *inlined; /* the function which that is in, if it was inlined here; interned */
 	struct weight *weights; /* by event */

@@ -2,18 +2,11 @@
 
 #include "analysis/decay.h"
 
-enum {
-	KEY_MODULE,
-	KEY_OFFSET,
-	KEY_EVENT,
-	KEY_WORDS
-};
-
 void heat_cleanup(struct heat *heat)
 {
 	free(heat->totals.items);
 	tuples_cleanup(&heat->keys);
-	free(heat->weights.items);
+	free(heat->spots.items);
 	free(heat->sorted.items);
 }
 
@@ -26,31 +19,24 @@ static void total_add(struct heat *heat, size_t event, struct weight weight)
 
 static void spot_add(struct heat *heat, struct spot spot)
 {
-	const uint64_t key[KEY_WORDS] = { (uintptr_t)spot.module, spot.offset, spot.event };
+	const uint64_t key[] = { (uintptr_t)spot.module, spot.offset, spot.event };
 
-	heat->keys.width = KEY_WORDS;
+	heat->keys.width = COUNT_OF(key);
 
 	uint32_t number = tuples_intern(&heat->keys, key);
-	if (number == heat->weights.count)
-		*VECTOR_ADD(&heat->weights) = (struct weight){ 0 };
-	weight_add(&heat->weights.items[number], spot.weight);
+	if (number == heat->spots.count)
+		*VECTOR_ADD(&heat->spots) = spot;
+	else
+		weight_add(&heat->spots.items[number].weight, spot.weight);
 	heat->sorted.count = 0;
 	if (spot.module)
 		spot.module->has_samples = true;
 	total_add(heat, spot.event, spot.weight);
 }
 
-static struct spot spot_get(const struct heat *heat, size_t number)
-{
-	const uint64_t *key = tuples_get(&heat->keys, number);
-
-	return (struct spot){ (struct module *)key[KEY_MODULE], key[KEY_OFFSET], key[KEY_EVENT],
-			      heat->weights.items[number] };
-}
-
 /* Samples that have no code to show share one spot for each event, which has no module. */
 void heat_add(struct heat *heat, struct machine *machine, const struct perf_record *sample,
-	       const struct place *leaf)
+	      const struct place *leaf)
 {
 	struct spot spot = { .event = sample->event->index, { sample->sample.period, 1 } };
 	const struct mapping *mapping =
@@ -67,8 +53,8 @@ void heat_add(struct heat *heat, struct machine *machine, const struct perf_reco
 
 void heat_decay(const struct heat *old, struct heat *young, unsigned *seed)
 {
-	for (size_t i = 0; i < old->weights.count; i++) {
-		struct spot spot = spot_get(old, i);
+	for (size_t i = 0; i < old->spots.count; i++) {
+		struct spot spot = old->spots.items[i];
 		spot.weight = weight_decay(spot.weight, seed);
 		if (spot.weight.samples)
 			spot_add(young, spot);
@@ -91,8 +77,8 @@ static void spots_sort(struct heat *heat)
 {
 	if (heat->sorted.count)
 		return;
-	for (size_t i = 0; i < heat->weights.count; i++)
-		*VECTOR_ADD(&heat->sorted) = spot_get(heat, i);
+	VECTOR_EACH(spot, &heat->spots)
+		*VECTOR_ADD(&heat->sorted) = *spot;
 	VECTOR_SORT(&heat->sorted, spot_compare);
 }
 
@@ -112,7 +98,7 @@ static size_t spots_before(const struct heat *heat, const struct module *module,
 }
 
 size_t heat_spots(struct heat *heat, const struct module *module, uint64_t start, uint64_t size,
-		   const struct spot **ret)
+		  const struct spot **ret)
 {
 	spots_sort(heat);
 
@@ -131,8 +117,7 @@ static int hot_function_compare(const void *left, const void *right)
 		       ?: COMPARE(a->offset, b->offset);
 }
 
-hot_functions heat_functions(struct heat *heat, struct places *places, size_t first,
-			      size_t count)
+hot_functions heat_functions(struct heat *heat, struct places *places, size_t first, size_t count)
 {
 	AUTO(map) struct map numbers = { 0 };
 	hot_functions functions = { 0 };
@@ -148,11 +133,11 @@ hot_functions heat_functions(struct heat *heat, struct places *places, size_t fi
 		if (!function)
 			continue;
 
-		size_t number = map_number(&numbers, (uintptr_t)function);
-		if (number > functions.count)
+		size_t index = map_number(&numbers, (uintptr_t)function) - 1;
+		if (index >= functions.count)
 			*VECTOR_ADD(&functions) = (struct hot_function){ function, spot->offset };
 		if (spot->event == first)
-			weight_add(&functions.items[number - 1].weight, spot->weight);
+			weight_add(&functions.items[index].weight, spot->weight);
 	}
 	VECTOR_SORT(&functions, hot_function_compare);
 	return functions;

@@ -19,8 +19,8 @@ struct spot {
 struct heat {
 	VECTOR(struct weight) totals; /* by event: of all samples, even those in no binary */
 	struct tuples keys;
-	VECTOR(struct weight) weights; /* by key */
-	VECTOR(struct spot) sorted;    /* empty until it is asked for */
+	VECTOR(struct spot) spots;  /* by key */
+	VECTOR(struct spot) sorted; /* empty until it is asked for */
 };
 
 void heat_cleanup(struct heat *heat);
@@ -30,7 +30,7 @@ void heat_cleanup(struct heat *heat);
  * The machine must be as it was at the sample.
  */
 void heat_add(struct heat *heat, struct machine *machine, const struct perf_record *sample,
-	       const struct place *leaf);
+	      const struct place *leaf);
 /* As profile_decay(). */
 void heat_decay(const struct heat *old, struct heat *young, unsigned *seed);
 
@@ -38,7 +38,7 @@ struct weight heat_total(const struct heat *heat, size_t event);
 
 /* Those in a range of offsets, in their order. They are valid until a sample is added. */
 size_t heat_spots(struct heat *heat, const struct module *module, uint64_t start, uint64_t size,
-		   const struct spot **ret);
+		  const struct spot **ret);
 
 struct hot_function {
 	struct function *function;
@@ -54,5 +54,4 @@ static inline void hot_functions_cleanup(hot_functions *functions)
 }
 
 /* Those with a sample of any of `count` events from `first` on, the heaviest first. */
-hot_functions heat_functions(struct heat *heat, struct places *places, size_t first,
-			      size_t count);
+hot_functions heat_functions(struct heat *heat, struct places *places, size_t first, size_t count);

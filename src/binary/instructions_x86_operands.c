@@ -133,35 +133,34 @@ static void mask_add(struct buffer *text, const struct x86_instruction *x86)
 	buffer_add_string(text, x86->decoded.raw.evex.z ? "}{z}" : "}");
 }
 
-/* The operand that a rounding goes with, which is the last vector; or NULL. */
-static const ZydisDecodedOperand *rounded_operand(const struct x86_instruction *x86)
+/* The operand that a rounding goes with, which is the last vector; or SIZE_MAX. */
+static size_t rounded_operand(const struct x86_instruction *x86)
 {
 	for (size_t i = x86->count; x86->decoded.avx.has_sae && i--;)
 		if (x86->shown[i]->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    x86->shown[i]->reg.value >= ZYDIS_REGISTER_XMM0 &&
 		    x86->shown[i]->reg.value <= ZYDIS_REGISTER_ZMM31)
-			return x86->shown[i];
-	return NULL;
+			return i;
+	return SIZE_MAX;
 }
 
 void x86_operands_add(struct buffer *text, const struct x86_instruction *x86,
 		      const struct instruction *instruction)
 {
-	const ZydisDecodedOperand *rounded = rounded_operand(x86);
+	size_t rounded = rounded_operand(x86);
 	const char *rounding = roundings[x86->decoded.avx.rounding.mode];
 	bool is_reversed =
 		x86->syntax == SYNTAX_ATT && x86->decoded.mnemonic != ZYDIS_MNEMONIC_ENTER;
 
 	for (size_t i = 0; i < x86->count; i++) {
-		const ZydisDecodedOperand *operand =
-			x86->shown[is_reversed ? x86->count - 1 - i : i];
+		size_t at = is_reversed ? x86->count - 1 - i : i;
 		buffer_add_string(text, i ? "," : "");
-		if (operand == rounded && is_reversed)
+		if (at == rounded && is_reversed)
 			buffer_printf(text, "%s,", rounding);
-		operand_add(text, x86, operand, instruction);
-		if (operand == x86->shown[0])
+		operand_add(text, x86, x86->shown[at], instruction);
+		if (!at)
 			mask_add(text, x86);
-		if (operand == rounded && !is_reversed)
+		if (at == rounded && !is_reversed)
 			buffer_add_string(text, rounding);
 	}
 }
