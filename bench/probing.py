@@ -26,7 +26,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
             continue
         commands = [[program, *words] for program in (str(setting.build / "sonde"), "perf")]
         rounds = [[measure(command) for command in commands] for _ in range(setting.rounds)]
-        ours, theirs = map(list, zip(*rounds))
+        ours, theirs = [pair[0] for pair in rounds], [pair[1] for pair in rounds]
         times = [f"{1000 * median(run.seconds for run in runs):.0f}" for runs in (ours, theirs)]
         faster = ratio(theirs, ours)
         print_row(name, *times, f"{faster:.1f} (1)", width=12)

@@ -99,7 +99,9 @@ static void shape_add(struct shape *shape, struct type *type, uint64_t offset, b
 {
 	if (++shape->visits > MOST_NESTING) {
 		shape->is_odd = true;
-	} else if (type->kind == TYPE_RECORD) {
+		return;
+	}
+	if (type->kind == TYPE_RECORD) {
 		shape_add_record(shape, &type->entry, offset);
 	} else if (type->kind == TYPE_ARRAY) {
 		struct type inner = type_inner(type);

@@ -40,11 +40,10 @@ struct probe_site {
 	uint64_t offset;    /* otherwise, in the file */
 	uint64_t semaphore; /* of an SDT marker: its offset in the file, or 0 */
 	bool is_return;
-	bool is_entry; /* it is a function's first instruction, so a return probe may pair with it
-			*/
+	bool is_entry; /* a function's first instruction, so a return probe may pair with it */
 	VECTOR(struct probe_argument) arguments;
-	struct probe_argument
-		result;		 /* with `wants_calls`, at an entry: $retval; all NULL for void */
+	/* With `wants_calls`, at an entry: $retval. All NULL for void. */
+	struct probe_argument result;
 	struct error *no_return; /* why a return probe would break the program here, or NULL */
 	struct error *note;	 /* what the user should be told about the site, or NULL */
 };
@@ -55,7 +54,8 @@ struct probe_search {
 	const char *binary;  /* -x: a path, or the name of a program or a library; or NULL */
 	const char *module;  /* -m, or NULL */
 	const char *vmlinux; /* -k, or NULL */
-	/* Sites are at entries, and without arguments take all the parameters, strings as text. */
+	/* Entries get a `result`. Without arguments, sites take every parameter; strings as text.
+	 */
 	bool wants_calls;
 };
 

@@ -329,7 +329,8 @@ static struct error *request_parse(struct parser *parser, bool is_return,
 	request->in_user = accept(parser, "@user");
 	if (accept(parser, ":"))
 		TRY(type_parse(parser, &request->type));
-	request->in_user |= accept(parser, "@user");
+	if (request->kind != PROBE_REQUEST_RAW) /* which says so itself, as in "+u0(%di)" */
+		request->in_user |= accept(parser, "@user");
 	return NULL;
 }
 
