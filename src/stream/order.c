@@ -4,7 +4,7 @@
 
 struct held {
 	uint64_t time;
-	uint64_t round : 24, offset : 40;     /* in its round's room, or as if it were there */
+	uint64_t round : 24, offset : 40;     /* in its round's room */
 	const struct perf_event_header *kept; /* by the source, or NULL */
 };
 
@@ -14,6 +14,8 @@ struct order {
 	uint32_t round;
 	size_t round_size;
 	VECTOR(struct held) held;
+	struct held *spare; /* to merge into */
+	size_t spare_capacity;
 	size_t next, ready; /* held[next] up to held[ready] may go out */
 	uint64_t latest, latest_before;
 	bool round_ends;
@@ -36,26 +38,62 @@ void order_free(struct order *order)
 	buffer_cleanup(&order->rounds[0]);
 	buffer_cleanup(&order->rounds[1]);
 	free(order->held.items);
+	free(order->spare);
 	error_free(order->error);
 	free(order);
 }
 
-static int held_compare(const void *left, const void *right)
+static struct held *run_end(struct held *at, const struct held *end)
 {
-	const struct held *a = left, *b = right;
+	if (at < end)
+		do
+			at++;
+		while (at < end && at[-1].time <= at->time);
+	return at;
+}
 
-	return COMPARE(a->time, b->time) ?: COMPARE(a->round, b->round) ?: COMPARE(a->offset, b->offset);
+/* Of two records with one time, that which came first stays first. */
+static void runs_merge(const struct held *left, const struct held *middle, const struct held *end,
+		       struct held *out)
+{
+	const struct held *right = middle;
+
+	while (left < middle && right < end) {
+		bool takes_right = right->time < left->time;
+		*out++ = *(takes_right ? right : left);
+		right += takes_right;
+		left += !takes_right;
+	}
+	out = mempcpy(out, left, (middle - left) * sizeof *out);
+	memcpy(out, right, (end - right) * sizeof *out);
+}
+
+/* Each CPU's records are a run that is in order already, so a few passes merge them all. */
+static void held_sort(struct order *order)
+{
+	while (order->held.count) {
+		struct held *first = order->held.items, *end = first + order->held.count;
+		if (run_end(first, end) == end)
+			break;
+		if (order->spare_capacity < order->held.capacity) {
+			order->spare_capacity = order->held.capacity;
+			order->spare =
+				memory_resize(order->spare, order->spare_capacity, sizeof *first);
+		}
+		for (struct held *left = first, *next; left < end; left = next) {
+			struct held *middle = run_end(left, end);
+			next = run_end(middle, end);
+			runs_merge(left, middle, next, order->spare + (left - first));
+		}
+		order->held.items = order->spare;
+		order->spare = first;
+		order->spare_capacity = order->held.capacity;
+	}
 }
 
 static void order_release(struct order *order, uint64_t up_to)
 {
-	size_t sorted = 1; /* a storm on one CPU comes in order */
-
-	while (sorted < order->held.count &&
-	       held_compare(&order->held.items[sorted - 1], &order->held.items[sorted]) < 0)
-		sorted++;
-	if (sorted < order->held.count)
-		qsort(order->held.items, order->held.count, sizeof(struct held), held_compare);
+	held_sort(order);
 	while (order->ready < order->held.count && order->held.items[order->ready].time <= up_to)
 		order->ready++;
 }
