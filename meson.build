@@ -12,7 +12,9 @@ clang = find_program(get_option('clang'), native: true)
 python = find_program('python3', native: true)
 libbpf = dependency('libbpf', version: '>= 1.1')
 threads = dependency('threads')
-cc.has_header('perfmon/pfmlib.h', required: true) # the library itself is loaded on demand
+foreach header : ['capstone/capstone.h', 'perfmon/pfmlib.h', 'Zydis/Zydis.h']
+  cc.has_header(header, required: true) # these libraries are loaded on demand
+endforeach
 libraries = [
   libbpf,
   threads,
@@ -60,13 +62,17 @@ if meson.can_run_host_binaries()
   foreach command : [
     'profile', 'trace', 'record', 'report', 'top', 'stat',
     'script', 'evlist', 'buildid-list', 'buildid-cache',
-    'export', 'diff',
+    'export', 'diff', 'annotate', 'probe', 'sched',
     'list', 'doctor', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
   endforeach
-  documents += {'sonde-trace-record.1': [['man', 'trace', 'record'], man1]}
-  documents += {'sonde-stat-report.1': [['man', 'stat', 'report'], man1]}
+  foreach words : [
+    ['trace', 'record'], ['stat', 'report'],
+    ['sched', 'record'], ['sched', 'latency'], ['sched', 'timehist'],
+  ]
+    documents += {'sonde-@0@.1'.format('-'.join(words)): [['man', words], man1]}
+  endforeach
   foreach name, document : documents
     custom_target(
       output: name,

@@ -8,13 +8,17 @@ import sys
 import tempfile
 from pathlib import Path
 
+import annotating
 import call_graphs
 import counting
 import interpreting
 import paging
+import probing
 import profiling
 import ptracing
+import regions
 import replaying
+import scheduling
 import slowing
 import storms
 import topping
@@ -34,7 +38,8 @@ def main() -> int:
         + topping.PARTS
         + slowing.PARTS
         + paging.PARTS,
-        "counting": counting.PARTS,
+        "counting": counting.PARTS + regions.PARTS,
+        "inspecting": annotating.PARTS + probing.PARTS + scheduling.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -65,6 +70,10 @@ def main() -> int:
         profiling.run(setting, chosen)
         interpreting.run(setting, chosen)
         counting.run(setting, chosen)
+        regions.run(setting, chosen)
+        annotating.run(setting, chosen)
+        probing.run(setting, chosen)
+        scheduling.run(setting, chosen)
         topping.run(setting, chosen)
         slowing.run(setting, chosen)
         paging.run(setting, chosen)

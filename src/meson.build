@@ -71,7 +71,7 @@ endforeach
 sources = []
 foreach folder : [
   'abi', 'analysis', 'base', 'binary', 'capture', 'cli', 'cmd', 'datafile', 'events', 'host',
-  'machine', 'python', 'stack', 'stream', 'syscalls', 'view',
+  'machine', 'probe', 'python', 'stack', 'stream', 'syscalls', 'view',
 ]
   subdir(folder)
 endforeach
