@@ -58,11 +58,11 @@ static void notes_report(additions *list)
 {
 	VECTOR_EACH(addition, list) {
 		VECTOR_EACH(site, &addition->sites) {
-if (site->note)
-report_error(site->note);
-if (!site_starts_event(&addition->sites, site))
-continue;
-VECTOR_EACH(argument, &site->arguments) {
+			if (site->note)
+				report_error(site->note);
+			if (!site_starts_event(&addition->sites, site))
+				continue;
+			VECTOR_EACH(argument, &site->arguments) {
 				if (!argument->fault)
 					continue;
 				argument->fault =
@@ -74,7 +74,7 @@ VECTOR_EACH(argument, &site->arguments) {
 	}
 }
 
-/* By an event in the kernel, or by any addition up to `last`. */
+/* By one of the events, or by an addition before `last`. */
 static bool name_is_taken(const dynamic_events *events, const additions *list, size_t last,
 			  const char *group, const char *name)
 {
@@ -97,7 +97,10 @@ static struct error *names_settle(additions *list, const dynamic_events *events,
 		VECTOR_EACH(site, sites) {
 			if (!name_is_taken(events, list, i, site->group, site->name))
 				continue;
-			if (!force)
+			/* Two lines of a function have the same name, by no choice of the user's.
+			 */
+			if (!force && (list->items[i].spec.name ||
+				       name_is_taken(events, list, 0, site->group, site->name)))
 				return error_hint(
 					error_new("the name %s:%s is taken", site->group,
 						  site->name),

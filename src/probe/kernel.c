@@ -163,8 +163,7 @@ static struct error *absence_explain(struct hunt *hunt, const char *function)
 
 	const char *nearest = nearest_find(hunt, function);
 	AUTO_FREE char *offer = nearest ? string_format("the nearest is %s; ", nearest) : NULL;
-	return error_hint(error_new("%s has no function '%s': if its source has, that is inlined "
-				    "everywhere%s",
+	return error_hint(error_new("%s has no function '%s': it may be inlined everywhere%s",
 				    hunt->module ?: "the kernel", function,
 				    hunt->module ? "" : ", or in a module that is not loaded"),
 			  "%sfor a function of a program, give %s", offer ?: "",

@@ -211,7 +211,7 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 	if (step->kind != PROBE_STEP_DOT) {
 		if (!btf_is_ptr(type) && !btf_is_array(type))
 			return mistake(value_misfit(value, "is not a pointer or an array"));
-if (btf_is_ptr(type))
+		if (btf_is_ptr(type))
 			value_follow(value);
 		value->type = btf_is_ptr(type) ? type->type : btf_array(type)->type;
 		type = type_bare(value->btf, value->type);
@@ -223,7 +223,9 @@ if (btf_is_ptr(type))
 		return NULL;
 	}
 	if (!btf_is_composite(type))
-		return mistake(value_misfit(value, btf_is_ptr(type) ? "is a pointer, whose members follow '->'" : "has no members that BTF knows"));
+		return mistake(value_misfit(
+			value, btf_is_ptr(type) ? "is a pointer, whose members follow '->'"
+						: "has no members that BTF knows"));
 
 	struct suggestion sought = { step->member };
 	if (member_enter(value, type, 0, &sought))

@@ -66,7 +66,8 @@ static struct object *atlas_object(struct atlas *atlas, const char *path)
 	free(atlas->path);
 	atlas->object = NULL;
 	atlas->path = string_format("%s", path);
-	if (*path == '/') /* any other was relative to the folder of whoever made the probe */
+	/* Any other path meant something only to the process that made the probe. */
+	if (*path == '/' && strncmp(path, "/proc/", strlen("/proc/")) != 0)
 		error_free(file_open_regular(AT_FDCWD, path, 0, &fd)
 				   ?: object_open(fd, path, "", &atlas->object));
 	return atlas->object;

@@ -11,7 +11,8 @@ static unsigned filter_invent(struct random *random, struct buffer *text, unsign
 	static const struct {
 		const char *text;
 		unsigned set;
-	} globs[] = { { "a", 1 }, { "a*", 3 }, { "*b", 6 }, { "[!a]", 12 }, { "?", 13 }, { "\\!", 0 } };
+	} globs[] = { { "a", 1 },     { "a*", 3 }, { "*b", 6 },
+		      { "[!a]", 12 }, { "?", 13 }, { "\\!", 0 } };
 	unsigned either = 0;
 
 	do {
@@ -62,8 +63,8 @@ Test(name_filter, a_mistake_is_named)
 	static const struct {
 		const char *text, *expected;
 	} cases[] = {
-		{ "", "expected a name at its end" },	{ "a |", "expected a name at its end" },
-		{ "(a", "expected ')' at its end" },	{ "a)", "expected '&' or '|' at ')'" },
+		{ "", "expected a name at its end" },	 { "a |", "expected a name at its end" },
+		{ "(a", "expected ')' at its end" },	 { "a)", "expected '&' or '|' at ')'" },
 		{ "a b", "expected '&' or '|' at 'b'" }, { "a && b", "expected a name at '& b'" },
 	};
 	char deep[1000] = { 0 };
