@@ -103,9 +103,14 @@ static struct error *variables_show(const struct probe_settings *settings,
 				    const struct probe_order *order,
 				    const struct name_filter *filter, struct buffer *out)
 {
+	const struct probe_search *search = &order->search;
 	AUTO(probe_scopes) probe_scopes scopes = { 0 };
 
-	TRY(probe_variables(order->text, &order->search, settings->externs, &scopes));
+	if (settings->externs && !search->binary && !search->vmlinux &&
+	    !strpbrk(search->module ?: "", "/."))
+		return error_hint(error_new("the kernel's own BTF does not list its globals"),
+				  "give a vmlinux that has DWARF with -k");
+	TRY(probe_variables(order->text, search, settings->externs, &scopes));
 	VECTOR_EACH(scope, &scopes)
 		variables_sift(scope, filter, settings->verbose);
 	probe_text_scopes(out, order->text, &scopes);

@@ -191,7 +191,7 @@ def test_a_dry_run_changes_nothing_and_tells_what_is_left_out(sonde, shop, group
 
 
 def test_a_path_that_tracefs_cannot_take(sonde, shop, group):
-    odd = shop.rename(shop.with_name("a #1 à"))
+    odd = shop.rename(shop.with_name("voilà"))  # its last byte is a blank in Latin-1
     probe(sonde, "-x", odd, f"{group}:in={SERVE}")
     output, hits = record(sonde, f"{group}:in", odd)
     assert hits == printed(output, "serve") != []
