@@ -175,7 +175,7 @@ static struct error *refusal_explain(int cause, const char *complaint)
 	return known && known->remedy ? error_hint(error, "%s", known->remedy) : error;
 }
 
-static struct error *definition_write(const char *definition, bool in_kernel)
+struct error *dynamic_event_add(const char *definition, bool in_kernel)
 {
 	AUTO_FREE char *tracefs = NULL;
 	AUTO_CLOSE int fd = -1;
@@ -199,29 +199,6 @@ static struct error *definition_write(const char *definition, bool in_kernel)
 	int cause = errno;
 	AUTO_FREE char *after = complaint_find(tracefs, definition);
 	return refusal_explain(cause, before && after && !strcmp(before, after) ? NULL : after);
-}
-
-/* tracefs has no quoting, so an awkward path is given by way of a descriptor. */
-struct error *dynamic_event_add(const char *definition, bool in_kernel)
-{
-	const char *start = strchr(definition, ' '), *end = NULL;
-
-	for (const char *at = start; !in_kernel && at && (at = strstr(at, ":0x")); at++)
-		end = at;
-
-	AUTO_FREE char *path =
-		end ? string_format("%.*s", (int)(end - start - 1), start + 1) : NULL;
-	/* To the kernel, 0xa0 is a blank too, even within a UTF-8 character. */
-	if (!path || !strpbrk(path, " \t\n\v\f\r\xa0#"))
-		return definition_write(definition, in_kernel);
-
-	AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
-	if (fd < 0)
-		return error_errno("cannot open %s", path);
-
-	AUTO_FREE char *indirect = string_format("%.*s /proc/self/fd/%d%s",
-						 (int)(start - definition), definition, fd, end);
-	return definition_write(indirect, false);
 }
 
 struct error *dynamic_event_remove(const char *group, const char *name, bool in_kernel)

@@ -190,14 +190,6 @@ def test_a_dry_run_changes_nothing_and_tells_what_is_left_out(sonde, shop, group
     assert names(group) == ["a"]
 
 
-def test_a_path_that_tracefs_cannot_take(sonde, shop, group):
-    odd = shop.rename(shop.with_name("voilà"))  # its last byte is a blank in Latin-1
-    probe(sonde, "-x", odd, f"{group}:in={SERVE}")
-    output, hits = record(sonde, f"{group}:in", odd)
-    assert hits == printed(output, "serve") != []
-    assert "(on 0x" in probe(sonde, "-l", f"{group}:in").stdout
-
-
 def test_a_probe_in_use_stays_and_the_others_go(sonde, shop, group):
     probe(sonde, "-x", shop, "-a", f"{group}:a=serve", "-a", f"{group}:b=main")
     ran = sonde.run("stat", "-e", f"{group}:a", "--", sonde.program, "probe", "-d", f"{group}:*")
