@@ -43,7 +43,7 @@ struct summary_row {
 	spread bins; /* empty without `spreads`, and then the next two mean nothing */
 	uint64_t p50, p99;
 	const char *function; /* in place of `name`, or NULL */
-	uint64_t untimed; /* of a function's calls: those that the times leave out */
+	uint64_t untimed;     /* of a function's calls: those that the times leave out */
 };
 
 typedef VECTOR(struct summary_row) summary_rows;

@@ -149,7 +149,7 @@ void profile_add(struct profile *profile, const struct observation *sample)
 
 	if (profile->settings.keeps_heat && (selected || !profile->settings.relative))
 		heat_add(&profile->heat, profile->machine, sample->record,
-			  selected ? sample->leaf : NULL);
+			 selected ? sample->leaf : NULL);
 	if (!selected && profile->settings.relative)
 		weight = (struct weight){ 0 };
 	profile_count(profile, event, weight)->cut += selected && sample->stack.cut;

@@ -10,9 +10,9 @@
 
 #include <regex.h>
 
+#include "analysis/heat.h"
 #include "analysis/layout.h"
 #include "analysis/paths.h"
-#include "analysis/heat.h"
 #include "base/intern.h"
 
 #define STEP_LEAF (UINT32_C(1) << 31)
@@ -43,7 +43,7 @@ struct profile_settings {
 	const regex_t *parent; /* or NULL */
 	bool needs_parent;     /* a sample without one is not selected */
 	bool keeps_threads;    /* apart, even if the layout has no column for them */
-	bool keeps_heat;	       /* it keeps the exact addresses too, to annotate with */
+	bool keeps_heat;       /* it keeps the exact addresses too, to annotate with */
 	bool is_live;	       /* the machine forgets threads, so the profile keeps their names */
 };
 

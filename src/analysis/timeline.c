@@ -124,7 +124,8 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 		struct tread *last = &timeline->trail.items[depth];
 		if (last->place != frame->place || last->from != at)
 			*last = (struct tread){ frame->place, at,
-						stack_append(timeline, at, (struct stack){ frame, 1 }) };
+						stack_append(timeline, at,
+							     (struct stack){ frame, 1 }) };
 		at = last->to;
 	}
 	return at;

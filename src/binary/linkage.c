@@ -13,7 +13,8 @@ static void table_add(const struct elf_file *file, uint32_t kind, function_symbo
 
 	for (size_t i = 0; (name = symbol_table_get(&table, i, &raw)); i++) {
 		unsigned type = GELF_ST_TYPE(raw.st_info);
-		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && raw.st_shndx != SHN_UNDEF && *name)
+		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && raw.st_shndx != SHN_UNDEF &&
+		    *name)
 			*VECTOR_ADD(functions) =
 				(struct function_symbol){ { raw.st_value, raw.st_size, name },
 							  GELF_ST_BIND(raw.st_info) == STB_LOCAL,
@@ -52,7 +53,8 @@ bool object_variable_slot(struct object *object, const char *name, uint64_t *ret
 	struct symbol_table table =
 		symbol_table_read(file, elf_file_section_of_type(file, SHT_DYNSYM));
 	/* i386 has x86-64's number for it. */
-	unsigned kind = file->header.e_machine == EM_AARCH64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
+	unsigned kind =
+		file->header.e_machine == EM_AARCH64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
 

@@ -34,9 +34,8 @@ struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu, struct perf_r
 struct error *perf_ring_map(struct perf_ring *ring, int fd, struct perf_ring_shape shape)
 {
 	/* The kernel overwrites where the reader cannot write how far it has come. */
-	uint8_t *memory =
-		mmap(NULL, getpagesize() + shape.size,
-		     PROT_READ | (shape.overwrites ? 0 : PROT_WRITE), MAP_SHARED, fd, 0);
+	uint8_t *memory = mmap(NULL, getpagesize() + shape.size,
+			       PROT_READ | (shape.overwrites ? 0 : PROT_WRITE), MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED) {
 		errno = errno == EPERM ? ENOMEM : errno;
 		struct error *error = error_errno("cannot map a ring");

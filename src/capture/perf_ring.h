@@ -30,7 +30,8 @@ struct perf_ring {
 struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu,
 			     struct perf_ring_shape shape) MUST_CHECK;
 /* The same for an event of the caller's, whose fd it takes even if it fails. */
-struct error *perf_ring_map(struct perf_ring *ring, int fd, struct perf_ring_shape shape) MUST_CHECK;
+struct error *perf_ring_map(struct perf_ring *ring, int fd,
+			    struct perf_ring_shape shape) MUST_CHECK;
 void perf_ring_cleanup(struct perf_ring *ring);
 
 /* Makes all that is new the batch. A ring that overwrites is paused until the batch ends. */

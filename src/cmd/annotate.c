@@ -138,7 +138,7 @@ static void samples_gather(struct annotate *annotate)
 	for (const struct replayed *next; (next = replay_next(annotate->replay));)
 		if (next->record.header->type == PERF_RECORD_SAMPLE)
 			heat_add(&annotate->heat, annotate->replay->machine, &next->record,
-				  next->selected ? next->leaf.place : NULL);
+				 next->selected ? next->leaf.place : NULL);
 }
 
 /* Text passes over a function that has neither code nor lines: the note says all there is. */

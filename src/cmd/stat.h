@@ -26,7 +26,7 @@ struct stat_settings {
 	enum choice no_inherit;
 	bool aggregations[AGGREGATE_THREAD + 1]; /* those that were asked for */
 	enum aggregation aggregation;
-	char **command; /* NULL if there is none */
+	char **command;	      /* NULL if there is none */
 	struct region region; /* its name is NULL if there is none */
 
 	uint64_t runs;		 /* 0 for ever */

@@ -55,11 +55,23 @@ const char *entry_file(Dwarf_Die *entry)
 
 bool entry_is_c_family(Dwarf_Die *entry)
 {
-	enum { C_PLUS_PLUS_17 = 0x2a, C_PLUS_PLUS_20, C17 }; /* newer than some dwarf.h */
+	enum {
+		C_PLUS_PLUS_17 = 0x2a,
+		C_PLUS_PLUS_20,
+		C17
+	}; /* newer than some dwarf.h */
 	static const int languages[] = {
-		DW_LANG_C89,		DW_LANG_C,		DW_LANG_C99,
-		DW_LANG_C11,		DW_LANG_C_plus_plus,	DW_LANG_C_plus_plus_03,
-		DW_LANG_C_plus_plus_11, DW_LANG_C_plus_plus_14, C_PLUS_PLUS_17, C_PLUS_PLUS_20, C17,
+		DW_LANG_C89,
+		DW_LANG_C,
+		DW_LANG_C99,
+		DW_LANG_C11,
+		DW_LANG_C_plus_plus,
+		DW_LANG_C_plus_plus_03,
+		DW_LANG_C_plus_plus_11,
+		DW_LANG_C_plus_plus_14,
+		C_PLUS_PLUS_17,
+		C_PLUS_PLUS_20,
+		C17,
 	};
 	Dwarf_Die unit;
 	int language = dwarf_srclang(dwarf_diecu(entry, &unit, NULL, NULL));

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <link.h>
 
-
 #include "base/suggest.h"
 #include "probe/inspect.h"
 #include "probe/pattern.h"
@@ -21,7 +20,8 @@ static bool function_is_renamed(Dwarf_Die *function)
 {
 	const char *name = entry_string(function, DW_AT_linkage_name);
 
-	return name && strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0 && dwarf_diename(function);
+	return name && strncmp(name, "_Z", 2) != 0 && strncmp(name, "_R", 2) != 0 &&
+	       dwarf_diename(function);
 }
 
 static char *function_shown(struct program *program, Dwarf_Die function)
@@ -34,7 +34,8 @@ struct point point_in(struct program *program, struct unit *unit, uint32_t funct
 		      uint64_t address)
 {
 	const struct scope *scopes = unit->scopes.items;
-	struct point point = { address, function_shown(program, scopes[function].entry), unit, function, function };
+	struct point point = { address, function_shown(program, scopes[function].entry), unit,
+			       function, function };
 	uint32_t scope = unit_scope_at(unit, address);
 
 	while (scope != NO_SPAN && unit_function_of(unit, scope) != function)
@@ -55,7 +56,8 @@ struct point point_at(struct program *program, uint64_t address, const char *nam
 	uint32_t frame = unit ? unit_frame_of(unit, unit_scope_at(unit, address)) : NO_SPAN;
 	struct point point = { address };
 
-	/* An assembler's DWARF has functions too, but would have us believe that they return void. */
+	/* An assembler's DWARF has functions too, but would have us believe that they return void.
+	 */
 	if (frame != NO_SPAN && dwarf_srclang(&unit->holder) != DW_LANG_Mips_Assembler)
 		point = point_in(program, unit, frame, address);
 	else
@@ -75,10 +77,11 @@ struct hunt {
 	struct pattern pattern;
 	bool with_fragments;
 	point_list *points;
-	struct map addresses;		   /* of the points */
-	struct map origins;		   /* entries that are known to be the function's */
-	id_list units, abstract_offsets; /* to be searched; of entries that others may be copies of */
-	const char *unknown_choice;	   /* an IFUNC that could not be followed */
+	struct map addresses; /* of the points */
+	struct map origins;   /* entries that are known to be the function's */
+	id_list units,
+		abstract_offsets;   /* to be searched; of entries that others may be copies of */
+	const char *unknown_choice; /* an IFUNC that could not be followed */
 	bool is_declared;
 };
 
@@ -109,7 +112,8 @@ static void hunt_add(struct hunt *hunt, struct point point)
 	*VECTOR_ADD(hunt->points) = point;
 	if (point.unit) { /* DWARF may know it by another of its names */
 		uint32_t number = point.unit - hunt->program->units.all.items;
-		map_put(&hunt->origins, (uintptr_t)entry_origin(point_function(&point)->entry).addr, hunt);
+		map_put(&hunt->origins, (uintptr_t)entry_origin(point_function(&point)->entry).addr,
+			hunt);
 		if (!id_list_has(&hunt->units, number))
 			*VECTOR_ADD(&hunt->units) = number;
 	}
@@ -243,11 +247,13 @@ static void hunt_unit(struct hunt *hunt, struct unit *unit)
 			hunt->is_declared = true;
 			if (!dwarf_hasattr(&scope->entry, DW_AT_declaration) ||
 			    dwarf_tag(&unit->entry) == DW_TAG_partial_unit)
-				*VECTOR_ADD(&hunt->abstract_offsets) = dwarf_dieoffset(&scope->entry);
+				*VECTOR_ADD(&hunt->abstract_offsets) =
+					dwarf_dieoffset(&scope->entry);
 			continue;
 		}
 
-		const struct function_symbol *symbol = program_function_at(hunt->program, scope->start);
+		const struct function_symbol *symbol =
+			program_function_at(hunt->program, scope->start);
 		if ((hunt->with_fragments || !scope_is_fragment(hunt->program, unit, scope)) &&
 		    !(symbol && symbol->is_indirect && scope->outer == NO_SPAN))
 			hunt_add(hunt, point_in(hunt->program, unit, scope - unit->scopes.items,
@@ -292,10 +298,13 @@ static struct error *nearest_offer(const struct hunt *hunt, struct error *error)
 	if (overloads.size)
 		return error_hint(error, "there is %.*s", (int)overloads.size, overloads.data);
 	if (hunt->is_declared && !hunt->spec->file)
-		return error_hint(error, "it is declared there, but was optimised away or is in a library");
+		return error_hint(
+			error, "it is declared there, but was optimised away or is in a library");
 
-	const char *more = hunt->program->units.dwarf ? "probe -F lists the functions"
-						      : "one that is inlined or stripped needs DWARF, from -g or a debug package";
+	const char *more =
+		hunt->program->units.dwarf
+			? "probe -F lists the functions"
+			: "one that is inlined or stripped needs DWARF, from -g or a debug package";
 	if (suggestion.best && strcmp(suggestion.best, suggestion.typed) != 0)
 		return error_hint(error, "did you mean '%s'? %s", suggestion.best, more);
 	return error_hint(error, "%s", more);
@@ -307,21 +316,23 @@ static struct error *hunt_failure(const struct hunt *hunt)
 
 	if (file && !hunt->program->units.dwarf)
 		return program_lacks_dwarf(hunt->program, "its files' names");
-	return nearest_offer(hunt, error_new("%s has no function '%s'%s%s", path, hunt->pattern.text,
-					     file ? " in " : "", file ?: ""));
+	return nearest_offer(hunt, error_new("%s has no function '%s'%s%s", path,
+					     hunt->pattern.text, file ? " in " : "", file ?: ""));
 }
 
 static struct error *indirect_refuse(const struct hunt *hunt)
 {
-	return error_hint(error_new("%s is an IFUNC: its code only chooses a version when %s is loaded",
-				    hunt->unknown_choice, hunt->program->path),
-			  "probe the versions by their own names, which probe -F lists");
+	return error_hint(
+		error_new("%s is an IFUNC: its code only chooses a version when %s is loaded",
+			  hunt->unknown_choice, hunt->program->path),
+		"probe the versions by their own names, which probe -F lists");
 }
 
 struct error *functions_find(struct program *program, const struct probe_spec *spec,
 			     bool with_fragments, point_list *points)
 {
-	AUTO(hunt) struct hunt hunt = { program, spec, pattern_make(spec->function), with_fragments, points };
+	AUTO(hunt)
+	struct hunt hunt = { program, spec, pattern_make(spec->function), with_fragments, points };
 	/* The name of a clone stands for that clone alone. */
 	bool is_clone = symbol_clone_kind(spec->function) != CLONE_NONE;
 

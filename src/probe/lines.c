@@ -76,12 +76,14 @@ static void statements_add(struct unit *unit, const char *file, uint64_t start, 
 
 	if (dwarf_getsrclines(&unit->entry, &rows, &count))
 		return;
-	for (size_t i = row_find(rows, count, start), last = row_find(rows, count, end); i < last; i++) {
+	for (size_t i = row_find(rows, count, start), last = row_find(rows, count, end); i < last;
+	     i++) {
 		if (!statement_read(unit, dwarf_onesrcline(rows, i), &statement) ||
 		    !file_is_called(unit, statement.file, file))
 			continue;
 		statement.function = statement_function(&statement);
-		if (function == NO_SPAN ? statement.function != NO_SPAN : statement.function == function)
+		if (function == NO_SPAN ? statement.function != NO_SPAN
+					: statement.function == function)
 			*VECTOR_ADD(statements) = statement;
 	}
 }
@@ -136,9 +138,10 @@ void statements_choose(struct program *program, const statement_list *statements
 		const struct statement *first = map_get(&firsts, copy);
 		if (!first)
 			map_put(&firsts, copy, statement);
-		if (!first || (first->column == statement->column && unit_marks_copies(statement->unit)))
-			*VECTOR_ADD(points) = point_in(program, statement->unit, statement->function,
-						       statement->address);
+		if (!first ||
+		    (first->column == statement->column && unit_marks_copies(statement->unit)))
+			*VECTOR_ADD(points) = point_in(program, statement->unit,
+						       statement->function, statement->address);
 	}
 }
 

@@ -56,10 +56,12 @@ static struct error *file_load(const struct viewpoint *view, struct place *place
 		return anchor ? place_set(place, "@%s+%" PRIu64, anchor, offset)
 			      : error_new("no symbol leads to it");
 	}
-	/* The kernel adds this to where the file would start, if it were all mapped as the site is. */
+	/* The kernel adds this to where the file would start, if it were all mapped as the site is.
+	 */
 	if (!object_offset(view->program->object, view->point->address, &offset))
 		return error_new("its site is not in the file");
-	return place_set(place, "@+%" PRId64, (int64_t)(place->offset - view->point->address + offset));
+	return place_set(place, "@+%" PRId64,
+			 (int64_t)(place->offset - view->point->address + offset));
 }
 
 struct error *place_load(const struct viewpoint *view, bool in_user, struct place *place)
@@ -74,7 +76,8 @@ struct error *place_load(const struct viewpoint *view, bool in_user, struct plac
 		return place_set(place, "@0x%" PRIx64, (uint64_t)place->offset);
 	return place_set(place, "%c%s%" PRIu64 "(%s)", place->offset < 0 ? '-' : '+',
 			 in_user ? "u" : "",
-			 place->offset < 0 ? -(uint64_t)place->offset : (uint64_t)place->offset, place->fetch);
+			 place->offset < 0 ? -(uint64_t)place->offset : (uint64_t)place->offset,
+			 place->fetch);
 }
 
 struct error *place_follow(const struct viewpoint *view, struct place *place)
@@ -121,7 +124,7 @@ struct evaluation {
 	Dwarf_Attribute *attribute;
 	struct place stack[STACK_ROOM];
 	size_t depth;
-	bool is_value;	  /* the result is not an address */
+	bool is_value;	/* the result is not an address */
 	bool is_nested; /* in a frame base or an entry value, which cannot hold another */
 };
 
@@ -144,7 +147,8 @@ static struct error *push_register(struct evaluation *run, uint64_t number, uint
 	return push(run, place, offset);
 }
 
-static struct error *push_nested(struct evaluation *run, Dwarf_Attribute *attribute, uint64_t offset)
+static struct error *push_nested(struct evaluation *run, Dwarf_Attribute *attribute,
+				 uint64_t offset)
 {
 	struct evaluation inner = { run->view, attribute, .is_nested = true };
 	Dwarf_Op *steps;
@@ -233,7 +237,10 @@ static struct error *step_run(struct evaluation *run, Dwarf_Op *step)
 	case DW_OP_reg0 ... DW_OP_reg31:
 	case DW_OP_regx:
 		run->is_value = true;
-		return push_register(run, step->atom == DW_OP_regx ? step->number : step->atom - (uint64_t)DW_OP_reg0, 0);
+		return push_register(run,
+				     step->atom == DW_OP_regx ? step->number
+							      : step->atom - (uint64_t)DW_OP_reg0,
+				     0);
 	case DW_OP_breg0 ... DW_OP_breg31:
 		return push_register(run, step->atom - DW_OP_breg0, step->number);
 	case DW_OP_bregx:
@@ -260,7 +267,8 @@ static struct error *step_run(struct evaluation *run, Dwarf_Op *step)
 		return NULL;
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		return error_new("it is local to a thread, and the kernel cannot find such a variable");
+		return error_new(
+			"it is local to a thread, and the kernel cannot find such a variable");
 	case DW_OP_implicit_pointer:
 	case DW_OP_GNU_implicit_pointer:
 	case DW_OP_GNU_parameter_ref:

@@ -31,11 +31,14 @@ static struct error *boundary_check(struct program *program, uint64_t address)
 			      SYNTAX_ATT, &code));
 	VECTOR_EACH(instruction, &code.all) {
 		uint64_t offset = instruction->address - start;
-		if (instruction->address < address && address < instruction->address + instruction->size)
-			return error_hint(error_new("%s+%" PRIu64 " is inside an instruction, which a probe "
-						    "would corrupt", function->symbol.name, address - start),
-					  "instructions begin at +%" PRIu64 " and +%" PRIu64, offset,
-					  offset + instruction->size);
+		if (instruction->address < address &&
+		    address < instruction->address + instruction->size)
+			return error_hint(error_new("%s+%" PRIu64
+						    " is inside an instruction, which a probe "
+						    "would corrupt",
+						    function->symbol.name, address - start),
+					  "instructions begin at +%" PRIu64 " and +%" PRIu64,
+					  offset, offset + instruction->size);
 	}
 	return NULL;
 }
@@ -53,8 +56,10 @@ static struct error *address_find(struct program *program, const struct probe_sp
 	struct point *point = VECTOR_ADD(points);
 	*point = point_at(program, address, NULL);
 	if (!program_function_at(program, address))
-		point->note = error_new("no symbol covers 0x%" PRIx64 ", so nothing has checked that an "
-					"instruction begins there", address);
+		point->note =
+			error_new("no symbol covers 0x%" PRIx64 ", so nothing has checked that an "
+				  "instruction begins there",
+				  address);
 	return boundary_check(program, address);
 }
 
@@ -65,13 +70,15 @@ static struct error *offsets_find(struct program *program, const struct probe_sp
 
 	TRY(functions_find(program, spec, false, &starts));
 	VECTOR_EACH(start, &starts) {
-		const struct function_symbol *function = program_function_at(program, start->address);
+		const struct function_symbol *function =
+			program_function_at(program, start->address);
 		if (!function || function->symbol.start != start->address ||
 		    (start->unit && point_function(start)->outer != NO_SPAN))
 			continue;
 		if (spec->offset >= function->symbol.size)
-			return error_new("+%" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes",
-					 spec->offset, function->symbol.name, function->symbol.size);
+			return error_new(
+				"+%" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes",
+				spec->offset, function->symbol.name, function->symbol.size);
 		TRY(boundary_check(program, start->address + spec->offset));
 		*VECTOR_ADD(points) = point_at(program, start->address + spec->offset, start->name);
 	}
@@ -116,8 +123,8 @@ static struct error *line_refuse(const struct probe_spec *spec, struct neighbour
 	struct error *error = error_new("no code begins at %s:%u", place, spec->line);
 
 	if (near.before && near.after)
-		return error_hint(error, "the nearest lines are %s:%u and %s:%u", place, near.before,
-				  place, near.after);
+		return error_hint(error, "the nearest lines are %s:%u and %s:%u", place,
+				  near.before, place, near.after);
 	return error_hint(error, "the nearest line is %s:%u", place, near.before ?: near.after);
 }
 
@@ -171,7 +178,8 @@ static void points_sort(point_list *points)
 	points->count = kept;
 }
 
-struct error *points_find(struct program *program, const struct probe_spec *spec, point_list *points)
+struct error *points_find(struct program *program, const struct probe_spec *spec,
+			  point_list *points)
 {
 	if (spec->function && !strncmp(spec->function, "0x", 2))
 		TRY(address_find(program, spec, points));

@@ -45,8 +45,8 @@ static void summary_add(struct buffer *out, const struct annotation_view *view)
 		buffer_printf(out, " No line of source has over %g%%\n", WARM_PERCENT);
 	VECTOR_EACH(each, &ranked) {
 		for (size_t i = 0; i < view->event_count; i++) {
-			struct annotation_view single = { view->style, view->annotation,
-							  view->heat, &view->events[i], 1 };
+			struct annotation_view single = { view->style, view->annotation, view->heat,
+							  &view->events[i], 1 };
 			buffer_printf(out, "%8.2f",
 				      annotation_percent(&single, each->line->weights));
 		}

@@ -14,7 +14,11 @@
 
 #define KEPT __attribute__((noinline, noclone))
 
-enum ending { RETURN, JUMP, EXIT };
+enum ending {
+	RETURN,
+	JUMP,
+	EXIT
+};
 
 static jmp_buf landing;
 static volatile int sink;
