@@ -51,7 +51,7 @@ def run(setting: Setting, chosen: list[str]) -> None:
                     ]
                     for _ in range(min(setting.rounds, MOST_ROUNDS))
                 ]
-                ours, theirs = map(median, zip(*turns))
+                ours, theirs = (median(turn[tool] for turn in turns) for tool in (0, 1))
                 print_row(name, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f} ({GOAL})")
                 if ours > GOAL * theirs:
                     setting.misses.append(f"top, {name}: {ours / theirs:.2f} of perf's CPU time")
