@@ -18,6 +18,14 @@ static struct error *set_events(void *settings, const char *text)
 	return events_parse_counted("", text, &stat->events);
 }
 
+static struct error *set_probe(void *settings, const char *text)
+{
+	struct stat_settings *stat = settings;
+
+	stat->latest_events = stat->events.count;
+	return run_probes_add(&stat->probes, text, &stat->events);
+}
+
 static struct error *set_filter(void *settings, const char *text)
 {
 	struct stat_settings *stat = settings;
@@ -56,6 +64,9 @@ static const struct option stat_options[] = {
 	{ 'e', "event", "EVENTS",
 	  "What to count, in place of the default set. Braces make a group, which is counted as one.",
 	  0, set_events },
+	{ 0, "probe", "SPEC",
+	  "Count the hits of a probe, made for this run: BINARY:FUNCTION, or one of the kernel's.",
+	  0, set_probe, .ours = true },
 	{ 0, "filter", "FILTER",
 	  "Only those hits of the tracepoints of the -e before it that pass, such as 'fd == 1'.",
 	  0, set_filter },
@@ -205,6 +216,8 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 		  "--region needs a command, -p or -t, and not -a, -C or cgroups" },
 		{ has_region && (settings->interval || settings->control.kind),
 		  "--region counts whole calls, so it cannot go with -I or --control" },
+		{ has_region && settings->probes.sites.count,
+		  "--region has probes of its own, so it cannot go with --probe" },
 		{ has_region && settings->counts_nothing,
 		  "-n takes the time of the whole run, so it cannot go with --region" },
 	};
@@ -241,6 +254,8 @@ static struct error *stat_settle(struct stat_settings *settings)
 	settings->printing.style.shows_usage = !attaches && !target->everyone;
 	TRY(conflicts_check(settings, aggregations));
 	TRY(stat_events_settle(settings));
+	if (!settings->quiet)
+		run_probes_warn(&settings->probes);
 	return settings->region.name ? stat_region_settle(settings) : NULL;
 }
 
@@ -248,6 +263,7 @@ static void stat_settings_cleanup(struct stat_settings *settings)
 {
 	target_cleanup(&settings->target);
 	perf_events_cleanup(&settings->events);
+	run_probes_cleanup(&settings->probes);
 	stat_region_cleanup(&settings->region);
 }
 

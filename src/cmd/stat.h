@@ -4,6 +4,7 @@
 #include "capture/meter.h"
 #include "cli/command.h"
 #include "cmd/record_control.h"
+#include "cmd/run_probes.h"
 #include "view/output.h"
 #include "view/stat_view.h"
 
@@ -19,6 +20,7 @@ struct stat_settings {
 	struct target target;
 	struct perf_events events;
 	size_t latest_events; /* the index of the first that the last -e gave */
+	struct run_probes probes;
 	unsigned detail;
 	bool counts_nothing, only_user, only_kernel, is_one_group;
 	bool cgroup_leads; /* -G came before any event, and so is for all */
