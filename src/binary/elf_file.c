@@ -227,10 +227,10 @@ static bool contents_inflate(struct elf_file *file, struct section *section)
 	Elf_Data *data = elf_getdata(section->handle, NULL);
 	size_t size = packing.ch_size, skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	struct bytes packed = { (uint8_t *)data->d_buf + skipped, data->d_size - skipped };
-	AUTO_FREE void *plain = malloc(size ?: 1);
+	void *plain = *VECTOR_ADD(&file->inflated) = malloc(size ?: 1);
 	if (!plain || !bytes_inflate(packing.ch_type, packed, plain, size))
 		return false;
-	data->d_buf = *VECTOR_ADD(&file->inflated) = TAKE(plain);
+	data->d_buf = plain;
 	data->d_size = section->header.sh_size = size;
 	data->d_type = ELF_T_BYTE;
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
