@@ -22,7 +22,7 @@ enum {
 /* An expression that was rewritten. The library frees its tree, so that is first put back. */
 struct guard {
 	struct tep_print_arg *place;
-	struct tep_print_arg original, test, constant;
+	struct tep_print_arg original, test, constant, step;
 };
 
 struct printer {
@@ -41,18 +41,49 @@ static struct tep_print_arg operation(const char *op, struct tep_print_arg *left
 				       .op = { .op = (char *)op, .left = left, .right = right } };
 }
 
-/* Makes x into x & mask; or, with no mask, into x + (x == 0). */
-static void guard_add(struct printer *printer, struct tep_print_arg *x, const char *mask)
+/* Its `test` is "x OP constant". */
+static struct guard *guard_new(struct printer *printer, struct tep_print_arg *x, const char *op,
+			       const char *constant)
 {
 	struct guard *guard = NEW(struct guard);
 
-	*guard = (struct guard){ x, *x, operation("==", &guard->original, &guard->constant) };
+	*guard = (struct guard){ x, *x, operation(op, &guard->original, &guard->constant) };
 	guard->constant.type = TEP_PRINT_ATOM;
-	guard->constant.atom.atom = (char *)(mask ?: "0");
-	*x = mask ? operation("&", &guard->original, &guard->constant)
-		  : operation("+", &guard->original, &guard->test);
-	x->next = guard->original.next;
+	guard->constant.atom.atom = (char *)constant;
 	*VECTOR_ADD(&printer->guards) = guard;
+	return guard;
+}
+
+/* Makes x into x & mask; or, with no mask, into x + (x == 0). */
+static void guard_add(struct printer *printer, struct tep_print_arg *x, const char *mask)
+{
+	struct guard *guard = guard_new(printer, x, mask ? "&" : "==", mask ?: "0");
+
+	*x = mask ? guard->test : operation("+", &guard->original, &guard->test);
+	x->next = guard->original.next;
+}
+
+/* The library widens a field with zeroes, whatever its sign. So x loses its top bit twice. */
+static void sign_extend(struct printer *printer, struct tep_event *event, struct tep_print_arg *x)
+{
+	bool is_element = x->type == TEP_PRINT_OP && x->op.op && *x->op.op == '[' && x->op.left;
+	const struct tep_print_arg *named = is_element ? x->op.left : x;
+	const struct tep_format_field *field =
+		named->type == TEP_PRINT_FIELD ? tep_find_any_field(event, named->field.name)
+					       : NULL;
+
+	if (!field || !(field->flags & TEP_FIELD_IS_SIGNED) ||
+	    is_element != !!(field->flags & TEP_FIELD_IS_ARRAY))
+		return;
+
+	unsigned size = is_element ? field->elementsize : (unsigned)field->size;
+	if (size != 1 && size != 2)
+		return;
+
+	struct guard *guard = guard_new(printer, x, "&", size == 1 ? "0x80" : "0x8000");
+	guard->step = operation("-", &guard->original, &guard->test);
+	*x = operation("-", &guard->step, &guard->test);
+	x->next = guard->original.next;
 }
 
 static const char *field_named(const struct tep_print_arg *x)
@@ -64,7 +95,7 @@ static const char *field_named(const struct tep_print_arg *x)
 	return x->type == TEP_PRINT_BITMASK ? x->bitmask.bitmask : NULL;
 }
 
-/* Returns false if it names a field that the event lacks, which the library would show as 0. */
+/* Returns false for what the library would show as 0: a field that the event lacks, or a ^. */
 static bool expression_guard(struct printer *printer, struct tep_event *event,
 			     struct tep_print_arg *x)
 {
@@ -86,6 +117,8 @@ static bool expression_guard(struct printer *printer, struct tep_event *event,
 		parts[1] = count = x->int_array.count;
 		parts[2] = x->int_array.el_size;
 	} else if (x->type == TEP_PRINT_OP && x->op.op) {
+		if (*x->op.op == '^')
+			return false;
 		parts[0] = x->op.left;
 		parts[1] = x->op.right;
 		count = *x->op.op == '[' ? x->op.right : NULL;
@@ -167,9 +200,11 @@ static bool format_parse(struct printer *printer, uint64_t id, const char *forma
 	    type->offset || type->size != sizeof(uint16_t) || !event->print_fmt.format ||
 	    !fields_are_bounded(type) || !fields_are_bounded(event->format.fields))
 		return false;
-	for (struct tep_print_arg *x = event->print_fmt.args; x; x = x->next)
+	for (struct tep_print_arg *x = event->print_fmt.args; x; x = x->next) {
 		if (!expression_guard(printer, event, x))
 			return false;
+		sign_extend(printer, event, x);
+	}
 	return widths_guard(printer, event->print_fmt.format, event->print_fmt.args);
 }
 

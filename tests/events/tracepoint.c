@@ -102,6 +102,7 @@ static const struct {
 	/* These cannot be followed. */
 	{ "\"%u\", jiffies_to_msecs(REC->count)", AS_FIELDS },
 	{ "\"%d\", REC->missing", AS_FIELDS },
+	{ "\"%d\", REC->count ^ 1", AS_FIELDS },
 	{ "\"%d\", REC->count ? 1 : REC->missing + 1", AS_FIELDS },
 	{ "\"%s\", __get_str(missing)", AS_FIELDS },
 	{ "\"%s\", __get_bitmask(missing)", AS_FIELDS },
