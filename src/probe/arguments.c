@@ -1,6 +1,5 @@
 #include "probe/arguments.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/suggest.h"
@@ -69,12 +68,6 @@ static struct error *walk_follow(struct walk *walk)
 	return place_follow(walk->view, &walk->place);
 }
 
-static struct error *mistake(struct error *error)
-{
-	error->cause = ENOENT;
-	return error;
-}
-
 static struct error *walk_step(struct walk *walk, const struct probe_step *step)
 {
 	struct member member;
@@ -88,24 +81,25 @@ static struct error *walk_step(struct walk *walk, const struct probe_step *step)
 	}
 	if (step->kind == PROBE_STEP_DOT) {
 		if (walk->type.kind == TYPE_POINTER)
-			return mistake(error_new("a pointer needs '->%s', not '.%s'", step->member,
-						 step->member));
+			return probe_mistake(error_new("a pointer needs '->%s', not '.%s'",
+						       step->member, step->member));
 	} else if (walk->type.kind == TYPE_POINTER) {
 		TRY(walk_follow(walk));
 	} else if (walk->type.kind == TYPE_ARRAY) {
 		walk->type = type_inner(&walk->type);
 	} else {
-		return mistake(step->member
-				       ? error_new("what comes before '->%s' is not a pointer",
-						   step->member)
-				       : error_new("only an array or a pointer takes an index"));
+		return probe_mistake(
+			step->member ? error_new("what comes before '->%s' is not a pointer",
+						 step->member)
+				     : error_new("only an array or a pointer takes an index"));
 	}
 	if (!step->member) {
 		walk->bit_offset += (uint64_t)step->index * walk->type.size * 8;
 		return walk->type.size ? NULL : error_new("the size of its elements is not known");
 	}
 	if (walk->type.kind != TYPE_RECORD)
-		return mistake(error_new("what comes before '%s' has no members", step->member));
+		return probe_mistake(
+			error_new("what comes before '%s' has no members", step->member));
 	TRY(type_member(&walk->type, step->member, &member));
 	walk->type = member.type;
 	walk->bit_offset += member.bit_offset;
@@ -314,7 +308,8 @@ static void named_add(struct fetching *fetching, const struct probe_request *req
 	if (view->point->unit)
 		fault = suggestion.best ? error_hint(fault, "did you mean '%s'?", suggestion.best)
 					: error_hint(fault, "probe -V lists the variables");
-	probe_argument_add(fetching->site, request->text, request->field)->fault = mistake(fault);
+	probe_argument_add(fetching->site, request->text, request->field)->fault =
+		probe_mistake(fault);
 }
 
 static void result_fetch(const struct fetching *fetching, const struct probe_request *request,
@@ -327,7 +322,7 @@ static void result_fetch(const struct fetching *fetching, const struct probe_req
 			? walk_run((struct walk){ view, NULL,
 						  type_of(&point_function(view->point)->entry) },
 				   request, fetching->wants_text, argument)
-			: mistake(dwarf_lack(view));
+			: probe_mistake(dwarf_lack(view));
 }
 
 /* The kernel knows $argN only in its own functions. */

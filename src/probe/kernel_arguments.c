@@ -1,7 +1,6 @@
 #include "probe/kernel_arguments.h"
 
 #include <bpf/btf.h>
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/suggest.h"
@@ -165,13 +164,6 @@ static void value_follow(struct value *value)
 	value->offset = 0;
 }
 
-/* The request means nothing here, as opposed to naming something that cannot be read. */
-static struct error *mistake(struct error *error)
-{
-	error->cause = ENOENT;
-	return error;
-}
-
 static struct error *value_misfit(const struct value *value, const char *complaint)
 {
 	AUTO_FREE char *name = type_name(value->btf, value->type);
@@ -210,7 +202,7 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 
 	if (step->kind != PROBE_STEP_DOT) {
 		if (!btf_is_ptr(type) && !btf_is_array(type))
-			return mistake(value_misfit(value, "is not a pointer or an array"));
+			return probe_mistake(value_misfit(value, "is not a pointer or an array"));
 		if (btf_is_ptr(type))
 			value_follow(value);
 		value->type = btf_is_ptr(type) ? type->type : btf_array(type)->type;
@@ -223,7 +215,7 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 		return NULL;
 	}
 	if (!btf_is_composite(type))
-		return mistake(value_misfit(
+		return probe_mistake(value_misfit(
 			value, btf_is_ptr(type) ? "is a pointer, whose members follow '->'"
 						: "has no members that BTF knows"));
 
@@ -232,7 +224,7 @@ static struct error *step_take(struct value *value, const struct probe_step *ste
 		return NULL;
 
 	AUTO_FREE char *name = type_name(value->btf, value->type);
-	struct error *error = mistake(error_new("%s has no member '%s'", name, step->member));
+	struct error *error = probe_mistake(error_new("%s has no member '%s'", name, step->member));
 	return sought.best ? error_hint(error, "did you mean '%s'?", sought.best) : error;
 }
 
@@ -394,9 +386,10 @@ static struct error *parameter_find(const struct prototype *prototype,
 		value->base = string_format("$arg%d", slot);
 		return NULL;
 	}
-	return error_hint(mistake(error_new("%s has no parameter '%s'", prototype->function, name)),
-			  "it has %.*s; a local needs -k, and a global is @NAME",
-			  names.size ? (int)names.size : 4, names.data ?: "none");
+	return error_hint(
+		probe_mistake(error_new("%s has no parameter '%s'", prototype->function, name)),
+		"it has %.*s; a local needs -k, and a global is @NAME",
+		names.size ? (int)names.size : 4, names.data ?: "none");
 }
 
 static struct error *result_find(const struct prototype *prototype, struct value *value)

@@ -1,6 +1,5 @@
 #include "probe/resolve.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 #include "host/kernel.h"
@@ -77,27 +76,6 @@ static struct error *site_add(struct program *program, const struct probe_spec *
 	TRY(site_place(program, point->address, site));
 	arguments_add(&(struct viewpoint){ program, point, spec->is_return }, spec, wants_calls,
 		      site);
-	return NULL;
-}
-
-static bool sites_know(const struct probe_site *first, const struct probe_site *end,
-		       const char *text)
-{
-	for (const struct probe_site *site = first; site < end; site++)
-		VECTOR_EACH(argument, &site->arguments)
-			if (!strcmp(argument->text, text) &&
-			    (!argument->fault || argument->fault->cause != ENOENT))
-				return true;
-	return false;
-}
-
-/* An argument that means nothing at any site is a mistake, rather than one to leave out. */
-static struct error *mistakes_refuse(struct probe_site *first, const struct probe_site *end)
-{
-	VECTOR_EACH(argument, &first->arguments)
-		if (!sites_know(first, end, argument->text))
-			return error_prefix(TAKE(argument->fault), "cannot fetch %s",
-					    argument->text);
 	return NULL;
 }
 
@@ -179,5 +157,5 @@ struct error *probe_file_resolve(const struct probe_spec *spec, const struct pro
 	if (vmlinux_is_stranger(program))
 		site_note(&sites->items[first],
 			  error_new("%s is not the kernel that is running", program->path));
-	return mistakes_refuse(&sites->items[first], sites->items + sites->count);
+	return NULL;
 }

@@ -1,7 +1,6 @@
 #include "probe/sdt.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>
@@ -188,9 +187,8 @@ static void operands_add(const struct marked_file *file, const struct marker *ma
 		return;
 
 	struct probe_argument *absent = probe_argument_add(site, request->text, request->field);
-	absent->fault =
-		error_new("a marker has only its operands, from arg1, and this one has %u", count);
-	absent->fault->cause = ENOENT;
+	absent->fault = probe_mistake(
+		error_new("a marker has only its operands, from arg1, and this one has %u", count));
 }
 
 /* A note may hold any text, and a blank in a name would change what tracefs is told. */

@@ -1,6 +1,7 @@
 #include "probe/site.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/buffer.h"
@@ -74,6 +75,24 @@ struct probe_argument *probe_argument_add(struct probe_site *site, const char *t
 	struct probe_argument *argument = VECTOR_ADD(&site->arguments);
 	*argument = (struct probe_argument){ string_format("%s", text), name };
 	return argument;
+}
+
+struct error *probe_mistake(struct error *error)
+{
+	error->cause = ENOENT;
+	return error;
+}
+
+void probe_fields_name_by_type(struct probe_spec *spec)
+{
+	VECTOR_EACH(request, &spec->requests) {
+		if (request->kind != PROBE_REQUEST_VARIABLE || request->field || !request->type ||
+		    request->steps.count)
+			continue;
+
+		AUTO_FREE char *text = string_format("%s:%s", request->root, request->type);
+		request->field = identifier_from(text, strlen(text), LONGEST_FIELD_NAME - 1);
+	}
 }
 
 enum probe_style probe_type_style(const char *type)

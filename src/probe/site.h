@@ -17,6 +17,12 @@ struct probe_argument *probe_argument_add(struct probe_site *site, const char *t
 void probe_argument_add_raw(struct probe_site *site, const struct probe_request *request);
 void probe_argument_cleanup(struct probe_argument *argument);
 
+/* Marks the fault of a request that means nothing here, rather than one that cannot be read. */
+struct error *probe_mistake(struct error *error);
+
+/* Names the fields as perf does where that differs: "who:string" becomes "who_string". */
+void probe_fields_name_by_type(struct probe_spec *spec);
+
 /* How a type of tracefs is shown. */
 enum probe_style probe_type_style(const char *type);
 

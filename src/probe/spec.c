@@ -10,8 +10,7 @@
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
-	LONGEST_EVENT_NAME = 63, /* these two are the kernel's */
-	LONGEST_FIELD_NAME = 32,
+	LONGEST_EVENT_NAME = 63, /* the kernel's */
 	LAST_LINE = INT_MAX / 2, /* so that two can be added */
 };
 

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+#define LONGEST_FIELD_NAME 32 /* that the kernel takes */
+
 enum probe_step_kind {
 	PROBE_STEP_DOT,	  /* .member */
 	PROBE_STEP_ARROW, /* ->member */

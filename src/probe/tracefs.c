@@ -175,7 +175,7 @@ static struct error *refusal_explain(int cause, const char *complaint)
 	return known && known->remedy ? error_hint(error, "%s", known->remedy) : error;
 }
 
-struct error *dynamic_event_add(const char *definition, bool in_kernel)
+static struct error *definition_write(const char *definition, bool in_kernel)
 {
 	AUTO_FREE char *tracefs = NULL;
 	AUTO_CLOSE int fd = -1;
@@ -199,6 +199,33 @@ struct error *dynamic_event_add(const char *definition, bool in_kernel)
 	int cause = errno;
 	AUTO_FREE char *after = complaint_find(tracefs, definition);
 	return refusal_explain(cause, before && after && !strcmp(before, after) ? NULL : after);
+}
+
+/* It has no quoting, and takes 0xa0 for a blank even within a UTF-8 character. */
+bool path_suits_tracefs(const char *path)
+{
+	return !strpbrk(path, " \t\n\v\f\r\xa0#");
+}
+
+struct error *dynamic_event_add(const char *definition, bool in_kernel)
+{
+	const char *start = strchr(definition, ' '), *end = NULL;
+
+	for (const char *at = start; !in_kernel && at && (at = strstr(at, ":0x")); at++)
+		end = at;
+
+	AUTO_FREE char *path =
+		end ? string_format("%.*s", (int)(end - start - 1), start + 1) : NULL;
+	if (!path || path_suits_tracefs(path))
+		return definition_write(definition, in_kernel);
+
+	AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno("cannot open %s", path);
+
+	AUTO_FREE char *indirect = string_format("%.*s /proc/self/fd/%d%s",
+						 (int)(start - definition), definition, fd, end);
+	return definition_write(indirect, false);
 }
 
 struct error *dynamic_event_remove(const char *group, const char *name, bool in_kernel)

@@ -23,3 +23,6 @@ struct error *dynamic_events_check(bool in_kernel) MUST_CHECK;
 struct error *dynamic_event_add(const char *definition, bool in_kernel) MUST_CHECK;
 /* Fails with the cause EBUSY while something has it open. */
 struct error *dynamic_event_remove(const char *group, const char *name, bool in_kernel) MUST_CHECK;
+
+/* A file whose path does not is added by way of a descriptor, and is listed without its name. */
+bool path_suits_tracefs(const char *path);

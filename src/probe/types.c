@@ -1,8 +1,7 @@
 #include "probe/types.h"
 
-#include <errno.h>
-
 #include "base/suggest.h"
+#include "probe/site.h"
 
 static enum type_kind base_kind(Dwarf_Die *entry)
 {
@@ -170,8 +169,7 @@ struct error *type_member(struct type *record, const char *name, struct member *
 	if (member_find(&record->entry, &suggestion, &budget, ret))
 		return NULL;
 
-	struct error *error = error_new("%s has no member '%s'", own, name);
-	error->cause = ENOENT;
+	struct error *error = probe_mistake(error_new("%s has no member '%s'", own, name));
 	return suggestion.best ? error_hint(error, "did you mean '%s'?", suggestion.best) : error;
 }
 

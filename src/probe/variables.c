@@ -2,6 +2,7 @@
 
 #include "probe/lines.h"
 #include "probe/pattern.h"
+#include "probe/prologue.h"
 
 static struct variable variable_make(Dwarf_Die *entry)
 {
@@ -63,25 +64,100 @@ static bool location_is_single(Dwarf_Attribute *location)
 	return !dwarf_formblock(location, &block);
 }
 
-static bool parameter_contradicts(const struct point *point, struct variable *parameter)
+/* Then whatever is above it was put there by the caller. */
+static bool frame_base_is_callers(Dwarf_Die *function)
+{
+	Dwarf_Attribute base;
+	Dwarf_Op *steps;
+	size_t count;
+
+	return dwarf_attr(function, DW_AT_frame_base, &base) &&
+	       !dwarf_getlocation(&base, &steps, &count) && count == 1 &&
+	       steps->atom == DW_OP_call_frame_cfa;
+}
+
+static bool step_is_in_callers_frame(const struct point *point, const Dwarf_Op *step)
+{
+	return step->atom == DW_OP_fbreg && (int64_t)step->number >= 0 &&
+	       frame_base_is_callers(&point_function(point)->entry);
+}
+
+static bool passing_denies(const struct passing *passing, int number)
+{
+	return passing->kind == PASSING_STACK ||
+	       (passing->kind == PASSING_REGISTERS && passing->registers[0] != FLOAT_REGISTER &&
+		passing->registers[0] != number);
+}
+
+/* Only a local function can have lost a parameter to the optimiser. */
+static bool parameter_contradicts(const struct point *point, struct variable *parameter,
+				  bool is_local)
 {
 	Dwarf_Attribute location;
 	Dwarf_Op *steps;
 	size_t count;
 
 	if (!dwarf_attr(&parameter->entry, DW_AT_location, &location))
-		return true;
+		return is_local;
 	if (!location_find(point, &location, &steps, &count))
 		return false;
 	if (steps->atom < DW_OP_reg0 || (steps->atom > DW_OP_breg31 && steps->atom != DW_OP_fbreg &&
 					 steps->atom != DW_OP_regx && steps->atom != DW_OP_piece))
-		return true; /* a constant, which need not be passed */
-	if (location_is_single(&location) || steps->atom > DW_OP_reg31 ||
-	    parameter->passing.kind == PASSING_UNKNOWN)
+		return is_local; /* a constant, which need not be passed */
+	if (step_is_in_callers_frame(point, steps))
+		return parameter->passing.kind == PASSING_REGISTERS;
+	return !location_is_single(&location) && steps->atom <= DW_OP_reg31 &&
+	       passing_denies(&parameter->passing, steps->atom - DW_OP_reg0);
+}
+
+/* Where a parameter is for the whole of the function's body, if it has one such place. */
+static bool parameter_home(const struct viewpoint *body, struct variable *parameter,
+			   struct place *ret)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *steps;
+	size_t count;
+
+	if (!dwarf_attr(&parameter->entry, DW_AT_location, &location) ||
+	    !location_is_single(&location) ||
+	    !location_find(body->point, &location, &steps, &count))
 		return false;
-	return parameter->passing.kind != PASSING_REGISTERS ||
-	       (parameter->passing.registers[0] != FLOAT_REGISTER &&
-		parameter->passing.registers[0] != steps->atom - DW_OP_reg0);
+
+	AUTO(error) struct error *error = place_evaluate(body, &location, steps, count, 0, 8, ret);
+	return !error && ret->base == BASE_FETCH;
+}
+
+/*
+ * gcc does not record regparm or ms_abi, and clang may hide a parameter. Either shows in the
+ * prologue, which then fills a parameter's home from a register that the ABI does not give it.
+ */
+static bool prologue_agrees(const struct viewpoint *view, variable_list *parameters)
+{
+	AUTO(prologue) struct prologue prologue = { 0 };
+	struct point start = *view->point;
+	const struct viewpoint body = { view->program, &start };
+	bool agrees = true, is_followed = false;
+	struct place home;
+
+	start.address = prologue_end(start.unit, point_function(&start));
+	start.is_start = start.is_entry = start.address == view->point->address;
+	VECTOR_EACH(parameter, parameters) {
+		if (!parameter_home(&body, parameter, &home))
+			continue;
+		if (!is_followed &&
+		    !prologue_follow(view->program, view->point->address, start.address, &prologue))
+			return true;
+		is_followed = true;
+
+		struct cell cell = prologue_cell(&prologue, &home);
+		agrees &= cell.origin == NO_REGISTER || parameter->passing.is_indirect ||
+			  !passing_denies(&parameter->passing, cell.origin);
+		parameter->is_astray =
+			cell.in_memory || cell.base == NO_REGISTER || cell.origin != cell.base;
+	}
+	VECTOR_EACH(parameter, parameters)
+		parameter->is_astray &= !agrees;
+	return agrees;
 }
 
 /* At -O0, clang says nothing of an object that is passed by address and never used. */
@@ -119,9 +195,10 @@ static void parameters_lay_out(const struct viewpoint *view, variable_list *para
 		layout.is_lost |=
 			is_rust && (!type_is_scalar(&result) || !type_is_scalar(&parameter->type));
 		parameter->passing = call_layout_next(&layout, &parameter->type);
-		is_trusted &= (symbol && !symbol->is_local) ||
-			      !parameter_contradicts(view->point, parameter);
+		is_trusted &=
+			!parameter_contradicts(view->point, parameter, !symbol || symbol->is_local);
 	}
+	is_trusted &= prologue_agrees(view, parameters);
 	VECTOR_EACH(parameter, parameters)
 		if (!is_trusted)
 			parameter->passing.kind = PASSING_UNKNOWN;
@@ -311,18 +388,6 @@ static bool steps_are_static(const Dwarf_Op *steps)
 	       steps->atom == DW_OP_GNU_addr_index;
 }
 
-/* Then whatever is above it was put there by the caller. */
-static bool frame_base_is_callers(Dwarf_Die *function)
-{
-	Dwarf_Attribute base;
-	Dwarf_Op *steps;
-	size_t count;
-
-	return dwarf_attr(function, DW_AT_frame_base, &base) &&
-	       !dwarf_getlocation(&base, &steps, &count) && count == 1 &&
-	       steps->atom == DW_OP_call_frame_cfa;
-}
-
 /* Whether a location that claims the whole function is still to be filled in. */
 static bool location_is_premature(const struct point *point, struct variable *variable,
 				  const Dwarf_Op *steps, size_t count)
@@ -333,8 +398,7 @@ static bool location_is_premature(const struct point *point, struct variable *va
 
 	if (!variable->is_parameter && point->is_start)
 		return steps[count - 1].atom != DW_OP_stack_value;
-	if (steps->atom == DW_OP_fbreg && (int64_t)steps->number >= 0 &&
-	    frame_base_is_callers(&function->entry))
+	if (step_is_in_callers_frame(point, steps))
 		return false;
 	return in_frame && function->outer == NO_SPAN && point->address >= function->start &&
 	       point->address < prologue_end(point->unit, function);
@@ -367,6 +431,11 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 	if (view->is_return)
 		return error_hint(error_new("it is gone once the function has returned"),
 				  "fetch it with a second probe, at the entry");
+	if (variable->is_astray)
+		return error_hint(
+			error_new("the function is not called as the ABI says, so its place "
+				  "at the entry is not known"),
+			"probe a later line, which probe -L shows");
 	if (!is_single && is_found) {
 		/* clang's list may mask or convert what is plainly in its register. */
 		struct error *error =

@@ -8,6 +8,7 @@ struct variable {
 	Dwarf_Die entry;  /* all zeroes for a global that only a symbol tells of */
 	struct type type;
 	bool is_parameter, is_global;
+	bool is_astray; /* at an entry whose code shows a convention that is not the ABI's */
 	struct passing passing; /* of a parameter at an entry, if the ABI can be trusted there */
 };
 

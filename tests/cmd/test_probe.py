@@ -117,7 +117,8 @@ def test_we_list_record_and_remove_the_probes_of_perf(sonde, shop, group):
 
 
 def test_definitions_and_variables_are_perfs(sonde, shop):
-    for question in (("-D", SERVE), ("-V", "serve", "--filter", "!tip")):
+    typed = "serve who:string order->id:x32 change:x"
+    for question in (("-D", SERVE), ("-D", typed), ("-V", "serve", "--filter", "!tip")):
         assert probe(sonde, "-x", shop, *question).stdout == perf(
             sonde, "probe", "-x", shop, *question
         )
@@ -214,6 +215,10 @@ def test_a_marker_is_where_its_note_says_even_after_strip(sonde, shop):
     assert "%shop:sale?" in probe(sonde, "-x", shop, "-D", "%sael", status=1).stderr
 
 
+def test_an_operand_that_a_marker_lacks_is_a_mistake(sonde, shop):
+    assert "this one has 4" in probe(sonde, "-x", shop, "-D", "%shop:sale arg9", status=1).stderr
+
+
 def test_a_markers_name_cannot_change_its_definition(sonde, shop):
     shop.write_bytes(shop.read_bytes().replace(b"shop\0close\0", b"s/ p\0c #\ne\0"))
     assert probe(sonde, "-x", shop, "-D", "%c*").stdout.startswith(f"p:sdt_s__p/c___e {shop}:")
@@ -257,7 +262,6 @@ def test_kernel_parameters_follow_the_public_abi(sonde):
         "p:probe/vfs_read vfs_read+0 file=$arg1:x64 buf=$arg2:x64 count=$arg3:x64 pos=$arg4:x64",
         "r:probe/vfs_read__return vfs_read+0 arg1=$retval:s64",
     ]
-    assert "did you mean 'f_mode'" in sonde.run("probe", "-D", "vfs_read file->f_mod").stderr
     assert "\t\tstruct file*\tfile\n" in probe(sonde, "-V", "vfs_read").stdout
 
 
@@ -265,6 +269,8 @@ def test_kernel_parameters_follow_the_public_abi(sonde):
     "arguments, reason",
     [
         (["-D", "vfs_raed"], "the nearest is vfs_read"),
+        (["-D", "vfs_read file->f_mod"], "did you mean 'f_mode'"),
+        (["-D", "vfs_read cuont"], "has no parameter 'cuont'"),
         (["-D", "list_add_tail"], "inlined"),
         (["-D", "start_kernel"], "has been freed"),
         pytest.param(["-D", "do_syscall_64"], "is blacklisted", marks=pytest.mark.x86),
@@ -287,7 +293,7 @@ def test_kprobes(sonde, group):
     added = probe(sonde, *(f"--add={order}" for order in orders)).stderr
     assert "(on v9fs_file_open in 9p with name=" in added
     _, hits = record(sonde, f"{group}:*", "sh", "-c", "true 2>&- >/missing/file; :")
-    assert 'dfd=-100 filename="/missing/file" mode=0x1b6' in hits
+    assert 'dfd=-100 filename_string="/missing/file" mode=0x1b6' in hits
     assert 'name="libc.so.6"' in hits
 
     text = tool("grep", "-m2", "-E", " (_text|vfs_read)$", "/proc/kallsyms")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from binaries import addresses_by_name, compile_to, file_offsets, tool
+from harness import needs
 
 WORKLOADS = Path(__file__).parents[1] / "workloads"
 SOURCE = (WORKLOADS / "arguments.c").read_text().splitlines()
@@ -316,8 +317,10 @@ def test_a_vmlinux_is_probed_by_symbols_that_survive_relocation(sonde, built):
     ]
 
 
-def test_a_path_that_tracefs_would_split_is_refused(sonde, built):
-    program = shutil.copy(built("arguments.c", "gcc -O2"), sonde.folder / "two words")
+def test_a_path_that_tracefs_would_split_is_probed_only_for_a_run(sonde, built):
+    program = shutil.copy(built("arguments.c", "gcc -O2"), sonde.folder / "two words #à")
+    printed, seen = hits(sonde, program, *PROBES)
+    assert seen == printed
     assert "its path has a blank" in refusal(sonde, program, "main")
 
 
@@ -329,3 +332,40 @@ def test_arm64_arguments_are_where_its_abi_puts_them(sonde):
     module = compile_to(sonde.folder / "arm.ko", source, *options, compiler="clang")
     (found,) = definitions(sonde, module, "f a l.words[1] g spilled", "-m")
     assert found.endswith(" a=%x0:s32 words=+8(%x1):s64 g=%x7:s64 spilled=+0(%sp):s32")
+
+
+def test_narrow_fields_keep_their_signs(sonde):
+    source = """signed char bytes[] = { -128, 127 };
+        void f(signed char a, short b, unsigned char c) {}
+        int main() { f(-1, -300, 255); }"""
+    program = compile_to(sonde.folder / "narrow", source, "-O0", "-g")
+    assert hits(sonde, program, "f a b c bytes:s8[2]")[1] == [
+        "f a=-1 b=-300 c=255 bytes={-128,127}"
+    ]
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize("how", ["gcc -O0", "gcc -O1", "clang -O0", "gcc -m32", "clang -m32"])
+def test_another_convention_gives_no_wrong_values(sonde, how):
+    compiler, option = how.split()
+    if option == "-m32":
+        sonde.workload("scenes-i386")
+    source = """__attribute__((noinline, %s))
+        int f(int a, long b, char c, int d, int e) { return a + b + c + d + e; }
+        int main(int n) { return f(n, n + 1, n + 2, n + 3, n + 4) != 15; }"""
+    source %= "regparm(3)" if option == "-m32" else "ms_abi"
+    program = compile_to(sonde.folder / "other", source, option, "-g", compiler=compiler)
+    (call,), said = calls(sonde, program, "f")
+    for value, name in enumerate("abcde", 1):
+        assert call["args"].get(name) == value or f"'{name}' is left out" in said
+
+
+def test_a_struct_that_clang_hides_on_arm64_does_not_shift_the_others(sonde):
+    needs("ld.lld")
+    source = """struct large { long words[4]; };
+        int hides(struct large unused, int n) { return n; }
+        int _start(int a, _Bool b) { return a + b; }"""
+    options = ["--target=aarch64-linux-gnu", "-O0", "-g", "-nostdlib", "-fuse-ld=lld"]
+    program = compile_to(sonde.folder / "arm", source, *options, compiler="clang")
+    assert definitions(sonde, program, "hides n")[0].split()[2:] in ([], ["n=%x1:s32"])
+    assert definitions(sonde, program, "_start a b")[0].endswith(" a=%x0:s32 b=%x1:u8")
