@@ -15,15 +15,25 @@ static struct words record_words(const struct perf_event_header *header)
 			       (header->size - sizeof *header) / 8 };
 }
 
+/* There are few, and on x86-64's baseline the compiler's own count is a call. */
+ALWAYS_INLINE size_t fields_count(uint64_t fields)
+{
+	size_t count = 0;
+
+	for (; fields; fields &= fields - 1)
+		count++;
+	return count;
+}
+
 /* A field lies after those before it that are present. In other records, they count from the end.
  */
-static uint64_t field_find(const struct perf_event_header *header, uint64_t present,
-			   uint64_t before_in_sample, uint64_t after_in_trailer)
+ALWAYS_INLINE uint64_t field_find(const struct perf_event_header *header, uint64_t present,
+				  uint64_t before_in_sample, uint64_t after_in_trailer)
 {
 	struct words words = record_words(header);
 	bool is_sample = header->type == PERF_RECORD_SAMPLE;
-	size_t skip =
-		__builtin_popcountll(present & (is_sample ? before_in_sample : after_in_trailer));
+	size_t skip = is_sample ? fields_count(present & before_in_sample)
+				: fields_count(present & after_in_trailer);
 
 	if (skip >= words.count)
 		return 0;
@@ -31,8 +41,8 @@ static uint64_t field_find(const struct perf_event_header *header, uint64_t pres
 }
 
 /* Every event of a recording puts its id in the same place. */
-static const struct perf_event *event_find(const struct perf_events *events,
-					   const struct perf_event_header *header)
+ALWAYS_INLINE const struct perf_event *event_find(const struct perf_events *events,
+						  const struct perf_event_header *header)
 {
 	if (header->type >= PERF_TYPE_ATTR || !events->count)
 		return NULL;
@@ -64,12 +74,17 @@ uint64_t perf_record_time(const struct perf_events *events, const struct perf_ev
 			  TRAILER_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME));
 }
 
+static struct cursor record_cursor(const struct perf_event_header *header)
+{
+	return (struct cursor){ { (const uint8_t *)(header + 1), header->size - sizeof *header } };
+}
+
 static inline uint64_t word_if(struct cursor *cursor, bool present)
 {
 	return present ? cursor_u64(cursor) : 0;
 }
 
-static struct words words_take(struct cursor *cursor, uint64_t count, size_t each)
+ALWAYS_INLINE struct words words_take(struct cursor *cursor, uint64_t count, size_t each)
 {
 	struct bytes bytes = cursor_array(cursor, count, each * 8);
 
@@ -77,7 +92,7 @@ static struct words words_take(struct cursor *cursor, uint64_t count, size_t eac
 }
 
 /* Whatever is padded to a whole word, so that what follows can be pointed to. */
-static struct bytes padded_take(struct cursor *cursor, uint64_t size, size_t already)
+ALWAYS_INLINE struct bytes padded_take(struct cursor *cursor, uint64_t size, size_t already)
 {
 	struct bytes bytes = cursor_bytes(cursor, size);
 
@@ -85,13 +100,13 @@ static struct bytes padded_take(struct cursor *cursor, uint64_t size, size_t alr
 	return bytes;
 }
 
-static void ids_take(struct cursor *cursor, uint32_t *pid, uint32_t *tid)
+ALWAYS_INLINE void ids_take(struct cursor *cursor, uint32_t *pid, uint32_t *tid)
 {
 	*pid = cursor_u32(cursor);
 	*tid = cursor_u32(cursor);
 }
 
-static struct words read_take(struct cursor *cursor, uint64_t format)
+ALWAYS_INLINE struct words read_take(struct cursor *cursor, uint64_t format)
 {
 	const uint64_t *start = (const uint64_t *)cursor->rest.data;
 	size_t each = 1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_FORMAT_LOST);
@@ -104,7 +119,7 @@ static struct words read_take(struct cursor *cursor, uint64_t format)
 	return (struct words){ start, is_group + times + words_take(cursor, members, each).count };
 }
 
-static struct words branches_take(struct cursor *cursor, uint64_t type)
+ALWAYS_INLINE struct words branches_take(struct cursor *cursor, uint64_t type)
 {
 	uint64_t count = cursor_u64(cursor);
 
@@ -114,7 +129,7 @@ static struct words branches_take(struct cursor *cursor, uint64_t type)
 	return branches;
 }
 
-static struct sample_registers registers_take(struct cursor *cursor, uint64_t mask)
+ALWAYS_INLINE struct sample_registers registers_take(struct cursor *cursor, uint64_t mask)
 {
 	struct sample_registers registers = { .abi = cursor_u64(cursor) };
 
@@ -123,12 +138,22 @@ static struct sample_registers registers_take(struct cursor *cursor, uint64_t ma
 	return registers;
 }
 
-static void sample_decode(struct cursor *cursor, struct perf_record *record)
+/*
+ * Returns false if it is too short. Each member is set in its turn, since to clear them all first
+ * takes a third as long again.
+ */
+static bool sample_decode(struct perf_record *record)
 {
+	struct cursor body = record_cursor(record->header), *cursor = &body;
+	const struct words no_words = { 0 };
+	const struct bytes no_bytes = { 0 };
+	const struct sample_registers no_registers = { 0 };
 	const struct perf_event_attr *attr = &record->event->attr;
 	struct sample *sample = &record->sample;
 	uint64_t type = attr->sample_type;
 
+	record->pid = record->tid = record->cpu = NO_ID;
+	record->running = (typeof(record->running)){ 0 };
 	word_if(cursor, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = word_if(cursor, type & PERF_SAMPLE_IP);
 	if (type & PERF_SAMPLE_TID)
@@ -140,18 +165,21 @@ static void sample_decode(struct cursor *cursor, struct perf_record *record)
 	if (type & PERF_SAMPLE_CPU)
 		record->cpu = (uint32_t)cursor_u64(cursor);
 	sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(cursor) : attr->sample_period;
-	if (type & PERF_SAMPLE_READ)
-		sample->read = read_take(cursor, attr->read_format);
-	if (type & PERF_SAMPLE_CALLCHAIN)
-		sample->callchain = words_take(cursor, cursor_u64(cursor), 1);
-	if (type & PERF_SAMPLE_RAW)
-		sample->raw = padded_take(cursor, cursor_u32(cursor), sizeof(uint32_t));
-	if (type & PERF_SAMPLE_BRANCH_STACK)
-		sample->branches = branches_take(cursor, attr->branch_sample_type);
-	if (type & PERF_SAMPLE_REGS_USER)
-		sample->user_registers = registers_take(cursor, attr->sample_regs_user);
+	sample->read = type & PERF_SAMPLE_READ ? read_take(cursor, attr->read_format) : no_words;
+	sample->callchain =
+		type & PERF_SAMPLE_CALLCHAIN ? words_take(cursor, cursor_u64(cursor), 1) : no_words;
+	sample->raw = type & PERF_SAMPLE_RAW
+			      ? padded_take(cursor, cursor_u32(cursor), sizeof(uint32_t))
+			      : no_bytes;
+	sample->branches = type & PERF_SAMPLE_BRANCH_STACK
+				   ? branches_take(cursor, attr->branch_sample_type)
+				   : no_words;
+	sample->user_registers = type & PERF_SAMPLE_REGS_USER
+					 ? registers_take(cursor, attr->sample_regs_user)
+					 : no_registers;
+	sample->stack_asked = word_if(cursor, type & PERF_SAMPLE_STACK_USER);
+	sample->stack = no_bytes;
 	if (type & PERF_SAMPLE_STACK_USER) {
-		sample->stack_asked = cursor_u64(cursor);
 		sample->stack = padded_take(cursor, sample->stack_asked, 0);
 		uint64_t copied = word_if(cursor, sample->stack_asked);
 		sample->stack.size = MIN(sample->stack.size, copied);
@@ -159,17 +187,19 @@ static void sample_decode(struct cursor *cursor, struct perf_record *record)
 	sample->weight = word_if(cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
 	sample->data_source = word_if(cursor, type & PERF_SAMPLE_DATA_SRC);
 	word_if(cursor, type & PERF_SAMPLE_TRANSACTION);
-	if (type & PERF_SAMPLE_REGS_INTR)
-		sample->interrupt_registers = registers_take(cursor, attr->sample_regs_intr);
+	sample->interrupt_registers = type & PERF_SAMPLE_REGS_INTR
+					      ? registers_take(cursor, attr->sample_regs_intr)
+					      : no_registers;
 	sample->physical_address = word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(cursor, type & PERF_SAMPLE_CGROUP);
+	return !cursor->overrun;
 }
 
 /* Takes the trailer off the end of `body`. */
 static void trailer_decode(struct cursor *body, struct perf_record *record)
 {
 	uint64_t type = record->event->attr.sample_id_all ? record->event->attr.sample_type : 0;
-	size_t size = __builtin_popcountll(type & TRAILER_FIELDS) * sizeof(uint64_t);
+	size_t size = fields_count(type & TRAILER_FIELDS) * sizeof(uint64_t);
 
 	if (size > body->rest.size) {
 		body->overrun = true;
@@ -272,23 +302,30 @@ static void body_decode(struct cursor *cursor, struct perf_record *record)
 	}
 }
 
+/* As sample_decode(), for any other record. */
+static bool other_decode(struct perf_record *record)
+{
+	struct cursor cursor = record_cursor(record->header);
+
+	*record = (struct perf_record){ record->header, record->event, 0, NO_ID, NO_ID, NO_ID };
+	if (record->event)
+		trailer_decode(&cursor, record);
+	record->running = (typeof(record->running)){ record->pid, record->tid };
+	body_decode(&cursor, record);
+	return !cursor.overrun;
+}
+
 struct error *perf_record_decode(const struct perf_events *events,
 				 const struct perf_event_header *header, struct perf_record *ret)
 {
-	struct cursor cursor = { { (const uint8_t *)(header + 1), header->size - sizeof *header } };
+	const struct perf_event *event = event_find(events, header);
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
 
-	*ret = (struct perf_record){ header, event_find(events, header), 0, NO_ID, NO_ID, NO_ID };
-	if (header->type == PERF_RECORD_SAMPLE && !ret->event)
+	if (is_sample && !event)
 		return error_new("a sample belongs to none of the events");
-	if (header->type == PERF_RECORD_SAMPLE) {
-		sample_decode(&cursor, ret);
-	} else {
-		if (ret->event)
-			trailer_decode(&cursor, ret);
-		ret->running = (typeof(ret->running)){ ret->pid, ret->tid };
-		body_decode(&cursor, ret);
-	}
-	if (cursor.overrun)
+	ret->header = header;
+	ret->event = event;
+	if (!(is_sample ? sample_decode(ret) : other_decode(ret)))
 		return error_new("a %s record is too short, at %u bytes",
 				 perf_record_name(header->type) ?: "new kind of", header->size);
 	return NULL;

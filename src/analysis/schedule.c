@@ -62,13 +62,22 @@ static uint32_t alias_new(struct schedule *schedule, struct sched_id *id, const 
 	return id->alias = schedule->aliases.count - 1;
 }
 
+/* For the few bytes of a name, two words that may overlap are far quicker than memcmp(). */
+ALWAYS_INLINE bool names_equal(const char *a, const char *b, size_t size)
+{
+	if (size >= 8 && size <= 16)
+		return !memcmp(a, b, 8) && !memcmp(a + size - 8, b + size - 8, 8);
+	return !memcmp(a, b, size);
+}
+
 /* `name` ends at a NUL, if it has one. */
 ALWAYS_INLINE uint32_t alias_of(struct schedule *schedule, struct sched_id *id, struct bytes name)
 {
 	const struct sched_alias *last = &schedule->aliases.items[id->alias];
 	const char *text = name.size ? (const char *)name.data : "";
 
-	if (last->name && last->length < name.size && !memcmp(last->name, text, last->length + 1))
+	if (last->name && last->length < name.size &&
+	    names_equal(last->name, text, last->length + 1))
 		return id->alias;
 	return alias_new(schedule, id,
 			 strings_intern(&schedule->names, text, strnlen(text, name.size)));
@@ -121,7 +130,8 @@ static void run_begin(struct sched_cpu *cpu, struct sched_id *id, uint64_t time,
 	cpu->is_whole = is_whole;
 }
 
-static struct sched_event *run_end(struct sched_cpu *cpu, uint32_t number, enum sched_kind kind)
+ALWAYS_INLINE struct sched_event *run_end(struct sched_cpu *cpu, uint32_t number,
+					  enum sched_kind kind)
 {
 	struct sched_event *event = event_add(cpu, number, kind);
 
@@ -330,8 +340,7 @@ static int gap_compare(const void *left, const void *right)
 	return COMPARE(a->start, b->start);
 }
 
-/* Threads that were there before the recording have no time, and are forked before they are named.
- */
+/* Threads from before the recording have no time, and are forked before they are named. */
 static int life_compare(const void *left, const void *right)
 {
 	const struct sched_event *a = left, *b = right;

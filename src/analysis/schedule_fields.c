@@ -35,14 +35,17 @@ static struct sched_format format_find(enum sched_point point,
 			field_named(layout->fields, points[point].numbers[i]);
 		if (!field || field->is_array || (field->size != 4 && field->size != 8))
 			return (struct sched_format){ SCHED_NONE };
-		format.numbers[i] = field;
+		format.numbers[i].offset = field->offset;
+		format.numbers[i].is_wide = field->size == 8;
+		format.numbers_end = MAX(format.numbers_end, (size_t)field->offset + field->size);
+		if (!strcmp(field->name, "prev_state"))
+			format.states = &layout->manners[field - layout->fields->items];
 	}
 	for (size_t i = 0; i < SCHED_NAMES && points[point].names[i]; i++) {
 		format.names[i] = field_named(layout->fields, points[point].names[i]);
 		if (!format.names[i])
 			return (struct sched_format){ SCHED_NONE };
 	}
-	format.states = &layout->manners[format.numbers[2] - layout->fields->items];
 	return format;
 }
 
@@ -67,16 +70,17 @@ struct sched_format sched_format_of(struct tracepoints *tracepoints, const struc
 bool sched_payload_read(const struct sched_format *format, struct bytes raw,
 			struct sched_payload *ret)
 {
-	for (size_t i = 0; i < SCHED_NUMBERS && format->numbers[i]; i++) {
-		const struct payload_field *field = format->numbers[i];
+	if (raw.size < format->numbers_end)
+		return false;
+#pragma GCC unroll 4
+	for (size_t i = 0; i < SCHED_NUMBERS; i++) {
+		const uint8_t *number = raw.data + format->numbers[i].offset;
 		uint32_t narrow;
 
-		if ((size_t)field->offset + field->size > raw.size)
-			return false;
-		memcpy(&narrow, raw.data + field->offset, sizeof narrow);
+		memcpy(&narrow, number, sizeof narrow);
 		ret->numbers[i] = narrow;
-		if (field->size == sizeof(uint64_t))
-			memcpy(&ret->numbers[i], raw.data + field->offset, sizeof(uint64_t));
+		if (format->numbers[i].is_wide)
+			memcpy(&ret->numbers[i], number, sizeof(uint64_t));
 	}
 	for (size_t i = 0; i < SCHED_NAMES && format->names[i]; i++)
 		if (!field_locate(format->names[i], raw, &ret->names[i]))

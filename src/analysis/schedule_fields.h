@@ -25,7 +25,12 @@ enum {
 /* It borrows from the tracepoints. */
 struct sched_format {
 	enum sched_point point;
-	const struct payload_field *numbers[SCHED_NUMBERS], *names[SCHED_NAMES];
+	struct {
+		uint32_t offset;
+		bool is_wide;
+	} numbers[SCHED_NUMBERS]; /* those that it lacks are read from the start, and not used */
+	size_t numbers_end;
+	const struct payload_field *names[SCHED_NAMES];
 	const struct manner *states;
 };
 

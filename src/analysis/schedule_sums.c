@@ -15,7 +15,7 @@ static void row_merge(struct latency_row *row, const struct latency_row *more)
 	row->total += more->total;
 }
 
-static struct latency_row *row_of(latency_rows *by_task, const struct sched_task *task)
+ALWAYS_INLINE struct latency_row *row_of(latency_rows *by_task, const struct sched_task *task)
 {
 	while (by_task->count <= task->number)
 		*VECTOR_ADD(by_task) = (struct latency_row){ .tasks = 1 };

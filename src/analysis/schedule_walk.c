@@ -2,7 +2,7 @@
 
 static const struct sched_arrival unknown_arrival = { UNKNOWN_TIME, UNKNOWN_TIME };
 
-static void lane_sink(struct sched_walk *walk, size_t at)
+ALWAYS_INLINE void lane_sink(struct sched_walk *walk, size_t at)
 {
 	struct sched_lane *lanes = walk->lanes.items;
 
@@ -102,7 +102,7 @@ static void life_follow(struct sched_walk *walk, const struct sched_event *event
 		task->parent = event->parent;
 }
 
-static uint64_t time_since(struct sched_walk *walk, uint64_t start, uint64_t now)
+ALWAYS_INLINE uint64_t time_since(struct sched_walk *walk, uint64_t start, uint64_t now)
 {
 	const typeof(walk->schedule->gaps) *gaps = &walk->schedule->gaps;
 
@@ -177,8 +177,7 @@ static struct sched_arrival departure_follow(const struct sched_event *event,
 	else if (event->state == 'R')
 		*trail = (struct sched_trail){ TASK_PREEMPTED, event->cpu, event->time,
 					       event->time };
-	else /* Another CPU's wakeup may overtake this switch. If no other comes, it was that one.
-	      */
+	else /* Another CPU's wakeup may overtake this switch, and counts if no other comes. */
 		*trail = (struct sched_trail){ TASK_ASLEEP, event->cpu, event->time,
 					       waker ? event->time : 0, waker };
 	return is_here ? task->arrival : unknown_arrival;
