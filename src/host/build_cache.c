@@ -50,7 +50,7 @@ static struct error *bytes_copy(int from, int to, const char *name)
 	}
 }
 
-/* It appears whole, or not at all. */
+/* It appears whole, or not at all. It keeps its date, by which newer source is told apart. */
 static struct error *file_copy(int from, char *path)
 {
 	AUTO_FREE char *temporary = string_format("%s.XXXXXX", path);
@@ -60,7 +60,12 @@ static struct error *file_copy(int from, char *path)
 	if (to < 0)
 		return error_errno("cannot write to %s", path);
 
+	struct stat status;
 	struct error *error = bytes_copy(from, to, path);
+	if (!error &&
+	    (fstat(from, &status) ||
+	     futimens(to, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, status.st_mtim })))
+		error = error_errno("cannot set the date of %s", path);
 	if (!error && rename(temporary, path))
 		error = error_errno("cannot write to %s", path);
 	if (error)

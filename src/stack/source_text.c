@@ -13,7 +13,7 @@ struct source_file {
 	struct buffer text;
 	VECTOR(const char *) lines; /* in the text */
 	int64_t modified;
-	bool was_found, was_newer;
+	bool was_found, was_newer, lacked_binary;
 };
 
 static int prefixed_find(const struct source_texts *texts, const char *path)
@@ -93,6 +93,7 @@ const char *source_text(struct source_texts *texts, const struct place *place,
 
 	struct source_file *file = file_get(texts, source->file);
 	const struct object *object = file->lines.count ? module_object(place->module) : NULL;
+	file->lacked_binary = !object;
 	if ((facts_were_read(texts->facts) && file->modified > texts->facts->file.modified) ||
 	    (object && file->modified > modified_at(object_fd(object)))) {
 		texts->newer_files += !file->was_newer;
@@ -119,7 +120,11 @@ const char *source_doubt(const struct source_texts *texts, const struct inlined 
 		return "is empty, unreadable or too large";
 	if (source->line > file->lines.count)
 		return "is shorter than it was when it was compiled";
-	return file->lines.items[source->line - 1] ? NULL : "has a line that is too long to show";
+	if (!file->lines.items[source->line - 1])
+		return "has a line that is too long to show";
+	return file->lacked_binary
+		       ? "may not match, since the binary is not here to compare dates with"
+		       : NULL;
 }
 
 void source_texts_cleanup(struct source_texts *texts)

@@ -245,6 +245,19 @@ def test_what_has_changed_or_gone_is_said(sonde):
     assert "60 faults" in ran.stdout and "cannot show the code of" in ran.stderr
 
 
+def test_source_that_changed_before_the_recording_is_not_trusted(sonde, built):
+    program = Path(shutil.copy(built, sonde.folder))
+    os.utime(program, (SOURCE.stat().st_mtime - 60,) * 2)
+    record(sonde, *FAULTS, program)
+    assert sonde.run("pack", "-o", "packed.data").returncode == 0
+    program.unlink()
+    ran = annotate(sonde, "touch")
+    assert "faults */" not in ran.stdout and "being newer" in ran.stderr
+
+    assert sonde.run("buildid-cache", "--purge-all").returncode == 0
+    assert "may not match" in annotate(sonde, "touch", "-i", "packed.data", status=1).stderr
+
+
 def test_the_kernel_takes_its_vmlinux(sonde):
     """It was loaded 2 MB away from where it was linked."""
     linked = KERNEL_BASE - (2 << 20)
