@@ -59,6 +59,7 @@ struct region {
 	const char *name;
 	char *path;
 	VECTOR(struct region_mark) marks;
+	struct error *note;    /* about where the marks are, as for an IFUNC; or NULL */
 	size_t inlined_copies; /* which have no entry */
 	uint32_t pmu;	       /* of uprobes */
 };

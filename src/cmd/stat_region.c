@@ -6,14 +6,7 @@
 #include "cli/report.h"
 #include "cmd/stat.h"
 #include "probe/exits.h"
-
-/* A colon that is not half of C++'s "::". */
-static bool region_names_binary(const char *text)
-{
-	const char *colon = strchr(text, ':');
-
-	return colon && colon[1] != ':';
-}
+#include "probe/spec.h"
 
 /* That of the attached tasks, or else the command's. The caller frees it. */
 static struct error *program_find(const struct stat_settings *settings, char **ret)
@@ -40,10 +33,14 @@ static struct error *program_find(const struct stat_settings *settings, char **r
 
 static struct error *sites_find(const struct stat_settings *settings, probe_sites *sites)
 {
-	const char *name = settings->region.name;
+	const char *name = settings->region.name, *function = probe_after_binary(name);
 	AUTO_FREE char *path = NULL;
+	AUTO(probe_spec) struct probe_spec spec;
 
-	if (region_names_binary(name))
+	TRY(probe_spec_parse(function ?: name, &spec));
+	if (spec.requests.count || spec.name || !spec.function)
+		return error_new("'%s' is not a function's name alone", name);
+	if (function)
 		return probe_resolve_call(name, sites);
 	TRY(program_find(settings, &path));
 	return probe_resolve(name, &(struct probe_search){ path, .wants_calls = true }, sites);
@@ -67,6 +64,7 @@ static struct error *function_mark(struct region *region, struct exit_finder *fi
 	TRY(probe_exits_find(finder, site, &exits));
 	if (exits.fault)
 		return error_prefix(TAKE(exits.fault), "%s", site->function);
+	region->note = region->note ?: TAKE(site->note);
 	region->path = region->path ?: string_format("%s", site->path);
 	mark_add(region, MARK_ENTRY, site->offset);
 	if (!exits.may_unwind)
@@ -133,6 +131,7 @@ struct error *stat_region_settle(struct stat_settings *settings)
 
 void stat_region_cleanup(struct region *region)
 {
+	error_free(region->note);
 	free(region->path);
 	free(region->marks.items);
 }
@@ -144,6 +143,8 @@ void stat_region_note_sites(const struct meter *meter)
 
 	for (size_t place = 0; place < meter->counts.places.count; place++)
 		entries += counts_at(&meter->counts, place, meter->events->count - 1)->value;
+	if (meter->region->note)
+		report_error(meter->region->note);
 	if (copies)
 		report_note("%s is also inlined, and those copies are not counted: there are %zu",
 			    meter->region->name, copies);

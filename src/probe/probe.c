@@ -95,6 +95,13 @@ static const char *binary_end(const char *text)
 	return isdigit((unsigned char)colon[1]) && strncmp(colon + 1, "0x", 2) != 0 ? NULL : colon;
 }
 
+const char *probe_after_binary(const char *text)
+{
+	const char *colon = binary_end(event_skip(text));
+
+	return colon ? colon + 1 : NULL;
+}
+
 /* A program comes first, where both have the name. */
 static bool name_is_module(const char *name)
 {

@@ -64,6 +64,8 @@ struct error *probe_resolve(const char *text, const struct probe_search *search,
 			    probe_sites *sites) MUST_CHECK;
 /* For --probe: "BINARY:PROBE" or a kernel's function, as a call. */
 struct error *probe_resolve_call(const char *text, probe_sites *sites) MUST_CHECK;
+/* What follows "BINARY:" in such a text, or NULL if it names no binary. */
+const char *probe_after_binary(const char *text);
 void probe_sites_cleanup(probe_sites *sites);
 
 /* The line for uprobe_events or kprobe_events, without its newline. The caller frees it. */

@@ -63,6 +63,19 @@ def test_exceptions_pass(sonde):
     assert "an exception" in said and "there were 2" in said
 
 
+def test_what_else_is_counted_or_missed_is_said(sonde):
+    sonde.require_privilege()
+    source = """#include <unistd.h>
+        __attribute__((always_inline)) inline void work(void) { getppid(); }
+        extern void work(void);
+        int main(void) { void (*volatile whole)(void) = work; work(); whole(); }"""
+    program = compile_to(sonde.folder / "partly", source, "-O2", "-g")
+    said = stat(sonde, "-j", "-e", ASKS, "--region", "work", program).stderr
+    assert counts(said) == {ASKS: 1, ENTRIES: 1} and "is also inlined" in said
+    assert "IFUNC" in stat(sonde, "-e", "cs", "--region", "libc.so.6:memmove", program).stderr
+    assert "name alone" in stat(sonde, "--region", "work $params", program, status=1).stderr
+
+
 def test_the_default_events_take_in_callees(sonde, regions):
     said = stat(sonde, "-j", "-r2", "--region", "touch_inside", regions, "pages", 500).stderr
     assert 500 <= counts(said)["page-faults"] < 510
@@ -106,6 +119,8 @@ def test_lost_calls_are_said_and_their_entries_counted(sonde, regions):
         ("--region work -e user_time", 129, "user_time"),
         ("--region work -e {cs,faults}:W", 129, "cannot go with --region"),
         ("--region work%return", 1, "--region"),
+        ("--region regions.c:40", 1, "not a function's name alone"),
+        ("--region name=work", 1, "not a function's name alone"),
         ("--region wrok", 1, "wrok"),
         ("--region ask", 1, "ask"),
     ],
