@@ -82,3 +82,8 @@ static inline enum fault perf_event_fault(const struct perf_event *event)
 struct perf_event *perf_events_add(struct perf_events *events, const struct perf_event_attr *attr);
 void perf_events_add_id(struct perf_events *events, struct perf_event *event, uint64_t id);
 void perf_events_cleanup(struct perf_events *events);
+
+static inline bool perf_event_has_stacks(const struct perf_event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}

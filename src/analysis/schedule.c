@@ -104,19 +104,31 @@ ALWAYS_INLINE struct sched_id *id_on(struct schedule *schedule, struct sched_cpu
 {
 	if (cpu->current && cpu->current->tid == tid)
 		return cpu->current;
+	if (cpu->sought && cpu->sought->tid == tid)
+		return cpu->sought;
 	if (tid)
-		return id_of(schedule, tid);
+		return cpu->sought = id_of(schedule, tid);
 	if (!cpu->idle)
 		cpu->idle = id_new(schedule, 0);
 	return cpu->idle;
+}
+
+/* While they are few they grow eightfold: to copy them costs time, and pages not yet used do not.
+ */
+static void events_grow(sched_events *events)
+{
+	events->capacity = events->capacity * (events->capacity < 1 << 20 ? 8 : 2) + 8;
+	events->items = memory_resize(events->items, events->capacity, sizeof *events->items);
 }
 
 /* It is of the time at which the CPU was last seen, and of whoever was on it. */
 ALWAYS_INLINE struct sched_event *event_add(struct sched_cpu *cpu, uint32_t number,
 					    enum sched_kind kind)
 {
-	struct sched_event *event = VECTOR_ADD(&cpu->events);
+	if (cpu->events.count == cpu->events.capacity)
+		events_grow(&cpu->events);
 
+	struct sched_event *event = &cpu->events.items[cpu->events.count++];
 	*event = (struct sched_event){ cpu->last_seen, .current = cpu->current->alias,
 				       .cpu = number, .kind = kind };
 	return event;
@@ -327,12 +339,6 @@ void schedule_add_stack(struct schedule *schedule, uint32_t cpu, struct stack st
 	events->items[events->count - 1].stack = at;
 }
 
-void schedule_cut(struct schedule *schedule)
-{
-	for (uint32_t i = 0; i < schedule->cpus.count; i++)
-		cpu_lose(schedule, i, UINT64_MAX);
-}
-
 static int gap_compare(const void *left, const void *right)
 {
 	const struct sched_gap *a = left, *b = right;
@@ -348,11 +354,13 @@ static int life_compare(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind) ?: COMPARE(a->other, b->other);
 }
 
-void schedule_finish(struct schedule *schedule)
+void schedule_finish(struct schedule *schedule, bool is_damaged)
 {
 	/* A ring that was full at the end never told of its loss, but the recorder's total does. */
 	uint64_t all = MAX(schedule->lost + schedule->unplaced, schedule->lost_samples);
 
+	for (uint32_t i = 0; is_damaged && i < schedule->cpus.count; i++)
+		cpu_lose(schedule, i, UINT64_MAX);
 	if (all > schedule->lost)
 		loss_add(schedule, NO_ID, schedule->end, all - schedule->lost);
 	VECTOR_EACH(cpu, &schedule->cpus)

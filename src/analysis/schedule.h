@@ -81,6 +81,7 @@ struct sched_gap {
 struct sched_cpu {
 	sched_events events;
 	struct sched_id *idle, *current; /* or NULL */
+	struct sched_id *sought; /* the last to be looked up, since who is woken often runs next */
 	uint64_t since, charged, last_seen;
 	bool is_whole, has_switched;
 	uint64_t breaks; /* since its last switch */
@@ -129,6 +130,5 @@ bool schedule_reads(const struct schedule *schedule, const struct perf_event *ev
 bool schedule_add(struct schedule *schedule, const struct perf_record *record);
 /* Gives that switch its stack. */
 void schedule_add_stack(struct schedule *schedule, uint32_t cpu, struct stack stack);
-/* For a file that is damaged, where one CPU's events may go on for longer than another's. */
-void schedule_cut(struct schedule *schedule);
-void schedule_finish(struct schedule *schedule);
+/* In a file that is damaged, one CPU's events may go on for longer than another's. */
+void schedule_finish(struct schedule *schedule, bool is_damaged);

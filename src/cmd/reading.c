@@ -126,9 +126,9 @@ static struct error *notes_gather(struct reading *reading)
 		calls_damage = replay_calls_finish(reading->calls);
 	TRY(report_divert(&diversion));
 	omissions_tell(reading);
-	if (reading->cpus)
-		sched_tap_finish(reading->cpus);
 	reading->damage = replay_finish(reading->replay) ?: TAKE(calls_damage);
+	if (reading->cpus)
+		sched_tap_finish(reading->cpus, reading->damage);
 	TRY(report_collect(&diversion, &reading->notes));
 	reading->notes_before_damage = reading->notes.size;
 	if (reading->damage)

@@ -33,11 +33,6 @@ static void report_cleanup(struct report *report)
 	replay_cleanup(&report->replay);
 }
 
-static bool event_has_stacks(const struct perf_event *event)
-{
-	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-}
-
 static struct error *parent_compile(struct report *report)
 {
 	const char *pattern = report->settings->parent ?: USUAL_PARENT;
@@ -63,7 +58,7 @@ static struct error *report_plan(struct report *report)
 	bool has_stacks = false, children = choice_or(settings->children, true);
 
 	VECTOR_EACH(event, replay->events)
-		has_stacks |= event_has_stacks(*event);
+		has_stacks |= perf_event_has_stacks(*event);
 	request.children = children && has_stacks;
 	request.parent = settings->parent;
 	request.is_latency = replay->weighing == WEIGH_LATENCY;
@@ -113,7 +108,7 @@ static void samples_gather(struct report *report)
 
 		struct observation sample = { record, next->comm, next->leaf.place,
 					      .selected = next->selected };
-		if (sample.selected && uses_stacks && event_has_stacks(record->event))
+		if (sample.selected && uses_stacks && perf_event_has_stacks(record->event))
 			sample.stack = replay_stack(report->replay);
 		profile_add(report->profile, &sample);
 		report->has_branches |= record->sample.branches.count;

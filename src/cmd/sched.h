@@ -53,5 +53,5 @@ DEFINE_CLEANUP(sched_tap, struct sched_tap, sched_tap_free)
 
 bool sched_tap_reads(const struct sched_tap *tap, const struct perf_event *event);
 /* When the replay has ended: draws what it selects, and says the schedule's notes. */
-void sched_tap_finish(struct sched_tap *tap);
+void sched_tap_finish(struct sched_tap *tap, bool is_damaged);
 struct bytes sched_tap_slices(const struct sched_tap *tap);

@@ -36,28 +36,6 @@ struct error *sched_reading_open(struct sched_reading *reading,
 			  "make one with 'sonde sched record'");
 }
 
-/* As perf_stream_next(), in the order of the file. */
-static bool record_next(struct sched_reading *reading, struct perf_source *source,
-			struct perf_record *ret)
-{
-	for (;;) {
-		const struct perf_event_header *header = NULL;
-		struct error *error = source->next(source, &header);
-
-		if (!error && header)
-			error = perf_record_decode(source->events, header, ret);
-		if (!error)
-			return header;
-		error_free(reading->records.damage ? error : NULL);
-		reading->records.damage = reading->records.damage ?: error;
-	}
-}
-
-static bool event_has_stacks(const struct perf_event *event)
-{
-	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
-}
-
 static void stack_add(struct sched_reading *reading, const struct perf_record *sample,
 		      uint64_t max_stack)
 {
@@ -77,10 +55,11 @@ void sched_reading_fill(struct sched_reading *reading, uint64_t max_stack)
 
 	/* perf stores a ring that was overwritten with its last record first. */
 	VECTOR_EACH(event, source->events)
-		is_ordered |=
-			(max_stack && event_has_stacks(*event)) || (*event)->attr.write_backward;
-	for (unsigned count = 1; is_ordered ? perf_stream_next(&reading->records, &record)
-					    : record_next(reading, source, &record);
+		is_ordered |= (max_stack && perf_event_has_stacks(*event)) ||
+			      (*event)->attr.write_backward;
+	for (unsigned count = 1;
+	     is_ordered ? perf_stream_next(&reading->records, &record)
+			: perf_stream_next_unordered(&reading->records, &record);
 	     count++) {
 		if (count % 4096 == 0)
 			progress_show(&progress, reader_progress(reading->reader));
@@ -88,13 +67,11 @@ void sched_reading_fill(struct sched_reading *reading, uint64_t max_stack)
 			machine_apply(reading->machine, &record);
 		reading->throttles += record.header->type == PERF_RECORD_THROTTLE;
 		if (schedule_add(&reading->schedule, &record) && max_stack &&
-		    event_has_stacks(record.event))
+		    perf_event_has_stacks(record.event))
 			stack_add(reading, &record, max_stack);
 	}
 	progress_end(&progress);
-	if (reading->records.damage)
-		schedule_cut(&reading->schedule);
-	schedule_finish(&reading->schedule);
+	schedule_finish(&reading->schedule, reading->records.damage);
 	reading->walk = sched_walk_of(&reading->schedule);
 }
 

@@ -60,9 +60,9 @@ static bool step_is_selected(const struct replay *replay, const struct sched_ste
 	return replay_selects_call(replay, &head);
 }
 
-void sched_tap_finish(struct sched_tap *tap)
+void sched_tap_finish(struct sched_tap *tap, bool is_damaged)
 {
-	schedule_finish(&tap->schedule);
+	schedule_finish(&tap->schedule, is_damaged);
 
 	AUTO(sched_walk) struct sched_walk walk = sched_walk_of(&tap->schedule);
 	for (struct sched_step step; sched_walk_next(&walk, &step);)

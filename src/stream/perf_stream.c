@@ -2,7 +2,7 @@
 
 struct perf_stream perf_stream_of(struct perf_source *source, uint64_t missing)
 {
-	return (struct perf_stream){ source->events, .order = order_new(source),
+	return (struct perf_stream){ source->events, .source = source, .order = order_new(source),
 				     .deferred = { source->events }, .missing = missing };
 }
 
@@ -11,6 +11,12 @@ void perf_stream_cleanup(struct perf_stream *stream)
 	deferred_cleanup(&stream->deferred);
 	order_cleanup(&stream->order);
 	error_free(stream->damage);
+}
+
+static void damage_keep(struct perf_stream *stream, struct error *error)
+{
+	error_free(stream->damage ? error : NULL);
+	stream->damage = stream->damage ?: error;
 }
 
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *ret)
@@ -26,8 +32,21 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *ret)
 		error = error ?: perf_record_decode(stream->events, header, ret);
 		if (!error && !deferred_take(&stream->deferred, ret))
 			break;
-		error_free(stream->damage ? error : NULL);
-		stream->damage = stream->damage ?: error;
+		damage_keep(stream, error);
 	}
 	return true;
+}
+
+bool perf_stream_next_unordered(struct perf_stream *stream, struct perf_record *ret)
+{
+	for (;;) {
+		const struct perf_event_header *header = NULL;
+		struct error *error = stream->source->next(stream->source, &header);
+
+		if (!error && header)
+			error = perf_record_decode(stream->events, header, ret);
+		if (!error)
+			return header;
+		damage_keep(stream, error);
+	}
 }

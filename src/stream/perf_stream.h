@@ -10,6 +10,7 @@ struct perf_stream {
 	bool is_live; /* a source that runs dry may yet have more; clear it for the last time */
 	struct error *damage; /* the first. One bad record spoils no other, so reading goes on */
 
+	struct perf_source *source;
 	struct order *order;
 	struct deferred deferred;
 	uint64_t missing;
@@ -21,3 +22,5 @@ void perf_stream_cleanup(struct perf_stream *stream);
 
 /* Returns false if there is none. A record stays valid until the next call. */
 bool perf_stream_next(struct perf_stream *stream, struct perf_record *ret);
+/* The same in the source's order, with nothing joined on, and quicker. Use only one of the two. */
+bool perf_stream_next_unordered(struct perf_stream *stream, struct perf_record *ret);
