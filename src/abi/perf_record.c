@@ -15,14 +15,13 @@ static struct words record_words(const struct perf_event_header *header)
 			       (header->size - sizeof *header) / 8 };
 }
 
-/* There are few, and on x86-64's baseline the compiler's own count is a call. */
+/* Of those that are one word long and come first. On x86-64's baseline, popcount is a call. */
 ALWAYS_INLINE size_t fields_count(uint64_t fields)
 {
-	size_t count = 0;
-
-	for (; fields; fields &= fields - 1)
-		count++;
-	return count;
+	return !!(fields & PERF_SAMPLE_IDENTIFIER) + !!(fields & PERF_SAMPLE_IP) +
+	       !!(fields & PERF_SAMPLE_TID) + !!(fields & PERF_SAMPLE_TIME) +
+	       !!(fields & PERF_SAMPLE_ADDR) + !!(fields & PERF_SAMPLE_ID) +
+	       !!(fields & PERF_SAMPLE_STREAM_ID) + !!(fields & PERF_SAMPLE_CPU);
 }
 
 /* A field lies after those before it that are present. In other records, they count from the end.

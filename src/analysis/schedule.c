@@ -113,11 +113,10 @@ ALWAYS_INLINE struct sched_id *id_on(struct schedule *schedule, struct sched_cpu
 	return cpu->idle;
 }
 
-/* While they are few they grow eightfold: to copy them costs time, and pages not yet used do not.
- */
+/* In long strides at first, since copying costs time and pages that are not yet used do not. */
 static void events_grow(sched_events *events)
 {
-	events->capacity = events->capacity * (events->capacity < 1 << 20 ? 8 : 2) + 8;
+	events->capacity = events->capacity * (events->capacity < 1 << 18 ? 16 : 2) + 8;
 	events->items = memory_resize(events->items, events->capacity, sizeof *events->items);
 }
 
@@ -294,13 +293,13 @@ static bool loss_has_place(const struct perf_record *record)
 
 bool schedule_add(struct schedule *schedule, const struct perf_record *record)
 {
-	const struct sched_format *format;
+	if (record->header->type == PERF_RECORD_SAMPLE) {
+		const struct sched_format *format = format_of(schedule, record->event);
 
-	switch (record->header->type) {
-	case PERF_RECORD_SAMPLE:
 		schedule->end = MAX(schedule->end, record->time);
-		format = format_of(schedule, record->event);
 		return format && sample_add(schedule, format, record);
+	}
+	switch (record->header->type) {
 	case PERF_RECORD_FORK:
 		life_add(schedule, record, SCHED_FORKED);
 		break;

@@ -46,10 +46,12 @@ bool annotating_wants(const struct annotating *annotating, struct places *places
 static struct error *absence_explain(const char *symbol, const char *likely)
 {
 	if (!symbol)
-		return error_hint(error_new("no sample is in a named function of a binary"),
-				  "'sonde report' shows where they are");
+		return error_hint(
+			error_new("no selected sample is in a named function of a binary"),
+			"'sonde report' shows where they are");
 
-	struct error *error = error_new("no sample is in a binary's function named '%s'", symbol);
+	struct error *error =
+		error_new("no selected sample is in a binary's function named '%s'", symbol);
 	if (likely)
 		return error_hint(error, "did you mean '%s'?", likely);
 	return error_hint(error, "'sonde report --no-children --no-inline' lists those that have "
