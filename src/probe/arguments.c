@@ -236,7 +236,7 @@ static struct error *walk_run(struct walk walk, const struct probe_request *requ
 		TRY(walk_step(&walk, step));
 	if (walk.type.kind == TYPE_REFERENCE && type_inner(&walk.type).kind != TYPE_RECORD)
 		TRY(walk_follow(&walk));
-	if (asked && (strstr(asked, "string") || strchr(asked, '[')))
+	if (probe_type_is_sequence(asked))
 		return sequence_fetch(&walk, request, asked, argument);
 	if (!asked && type_is_text(&walk.type) && (wants_text || walk.type.kind == TYPE_ARRAY)) {
 		struct walk attempt = walk;
@@ -367,25 +367,19 @@ static void request_add(struct fetching *fetching, const struct probe_request *r
 		    (!fetching->view->point->unit || (request->type && request->type[1])))) {
 		raw_add(fetching, request);
 	} else {
-		AUTO_FREE char *numbered =
-			string_format("arg%zu", fetching->site->arguments.count + 1);
 		result_fetch(fetching, request,
-			     probe_argument_add(fetching->site, request->text,
-						request->field
-							?: request->steps.count ? NULL
-										: numbered));
+			     probe_argument_add_request(fetching->site, request));
 	}
 }
 
 static void call_result_add(const struct fetching *fetching)
 {
 	const struct point *point = fetching->view->point;
-	struct probe_argument *result = &fetching->site->result;
 
 	if (point->unit && type_of(&point_function(point)->entry).kind == TYPE_VOID)
 		return;
-	*result = (struct probe_argument){ string_format("$retval"), string_format("ret"),
-					   .style = PROBE_HEX };
+
+	struct probe_argument *result = probe_result_add(fetching->site);
 	if (point->unit)
 		result_fetch(fetching, &(struct probe_request){ 0 }, result);
 	else

@@ -289,7 +289,7 @@ static struct error *value_read(struct value *value, const char *cast,
 
 	if (!cast && btf_is_array(type) && type_is_character(value->btf, btf_array(type)->type))
 		cast = "string";
-	if (cast && (strstr(cast, "string") || strchr(cast, '[')) && !btf_is_array(type)) {
+	if (probe_type_is_sequence(cast) && !btf_is_array(type)) {
 		if (!btf_is_ptr(type) && (!btf_is_int(type) || bits != 64))
 			return value_misfit(value, "is not a pointer or an array");
 		value_follow(value);
@@ -434,23 +434,17 @@ void prototype_request_add(const struct prototype *prototype, const struct probe
 					      wants_text, site);
 		}
 	} else {
-		AUTO_FREE char *numbered = string_format("arg%zu", site->arguments.count + 1);
-		struct probe_argument *argument = probe_argument_add(site, request->text,
-								     request->field
-									     ?: is_result ? numbered
-											  : NULL);
+		struct probe_argument *argument = probe_argument_add_request(site, request);
 		argument->fault = request_read(prototype, request, wants_text, site, argument);
 	}
 }
 
 void prototype_result_set(const struct prototype *prototype, struct probe_site *site)
 {
-	struct probe_argument *result = &site->result;
-
 	if (prototype->type && !prototype->type->type)
 		return;
-	*result = (struct probe_argument){ string_format("$retval"), string_format("ret"),
-					   .style = PROBE_HEX };
+
+	struct probe_argument *result = probe_result_add(site);
 	if (prototype->type)
 		result->fault =
 			request_read(prototype, &(struct probe_request){ PROBE_REQUEST_RETVAL },

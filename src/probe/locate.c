@@ -98,3 +98,21 @@ struct error *binary_locate(const char *name, char **ret)
 		    : error_hint(error_new("there is no program or library called '%s'", name),
 				 "give its path");
 }
+
+struct error *binary_open(const char *path, struct object **ret)
+{
+	char start[2];
+	int fd;
+
+	struct error *error = file_open_regular(AT_FDCWD, path, 0, &fd);
+	if (error)
+		return error_prefix(error, "cannot probe %s", path);
+
+	bool is_script =
+		pread(fd, start, sizeof start, 0) == sizeof start && !memcmp(start, "#!", 2);
+	error = object_open(fd, path, "", ret);
+	return error && is_script
+		       ? error_hint(error,
+				    "it is a script: give the path of the program that it runs")
+		       : error;
+}

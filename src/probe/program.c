@@ -1,9 +1,7 @@
 #include "probe/program.h"
 
 #include <elfutils/libdwfl.h>
-#include <fcntl.h>
 
-#include "base/file.h"
 #include "probe/locate.h"
 
 static bool module_is_file(const char *module)
@@ -68,7 +66,6 @@ static int functions_compare(const void *left, const void *right)
 struct error *program_open(const struct probe_search *search, struct program **ret)
 {
 	AUTO(program) struct program *program = NEW(struct program);
-	int fd;
 
 	program->in_kernel = !search->binary;
 	if (search->binary)
@@ -80,10 +77,7 @@ struct error *program_open(const struct probe_search *search, struct program **r
 			error_new("lines need a file with DWARF"),
 			"name a program with -x, a vmlinux with -k, or a module's file with -m");
 
-	struct error *error = file_open_regular(AT_FDCWD, program->path, 0, &fd);
-	if (error)
-		return error_prefix(error, "cannot probe %s", program->path);
-	TRY(object_open(fd, program->path, "", &program->object));
+	TRY(binary_open(program->path, &program->object));
 
 	const GElf_Ehdr *header = object_header(program->object);
 	if (!(program->abi = abi_find(header->e_machine)))

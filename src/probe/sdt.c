@@ -1,13 +1,11 @@
 #include "probe/sdt.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>
 #include <inttypes.h>
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/suggest.h"
 #include "binary/object.h"
 #include "probe/locate.h"
@@ -79,13 +77,9 @@ static struct error *marked_file_open(const char *binary, struct marked_file *fi
 {
 	GElf_Shdr header;
 	GElf_Nhdr note;
-	int fd;
 
 	TRY(binary_locate(binary, &file->path));
-	struct error *error = file_open_regular(AT_FDCWD, file->path, 0, &fd)
-				      ?: object_open(fd, file->path, "", &file->object);
-	if (error)
-		return error_prefix(error, "%s", file->path);
+	TRY(binary_open(file->path, &file->object));
 	file->elf = elf_begin(object_fd(file->object), ELF_C_READ, NULL);
 	if (!gelf_getehdr(file->elf, &file->header))
 		return error_new("cannot read %s: %s", file->path, elf_errmsg(-1));
@@ -155,7 +149,7 @@ static struct error *operand_read(const struct marked_file *file, const struct m
 
 	const char *type = cast ?: operand.is_float ? "x" : operand.is_signed ? "s" : "u";
 	argument->style = probe_type_style(type);
-	if (strstr(type, "string") || strchr(type, '['))
+	if (probe_type_is_sequence(type))
 		argument->fetch = string_format("+0(%s):%s", place, type);
 	else if (type[1])
 		argument->fetch = string_format("%s:%s", place, type);

@@ -104,11 +104,34 @@ enum probe_style probe_type_style(const char *type)
 	return *type == 's' ? PROBE_SIGNED : *type == 'x' ? PROBE_HEX : PROBE_UNSIGNED;
 }
 
-void probe_argument_add_raw(struct probe_site *site, const struct probe_request *request)
+bool probe_type_is_sequence(const char *type)
+{
+	return type && (strstr(type, "string") || strchr(type, '['));
+}
+
+struct probe_argument *probe_argument_add_request(struct probe_site *site,
+						  const struct probe_request *request)
 {
 	AUTO_FREE char *numbered = string_format("arg%zu", site->arguments.count + 1);
-	struct probe_argument *argument =
-		probe_argument_add(site, request->text, request->field ?: numbered);
+	bool is_nameless = request->kind == PROBE_REQUEST_RAW ||
+			   (request->kind == PROBE_REQUEST_RETVAL && !request->steps.count);
+
+	return probe_argument_add(site, request->text,
+				  request->field
+					  ?: is_nameless ? numbered
+							 : NULL);
+}
+
+struct probe_argument *probe_result_add(struct probe_site *site)
+{
+	site->result = (struct probe_argument){ string_format("$retval"), string_format("ret"),
+						.style = PROBE_HEX };
+	return &site->result;
+}
+
+void probe_argument_add_raw(struct probe_site *site, const struct probe_request *request)
+{
+	struct probe_argument *argument = probe_argument_add_request(site, request);
 	const char *type = request->type, *root = request->root;
 
 	argument->style = probe_type_style(type ?: strcmp(root, "$comm") ? "x" : "string");

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-#define BLANKS " \t\n"
+#define BLANKS " \t\r\n"
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {

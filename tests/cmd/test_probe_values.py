@@ -369,3 +369,14 @@ def test_a_struct_that_clang_hides_on_arm64_does_not_shift_the_others(sonde):
     program = compile_to(sonde.folder / "arm", source, *options, compiler="clang")
     assert definitions(sonde, program, "hides n")[0].split()[2:] in ([], ["n=%x1:s32"])
     assert definitions(sonde, program, "_start a b")[0].endswith(" a=%x0:s32 b=%x1:u8")
+
+
+def test_a_script_is_told_from_a_program(sonde):
+    (sonde.folder / "shim").write_text("#!/bin/sh\n" * 20)
+    for probe in ("main", "%marker"):
+        assert "it is a script" in refusal(sonde, sonde.folder / "shim", probe)
+
+
+def test_a_carriage_return_is_a_blank(sonde, built):
+    program = built("arguments.c", "gcc -O2")
+    assert definitions(sonde, program, "many a\r") == definitions(sonde, program, "many a")
