@@ -56,17 +56,19 @@ static void sample_keep(struct buffer *out, const struct perf_record *record)
 	((struct perf_event_header *)copy)->size -= sample->stack_asked - kept;
 }
 
-static void record_keep(struct drain *drain, size_t cpu, const struct perf_event_header *header)
+/* Returns its time, or 0. */
+static uint64_t record_keep(struct drain *drain, size_t cpu, const struct perf_event_header *header)
 {
 	struct perf_record record;
 	AUTO(error) struct error *damage = perf_record_decode(drain->events, header, &record);
 
 	if (!damage && drain->may_double && record_is_double(drain, cpu, &record))
-		return;
+		return record.time;
 	if (!damage && header->type == PERF_RECORD_SAMPLE && record.sample.stack_asked)
 		sample_keep(&drain->pending, &record);
 	else
 		buffer_add(&drain->pending, header, header->size);
+	return damage ? 0 : record.time;
 }
 
 /*
@@ -84,7 +86,8 @@ static void gap_mark(struct drain *drain, uint64_t time)
 		   (struct perf_event_header){ PERF_RECORD_LOST }, BYTES_OF(body), NULL);
 }
 
-static bool ring_may_split_calls(const struct drain *drain, const struct perf_ring *ring)
+/* The size of the largest sample that is paired with another, or 0 if none is. */
+static uint64_t paired_size(const struct drain *drain)
 {
 	uint64_t largest = 0;
 
@@ -96,31 +99,44 @@ static bool ring_may_split_calls(const struct drain *drain, const struct perf_ri
 				attr->sample_stack_user +
 					(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 2048U : 512U));
 	}
-	return largest && ring->end > ring->position &&
-	       ring->end - ring->position + largest > ring->shape.size;
+	return largest;
+}
+
+/*
+ * A gap is marked where it began, since the kernel's word of it is timed later than the sample that
+ * brings it. A ring may also fill while it is being read, and its gap then ends the next batch.
+ */
+static void ring_empty(struct drain *drain, size_t cpu, struct perf_ring *ring, uint64_t largest)
+{
+	const struct perf_event_header *record;
+	uint64_t start = ring->position, latest = 0;
+
+	perf_ring_start_batch(ring);
+
+	bool is_full = ring->may_have_filled || ring->end - start + largest > ring->shape.size;
+	while ((record = perf_ring_next(ring, drain->spare))) {
+		if (largest && latest && record->type == PERF_RECORD_LOST)
+			gap_mark(drain, latest);
+		latest = record_keep(drain, cpu, record);
+	}
+	if (!largest)
+		return;
+	if (is_full && latest)
+		gap_mark(drain, latest);
+
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	ring->may_have_filled = head > ring->end && head - start + largest > ring->shape.size;
 }
 
 /* Returns whether they held anything. */
 static bool rings_empty(struct drain *drain, enum ring_kind kind)
 {
 	size_t before = drain->pending.size;
+	uint64_t largest = kind == RING_SAMPLES ? paired_size(drain) : 0;
 
-	for (size_t cpu = 0; cpu < drain->cpu_count; cpu++) {
-		struct perf_ring *ring = &drain->rings[kind][cpu];
-		const struct perf_event_header *record;
-		if (!ring->control)
-			continue;
-		perf_ring_start_batch(ring);
-
-		bool is_full = kind == RING_SAMPLES && ring_may_split_calls(drain, ring);
-		uint64_t latest = 0;
-		while ((record = perf_ring_next(ring, drain->spare))) {
-			record_keep(drain, cpu, record);
-			latest = is_full ? perf_record_time(drain->events, record) : 0;
-		}
-		if (latest)
-			gap_mark(drain, latest);
-	}
+	for (size_t cpu = 0; cpu < drain->cpu_count; cpu++)
+		if (drain->rings[kind][cpu].control)
+			ring_empty(drain, cpu, &drain->rings[kind][cpu], largest);
 	return drain->pending.size > before;
 }
 

@@ -24,6 +24,7 @@ struct perf_ring {
 	uint64_t position, end; /* of the batch */
 	uint64_t last_head;	/* where the last batch began, if it overwrites */
 	uint64_t lost;		/* as its records have told */
+	bool may_have_filled;	/* during its last batch; for its reader to keep */
 };
 
 /* The cause is ENOMEM if it is too large to lock or to allocate. */
