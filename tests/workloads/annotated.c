@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+/* Its functions are external so that they stay as they are written. */
+/* NOLINTBEGIN(clang-diagnostic-missing-prototypes) */
+
 #define PAGES 100L
 #define STRIDE 65536L /* the largest size of a page */
 
@@ -41,3 +44,4 @@ int main(int argc, char **argv)
 	} while (argc > 1 && getchar() != EOF);
 	return 0;
 }
+/* NOLINTEND(clang-diagnostic-missing-prototypes) */

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Its functions are external, with GCC's attributes, so that they stay as they are written. */
+/* NOLINTBEGIN(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */
+
 #define KEEP __attribute__((noinline, noclone))
 
 struct pair {
@@ -100,13 +103,13 @@ KEEP void lines(int count)
 
 int main(int argc, char **argv)
 {
-	struct node last = { argc + 30 };
-	struct node node = { argc + 1, 5,	300 + argc,
+	struct node last = { (short)(argc + 30) };
+	struct node node = { (short)(argc + 1), 5, 300 + argc,
 			     { -7 },   "label", { { 1, 2, 3 }, { 4, 5, -6 } },
 			     { 8, 9 }, &last };
 	char word[] = "second";
 
-	counter = scalars(argc + 99, 65000 + argc, argc * 2.5, -5000000000LL * argc, argc,
+	counter = scalars((signed char)(argc + 99), 65000 + argc, argc * 2.5, -5000000000LL * argc, argc,
 			  argc ? BLUE : GREEN);
 	many(argc, -argc, argc + 2, argc + 3, argc + 4, argc + 5, argc - 9, argc - 5000L);
 	by_value((struct pair){ -argc, 1.5 }, (struct large){ { 1, 2, argc + 2, 4 } },
@@ -122,3 +125,4 @@ int main(int argc, char **argv)
 	lines(argc + 2);
 	return 0;
 }
+/* NOLINTEND(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */

@@ -8,6 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Its functions are external, with GCC's attributes, so that they stay as they are written. */
+/* NOLINTBEGIN(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */
+
 #define KEEP __attribute__((noipa))
 /* After a call, it keeps that from becoming a jump or a loop. */
 #define THEN(value)                                  \
@@ -82,7 +85,7 @@ KEEP long linger(long n)
 
 static void *repeat(void *count)
 {
-	for (long n = 0; n < (long)count; n++)
+	for (long n = 0; n < *(long *)count; n++)
 		twice(n);
 	return NULL;
 }
@@ -90,7 +93,7 @@ static void *repeat(void *count)
 int main(int argc, char **argv)
 {
 	const char *mode = argv[1];
-	long count = argc > 2 ? atol(argv[2]) : 0;
+	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	pthread_t thread;
 
 	if (!strcmp(mode, "types")) {
@@ -112,12 +115,13 @@ int main(int argc, char **argv)
 		wait(NULL);
 		leave(9);
 	} else if (!strcmp(mode, "threads")) {
-		pthread_create(&thread, NULL, repeat, (void *)count);
-		repeat((void *)count);
+		pthread_create(&thread, NULL, repeat, &count);
+		repeat(&count);
 		pthread_join(thread, NULL);
 	} else {
 		linger(1);
-		repeat((void *)count);
+		repeat(&count);
 	}
 	return 0;
 }
+/* NOLINTEND(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */

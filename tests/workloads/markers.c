@@ -1,7 +1,10 @@
 /* Prints what its function and its SDT markers are given, as a probe's fields must show it. */
-#define _SDT_HAS_SEMAPHORES 1
+#define _SDT_HAS_SEMAPHORES 1 /* NOLINT(bugprone-reserved-identifier): sdt.h's own name */
 #include <stdio.h>
 #include <sys/sdt.h>
+
+/* Its functions are external, with GCC's attributes, so that they stay as they are written. */
+/* NOLINTBEGIN(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */
 
 struct order {
 	int id;
@@ -31,3 +34,4 @@ int main(void)
 	STAP_PROBE(shop, close);
 	return 0;
 }
+/* NOLINTEND(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */

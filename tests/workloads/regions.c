@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Its functions are external, with GCC's attributes, so that they stay as they are written. */
+/* NOLINTBEGIN(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */
+
 #define KEPT __attribute__((noinline, noclone))
 
 enum ending {
@@ -85,12 +88,14 @@ static void *thread_run(void *levels)
 
 static void threads_run(int count)
 {
-	pthread_t threads[count];
+	pthread_t *threads = calloc(count, sizeof *threads);
 
 	for (long i = 0; i < count; i++)
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		pthread_create(&threads[i], NULL, thread_run, (void *)(i + 1));
 	for (int i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
+	free(threads);
 }
 
 static void jumps_run(int count)
@@ -113,7 +118,7 @@ static void cue_await(void)
 int main(int argc, char **argv)
 {
 	const char *scene = argv[1];
-	int count = argc > 2 ? atoi(argv[2]) : 1;
+	int count = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1;
 
 	ask(1000);
 	if (!strcmp(scene, "cued"))
@@ -152,3 +157,4 @@ int main(int argc, char **argv)
 	ask(1000);
 	return 0;
 }
+/* NOLINTEND(clang-diagnostic-missing-prototypes, clang-diagnostic-unknown-attributes) */
