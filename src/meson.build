@@ -76,11 +76,6 @@ foreach folder : [
   subdir(folder)
 endforeach
 
-# UNLISTED: files that no list has yet.
-foreach path : run_command(python, files('../tools/unlisted.py'), meson.current_source_dir(), check: true).stdout().split()
-  sources += files(path)
-endforeach
-
 libsonde = declare_dependency(
   link_with: static_library(
     'sonde', sources, syscall_tables, bpf_objects, dependencies: libraries,

@@ -75,11 +75,6 @@ foreach name, variant : {
   )
 endforeach
 
-# UNLISTED: files that no list has yet.
-foreach path : run_command(python, files('../tools/unlisted.py'), meson.current_source_dir(), check: true).stdout().split()
-  unit_sources += files(path)
-endforeach
-
 test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))
 
 subdir('probes')

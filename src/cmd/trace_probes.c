@@ -26,7 +26,7 @@ static const char *pairing_obstacle(const struct probed_function *function,
 	if (site->no_return)
 		return site->no_return->message;
 	if (!site->is_entry)
-		return "the probe is in an inlined copy, or past the start of the function";
+		return "the probe is on a marker, in an inlined copy, or past a function's start";
 	if (function->exits.fault)
 		return function->exits.fault->message;
 	return target->cpus.count ? "under -C, a call may return on a CPU that is not watched"

@@ -17,6 +17,7 @@ sources += files(
   'points.c',
   'probe.c',
   'program.c',
+  'prologue.c',
   'resolve.c',
   'sdt.c',
   'sdt_operand.c',
