@@ -104,13 +104,14 @@ KEEP void lines(int count)
 int main(int argc, char **argv)
 {
 	struct node last = { (short)(argc + 30) };
-	struct node node = { (short)(argc + 1), 5, 300 + argc,
-			     { -7 },   "label", { { 1, 2, 3 }, { 4, 5, -6 } },
-			     { 8, 9 }, &last };
+	struct node node = { (short)(argc + 1), 5,
+			     300 + argc,	{ -7 },
+			     "label",		{ { 1, 2, 3 }, { 4, 5, -6 } },
+			     { 8, 9 },		&last };
 	char word[] = "second";
 
-	counter = scalars((signed char)(argc + 99), 65000 + argc, argc * 2.5, -5000000000LL * argc, argc,
-			  argc ? BLUE : GREEN);
+	counter = scalars((signed char)(argc + 99), 65000 + argc, argc * 2.5, -5000000000LL * argc,
+			  argc, argc ? BLUE : GREEN);
 	many(argc, -argc, argc + 2, argc + 3, argc + 4, argc + 5, argc - 9, argc - 5000L);
 	by_value((struct pair){ -argc, 1.5 }, (struct large){ { 1, 2, argc + 2, 4 } },
 		 (struct halves){ 6, argc + 6 }, argc + 40);
