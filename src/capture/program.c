@@ -225,7 +225,9 @@ struct error *program_pass(struct program *program, enum pass pass)
 	ssize_t count;
 
 	if (!iterator->fd && (iterator->fd = loader_take(program->loader, pass_names[pass])) < 0)
-		return error_errno("cannot load the BPF program %s", pass_names[pass]);
+		return error_hint(
+			error_errno("cannot load the BPF program %s", pass_names[pass]),
+			"-v shows why; --backend perf and --backend ptrace do without it");
 	if (iterator->link <= 0)
 		iterator->link = bpf_link_create(iterator->fd, 0, BPF_TRACE_ITER, NULL);
 	AUTO_CLOSE int fd = iterator->link < 0 ? -1 : bpf_iter_create(iterator->link);

@@ -236,7 +236,7 @@ static struct error *walk_run(struct walk walk, const struct probe_request *requ
 		TRY(walk_step(&walk, step));
 	if (walk.type.kind == TYPE_REFERENCE && type_inner(&walk.type).kind != TYPE_RECORD)
 		TRY(walk_follow(&walk));
-	if (probe_type_is_sequence(asked))
+	if (asked && probe_type_is_sequence(asked))
 		return sequence_fetch(&walk, request, asked, argument);
 	if (!asked && type_is_text(&walk.type) && (wants_text || walk.type.kind == TYPE_ARRAY)) {
 		struct walk attempt = walk;

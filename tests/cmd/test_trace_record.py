@@ -117,6 +117,15 @@ def test_whole_system_less_the_recorder(sonde, scenes, backend):
     assert not any(call.comm == "sonde" for call in calls)
 
 
+@pytest.mark.parametrize("stacks", ["", "fp", "dwarf"])
+@pytest.mark.parametrize("more", ["", "--all-cgroups"])
+def test_each_build_can_announce_a_blocked_call(sonde, stacks, more):
+    """That program is verified last, so its refusal cannot hide behind another back end."""
+    options = [f"--call-graph={stacks}"] * bool(stacks) + more.split()
+    record(sonde, "--backend=bpf", *options, "-e", "clock_nanosleep", "sleep", 0.1)
+    assert {call.name for call in sonde.replay().calls} == {"clock_nanosleep"}
+
+
 def test_loss_is_kept(sonde, scenes):
     said = record(sonde, "-m1", "-e", "getppid", scenes, "storm", 10000).stderr
     events = sonde.replay("--json").events

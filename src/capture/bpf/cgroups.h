@@ -19,7 +19,10 @@ static __always_inline struct cgroup_subsys_state *task_membership(struct task_s
 
 static __always_inline uint64_t task_cgroup(struct task_struct *task)
 {
-	return task_membership(task)->cgroup->kn->id;
+	uint64_t id = task_membership(task)->cgroup->kn->id;
+
+	OPAQUE(id); /* the verifier refuses this load if it is merged with one from a map */
+	return id;
 }
 
 static long ascent_step(uint32_t iteration, struct ascent *ascent)
