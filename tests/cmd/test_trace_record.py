@@ -123,7 +123,8 @@ def test_each_build_can_announce_a_blocked_call(sonde, stacks, more):
     """That program is verified last, so its refusal cannot hide behind another back end."""
     options = [f"--call-graph={stacks}"] * bool(stacks) + more.split()
     record(sonde, "--backend=bpf", *options, "-e", "clock_nanosleep", "sleep", 0.1)
-    assert {call.name for call in sonde.replay().calls} == {"clock_nanosleep"}
+    events = sonde.replay("--json").events
+    assert [event["name"] for event in events if event["type"] == "syscall"] == ["clock_nanosleep"]
 
 
 def test_loss_is_kept(sonde, scenes):
