@@ -67,21 +67,31 @@ static struct error *thread_seize(struct tracing *tracing, uint32_t tid, bool al
 	return NULL;
 }
 
+/* When a thread ends while the list is read, the kernel may leave out others that have not. */
+static bool list_is_whole(uint32_t pid, const id_list *threads)
+{
+	AUTO_FREE char *status = system_read("/proc/%u/status", pid);
+
+	return !status || proc_number(status, "Threads") <= threads->count;
+}
+
 /*
  * A thread that has not been seized may start another, even if it ends before its own turn. So the
- * list is read until it holds no new thread.
+ * list is read until it is whole and holds no new thread; twice, since one that was listed and has
+ * ended since makes up for one that was left out.
  */
 static struct error *process_seize(struct tracing *tracing, uint32_t pid)
 {
 	AUTO(map) struct map met = { 0 };
 
-	for (int pass = 0; pass < MOST_PASSES; pass++) {
+	for (int pass = 0, calm = 0; pass < MOST_PASSES; pass++) {
 		AUTO(id_list) id_list threads = proc_threads(pid);
 		size_t before = met.count;
 		VECTOR_EACH(tid, &threads)
 			if (!map_put(&met, *tid, tracing))
 				TRY(thread_seize(tracing, *tid, false));
-		if (met.count == before)
+		calm = met.count == before && list_is_whole(pid, &threads) ? calm + 1 : 0;
+		if (calm == 2)
 			return NULL;
 	}
 	tracing->doubts.lost_tasks++;
@@ -139,4 +149,9 @@ void attach_confirm(struct tracing *tracing, struct tracee *tracee)
 			map_get(&tracing->tracees, *pid) ? process_seize(tracing, *pid) : NULL;
 		tracing->doubts.lost_tasks += refusal != NULL;
 	}
+}
+
+bool attach_is_confirmed(const struct tracing *tracing)
+{
+	return !tracing->unseen || !tracing->target->pids.count;
 }

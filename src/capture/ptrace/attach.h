@@ -11,3 +11,5 @@ void attach_begin(struct tracing *tracing);
 
 /* Takes note of a thread's stop. */
 void attach_confirm(struct tracing *tracing, struct tracee *tracee);
+/* Whether no thread of a -p can still be at large. */
+bool attach_is_confirmed(const struct tracing *tracing);

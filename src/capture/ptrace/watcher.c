@@ -16,6 +16,8 @@
 #define SPIN_LIMIT (MILLISECOND / 5)
 /* A spin that has lost its CPU to other work is not tried again for this many times as long. */
 #define SPIN_BACKOFF 30
+/* A thread in an uninterruptible sleep may not stop for long. */
+#define CONFIRM_LIMIT (100 * MILLISECOND)
 
 struct stop {
 	pid_t tid;
@@ -105,13 +107,17 @@ static void watcher_reach(struct watcher *watcher, enum watcher_stage stage)
 static void watcher_serve(struct watcher *watcher)
 {
 	struct stops stops = { 0 };
+	uint64_t begun = 0;
 
 	watcher_reach(watcher, WATCHER_ATTACHED);
 	for (bool has_tracees = true; has_tracees && watcher->asked != WATCHER_GONE;) {
-		if (watcher->asked > watcher->reached) {
+		if (watcher->asked > watcher->reached && !begun) {
 			attach_begin(&watcher->tracing);
-			watcher_reach(watcher, WATCHER_TRACING);
+			begun = clock_now();
 		}
+		if (watcher->asked > watcher->reached &&
+		    (attach_is_confirmed(&watcher->tracing) || clock_now() - begun > CONFIRM_LIMIT))
+			watcher_reach(watcher, WATCHER_TRACING);
 		bool are_several = watcher->tracing.tracees.count > 1;
 		pthread_mutex_unlock(&watcher->lock);
 		has_tracees = stops_gather(&stops, are_several);
