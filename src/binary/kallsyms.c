@@ -1,8 +1,11 @@
 /* Lines such as "ffffffffc0a01000 t name\t[module]". They give no sizes. */
+#include "binary/kallsyms.h"
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/vector.h"
 #include "binary/symbol_table.h"
 
 enum {
@@ -10,6 +13,8 @@ enum {
 	CHUNK = 1 << 20,
 	PAGE = 4096,
 	SHORT_LINE = 36,
+	CHAPTER = 4096, /* bytes of text */
+	FEWEST_CHAPTERS = 16,
 	LONGEST_FUNCTION = 1 << 20,
 };
 
@@ -20,12 +25,26 @@ struct line {
 	const char *owner; /* "[module]", or "" for the kernel itself */
 };
 
+/* Lines that are parsed together. The last has whatever follows the kernel's own. */
+struct chapter {
+	uint64_t address; /* of its first line */
+	char *text;
+	struct symbols *symbols; /* NULL until it is asked about */
+};
+
+struct kallsyms {
+	struct buffer text;
+	VECTOR(struct chapter) chapters;
+};
+
 /* /proc gives no size, and a page at most for each read. */
 static struct error *text_read(const char *path, struct buffer *text)
 {
 	AUTO_CLOSE int fd = -1;
+	struct stat file;
 
 	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
+	buffer_reserve(text, (fstat(fd, &file) ? 0 : MIN(file.st_size, SIZE_LIMIT)) + CHUNK);
 	for (size_t wanted = CHUNK; wanted <= SIZE_LIMIT; wanted += CHUNK) {
 		TRY(file_read(fd, (off_t)text->size, CHUNK, text));
 		if (text->size < wanted)
@@ -34,8 +53,8 @@ static struct error *text_read(const char *path, struct buffer *text)
 	return error_new("it is larger than the limit of %d MB", SIZE_LIMIT >> 20);
 }
 
-/* `text` ends with a NUL at `end`. The name is cut out in place. */
-static bool line_parse(char *text, char *end, struct line *ret)
+/* Returns where its digits end, or NULL if there is none. */
+static char *address_parse(char *text, uint64_t *ret)
 {
 	static const uint8_t digits[256] = {
 		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
@@ -45,8 +64,17 @@ static bool line_parse(char *text, char *end, struct line *ret)
 
 	for (; digits[(uint8_t)*text]; text++)
 		address = address << 4 | (digits[(uint8_t)*text] - 1);
-	if (text == start || text - start > 16 || end - text < 4 || text[0] != ' ' ||
-	    text[2] != ' ')
+	*ret = address;
+	return text == start || text - start > 16 ? NULL : text;
+}
+
+/* `text` ends with a NUL at `end`. The name is cut out in place. */
+static bool line_parse(char *text, char *end, struct line *ret)
+{
+	uint64_t address;
+
+	text = address_parse(text, &address);
+	if (!text || end - text < 4 || text[0] != ' ' || text[2] != ' ')
 		return false;
 
 	/* Few lines have an owner, and looking for one takes as long as all the rest. */
@@ -104,57 +132,146 @@ static void line_take(struct symbols *symbols, const struct line *line, struct l
 	}
 }
 
-struct error *symbols_read_kallsyms(const char *path, struct symbols **ret)
+/* Returns the highest line of code. */
+static struct line chapter_parse(struct kallsyms *kallsyms, struct chapter *chapter)
 {
-	AUTO(buffer) struct buffer text = { 0 };
-	AUTO(symbols) struct symbols *symbols = symbols_new();
+	bool is_last = chapter == kallsyms->chapters.items + kallsyms->chapters.count - 1;
+	char *end = is_last ? kallsyms->text.data + kallsyms->text.size : chapter[1].text;
+	struct symbols *symbols = chapter->symbols = symbols_new();
 	struct line line, highest = { .owner = "" };
 
-	struct error *error = text_read(path, &text);
-	if (error)
-		return error_prefix(error, "%s", path);
-
-	symbols_reserve(symbols, text.size / SHORT_LINE);
-	buffer_add(&text, "", 1);
-	char *at = symbols_keep(symbols, TAKE(text.data)), *end = at + text.size;
-	for (char *newline; (newline = memchr(at, '\n', end - at)); at = newline + 1) {
+	symbols_reserve(symbols, (end - chapter->text) / SHORT_LINE);
+	for (char *at = chapter->text, *newline; (newline = memchr(at, '\n', end - at));
+	     at = newline + 1) {
 		*newline = '\0';
 		if (line_parse(at, newline, &line) && *line.name != '$') /* Arm's marks */
 			line_take(symbols, &line, &highest);
 	}
-	if (!highest.name)
-		return error_hint(error_new("%s lists no code", path),
-				  "it should be a copy of /proc/kallsyms, or a System.map");
-	if (!highest.address)
-		return error_hint(error_new("the addresses in %s are hidden", path),
-				  "where it was read, 'sonde doctor kernel-symbols' says why");
-	last_line_add(symbols, &highest);
+	if (is_last)
+		last_line_add(symbols, &highest);
+	else
+		line_add(symbols, &highest,
+			 MIN(chapter[1].address - highest.address, LONGEST_FUNCTION));
 	symbols_index(symbols);
-	*ret = TAKE(symbols);
+	return highest;
+}
+
+static const struct symbols *chapter_symbols(struct kallsyms *kallsyms, size_t index)
+{
+	struct chapter *chapter = &kallsyms->chapters.items[index];
+
+	if (!chapter->symbols)
+		chapter_parse(kallsyms, chapter);
+	return chapter->symbols;
+}
+
+/* NULL unless this is a whole line of the kernel's own. */
+static char *own_line_skip(char *text, const char *end, uint64_t *ret_address)
+{
+	char *newline = text < end ? memchr(text, '\n', end - text) : NULL;
+
+	return newline && address_parse(text, ret_address) && !memchr(text, '\t', newline - text)
+		       ? newline + 1
+		       : NULL;
+}
+
+/* The first line from `at` on that is no alias of the one before; or none. */
+static struct chapter chapter_seek(char *at, const char *end)
+{
+	char *newline = at < end ? memchr(at, '\n', end - at) : NULL;
+	uint64_t before, address;
+
+	at = newline ? own_line_skip(newline + 1, end, &before) : NULL;
+	for (char *next; at && (next = own_line_skip(at, end, &address)); at = next)
+		if (address != before)
+			return (struct chapter){ address > before ? address : 0, at };
+	return (struct chapter){ 0 };
+}
+
+/* The kernel lists its own symbols first, by address. Any other list is one chapter. */
+static void chapters_divide(struct kallsyms *kallsyms)
+{
+	const char *end = kallsyms->text.data + kallsyms->text.size;
+	struct chapter chapter = { .text = kallsyms->text.data };
+	bool is_sorted = own_line_skip(chapter.text, end, &chapter.address);
+
+	do {
+		uint64_t before = chapter.address;
+		*VECTOR_ADD(&kallsyms->chapters) = chapter;
+		chapter = chapter_seek(chapter.text + CHAPTER, end);
+		is_sorted &= !chapter.text || chapter.address > before;
+	} while (is_sorted && chapter.text);
+	if (!is_sorted || kallsyms->chapters.count < FEWEST_CHAPTERS)
+		kallsyms->chapters.count = 1;
+}
+
+struct error *kallsyms_read(const char *path, struct kallsyms **ret)
+{
+	AUTO(kallsyms) struct kallsyms *kallsyms = NEW(struct kallsyms);
+	struct error *error = text_read(path, &kallsyms->text);
+
+	if (error)
+		return error_prefix(error, "%s", path);
+	buffer_add(&kallsyms->text, "", 1);
+	chapters_divide(kallsyms);
+	if (kallsyms->chapters.count == 1) {
+		struct line highest = chapter_parse(kallsyms, kallsyms->chapters.items);
+		if (!highest.name)
+			return error_hint(error_new("%s lists no code", path),
+					  "it should be a copy of /proc/kallsyms, or a System.map");
+		if (!highest.address)
+			return error_hint(
+				error_new("the addresses in %s are hidden", path),
+				"where it was read, 'sonde doctor kernel-symbols' says why");
+	}
+	*ret = TAKE(kallsyms);
 	return NULL;
 }
 
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	VECTOR_EACH(chapter, &kallsyms->chapters)
+		symbols_cleanup(&chapter->symbols);
+	free(kallsyms->chapters.items);
+	buffer_cleanup(&kallsyms->text);
+	free(kallsyms);
+}
+
 /* It follows the name in the text. Without one, the next line does, or the text's own NUL. */
-const char *kallsyms_owner(const struct symbol *symbol)
+static bool symbol_is_of(const struct symbol *symbol, const char *owner)
 {
 	const char *next = symbol->name + strlen(symbol->name) + 1;
 
-	return *next == '[' ? next : "";
+	return *next == '[' ? !strcmp(next, owner) : !*owner;
 }
 
-static bool owner_is_at(const struct symbols *symbols, const char *owner, uint64_t address)
+const struct symbol *kallsyms_find(struct kallsyms *kallsyms, const char *owner, uint64_t address)
 {
-	const struct symbol *symbol = symbols_find(symbols, address);
+	const struct chapter *chapters = kallsyms->chapters.items;
+	size_t at = *owner ? kallsyms->chapters.count - 1 : 0;
 
-	return symbol && !strcmp(kallsyms_owner(symbol), owner);
+	for (size_t count = kallsyms->chapters.count - at; count > 1; count -= count / 2)
+		at += chapters[at + count / 2].address <= address ? count / 2 : 0;
+
+	const struct symbol *symbol = symbols_find(chapter_symbols(kallsyms, at), address);
+	return symbol && symbol_is_of(symbol, owner) ? symbol : NULL;
 }
 
-bool kallsyms_owner_starts_at(const struct symbols *symbols, const char *owner, uint64_t address)
+const struct symbol *kallsyms_named(struct kallsyms *kallsyms, const char *name)
 {
-	if (owner_is_at(symbols, owner, address - 1))
+	const struct symbol *symbol = NULL;
+
+	for (size_t i = 0; !symbol && i < kallsyms->chapters.count; i++)
+		symbol = symbols_named(chapter_symbols(kallsyms, i), name);
+	return symbol;
+}
+
+bool kallsyms_owner_starts_at(struct kallsyms *kallsyms, const char *owner, uint64_t address)
+{
+	if (kallsyms_find(kallsyms, owner, address - 1))
 		return false;
 	for (uint64_t offset = 0; offset < PAGE; offset++)
-		if (owner_is_at(symbols, owner, address + offset))
+		if (kallsyms_find(kallsyms, owner, address + offset))
 			return true;
 	return false;
 }

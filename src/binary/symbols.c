@@ -58,8 +58,10 @@ void symbols_reserve(struct symbols *symbols, size_t count)
 
 void symbols_add(struct symbols *symbols, struct symbol symbol, enum symbol_rank rank)
 {
-	symbol.size = MIN(symbol.size, UINT64_MAX - symbol.start);
-	*VECTOR_ADD(&symbols->entries) = (struct entry){ symbol, rank };
+	uint64_t size = MIN(symbol.size, UINT64_MAX - symbol.start);
+
+	*VECTOR_ADD(&symbols->entries) =
+		(struct entry){ { symbol.start, size, symbol.name }, rank };
 }
 
 char *symbols_keep(struct symbols *symbols, char *names)

@@ -21,13 +21,6 @@ const struct symbol *symbols_named(const struct symbols *symbols, const char *na
 void symbols_free(struct symbols *symbols);
 DEFINE_CLEANUP(symbols, struct symbols, symbols_free)
 
-/* The code of the kernel, its modules and its BPF programs. Fails if the addresses are hidden. */
-struct error *symbols_read_kallsyms(const char *path, struct symbols **ret) MUST_CHECK;
-/* Of a symbol from such a table: "[module]", or "" for the kernel's own. */
-const char *kallsyms_owner(const struct symbol *symbol);
-/* Whether the owner's code begins in the page that starts at `address`. */
-bool kallsyms_owner_starts_at(const struct symbols *symbols, const char *owner, uint64_t address);
-
 /* C++ without its parameters, as perf has it, or Rust without its hash; NULL for any other name. */
 char *symbol_demangle(const char *name);
 /* The same, but C++ keeps its parameters: "app::twice(long)". */

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-#include "binary/symbols.h"
+#include "binary/kallsyms.h"
 #include "capture/counter.h"
 #include "capture/rings.h"
 #include "capture/trials.h"
@@ -141,8 +141,8 @@ struct error *trial_kernel_sampling(void)
 
 struct error *trial_kernel_symbols(void)
 {
-	AUTO(symbols) struct symbols *symbols = NULL;
-	AUTO(error) struct error *error = symbols_read_kallsyms("/proc/kallsyms", &symbols);
+	AUTO(kallsyms) struct kallsyms *symbols = NULL;
+	AUTO(error) struct error *error = kallsyms_read("/proc/kallsyms", &symbols);
 
 	return error ? perf_support_explain_symbols("") : NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "abi/virtual_frame.h"
 #include "binary/cfi.h"
+#include "binary/kallsyms.h"
 #include "datafile/facts.h"
 #include "machine/jit_names.h"
 
@@ -54,8 +55,8 @@ struct module {
 	struct jit_names *jit_names;
 	struct strings jit_strings;
 	bool jit_is_dated;
-	const struct symbols *table; /* of the kernel or one of its modules; borrowed */
-	struct symbol only_symbol;   /* of a BPF program */
+	struct kallsyms *table;	   /* of the kernel or one of its modules; borrowed */
+	struct symbol only_symbol; /* of a BPF program */
 };
 
 /* NULL for a module that is not an ELF file, or that has a fault. */

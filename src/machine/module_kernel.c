@@ -21,17 +21,17 @@ static bool kernel_is_running(const struct module *kernel)
 static struct error *kernel_table_read(struct module *kernel)
 {
 	const struct module_search *search = kernel->set->search;
-	struct symbols **table = &kernel->set->kallsyms;
+	struct kallsyms **table = &kernel->set->kallsyms;
 
 	if (search->vmlinux && search->live)
 		kernel->build_id = kernel_build_id();
 	if (search->vmlinux)
 		return module_file_adopt(kernel, search->vmlinux);
 	if (search->kallsyms)
-		return symbols_read_kallsyms(search->kallsyms, table);
+		return kallsyms_read(search->kallsyms, table);
 	if (kernel->build_id.size) {
 		AUTO_FREE char *cached = build_cache_path(&kernel->build_id, CACHE_KIND);
-		error_free(symbols_read_kallsyms(cached, table));
+		error_free(kallsyms_read(cached, table));
 	}
 	if (*table)
 		return NULL;
@@ -39,7 +39,7 @@ static struct error *kernel_table_read(struct module *kernel)
 		return error_hint(error_new("it is not the kernel that runs here"),
 				  "give its --kallsyms or --vmlinux");
 
-	AUTO(error) struct error *error = symbols_read_kallsyms(RUNNING_KALLSYMS, table);
+	AUTO(error) struct error *error = kallsyms_read(RUNNING_KALLSYMS, table);
 	return error && !error->cause ? perf_support_explain_symbols("") : TAKE(error);
 }
 
@@ -53,8 +53,10 @@ static struct error *kernel_seek(struct module *kernel)
 		return error_hint(error_new("its addresses were hidden from the recorder"),
 				  "where it was recorded, 'sonde doctor kernel-symbols' says why");
 
-	kernel->table = kernel->object ? object_symbols(kernel->object) : set->kallsyms;
-	const struct symbol *anchor = symbols_named(kernel->table, set->anchor);
+	kernel->table = set->kallsyms;
+	const struct symbol *anchor =
+		kernel->object ? symbols_named(object_symbols(kernel->object), set->anchor)
+			       : kallsyms_named(kernel->table, set->anchor);
 	if (!anchor)
 		return error_new("its symbols lack '%s', which tells where it was loaded",
 				 set->anchor);
@@ -63,9 +65,9 @@ static struct error *kernel_seek(struct module *kernel)
 }
 
 /* Whether it is a table of the recorded boot, with the module where the recording has it. */
-static bool table_fits(const struct symbols *table, const struct module *module)
+static bool table_fits(struct kallsyms *table, const struct module *module)
 {
-	const struct symbol *anchor = table ? symbols_named(table, module->set->anchor) : NULL;
+	const struct symbol *anchor = table ? kallsyms_named(table, module->set->anchor) : NULL;
 
 	return anchor && anchor->start == module->set->anchor_address &&
 	       kallsyms_owner_starts_at(table, module->name, module->origin.start);
@@ -83,7 +85,7 @@ static struct error *loaded_module_seek(struct module *module)
 		return NULL;
 	}
 	if (set->kernel && !set->running_kallsyms && kernel_is_running(set->kernel))
-		TRY(symbols_read_kallsyms(RUNNING_KALLSYMS, &set->running_kallsyms));
+		TRY(kallsyms_read(RUNNING_KALLSYMS, &set->running_kallsyms));
 	if (!table_fits(set->running_kallsyms, module))
 		return error_hint(error_new("no kallsyms at hand has it where it was loaded"),
 				  "give --kallsyms a copy from the time of the recording");
@@ -105,10 +107,12 @@ const struct symbol *module_kernel_symbol(const struct module *module, uint64_t 
 {
 	if (module->only_symbol.name)
 		return &module->only_symbol;
-
-	const struct symbol *symbol = module->fault ? NULL : symbols_find(module->table, address);
-	const char *owner = module == module->set->kernel ? "" : module->name;
-	return symbol && (module->object || !strcmp(kallsyms_owner(symbol), owner)) ? symbol : NULL;
+	if (module->fault)
+		return NULL;
+	if (module->object)
+		return symbols_find(object_symbols(module->object), address);
+	return kallsyms_find(module->table, module == module->set->kernel ? "" : module->name,
+			     address);
 }
 
 struct error *module_kernel_cache(const struct module *kernel)

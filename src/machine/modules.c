@@ -261,8 +261,8 @@ void modules_cleanup(struct modules *modules)
 {
 	VECTOR_EACH(module, &modules->all)
 		module_free(*module);
-	symbols_cleanup(&modules->kallsyms);
-	symbols_cleanup(&modules->running_kallsyms);
+	kallsyms_cleanup(&modules->kallsyms);
+	kallsyms_cleanup(&modules->running_kallsyms);
 	jit_watch_cleanup(&modules->jits);
 	free(modules->all.items);
 	map_cleanup(&modules->by_identity);

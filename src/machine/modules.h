@@ -22,9 +22,9 @@ struct modules {
 	struct module *kernel;
 	const char *anchor; /* a symbol, and where it was when recorded */
 	uint64_t anchor_address;
-	struct symbols *kallsyms;
-	struct symbols *running_kallsyms; /* read only for a module that the other lacks */
-	uint64_t slide;			  /* from a recorded address to the table's */
+	struct kallsyms *kallsyms;
+	struct kallsyms *running_kallsyms; /* read only for a module that the other lacks */
+	uint64_t slide;			   /* from a recorded address to the table's */
 };
 
 static inline void address_keep(struct map *kept, const void *address)

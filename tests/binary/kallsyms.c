@@ -1,16 +1,17 @@
 #include <sys/mman.h>
 
-#include "binary/symbols.h"
+#include "base/buffer.h"
+#include "binary/kallsyms.h"
 #include "support/check.h"
 #include "support/random.h"
 
-static struct error *kallsyms_parse(const char *text, size_t size, struct symbols **ret)
+static struct error *kallsyms_parse(const char *text, size_t size, struct kallsyms **ret)
 {
 	AUTO_CLOSE int fd = memfd_create("kallsyms", MFD_CLOEXEC);
 	AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
 
 	cr_assert_eq(write(fd, text, size), (ssize_t)size);
-	return symbols_read_kallsyms(path, ret);
+	return kallsyms_read(path, ret);
 }
 
 static const char listing[] = "0000000000000000 A fixed_percpu_data\n"
@@ -35,7 +36,7 @@ Test(kallsyms, code_reaches_the_next_symbol_but_not_across_gaps)
 {
 	static const struct {
 		uint64_t address;
-		const char *name;
+		const char *name, *owner;
 	} cases[] = {
 		{ 0, "" },
 		{ 0xffffffff80ffffff, "" },
@@ -44,24 +45,25 @@ Test(kallsyms, code_reaches_the_next_symbol_but_not_across_gaps)
 		{ 0xffffffff810080ff, "last" },
 		{ 0xffffffff81008100, "" },
 		{ 0xffffffff81009000, "" },
-		{ 0xffffffffc0004fff, "low" },
-		{ 0xffffffffc0005fff, "high" },
-		{ 0xffffffffc0010000, "" },
-		{ 0xffffffffc00200ff, "only" },
-		{ 0xffffffffc0020100, "" },
-		{ 0xffffffffc0040010, "bpf_prog_1_a" },
-		{ 0xffffffffc0048000, "" },
-		{ 0xffffffffc0050010, "bpf_prog_2_b" },
+		{ 0xffffffffc0004fff, "low", "[one]" },
+		{ 0xffffffffc0005fff, "high", "[one]" },
+		{ 0xffffffffc0010000, "", "[one]" },
+		{ 0xffffffffc00200ff, "only", "[two]" },
+		{ 0xffffffffc0020100, "", "[two]" },
+		{ 0xffffffffc0040010, "bpf_prog_1_a", "[bpf]" },
+		{ 0xffffffffc0048000, "", "[bpf]" },
+		{ 0xffffffffc0050010, "bpf_prog_2_b", "[bpf]" },
 		{ 0xffffffffc0060000, "" },
 	};
-	AUTO(symbols) struct symbols *symbols = NULL;
+	AUTO(kallsyms) struct kallsyms *symbols = NULL;
 
 	ASSERT_SUCCESS(kallsyms_parse(listing, strlen(listing), &symbols));
 	EACH(each, cases) {
-		const struct symbol *found = symbols_find(symbols, each->address);
+		const struct symbol *found =
+			kallsyms_find(symbols, each->owner ?: "", each->address);
 		cr_assert_str_eq(found ? found->name : "", each->name, "%#lx", each->address);
 	}
-	cr_assert_eq(symbols_named(symbols, "_text")->start, 0xffffffff81000000);
+	cr_assert_eq(kallsyms_named(symbols, "_text")->start, 0xffffffff81000000);
 }
 
 Test(kallsyms, useless_file_is_explained)
@@ -71,14 +73,14 @@ Test(kallsyms, useless_file_is_explained)
 		{ "", "lists no code" },
 		{ "PERFILE2\n", "lists no code" },
 	};
-	struct symbols *symbols = NULL;
+	struct kallsyms *symbols = NULL;
 
 	EACH(each, cases) {
 		AUTO(error)
 		struct error *error = kallsyms_parse((*each)[0], strlen((*each)[0]), &symbols);
 		cr_assert(error && strstr(error->message, (*each)[1]), "%s", (*each)[0]);
 	}
-	AUTO(error) struct error *error = symbols_read_kallsyms("/dev/zero", &symbols);
+	AUTO(error) struct error *error = kallsyms_read("/dev/zero", &symbols);
 	cr_assert_str_eq(error->message, "/dev/zero: it is not a regular file");
 }
 
@@ -88,12 +90,46 @@ Test(kallsyms, damage_spoils_only_its_own_lines)
 	size_t intact = strstr(listing, "not a line") - listing;
 
 	for (int iteration = 0; iteration < 300; iteration++) {
-		AUTO(symbols) struct symbols *symbols = NULL;
+		AUTO(kallsyms) struct kallsyms *symbols = NULL;
 		char text[sizeof listing];
 		memcpy(text, listing, sizeof text);
 		random_text(&random,
 			    text + intact + random_below(&random, sizeof text - intact - 4), 4);
 		ASSERT_SUCCESS(kallsyms_parse(text, sizeof text, &symbols));
-		cr_assert_str_eq(symbols_find(symbols, 0xffffffff81008000)->name, "last");
+		cr_assert_str_eq(kallsyms_find(symbols, "", 0xffffffff81008000)->name, "last");
+	}
+}
+
+/* Long enough to be parsed in parts, unless two halves of it are exchanged. */
+Test(kallsyms, long_list_answers_alike_in_any_order)
+{
+	enum {
+		COUNT = 9000,
+		STEP = 64
+	};
+	const uint64_t base = 0xffffffff81000000, module = 0xffffffff80000000;
+
+	for (unsigned turn = 0; turn < COUNT; turn += COUNT / 2) {
+		AUTO(buffer) struct buffer text = { 0 };
+		AUTO(kallsyms) struct kallsyms *symbols = NULL;
+		for (unsigned i = 0; i < COUNT; i++) {
+			unsigned n = (i + turn) % COUNT;
+			for (unsigned alias = n % 3 + 1; alias--;)
+				buffer_printf(&text, "%lx t f%u_%u\n", base + n * STEP, n, alias);
+		}
+		for (unsigned i = 0; i < 500; i++)
+			buffer_printf(&text, "%lx t m%u\t[low]\n", module + i * STEP, i);
+		ASSERT_SUCCESS(kallsyms_parse(text.data, text.size, &symbols));
+		for (unsigned n = 0; n < COUNT - 1; n++) {
+			AUTO_FREE char *name = string_format("f%u_0", n);
+			const struct symbol *found =
+				kallsyms_find(symbols, "", base + n * STEP + n % STEP);
+			cr_assert(found && !strcmp(found->name, name) && found->size == STEP, "%s",
+				  name);
+		}
+		cr_assert_str_eq(kallsyms_find(symbols, "[low]", module + STEP)->name, "m1");
+		cr_assert_null(kallsyms_find(symbols, "", module + STEP));
+		cr_assert(kallsyms_owner_starts_at(symbols, "[low]", module));
+		cr_assert_eq(kallsyms_named(symbols, "f7001_2")->start, base + 7001 * STEP);
 	}
 }
