@@ -33,6 +33,8 @@ libraries = [
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
+  # Wide copies of a struct that was just written member by member stall, and sonde makes many.
+  '-fno-tree-slp-vectorize',
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wmissing-prototypes',

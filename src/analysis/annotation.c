@@ -64,7 +64,7 @@ static const struct place *place_at(struct annotator *annotator, struct module *
 				    uint64_t offset)
 {
 	return places_intern(annotator->places,
-			     (struct place){ module, offset, module->kind == MODULE_KERNEL });
+			     &(struct place){ module, offset, module->kind == MODULE_KERNEL });
 }
 
 static struct error *absence_explain(const struct module *module)

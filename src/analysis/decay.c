@@ -52,7 +52,7 @@ static void step_move(struct move *move, uint32_t step)
 		return;
 	}
 	if (!*known)
-		*known = 1 + sites_of_leaf(sites, places_intern(sites->places, *place));
+		*known = 1 + sites_of_leaf(sites, places_intern(sites->places, place));
 	*VECTOR_ADD(&move->to) = (*known - 1) | (step & STEP_LEAF);
 }
 

@@ -129,7 +129,7 @@ hot_functions heat_functions(struct heat *heat, struct places *places, size_t fi
 
 		struct place place = { spot->module, spot->offset,
 				       spot->module->kind == MODULE_KERNEL };
-		struct function *function = place_function(places, places_intern(places, place));
+		struct function *function = place_function(places, places_intern(places, &place));
 		if (!function)
 			continue;
 

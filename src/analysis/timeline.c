@@ -30,6 +30,7 @@ void timeline_cleanup(struct timeline *timeline)
 	tuples_cleanup(&timeline->frame_identities);
 	trie_cleanup(&timeline->stack_identities);
 	id_list_cleanup(&timeline->frame_of_site);
+	id_list_cleanup(&timeline->frame_of_place);
 	id_list_cleanup(&timeline->steps);
 	free(timeline->trail.items);
 	map_free_values(&timeline->threads_by_track);
@@ -112,10 +113,22 @@ static uint32_t stack_append(struct timeline *timeline, uint32_t at, struct stac
 	return at;
 }
 
+/* Most places are one frame, with nothing inlined there. */
+static uint32_t place_append(struct timeline *timeline, uint32_t at, const struct frame *frame)
+{
+	uint32_t *only = id_list_at(&timeline->frame_of_place, frame->place->number);
+
+	if (*only)
+		return stack_extend(timeline, at, *only - 1);
+	at = stack_append(timeline, at, (struct stack){ frame, 1 });
+	*only = timeline->steps.count == 1 ? 1 + timeline->stacks.items[at].frame : 0;
+	return at;
+}
+
 /* Most of a stack is that of the sample before, and needs no lookup. */
 static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 {
-	uint32_t at = stack_append(timeline, 0, (struct stack){ .cut = stack.cut });
+	uint32_t at = stack.cut ? stack_append(timeline, 0, (struct stack){ .cut = stack.cut }) : 0;
 
 	while (timeline->trail.count < stack.count)
 		*VECTOR_ADD(&timeline->trail) = (struct tread){ 0 };
@@ -124,8 +137,7 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 		struct tread *last = &timeline->trail.items[depth];
 		if (last->place != frame->place || last->from != at)
 			*last = (struct tread){ frame->place, at,
-						stack_append(timeline, at,
-							     (struct stack){ frame, 1 }) };
+						place_append(timeline, at, frame) };
 		at = last->to;
 	}
 	return at;

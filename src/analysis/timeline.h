@@ -82,7 +82,7 @@ struct timeline {
 	struct sites sites;
 	struct tuples frame_identities;
 	struct trie stack_identities;
-	id_list frame_of_site, steps;
+	id_list frame_of_site, frame_of_place, steps;
 	VECTOR(struct tread) trail; /* by depth: the last that was taken there */
 	struct map threads_by_track;
 	struct strings labels;

@@ -6,14 +6,15 @@
  */
 #pragma once
 
-#include "analysis/tuples.h"
 #include "base/vector.h"
 
 struct trie {
-	id_list heirs; /* by node but the last: 1 + the next node's label if that is its child, or 0
-			*/
-	struct tuples forks;
-	id_list fork_nodes;
+	/* By node but the last: 1 + the next node's label if that is its child, or 0. */
+	id_list heirs;
+	struct trie_fork {
+		uint32_t parent, label, child;
+	} * slots;
+	size_t slot_count, fork_count;
 };
 
 uint32_t trie_fork(struct trie *trie, uint32_t parent, uint32_t label);

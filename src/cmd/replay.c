@@ -332,7 +332,9 @@ static bool sample_take(struct pass *pass)
 	if (reads_group ? !member_next(pass) : !sample_is_in_range(pass, &sample->record))
 		return false;
 	sample->comm = machine_comm(pass->replay.machine, sample->record.tid);
-	sample->leaf = walker_leaf(pass->walker, &sample->record);
+
+	struct frame leaf = walker_leaf(pass->walker, &sample->record);
+	sample->leaf = (struct frame){ leaf.address, leaf.place };
 	sample->selected = sample_is_selected(pass);
 	return sample_weigh(pass);
 }
@@ -372,8 +374,8 @@ struct stack replay_stack(struct replay *replay)
 
 	pass->cuts[stack.cut]++;
 	if (pass->settings->max_stack && stack.count >= pass->settings->max_stack)
-		stack = (struct stack){ stack.frames, pass->settings->max_stack };
-	return stack;
+		return (struct stack){ stack.frames, pass->settings->max_stack };
+	return (struct stack){ stack.frames, stack.count, stack.cut, stack.registers };
 }
 
 void notes_of_reading(const struct reader *reader, const struct order *order)

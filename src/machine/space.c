@@ -1,14 +1,17 @@
 #include "machine/space.h"
 
 #include <search.h>
-#include <string.h>
 
-#define RECENT_BITS 4
+#include "base/vector.h"
 
 struct space {
 	void *tree;
 	size_t owners;
-	const struct mapping *recent[1 << RECENT_BITS]; /* by a hash of the address */
+	size_t count;
+	/* Once the space has stood still for as many searches as it has mappings, they are listed.
+	 */
+	size_t searches;
+	VECTOR(struct mapping) listed;
 };
 
 /* Mappings that overlap are equal. */
@@ -36,6 +39,7 @@ static void mapping_insert(struct space *space, struct mapping mapping)
 	*copy = mapping;
 	if (!tsearch(copy, &space->tree, mapping_compare))
 		memory_exhausted();
+	space->count++;
 }
 
 static void node_copy(const void *node, VISIT visit, void *space)
@@ -61,12 +65,13 @@ void space_map(struct space **place, struct mapping mapping)
 {
 	struct space *space = *place = space_own(*place);
 
-	memset(space->recent, 0, sizeof space->recent);
+	space->searches = space->listed.count = 0;
 	while (mapping.start < mapping.end) {
 		AUTO_FREE struct mapping *old = overlap_find(space, mapping.start, mapping.end);
 		if (!old)
 			break;
 		tdelete(old, &space->tree, mapping_compare);
+		space->count--;
 		struct mapping below = *old, above = *old;
 		below.end = mapping.start;
 		above.start = mapping.end;
@@ -89,6 +94,7 @@ void space_release(struct space *space)
 	if (!space || --space->owners)
 		return;
 	tdestroy(space->tree, free);
+	free(space->listed.items);
 	free(space);
 }
 
@@ -105,16 +111,28 @@ void space_visit(const struct space *space, uint64_t start, uint64_t end,
 	space_visit(space, found->end, end, visit, context);
 }
 
+static void node_list(const void *node, VISIT visit, void *space)
+{
+	if (visit == postorder || visit == leaf)
+		*VECTOR_ADD(&((struct space *)space)->listed) = **(struct mapping *const *)node;
+}
+
+/* It has no branch to mispredict, which is most of what a search of the tree costs. */
+static const struct mapping *listed_find(const struct space *space, uint64_t address)
+{
+	const struct mapping *at = space->listed.items;
+
+	for (size_t count = space->listed.count; count > 1; count -= count / 2)
+		at += at[count / 2].start <= address ? count / 2 : 0;
+	return address - at->start < at->end - at->start ? at : NULL;
+}
+
 const struct mapping *space_find(struct space *space, uint64_t address)
 {
 	if (!space || address == UINT64_MAX)
 		return NULL;
-
-	uint64_t hash = (address >> 21) * UINT64_C(0x9e3779b97f4a7c15);
-	const struct mapping **recent = &space->recent[hash >> (64 - RECENT_BITS)];
-	if (*recent && address >= (*recent)->start && address < (*recent)->end)
-		return *recent;
-
-	const struct mapping *found = overlap_find(space, address, address + 1);
-	return found ? *recent = found : NULL;
+	if (!space->listed.count && space->searches++ == space->count)
+		twalk_r(space->tree, node_list, space);
+	return space->listed.count ? listed_find(space, address)
+				   : overlap_find(space, address, address + 1);
 }

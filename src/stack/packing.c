@@ -10,9 +10,9 @@ static void address_note(struct places *places, struct machine *machine, uint32_
 	const struct mapping *mapping = machine_mapping(machine, pid, in_kernel, address);
 
 	if (mapping && module_can_answer(mapping->module))
-		places_intern(places, (struct place){ mapping->module,
-						      address - mapping->start + mapping->offset,
-						      in_kernel });
+		places_intern(places, &(struct place){ mapping->module,
+						       address - mapping->start + mapping->offset,
+						       in_kernel });
 }
 
 /* Which fields are shown as functions is up to a format and to BTF, so any word may be one. */
@@ -45,8 +45,8 @@ void packing_note_virtual(struct places *places, struct machine *machine,
 
 	const struct virtual_place *found = machine_virtual(machine, record->ksymbol.start);
 	if (found)
-		places_intern(places, (struct place){ found->module, found->line,
-						      .jit_symbol = found->symbol });
+		places_intern(places, &(struct place){ found->module, found->line,
+						       .jit_symbol = found->symbol });
 }
 
 /* Several modules may be one build, as when it is mapped by its inode and by its build-id. */

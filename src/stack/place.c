@@ -48,6 +48,8 @@ void places_free(struct places *places)
 
 static const struct place *exact_intern(struct places *places, struct place place)
 {
+	place.is_return &= place.module != NULL; /* there is nothing to name it by */
+
 	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4 +
 		       (uintptr_t)place.jit_symbol;
 	struct known_place *known;
@@ -92,16 +94,14 @@ static uintptr_t place_group(const struct places *places, const struct place *pl
 					  : 0;
 }
 
-const struct place *places_intern(struct places *places, struct place place)
+const struct place *places_intern(struct places *places, const struct place *place)
 {
-	place.is_return &= place.module != NULL; /* there is nothing to name it by */
-
-	uintptr_t group = place_group(places, &place);
+	uintptr_t group = place_group(places, place);
 	const struct place *known = group ? map_get(&places->joined, group) : NULL;
 
 	if (known)
 		return known;
-	known = exact_intern(places, place);
+	known = exact_intern(places, *place);
 	if (group)
 		map_put(&places->joined, group, (void *)known);
 	return known;

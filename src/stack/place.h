@@ -59,7 +59,7 @@ struct coarseness {
 
 void places_coarsen(struct places *places, struct coarseness coarseness);
 
-const struct place *places_intern(struct places *places, struct place place);
+const struct place *places_intern(struct places *places, const struct place *place);
 /* By its number; NULL past the last. */
 const struct place *places_at(const struct places *places, uint32_t number);
 

@@ -7,6 +7,7 @@
 #define SITE_BITS 14
 #define CALLER_BITS 13
 #define FRESH_CALLERS 12 /* those nearer the root were most likely in the last sample too */
+#define PREFETCHED_STACK 3072
 #define MOST_SIGNAL_FRAME 65536
 
 /* A place that a walk has been to. */
@@ -17,8 +18,8 @@ struct site {
 	const struct rule *rule; /* NULL if the module is not an object that we have */
 };
 
-/* A return address of a callchain, as it was in one version of the machine. */
-struct caller {
+/* An address of a callchain, as it was in one version of the machine. */
+struct known_address {
 	uint64_t address, version;
 	uint32_t pid, mode;
 	const struct place *place;
@@ -31,8 +32,9 @@ struct walker {
 	VECTOR(struct frame) frames;
 	VECTOR(struct registers) registers;
 	bool keeps_registers;
-	struct site *sites;	/* a cache, with one way */
-	struct caller *callers; /* another */
+	struct site *sites;	       /* a cache, with one way */
+	struct known_address *callers; /* another */
+	struct known_address leaf;     /* which is asked for alone, and then with its stack */
 };
 
 static const struct {
@@ -95,15 +97,21 @@ uint64_t walker_register_mask(const char *arch)
 }
 
 /* A guest's and a hypervisor's addresses mean nothing in the host's maps. */
-static struct place place_find(struct walker *walker, const struct perf_record *sample,
-			       unsigned mode, uint64_t address, bool is_return)
+static const struct mapping *mapping_find(struct walker *walker, const struct perf_record *sample,
+					  unsigned mode, uint64_t address)
+{
+	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+
+	return in_kernel || mode == PERF_RECORD_MISC_USER
+		       ? machine_mapping(walker->machine, sample->pid, in_kernel, address)
+		       : NULL;
+}
+
+static const struct place *place_find(struct walker *walker, const struct perf_record *sample,
+				      const struct mapping *mapping, unsigned mode,
+				      uint64_t address, bool is_return)
 {
 	struct place place = { NULL, address, mode == PERF_RECORD_MISC_KERNEL, is_return };
-	const struct mapping *mapping =
-		place.in_kernel || mode == PERF_RECORD_MISC_USER
-			? machine_mapping(walker->machine, sample->pid, place.in_kernel,
-					  address - is_return)
-			: NULL;
 
 	if (mapping) {
 		place.module = mapping->module;
@@ -112,6 +120,25 @@ static struct place place_find(struct walker *walker, const struct perf_record *
 	if (mapping && mapping->module->kind == MODULE_JIT)
 		place.jit_symbol =
 			module_jit_symbol(place.module, address - is_return, sample->time);
+	return places_intern(walker->places, &place);
+}
+
+/* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
+ */
+ALWAYS_INLINE const struct place *place_recall(struct walker *walker, struct known_address *known,
+					       const struct perf_record *sample, unsigned mode,
+					       uint64_t address, bool is_return)
+{
+	uint64_t version = machine_version(walker->machine);
+
+	if (known->address == address && known->version == version && known->pid == sample->pid &&
+	    known->mode == mode && known->place)
+		return known->place;
+
+	const struct mapping *mapping = mapping_find(walker, sample, mode, address - is_return);
+	const struct place *place = place_find(walker, sample, mapping, mode, address, is_return);
+	if (mapping && mapping->module->kind != MODULE_JIT)
+		*known = (struct known_address){ address, version, sample->pid, mode, place };
 	return place;
 }
 
@@ -122,7 +149,7 @@ static struct frame virtual_frame_find(struct walker *walker, uint64_t address)
 
 	if (found)
 		place = (struct place){ found->module, found->line, .jit_symbol = found->symbol };
-	return (struct frame){ address, places_intern(walker->places, place) };
+	return (struct frame){ address, places_intern(walker->places, &place) };
 }
 
 static bool chain_has_virtual_at(struct words chain, size_t index)
@@ -137,9 +164,8 @@ struct frame walker_leaf(struct walker *walker, const struct perf_record *sample
 	if (chain_has_virtual_at(sample->sample.callchain, 1) &&
 	    sample->sample.callchain.items[0] >= PERF_CONTEXT_MAX)
 		return virtual_frame_find(walker, sample->sample.callchain.items[1]);
-	return (struct frame){ ip, places_intern(walker->places,
-						 place_find(walker, sample,
-							    perf_record_mode(sample), ip, false)) };
+	return (struct frame){ ip, place_recall(walker, &walker->leaf, sample,
+						perf_record_mode(sample), ip, false) };
 }
 
 static unsigned context_mode(uint64_t context)
@@ -149,31 +175,12 @@ static unsigned context_mode(uint64_t context)
 	return context == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
 }
 
-static struct caller *caller_slot(const struct walker *walker, const struct perf_record *sample,
-				  uint64_t address)
+static struct known_address *caller_slot(const struct walker *walker,
+					 const struct perf_record *sample, uint64_t address)
 {
 	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
 
 	return &walker->callers[hash >> (64 - CALLER_BITS)];
-}
-
-/* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
- */
-static const struct place *caller_find(struct walker *walker, const struct perf_record *sample,
-				       unsigned mode, uint64_t address)
-{
-	uint64_t version = machine_version(walker->machine);
-	struct caller *caller = caller_slot(walker, sample, address);
-
-	if (caller->address == address && caller->version == version &&
-	    caller->pid == sample->pid && caller->mode == mode)
-		return caller->place;
-
-	struct place found = place_find(walker, sample, mode, address, true);
-	const struct place *place = places_intern(walker->places, found);
-	if (found.module && found.module->kind != MODULE_JIT)
-		*caller = (struct caller){ address, version, sample->pid, mode, place };
-	return place;
 }
 
 static enum cut callchain_walk(struct walker *walker, const struct perf_record *sample,
@@ -205,11 +212,10 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 			   address < CUT_MARK + CUT_COUNT) {
 			return address - CUT_MARK;
 		} else if (!kernel_only || mode != PERF_RECORD_MISC_USER) {
+			struct known_address *known =
+				is_return ? caller_slot(walker, sample, address) : &walker->leaf;
 			const struct place *place =
-				is_return ? caller_find(walker, sample, mode, address)
-					  : places_intern(walker->places,
-							  place_find(walker, sample, mode, address,
-								     false));
+				place_recall(walker, known, sample, mode, address, is_return);
 			*VECTOR_ADD(&walker->frames) = (struct frame){ address, place };
 			is_return = true;
 		}
@@ -244,7 +250,7 @@ static __attribute__((noinline)) void site_fill(struct walker *walker, struct si
 	place.steps = 1 << place.is_return;
 	/* No call comes before a trampoline, so it is named by its own address. */
 	place.is_return &= !site->rule || !rule_is_trampoline(site->rule);
-	site->place = places_intern(walker->places, place);
+	site->place = places_intern(walker->places, &place);
 }
 
 static const struct site *site_find(struct walker *walker, const struct mapping *mapping,
@@ -279,7 +285,7 @@ static enum cut stray_cut(struct walker *walker, const struct perf_record *sampl
 	if (perf_record_mode(sample) == PERF_RECORD_MISC_KERNEL)
 		return CUT_NONE; /* during an execve, the old program has gone */
 	*VECTOR_ADD(&walker->frames) =
-		(struct frame){ pc, places_intern(walker->places, (struct place){ .offset = pc }),
+		(struct frame){ pc, places_intern(walker->places, &(struct place){ .offset = pc }),
 				true };
 	return CUT_NO_BINARY;
 }
@@ -293,6 +299,9 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 	uint64_t callee_sp = stack.start;
 	enum step step = STEP_TAKEN;
 
+	/* Another CPU made the copy, and each step would otherwise wait for its line in turn. */
+	for (size_t at = 0; at < MIN(stack.bytes.size, PREFETCHED_STACK); at += 64)
+		__builtin_prefetch(stack.bytes.data + at);
 	while (step == STEP_TAKEN && walker->frames.count < MOST_FRAMES) {
 		uint64_t pc = registers->pc, sp = registers->values[file->sp];
 		bool is_return = !registers->interrupted;
@@ -307,10 +316,10 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 		if (walker->keeps_registers)
 			*VECTOR_ADD(&walker->registers) = *registers;
 		if (mapping->module->kind == MODULE_JIT) {
-			struct place place =
-				place_find(walker, sample, PERF_RECORD_MISC_USER, pc, is_return);
-			*frame = (struct frame){ pc, places_intern(walker->places, place), true,
-						 sp };
+			*frame = (struct frame){ pc,
+						 place_find(walker, sample, mapping,
+							    PERF_RECORD_MISC_USER, pc, is_return),
+						 true, sp };
 			step = pointer_step(file, &stack, registers);
 			if (step == STEP_NO_RULE)
 				return CUT_NO_FRAME_POINTER;

@@ -2,9 +2,11 @@
 
 #include "base/buffer.h"
 
+#define LOOK_AHEAD 2 /* records, whose first lines are fetched early */
+
 struct held {
 	uint64_t time;
-	uint64_t round : 24, offset : 40;     /* in its round's room */
+	uint32_t round, offset;		      /* in its round's room */
 	const struct perf_event_header *kept; /* by the source, or NULL */
 };
 
@@ -132,6 +134,13 @@ static void order_hold(struct order *order, const struct perf_event_header *reco
 	order->latest = MAX(order->latest, time);
 }
 
+static const struct perf_event_header *held_record(const struct order *order, size_t index)
+{
+	const struct held *held = &order->held.items[index];
+
+	return held->kept ?: (const void *)(order->rounds[held->round % 2].data + held->offset);
+}
+
 struct error *order_next(struct order *order, bool live, const struct perf_event_header **ret)
 {
 	while (order->next == order->ready) {
@@ -162,8 +171,11 @@ struct error *order_next(struct order *order, bool live, const struct perf_event
 		}
 	}
 
-	const struct held *held = &order->held.items[order->next++];
-	*ret = held->kept ?: (const void *)(order->rounds[held->round % 2].data + held->offset);
+	*ret = held_record(order, order->next++);
+	if (order->next + LOOK_AHEAD < order->held.count)
+		for (size_t at = 0; at < 3 * 64; at += 64)
+			__builtin_prefetch((char *)held_record(order, order->next + LOOK_AHEAD) +
+					   at);
 	return NULL;
 }
 

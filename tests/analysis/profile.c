@@ -55,7 +55,7 @@ static void scene_open(struct scene *scene, struct profile_settings settings)
 
 static const struct place *place_at(struct scene *scene, uint64_t address)
 {
-	return places_intern(scene->places, (struct place){ .offset = address });
+	return places_intern(scene->places, &(struct place){ .offset = address });
 }
 
 static void scene_observe(struct scene *scene, const struct model_sample *sample,

@@ -37,7 +37,7 @@ static void samples_invent(struct profile *profile, const struct perf_events *ev
 		for (size_t i = 0; i < COUNT_OF(frames); i++)
 			frames[i].place =
 				places_intern(profile->sites.places,
-					      (struct place){ .offset = random_below(random, 4) });
+					      &(struct place){ .offset = random_below(random, 4) });
 		profile_add(profile, &(struct observation){ &record, RANDOM_PICK(random, comms),
 							    frames[0].place, stack, true });
 	}
