@@ -75,6 +75,8 @@ foreach folder : [
 ]
   subdir(folder)
 endforeach
+# TEMPORARY
+sources += files(run_command(python, '-c', 'import glob,os;print(" ".join(f for f in sorted(glob.glob("*/*.c")) if f!="cmd/main.c" and (not os.path.exists(os.path.dirname(f)+"/meson.build") or repr(os.path.basename(f)) not in open(os.path.dirname(f)+"/meson.build").read())))'.replace('import glob,os;', 'import glob,os;os.chdir("' + meson.current_source_dir() + '");'), check: true).stdout().split())
 
 libsonde = declare_dependency(
   link_with: static_library(

@@ -57,6 +57,8 @@ unit_sources = files(
   'view/trace_view.c',
 )
 
+# TEMPORARY
+unit_sources += files(run_command(python, '-c', 'import glob,os;os.chdir("' + meson.current_source_dir() + '");print(" ".join(f for f in sorted(glob.glob("*/*.c")) if "Test(" in open(f).read() and repr(f) not in open("meson.build").read()))', check: true).stdout().split())
 # Small programs of each architecture, for the unwinder to read.
 foreach name, variant : {
   'cfi_x86_64': ['binary/cfi_x86_64.S', ['--target=x86_64-linux-gnu']],

@@ -19,6 +19,7 @@ LAYERS = {
     "probe": 3,
     "stream": 4,
     "machine": 5,
+    "hwtrace": 6,
     "stack": 6,
     "analysis": 7,
     "python": 7,

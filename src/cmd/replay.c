@@ -94,6 +94,12 @@ struct error *replay_set_depth(void *place, const char *text)
 	return parse_integer(text, 1, UINT32_MAX, place);
 }
 
+struct error *replay_set_itrace(void *place, const char *text)
+{
+	*(const char **)place = text ?: "";
+	return NULL;
+}
+
 struct error *replay_refuse_operands(char **operands)
 {
 	if (!*operands)
@@ -173,6 +179,9 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	replay->shows_inlines = recording_is_unwound(replay);
 	pass->records = perf_stream_of(reader_source(pass->reader), CUT_MARK + CUT_NOT_DELIVERED);
 	pass->walker = walker_new(replay->machine, replay->places, replay->facts->arch);
+	walker_use_branches(pass->walker,
+			    (struct branch_use){ settings->stitches_calls,
+						 settings->wants_branch_history, replay->facts });
 
 	formats_read(replay);
 	TRY(time_ranges_resolve(&settings->time, replay->facts, &pass->times));

@@ -7,6 +7,7 @@
 #include "cmd/time_ranges.h"
 #include "datafile/reader.h"
 #include "events/tracepoint.h"
+#include "hwtrace/traced.h"
 #include "stack/walk.h"
 #include "stream/order.h"
 
@@ -22,6 +23,10 @@ struct replay_settings {
 	bool weighs;	    /* the command has the options below */
 	enum choice wall;
 	bool latency;
+	const char *itrace;	  /* as typed; "" for --itrace alone, and NULL without it */
+	const char *usual_itrace; /* the command's own default, or NULL for report's */
+	bool stitches_calls;	  /* --stitch-lbr */
+	bool wants_branch_history;
 };
 
 void replay_settings_cleanup(struct replay_settings *settings);
@@ -34,6 +39,7 @@ struct error *replay_set_names(void *list, const char *text);
 struct error *replay_set_ids(void *list, const char *text);
 struct error *replay_set_cpus(void *list, const char *text);
 struct error *replay_set_depth(void *place, const char *text);
+struct error *replay_set_itrace(void *place, const char *text);
 
 /* Rows for a table whose AT() names a place in settings that have a member `replay`. */
 /* clang-format off */
@@ -68,6 +74,15 @@ struct error *replay_set_depth(void *place, const char *text);
 	{ 0, "max-stack", "N", "Use at most N frames of a stack.",                                 \
 	  AT(replay.max_stack), replay_set_depth }
 
+#define ITRACE_OPTION                                                                              \
+	{ 0, "itrace", "WHAT", "Which samples to make of a hardware trace.",                       \
+	  AT(replay.itrace), replay_set_itrace, .argument = ARGUMENT_ATTACHED }
+
+#define STITCH_OPTION                                                                              \
+	{ 0, "stitch-lbr", NULL,                                                                   \
+	  "Lengthen an LBR call stack with that of the thread's sample before, where they meet.",  \
+	  AT(replay.stitches_calls) }
+
 #define WEIGHING_OPTIONS                                                                           \
 	{ 0, "wall", NULL,                                                                         \
 	  "Count the time that threads waited too, or not. It is the default if that was recorded.", \
@@ -86,6 +101,7 @@ struct replay {
 	struct tracepoints *tracepoints; /* or NULL */
 	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
 	enum weighing weighing;
+	bool gives_traces;	 /* set by a command that dumps them */
 	bool gives_wakers;	 /* set by a command that wants ACTIVITY_WAKING under WEIGH_WALL */
 	bool prints_to_terminal; /* set by a command that does so as it reads, to have no progress
 				    bar */
@@ -102,7 +118,10 @@ struct replayed {
 	const char *comm;
 	struct frame leaf;
 	enum activity activity;
-	bool selected; /* by --comms, --dsos, --symbols, --pid and --tid */
+	const struct traced *traced; /* NULL unless it was decoded from a hardware trace */
+	const struct trace_gap *gap; /* for PERF_TYPE_AUXTRACE_ERROR */
+	struct bytes trace; /* for PERF_TYPE_AUXTRACE: Intel PT's bytes, if `gives_traces` */
+	bool selected;	    /* by --comms, --dsos, --symbols, --pid and --tid */
 };
 
 /* What is read without -i. It may wait for standard input. */

@@ -84,6 +84,10 @@ void walker_free(struct walker *walker)
 	free(walker);
 }
 
+void walker_use_branches(struct walker *walker, struct branch_use use)
+{
+}
+
 void walker_keep_registers(struct walker *walker)
 {
 	walker->keeps_registers = true;

@@ -49,6 +49,13 @@ struct walker *walker_new(struct machine *machine, struct places *places, const 
 void walker_free(struct walker *walker);
 DEFINE_CLEANUP(walker, struct walker, walker_free)
 
+struct branch_use {
+	bool stitches;	 /* LBR call stacks */
+	bool as_history; /* any other branches are the stack's first frames */
+	const struct facts *facts;
+};
+
+void walker_use_branches(struct walker *walker, struct branch_use use);
 void walker_keep_registers(struct walker *walker);
 
 /* The user registers that unwinding needs, as a mask for the attr; 0 if `arch` is not known. */
