@@ -12,5 +12,5 @@ enum data_aspect {
 	DATA_BLOCK,
 };
 
-/* `source` is a sample's `data_source`. */
+/* `source` is a sample's `data_source`. As in perf, each word of DATA_BLOCK follows a space. */
 void data_source_describe(struct buffer *out, uint64_t source, enum data_aspect aspect);

@@ -191,6 +191,8 @@ static bool sample_decode(struct perf_record *record)
 					      : no_registers;
 	sample->physical_address = word_if(cursor, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(cursor, type & PERF_SAMPLE_CGROUP);
+	sample->data_page_size = word_if(cursor, type & PERF_SAMPLE_DATA_PAGE_SIZE);
+	sample->code_page_size = word_if(cursor, type & PERF_SAMPLE_CODE_PAGE_SIZE);
 	return !cursor->overrun;
 }
 
@@ -288,6 +290,14 @@ static void body_decode(struct cursor *cursor, struct perf_record *record)
 	case PERF_TYPE_CALLCHAIN_DEFERRED:
 		record->deferred.cookie = cursor_u64(cursor);
 		record->deferred.callchain = words_take(cursor, cursor_u64(cursor), 1);
+		break;
+	case PERF_RECORD_AUX:
+		record->aux.offset = cursor_u64(cursor);
+		record->aux.size = cursor_u64(cursor);
+		record->aux.flags = cursor_u64(cursor);
+		break;
+	case PERF_RECORD_ITRACE_START:
+		ids_take(cursor, &record->pid, &record->tid);
 		break;
 	case PERF_RECORD_CGROUP:
 		record->cgroup.id = cursor_u64(cursor);

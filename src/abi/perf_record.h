@@ -53,10 +53,11 @@ struct sample_registers {
 struct sample {
 	uint64_t ip, address, period;
 	uint64_t weight, data_source, physical_address, cgroup;
+	uint64_t data_page_size, code_page_size;
 	struct words read; /* as read(2) gives it */
 	struct words callchain;
 	struct bytes raw;
-	struct words branches; /* three words each */
+	struct words branches; /* three words each: see sample_branches() */
 	struct sample_registers user_registers, interrupt_registers;
 	struct bytes stack;   /* as much as the kernel could copy */
 	uint64_t stack_asked; /* and how much it tried to */
@@ -98,6 +99,9 @@ struct perf_record {
 			struct words callchain;
 		} deferred;
 		struct {
+			uint64_t offset, size, flags;
+		} aux;
+		struct {
 			uint64_t id;
 			const char *path;
 		} cgroup;
@@ -124,6 +128,51 @@ const char *perf_record_name(uint32_t type);
 static inline unsigned perf_record_mode(const struct perf_record *record)
 {
 	return record->header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* The newest first. */
+struct branches {
+	const struct perf_branch_entry *items;
+	size_t count;
+};
+
+static inline struct branches sample_branches(const struct sample *sample)
+{
+	return (struct branches){ (const void *)sample->branches.items,
+				  sample->branches.count / 3 };
+}
+
+/* Whether its branches are the calls that have not returned, and not the last that were taken. */
+static inline bool attr_has_call_branches(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+#define NO_BRANCH_INDEX UINT64_MAX
+
+/* Which of the hardware's registers held the newest branch, or NO_BRANCH_INDEX. */
+static inline uint64_t sample_branch_index(const struct perf_record *record)
+{
+	return record->sample.branches.count &&
+			       record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX
+		       ? record->sample.branches.items[-1]
+		       : NO_BRANCH_INDEX;
+}
+
+/* The parts of a weight. One that is not a PERF_SAMPLE_WEIGHT_STRUCT has only the first. */
+struct latencies {
+	uint64_t access;
+	uint16_t instruction, retirement; /* on POWER, the last is a pipeline stage's */
+};
+
+static inline struct latencies sample_latencies(const struct perf_record *record)
+{
+	union perf_sample_weight weight = { record->sample.weight };
+
+	if (record->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+		return (struct latencies){ weight.var1_dw, weight.var2_w, weight.var3_w };
+	return (struct latencies){ weight.full };
 }
 
 static inline bool perf_record_is_switch(const struct perf_record *record)

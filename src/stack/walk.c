@@ -9,6 +9,7 @@
 #define FRESH_CALLERS 12 /* those nearer the root were most likely in the last sample too */
 #define PREFETCHED_STACK 3072
 #define MOST_SIGNAL_FRAME 65536
+#define MODE_EITHER (PERF_RECORD_MISC_CPUMODE_MASK + 1) /* a branch does not say which it is in */
 
 /* A place that a walk has been to. */
 struct site {
@@ -127,6 +128,13 @@ static const struct place *place_find(struct walker *walker, const struct perf_r
 	return places_intern(walker->places, &place);
 }
 
+ALWAYS_INLINE bool place_is_known(const struct known_address *known, uint64_t version,
+				  const struct perf_record *sample, unsigned mode, uint64_t address)
+{
+	return known->address == address && known->version == version &&
+	       known->pid == sample->pid && known->mode == mode && known->place;
+}
+
 /* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
  */
 ALWAYS_INLINE const struct place *place_recall(struct walker *walker, struct known_address *known,
@@ -135,8 +143,7 @@ ALWAYS_INLINE const struct place *place_recall(struct walker *walker, struct kno
 {
 	uint64_t version = machine_version(walker->machine);
 
-	if (known->address == address && known->version == version && known->pid == sample->pid &&
-	    known->mode == mode && known->place)
+	if (place_is_known(known, version, sample, mode, address))
 		return known->place;
 
 	const struct mapping *mapping = mapping_find(walker, sample, mode, address - is_return);
@@ -185,6 +192,32 @@ static struct known_address *caller_slot(const struct walker *walker,
 	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
 
 	return &walker->callers[hash >> (64 - CALLER_BITS)];
+}
+
+struct frame walker_branch_end(struct walker *walker, const struct perf_record *sample,
+			       uint64_t address)
+{
+	struct known_address *known = caller_slot(walker, sample, address);
+	uint64_t version = machine_version(walker->machine);
+
+	if (place_is_known(known, version, sample, MODE_EITHER, address))
+		return (struct frame){ address, known->place };
+
+	const struct mapping *mapping =
+		mapping_find(walker, sample, PERF_RECORD_MISC_USER, address);
+	bool in_kernel = false;
+	if (!mapping) {
+		mapping = mapping_find(walker, sample, PERF_RECORD_MISC_KERNEL, address);
+		in_kernel = mapping || (int64_t)address < 0;
+	}
+
+	const struct place *place = place_find(
+		walker, sample, mapping,
+		in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, address, false);
+	if (!mapping || mapping->module->kind != MODULE_JIT)
+		*known =
+			(struct known_address){ address, version, sample->pid, MODE_EITHER, place };
+	return (struct frame){ address, place };
 }
 
 static enum cut callchain_walk(struct walker *walker, const struct perf_record *sample,

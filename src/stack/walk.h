@@ -63,5 +63,8 @@ uint64_t walker_register_mask(const char *arch);
 
 /* Where the sample was taken. Quicker than its whole stack. */
 struct frame walker_leaf(struct walker *walker, const struct perf_record *sample);
+/* Either end of one of the sample's branches, which may lie in the kernel or out of it. */
+struct frame walker_branch_end(struct walker *walker, const struct perf_record *sample,
+			       uint64_t address);
 /* Valid until the next call. */
 struct stack walker_stack(struct walker *walker, const struct perf_record *sample);

@@ -101,7 +101,7 @@ static void namespaces_add(struct buffer *out, const struct perf_record *record,
 
 static void aux_add(struct buffer *out, const struct perf_record *record, struct cursor *body)
 {
-	uint64_t offset = cursor_u64(body), size = cursor_u64(body), flags = cursor_u64(body);
+	uint64_t offset = record->aux.offset, size = record->aux.size, flags = record->aux.flags;
 
 	buffer_printf(out, " offset: %#" PRIx64 " size: %#" PRIx64 " flags: %#" PRIx64 " [%s%s%s]",
 		      offset, size, flags, flags & PERF_AUX_FLAG_TRUNCATED ? "T" : "",
