@@ -2,9 +2,7 @@
  */
 #pragma once
 
-#include <linux/perf_event.h>
-
-#include "base/common.h"
+#include "abi/perf_record.h"
 
 enum {
 	AUXTRACE_INTEL_PT = 1,
@@ -50,6 +48,14 @@ struct auxtrace_record {
 	uint32_t tid, cpu; /* each -1 if the buffer is not one's alone */
 	uint32_t reserved;
 };
+
+/* Of any record that can be trusted, with the trace that may follow it. */
+static inline size_t auxtrace_whole_size(const struct perf_event_header *record)
+{
+	return record->size + (record->type == PERF_TYPE_AUXTRACE
+				       ? ((const struct auxtrace_record *)record)->size
+				       : 0);
+}
 
 struct time_conversion_record {
 	struct perf_event_header header;

@@ -24,6 +24,7 @@ struct event_terms {
 	bool fixes_overwrite; /* write_backward */
 	bool fixes_levels;    /* exclude_user, exclude_kernel and exclude_hv */
 	bool fixes_guest;     /* exclude_host and exclude_guest */
+	bool fixes_branches;  /* branch_sample_type */
 
 	bool most_precise;  /* P: whoever opens it finds the highest precise_ip that works */
 	bool samples_group; /* S: its samples read its group, whose other events only count */
@@ -76,6 +77,12 @@ static inline enum fault perf_event_fault(const struct perf_event *event)
 	if (event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MIN)
 		return FAULT_MINOR;
 	return event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? FAULT_MAJOR : FAULT_NONE;
+}
+
+/* It takes no samples, and is there for its other records. */
+static inline bool perf_event_is_dummy(const struct perf_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
 /* A new last event, in a group of its own. */

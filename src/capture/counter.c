@@ -5,6 +5,9 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+/* They only spare the kernel some work. */
+#define BRANCH_SAVINGS ((uint64_t)(PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES))
+
 static bool cause_is_denial(int cause)
 {
 	return cause == EACCES || cause == EPERM;
@@ -32,6 +35,14 @@ static bool event_weaken(struct perf_event *event, int cause, struct concessions
 		concessions->inheritance = true;
 	} else if (cause_is_refusal(cause) && attr->exclude_guest && !event->terms.fixes_guest) {
 		attr->exclude_guest = false;
+	} else if (cause == EINVAL && attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT) {
+		attr->sample_type ^=
+			PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_WEIGHT; /* before 5.12 */
+	} else if (cause_is_refusal(cause) &&
+		   attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) {
+		attr->branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX;
+	} else if (cause_is_refusal(cause) && attr->branch_sample_type & BRANCH_SAVINGS) {
+		attr->branch_sample_type &= ~BRANCH_SAVINGS;
 	} else {
 		return false;
 	}

@@ -11,6 +11,7 @@ enum {
 	RING_UNPACED = 4 * MB, /* for events that come at no known rate */
 	RING_MOST = 16 * MB,
 	RINGS_MOST = 512 * MB, /* over all CPUs */
+	BRANCHES_USUAL = 32 * sizeof(struct perf_branch_entry),
 	STACK_USUAL = 32 * KB,
 	STACK_MOST = 60 * KB,
 };
@@ -26,7 +27,8 @@ static uint64_t size_wanted(const struct drain *drain, const struct sampling *sa
 		if ((*event)->terms.tells_waits)
 			continue;
 		uint64_t each = (whole ? STACK_MOST : attr->sample_stack_user) +
-				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 384 : 64);
+				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 384 : 64) +
+				(attr->branch_sample_type ? BRANCHES_USUAL : 0);
 		needed += attr->freq ? attr->sample_freq * each / 4
 				     : MAX(RING_UNPACED, FREQUENCY_DEFAULT * each / 4);
 	}

@@ -9,6 +9,8 @@ enum call_graph sampling_call_graph(const struct sampling *sampling, const struc
 		return sampling->call_graph;
 	case EVENT_CALL_GRAPH_FP:
 		return CALL_GRAPH_FP;
+	case EVENT_CALL_GRAPH_LBR:
+		return CALL_GRAPH_LBR;
 	case EVENT_CALL_GRAPH_DWARF:
 		return CALL_GRAPH_DWARF;
 	case EVENT_CALL_GRAPH_WHOLE:
@@ -49,13 +51,43 @@ static void call_graph_apply(const struct sampling *sampling, struct perf_event 
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if (mode == CALL_GRAPH_FP && !attr->sample_max_stack)
 		attr->sample_max_stack = sampling->most_frames;
-	if (mode == CALL_GRAPH_NONE || mode == CALL_GRAPH_FP)
+	if (mode < CALL_GRAPH_DWARF)
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = true;
 	attr->sample_regs_user |= sampling->unwind_registers;
 	attr->sample_stack_user =
 		event->terms.stack_size ?: sampling->stack_size ?: STACK_COPY_DEFAULT;
+}
+
+/* The CPU has one set of registers for branches, which holds either the latest or the open calls.
+ */
+static struct error *branches_apply(const struct sampling *sampling, struct perf_event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!event->terms.fixes_branches && !perf_event_is_dummy(event) &&
+	    !event->terms.tells_calls && !event->terms.tells_waits)
+		attr->branch_sample_type = sampling->branches;
+	if (sampling_call_graph(sampling, event) == CALL_GRAPH_LBR) {
+		if (attr->branch_sample_type)
+			return error_hint(error_new("%s cannot have both branches and lbr stacks: "
+						    "they take the same registers",
+						    event->name),
+					  "-g gives whole stacks beside branches");
+		if (attr->exclude_user)
+			return error_hint(
+				error_new("lbr stacks are of user space, which %s leaves out",
+					  event->name),
+				"use --call-graph fp");
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+					   PERF_SAMPLE_BRANCH_NO_FLAGS |
+					   PERF_SAMPLE_BRANCH_NO_CYCLES |
+					   PERF_SAMPLE_BRANCH_HW_INDEX;
+	}
+	if (attr->branch_sample_type)
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	return NULL;
 }
 
 static void fields_apply(const struct sampling *sampling, struct perf_event_attr *attr)
@@ -69,6 +101,10 @@ static void fields_apply(const struct sampling *sampling, struct perf_event_attr
 		{ sampling->cpu, PERF_SAMPLE_CPU },
 		{ raw, PERF_SAMPLE_RAW | PERF_SAMPLE_CPU },
 		{ sampling->addresses, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC },
+		{ sampling->weights, PERF_SAMPLE_WEIGHT_STRUCT },
+		{ sampling->physical_addresses, PERF_SAMPLE_PHYS_ADDR },
+		{ sampling->data_page_sizes, PERF_SAMPLE_DATA_PAGE_SIZE },
+		{ sampling->code_page_sizes, PERF_SAMPLE_CODE_PAGE_SIZE },
 		{ sampling->cgroups, PERF_SAMPLE_CGROUP },
 		{ sampling->user_registers != 0, PERF_SAMPLE_REGS_USER },
 		{ sampling->interrupt_registers != 0, PERF_SAMPLE_REGS_INTR },
@@ -98,6 +134,7 @@ static void group_apply(const struct perf_event *leader, struct perf_event *even
 		attr->freq = false;
 		attr->sample_period = 0;
 		attr->sample_type = leader->attr.sample_type;
+		attr->branch_sample_type = leader->attr.branch_sample_type;
 		attr->sample_regs_user = leader->attr.sample_regs_user;
 	}
 }
@@ -126,9 +163,6 @@ static struct error *terms_check(const struct sampling *sampling, const struct p
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (event->terms.call_graph == EVENT_CALL_GRAPH_LBR)
-		return error_hint(error_new("perf's call-graph=lbr is not in sonde yet"),
-				  "-g gives whole stacks");
 	if (event->terms.fixes_time && !(attr->sample_type & PERF_SAMPLE_TIME))
 		return error_new("%s cannot have time=0: records are put in order by their times",
 				 event->name);
@@ -153,6 +187,7 @@ struct error *sampling_apply(const struct sampling *sampling, bool identify,
 		fields_apply(sampling, &event->attr);
 		rate_apply(sampling, event);
 		call_graph_apply(sampling, event);
+		TRY(branches_apply(sampling, event));
 		if (identify || sampling->identifies || events->count > 1)
 			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		group_apply(events->items[event->leader], event);

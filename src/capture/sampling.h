@@ -9,6 +9,7 @@
 enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_FP,	  /* the kernel follows frame pointers */
+	CALL_GRAPH_LBR,	  /* the same in the kernel; the CPU remembers the calls of user space */
 	CALL_GRAPH_DWARF, /* registers and a copy of the stack, of a given size */
 	CALL_GRAPH_WHOLE, /* the same, with as long a copy as the rings can bear */
 };
@@ -27,10 +28,12 @@ struct sampling {
 	uint16_t most_frames;	   /* for CALL_GRAPH_FP, or 0 */
 	uint64_t unwind_registers; /* a mask: those that go with a copy of the stack */
 	uint64_t user_registers, interrupt_registers;
-	bool has_clock; /* otherwise it is CLOCK_MONOTONIC */
+	uint64_t branches; /* a branch_sample_type, or 0 */
+	bool has_clock;	   /* otherwise it is CLOCK_MONOTONIC */
 	clockid_t clock;
 	bool only_user, only_kernel;
 	bool cpu, raw, addresses, cgroups, thread_counts;
+	bool weights, physical_addresses, data_page_sizes, code_page_sizes;
 	bool switches, namespaces, no_bpf;
 	bool identifies; /* even a lone event's records carry ids, since others will join them */
 	bool overwrite;	 /* the rings keep the latest samples, until they are asked for */

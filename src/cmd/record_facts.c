@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "events/tracepoint.h"
+#include "host/pmu.h"
 #include "host/system.h"
 #include "machine/modules.h"
 
@@ -23,6 +24,12 @@ struct error *facts_gather(struct facts *facts, const struct record_settings *se
 	facts->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
 	facts->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
 	facts->memory_kilobytes = sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024);
+	VECTOR_EACH(event, events) {
+		uint64_t branches = (*event)->attr.branch_sample_type;
+		facts->has_branches |= branches && !(branches & PERF_SAMPLE_BRANCH_CALL_STACK);
+		if (branches && !facts->branch_depth)
+			facts->branch_depth = pmu_branch_depth("");
+	}
 	*VECTOR_ADD(&facts->command_line) = string_format("%s", program_invocation_name);
 	*VECTOR_ADD(&facts->command_line) = string_format("%s", settings->verb);
 	for (char **word = settings->arguments; *word; word++)

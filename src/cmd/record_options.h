@@ -4,6 +4,7 @@
 #include "cmd/observe.h"
 #include "cmd/record.h"
 #include "cmd/record_values.h"
+#include "events/branch_filter.h"
 
 /* Rows for a table whose AT() names a place in a struct record_settings. */
 /* clang-format off */
@@ -43,13 +44,26 @@
 	  AT(whole_stacks), .ours = true },                                                        \
 	{ 0, "call-graph", "MODE",                                                                 \
 	  "Record stacks as perf does. fp[,FRAMES] follows frame pointers; dwarf[,BYTES] keeps a " \
-	  "copy of each stack (8192), for the reader to unwind.",                                  \
+	  "copy of each stack (8192), for the reader to unwind; lbr has the CPU keep the calls.",  \
 	  AT(sampler.sampling), record_set_call_graph,                                             \
-	  .completion = COMPLETE_CHOICES, .choices = "fp dwarf" },                                 \
+	  .completion = COMPLETE_CHOICES, .choices = "fp dwarf lbr" },                             \
                                                                                                    \
 	{ .help = "In each sample" },                                                              \
 	{ 'd', "data", NULL, "The address of the data, and mappings that hold no code.",           \
 	  AT(sampler.sampling.addresses) },                                                        \
+	{ 0, "phys-data", NULL, "The physical address of the data.",                               \
+	  AT(sampler.sampling.physical_addresses) },                                               \
+	{ 0, "data-page-size", NULL, "The size of the data's page.",                               \
+	  AT(sampler.sampling.data_page_sizes) },                                                  \
+	{ 0, "code-page-size", NULL, "The size of the code's page.",                               \
+	  AT(sampler.sampling.code_page_sizes) },                                                  \
+	{ 'W', "weight", NULL, "The cost that the CPU gives it, such as a load's latency.",        \
+	  AT(sampler.sampling.weights) },                                                          \
+	{ 'b', "branch-any", NULL, "The last branches that were taken, of any kind.",              \
+	  AT(sampler.sampling.branches), record_set_branches },                                    \
+	{ 'j', "branch-filter", "FILTERS", "The last branches of some kinds, such as any_call,u.", \
+	  AT(sampler.sampling.branches), record_set_branches,                                      \
+	  .completion = COMPLETE_CHOICES, .choices = BRANCH_FILTERS },                             \
 	{ 'T', "timestamp", NULL, "The time. Every sample has it, even without this.",             \
 	  AT(timestamps) },                                                                        \
 	{ 0, "sample-cpu", NULL, "The CPU. With -a, -C and tracepoints, it is there anyway.",      \
@@ -110,14 +124,13 @@
 	{ 'v', "verbose", NULL, "Say what is sampled and how, and when that starts and stops.",    \
 	  AT(verbose) },                                                                           \
                                                                                                    \
-	{ 'b', "branch-any" }, { 'B', "no-buildid" }, { 'j', "branch-filter", "FILTER" },          \
-	{ 'n', "no-samples" }, { 'P', "period" }, { 'r', "realtime", "PRIORITY" }, { 'W', "weight" }, \
+	{ 'B', "no-buildid" }, { 'n', "no-samples" }, { 'P', "period" }, { 'r', "realtime", "PRIORITY" }, \
 	{ 'S', "snapshot", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "affinity", "MODE" },  \
 	{ 0, "aio" }, { 0, "aux-sample" }, { 0, "buildid-all" }, { 0, "buildid-mmap" },            \
-	{ 0, "code-page-size" }, { 0, "data-page-size" }, { 0, "debuginfod" }, { 0, "exclude-perf" }, \
+	{ 0, "debuginfod" }, { 0, "exclude-perf" }, \
 	{ 0, "group" }, { 0, "kcore" }, { 0, "kernel-callchains" }, { 0, "user-callchains" },      \
 	{ 0, "mmap-flush", "N" }, { 0, "no-buffering" }, { 0, "num-thread-synthesize", "N" },      \
-	{ 0, "off-cpu-thresh", "MS" }, { 0, "per-thread" }, { 0, "phys-data" },  \
+	{ 0, "off-cpu-thresh", "MS" }, { 0, "per-thread" },  \
 	{ 0, "proc-map-timeout", "MS" }, { 0, "running-time" }, { 0, "sample-identifier" },        \
 	{ 0, "sample-mem-info" }, { 0, "setup-filter", "ACTION" }, { 0, "strict-freq" },           \
 	{ 0, "switch-max-files", "N" }, { 0, "switch-output-event", "EVENT" }, { 0, "synth", "WHAT" }, \

@@ -5,6 +5,7 @@
 #include "analysis/filter_expand.h"
 #include "base/parse.h"
 #include "cmd/record.h"
+#include "events/branch_filter.h"
 #include "events/parse.h"
 #include "stack/registers.h"
 #include "stack/walk.h"
@@ -102,11 +103,12 @@ struct error *record_set_call_graph(void *sampling, const char *text)
 	const char *size_text = strchr(text, ',');
 	uint64_t size = 0;
 
-	if (!strcmp(mode, "lbr"))
-		return error_hint(error_new("perf's lbr is not in sonde yet"),
-				  "-g gives whole stacks");
+	if (!strcmp(mode, "lbr")) {
+		wanted->call_graph = CALL_GRAPH_LBR;
+		return size_text ? error_new("lbr takes no size: the CPU sets its depth") : NULL;
+	}
 	if (strcmp(mode, "dwarf") != 0 && strcmp(mode, "fp") != 0)
-		return error_hint(error_new("'%s' is not fp or dwarf", mode),
+		return error_hint(error_new("'%s' is not fp, dwarf or lbr", mode),
 				  "-g alone gives whole stacks");
 	wanted->call_graph = *mode == 'f' ? CALL_GRAPH_FP : CALL_GRAPH_DWARF;
 	if (size_text && wanted->call_graph == CALL_GRAPH_FP) {
@@ -120,6 +122,14 @@ struct error *record_set_call_graph(void *sampling, const char *text)
 		wanted->stack_size = roundup(size, 8);
 	}
 	return NULL;
+}
+
+struct error *record_set_branches(void *bits, const char *text)
+{
+	if (*(uint64_t *)bits)
+		return error_hint(error_new("the branches are chosen already"),
+				  "give -b, or one -j with all the filters");
+	return branch_filter_parse(text ?: "any", bits);
 }
 
 struct error *record_set_clock(void *sampling, const char *text)

@@ -10,6 +10,7 @@ struct error *record_set_filter(void *settings, const char *text);
 struct error *record_set_cgroups(void *settings, const char *text);
 struct error *record_set_delay(void *settings, const char *text);
 struct error *record_set_call_graph(void *sampling, const char *text);
+struct error *record_set_branches(void *bits, const char *text);
 struct error *record_set_clock(void *sampling, const char *text);
 struct error *record_set_switching(void *switching, const char *text);
 struct error *record_set_frequency(void *number, const char *text);

@@ -204,6 +204,17 @@ void recorder_cleanup(struct recorder *recorder)
 	free(recorder->reserve.items);
 }
 
+/* A branch may be all that is seen of a binary, whose build must be known even so. */
+static void branch_ends_note(struct recorder *recorder, const struct perf_record *record)
+{
+	struct words branches = record->sample.branches;
+
+	for (size_t i = 0; i + 3 <= branches.count; i += 3) {
+		walker_branch_end(recorder->walker, record, branches.items[i]);
+		walker_branch_end(recorder->walker, record, branches.items[i + 1]);
+	}
+}
+
 /* Returns the record to store, or NULL. Walking a stack also marks its modules as sampled. */
 static const struct perf_event_header *sample_take(struct recorder *recorder,
 						   struct perf_record *record)
@@ -223,7 +234,8 @@ static const struct perf_event_header *sample_take(struct recorder *recorder,
 	walker_leaf(recorder->walker, record);
 	if (recorder->settings->packs)
 		packing_note_sample(recorder->places, recorder->machine, record);
-	if (mode == CALL_GRAPH_DWARF && recorder->settings->packs) {
+	branch_ends_note(recorder, record);
+	if (mode == CALL_GRAPH_LBR || (mode == CALL_GRAPH_DWARF && recorder->settings->packs)) {
 		walker_stack(recorder->walker, record);
 	} else if (mode == CALL_GRAPH_FP) {
 		tally->pointer_stacks++;

@@ -35,9 +35,9 @@ static const struct option top_options[] = {
 	  AT(record.sampler.sampling.period), record_set_period },
 	{ 'g', "stacks", NULL, "Take whole stacks, and show call graphs. It needs no frame pointers.",
 	  AT(record.whole_stacks), .ours = true },
-	{ 0, "call-graph", "MODE", "Take stacks as perf does: fp[,FRAMES] or dwarf[,BYTES].",
+	{ 0, "call-graph", "MODE", "Take stacks as perf does: fp[,FRAMES], dwarf[,BYTES] or lbr.",
 	  AT(record.sampler.sampling), record_set_call_graph,
-	  .completion = COMPLETE_CHOICES, .choices = "fp dwarf" },
+	  .completion = COMPLETE_CHOICES, .choices = "fp dwarf lbr" },
 	{ 'm', "mmap-pages", "SIZE", "The size of each CPU's ring. Give pages, or end with B, K, M or G.",
 	  AT(record.sampler.ring_size), option_set_ring_size },
 

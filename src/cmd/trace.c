@@ -109,8 +109,9 @@ static const struct option trace_options[] = {
 
 	{ .help = "Call graphs" },
 	{ 0, "call-graph", "MODE",
-	  "Show each event's stack. dwarf[,BYTES] unwinds any binary; fp follows frame pointers.",
-	  AT(sampling), record_set_call_graph, .completion = COMPLETE_CHOICES, .choices = "fp dwarf" },
+	  "Show each event's stack. dwarf[,BYTES] unwinds any binary; fp follows frame pointers; "
+	  "lbr is for the CPU's own events.",
+	  AT(sampling), record_set_call_graph, .completion = COMPLETE_CHOICES, .choices = "fp dwarf lbr" },
 	{ 0, "max-stack", "N", "Show at most N frames. Implies --call-graph dwarf.",
 	  AT(max_stack), set_depth },
 	{ 0, "min-stack", "N", "Leave out events with fewer frames. Implies --call-graph dwarf.",

@@ -112,6 +112,11 @@ static struct error *events_settle(struct record_settings *settings)
 	if (settings->faults & FAULT_MINOR)
 		TRY(events_parse("", "minor-faults", &settings->events));
 	TRY(conflicts_check(settings));
+	if (sampling->call_graph == CALL_GRAPH_LBR)
+		return error_status(error_hint(error_new("--call-graph lbr is for the CPU's own "
+							 "events, and a syscall is none"),
+					       "use -g, or give one event the term call-graph=lbr"),
+				    STATUS_USAGE);
 	VECTOR_EACH(event, &settings->events) {
 		if (!sampling->frequency && !sampling->period)
 			trace_event_settle(*event);

@@ -123,6 +123,9 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 		  "--print-sample cannot go with --json, which has those fields in each object" },
 		{ settings->shows_switches && !settings->switch_on && !settings->switch_off,
 		  "--show-on-off-events needs --switch-on or --switch-off" },
+		{ settings->tracer.stacks.mode == CALL_GRAPH_LBR,
+		  "--call-graph lbr is for the CPU's own events, and a syscall is none: use dwarf, "
+		  "or add --no-syscalls" },
 		{ settings->max_stack && settings->min_stack > settings->max_stack,
 		  "--min-stack is more than --max-stack" },
 	};

@@ -24,6 +24,9 @@ struct facts {
 	char *cpu_description, *cpu_id;
 	uint32_t cpus_online, cpus_available;
 	uint64_t memory_kilobytes;
+	uint32_t branch_depth; /* how many branches the CPU remembers */
+	bool has_branches;     /* of -b or -j, and so a report is of branches unless it is told
+				  otherwise */
 	VECTOR(char *) command_line;
 	VECTOR(struct recorded_build) builds;
 	uint64_t first_sample_time, last_sample_time;
@@ -46,7 +49,8 @@ struct facts {
 		uint32_t version, method, level, ratio;
 		uint32_t chunk_size; /* the most that one record unpacks to */
 	} compression;
-	uint32_t own_version; /* of sonde's additions to the format */
+	uint32_t own_version;	  /* of sonde's additions to the format */
+	struct bytes trace_index; /* borrowed: a file_section for each AUXTRACE record */
 
 	/* Only a reader has these. */
 	struct pack *pack; /* or NULL */

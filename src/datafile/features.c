@@ -282,6 +282,51 @@ static void groups_code(struct codec *codec)
 	(codec->out ? groups_encode : groups_decode)(codec);
 }
 
+/* Pairs of texts, as in a PMU's folder caps. */
+static void capabilities_code(struct codec *codec)
+{
+	uint32_t *depth = &codec->facts->branch_depth;
+
+	if (codec->out && !*depth)
+		return;
+	for (uint32_t count = count_code(codec, 1); count-- && !codec->in.overrun;) {
+		AUTO_FREE char *name = codec->out ? string_format("branches") : NULL;
+		AUTO_FREE char *value = codec->out ? string_format("%u", *depth) : NULL;
+		text_code(codec, &name);
+		text_code(codec, &value);
+		if (name && value && !strcmp(name, "branches"))
+			*depth = MAX(*depth, (uint32_t)strtoul(value, NULL, 10));
+	}
+}
+
+/* Those of each PMU but "cpu", which is where a hybrid CPU has them. */
+static void pmu_capabilities_code(struct codec *codec)
+{
+	for (uint32_t count = codec->out ? 0 : count_code(codec, 0);
+	     count-- && !codec->in.overrun;) {
+		AUTO_FREE char *pmu = NULL;
+		capabilities_code(codec);
+		text_code(codec, &pmu);
+	}
+}
+
+/* To be there is all that it says. Its word keeps it from being left out as empty. */
+static void branch_stack_code(struct codec *codec)
+{
+	if (codec->out && codec->facts->has_branches)
+		CODE(codec, &(uint64_t){ 0 });
+}
+
+static void trace_index_code(struct codec *codec)
+{
+	struct bytes index = codec->facts->trace_index;
+
+	if (!codec->out || !index.size)
+		return;
+	CODE(codec, &(uint64_t){ index.size / sizeof(struct file_section) });
+	buffer_add(codec->out, index.data, index.size);
+}
+
 static void sample_time_code(struct codec *codec)
 {
 	CODE(codec, &codec->facts->first_sample_time);
@@ -379,12 +424,16 @@ static const struct feature_layout {
 	[FEATURE_MEMORY] = PLAIN(memory_kilobytes),
 	[FEATURE_COMMAND_LINE] = { command_line_code },
 	[FEATURE_EVENTS] = { events_code },
+	[FEATURE_BRANCH_STACK] = { branch_stack_code },
 	[FEATURE_PMUS] = { pmus_code },
 	[FEATURE_GROUPS] = { groups_code },
+	[FEATURE_AUXTRACE] = { trace_index_code },
 	[FEATURE_SAMPLE_TIME] = { sample_time_code },
 	[FEATURE_CLOCK_RESOLUTION] = PLAIN(clock.resolution),
 	[FEATURE_COMPRESSION] = PLAIN(compression),
+	[FEATURE_CPU_PMU_CAPS] = { capabilities_code },
 	[FEATURE_CLOCK] = { clock_code },
+	[FEATURE_PMU_CAPS] = { pmu_capabilities_code },
 	[FEATURE_SIMPLEPERF] = { simpleperf_code },
 	[FEATURE_OWN] = { own_code },
 };
@@ -413,6 +462,7 @@ bool feature_decode(unsigned feature, struct bytes section, struct facts *facts,
 {
 	struct codec codec = { { section }, NULL, facts, events };
 
+	facts->has_branches |= feature == FEATURE_BRANCH_STACK;
 	/* perf leaves a section empty when it could not find the fact out. */
 	if (section.size)
 		feature_code(feature, &codec);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "abi/intel_pt.h"
 #include "datafile/features.h"
 
 static void record_start(struct buffer *out, uint32_t type)
@@ -220,13 +221,16 @@ static size_t file_extend(const struct sink *sink, const struct buffer *bytes)
 
 static size_t whole_records_within(const struct buffer *records, size_t room)
 {
-	struct perf_event_header header;
+	struct auxtrace_record record;
 	size_t size = 0;
 
-	for (; size + sizeof header <= room; size += header.size) {
-		memcpy(&header, records->data + size, sizeof header);
-		if (size + header.size > room)
+	while (size + sizeof record.header <= room) {
+		memcpy(&record, records->data + size, MIN(sizeof record, records->size - size));
+
+		size_t whole = auxtrace_whole_size(&record.header);
+		if (size + whole > room)
 			break;
+		size += whole;
 	}
 	return size;
 }

@@ -19,6 +19,7 @@ struct writer {
 	struct facts found; /* those that the writer adds. It owns nothing. */
 	size_t builds_sent;
 	struct buffer batch; /* records as they will be in the file */
+	struct buffer trace_index;
 	bool has_failed;
 
 	ZSTD_CCtx *zstd;     /* or NULL */
@@ -35,6 +36,7 @@ static struct facts writer_facts(const struct writer *writer)
 		facts.first_sample_time = writer->found.first_sample_time;
 		facts.last_sample_time = writer->found.last_sample_time;
 	}
+	facts.trace_index = buffer_bytes(&writer->trace_index);
 	facts.own_version = OWN_FORMAT_VERSION;
 	facts.compression = writer->found.compression;
 	facts.compression.ratio =
@@ -97,6 +99,7 @@ void writer_free(struct writer *writer)
 	ZSTD_freeCCtx(writer->zstd);
 	buffer_cleanup(&writer->batch);
 	buffer_cleanup(&writer->chunk);
+	buffer_cleanup(&writer->trace_index);
 	free(writer);
 }
 
@@ -164,6 +167,25 @@ struct error *writer_add(struct writer *writer, const struct perf_event_header *
 		chunk_pack(writer);
 	buffer_add(is_packed ? &writer->chunk : &writer->batch, record, record->size);
 	return writer->batch.size >= BATCH_SIZE ? writer_flush(writer) : NULL;
+}
+
+struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,
+			       struct bytes trace)
+{
+	const struct file_section *data = &writer->sink.header.data;
+	struct auxtrace_record head = *record;
+
+	head.header = (struct perf_event_header){ PERF_TYPE_AUXTRACE, 0, sizeof head };
+	head.size = roundup(trace.size, 8);
+	TRY(writer_flush(writer)); /* so that its place is known */
+
+	struct file_section place = { data->offset + data->size, sizeof head };
+	buffer_add(&writer->batch, &head, sizeof head);
+	buffer_add(&writer->batch, trace.data, trace.size);
+	buffer_add(&writer->batch, &(uint64_t){ 0 }, head.size - trace.size);
+	TRY(writer_flush(writer));
+	buffer_add(&writer->trace_index, &place, sizeof place);
+	return NULL;
 }
 
 struct error *writer_finish(struct writer *writer)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/intel_pt.h"
 #include "abi/perf_record.h"
 #include "datafile/facts.h"
 
@@ -22,6 +23,9 @@ void writer_free(struct writer *writer);
 DEFINE_CLEANUP(writer, struct writer, writer_free)
 
 struct error *writer_add(struct writer *writer, const struct perf_event_header *record) MUST_CHECK;
+/* Adds a piece of a hardware trace, and flushes. It sets the record's header and size itself. */
+struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,
+			       struct bytes trace) MUST_CHECK;
 struct error *writer_flush(struct writer *writer) MUST_CHECK;
 /* Flushes, and adds the facts. */
 struct error *writer_finish(struct writer *writer) MUST_CHECK;

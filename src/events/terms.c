@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "events/branch_filter.h"
 
 enum {
 	/* A sample's size has 16 bits, and a copy of the stack is whole words. */
@@ -77,6 +78,12 @@ static void set_overwrite(struct perf_event *event, unsigned negated, struct val
 	event->terms.fixes_overwrite = true;
 }
 
+static void set_branches(struct perf_event *event, unsigned variant, struct value value)
+{
+	event->attr.branch_sample_type = value.number;
+	event->terms.fixes_branches = true;
+}
+
 static const char *const call_graphs[] = { "no", "fp", "dwarf", "lbr", NULL };
 
 static const struct common_term {
@@ -92,6 +99,7 @@ static const struct common_term {
 	{ "freq", set_rate, 0, INT64_MAX, true },
 	{ "time", set_time, 0, 1 },
 	{ "call-graph", set_call_graph, .choices = call_graphs },
+	{ "branch_type", set_branches },
 	{ "stack-size", set_stack_size, 1, LARGEST_STACK },
 	{ "max-stack", set_max_stack, 1, UINT16_MAX },
 	{ "nr", set_max_events, 1, UINT64_MAX },
@@ -106,7 +114,6 @@ static const struct common_term {
 	{ "aux-action" },
 	{ "aux-output" },
 	{ "aux-sample-size" },
-	{ "branch_type" },
 	{ "metric-id" },
 	{ "percore" },
 	{ 0 },
@@ -141,6 +148,16 @@ static struct error *choice_read(const struct syntax *syntax, const struct term 
 			   "it is one of:%.*s", (int)known.size, known.data));
 }
 
+static struct error *branches_read(const struct syntax *syntax, const struct term *term,
+				   uint64_t *ret)
+{
+	*ret = 0;
+
+	struct error *error =
+		strcmp(term->value.text, "no") ? branch_filter_parse(term->value.text, ret) : NULL;
+	return error ? syntax_blame(syntax, term->value.place, error) : NULL;
+}
+
 static struct error *common_apply(const struct syntax *syntax, const struct term *term,
 				  const struct common_term *row, struct perf_event *event)
 {
@@ -161,6 +178,8 @@ static struct error *common_apply(const struct syntax *syntax, const struct term
 
 	if (row->choices)
 		TRY(choice_read(syntax, term, row->choices, &value.number));
+	else if (row->set == set_branches)
+		TRY(branches_read(syntax, term, &value.number));
 	else if (row->most && value.text)
 		TRY(word_number(syntax, term->value, row->least, row->most, &value.number));
 	row->set(event, row->variant, value);

@@ -9,6 +9,7 @@
 #include "host/situation.h"
 #include "host/system.h"
 
+#define PROBES_WORK "'sonde trace --probe' follows chosen functions on any machine"
 #define SOFTWARE_WORKS "cpu-clock and the other software events need none"
 
 /* The highest values of kernel.perf_event_paranoid that allow each thing without privilege. */
@@ -82,10 +83,11 @@ struct error *perf_support_find_pmu(const char *root, const char *name, uint32_t
 		return error_hint(error_new("this kernel has no %ss", name),
 				  "use one built with CONFIG_%cPROBE_EVENTS", toupper(*name));
 	if (situation_hypervisor(root))
-		return error_hint(error_new("this virtual machine has no Intel PT"),
-				  "use bare metal with an Intel CPU, Broadwell or later");
+		return error_hint(
+			error_new("this virtual machine has no Intel PT"),
+			"use bare metal with an Intel CPU, Broadwell or later; " PROBES_WORK);
 	return error_hint(error_new("this CPU has no Intel PT"),
-			  "use an Intel CPU, Broadwell or later");
+			  "use an Intel CPU, Broadwell or later; " PROBES_WORK);
 }
 
 const char *perf_support_paranoia_allows(int level)
@@ -155,7 +157,8 @@ static int paranoia_allowed(const struct refusal *refusal)
 		return PARANOID_PAYLOADS;
 	if (refusal->tid < 0)
 		return PARANOID_CPUS;
-	if (!attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_PHYS_ADDR)
+	if (!attr->exclude_kernel || attr->sample_type & PERF_SAMPLE_PHYS_ADDR ||
+	    attr->branch_sample_type & (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV))
 		return PARANOID_KERNEL;
 	return PARANOID_USER;
 }
@@ -207,6 +210,37 @@ static struct error *denial_explain(const char *root, const struct refusal *refu
 			    refusal->tid < 0 ? "whole CPUs" : refusal->name);
 }
 
+static struct error *branches_explain(const char *root, const struct refusal *refusal)
+{
+	const struct perf_event_attr *attr = refusal->attr;
+	bool is_stack = attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+	const char *what = is_stack ? "lbr stacks" : "branch records";
+	const char *other = is_stack ? "-g gives whole stacks on any machine"
+				     : "-g and 'sonde annotate' show the hot paths on any machine";
+	const char *needs = is_stack ? "they take Intel's LBR, from Haswell on"
+				     : "they take Intel's LBR, AMD's from Zen 4 or Arm's BRBE";
+
+	if (!pmu_has_core(root)) {
+		AUTO(error) struct error *absence = perf_support_explain_counters(root);
+		return error_hint(error_new("there are no %s here: %s", what, absence->message),
+				  "%s; %s", needs, other);
+	}
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
+	    attr->type == PERF_TYPE_BREAKPOINT)
+		return error_hint(error_new("%s cannot have %s: only the CPU's own events do",
+					    refusal->name, what),
+				  "sample cycles; %s", other);
+	if (pmu_branch_depth(root))
+		return error_hint(
+			error_new("this CPU has branch records, but refuses these for %s",
+				  refusal->name),
+			"%s",
+			is_stack ? other
+				 : "try -b, or fewer filters; a precise event may not take them");
+	return error_hint(error_new("this CPU gives no %s for %s", what, refusal->name),
+			  "%s, which few virtual machines are given; %s", needs, other);
+}
+
 /* What is wrong with the event itself, and not with who asks for it. */
 static struct error *event_explain(const char *root, const struct refusal *refusal)
 {
@@ -214,6 +248,9 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 	const char *name = refusal->name;
 	int cause = refusal->cause;
 
+	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	    (cause == EINVAL || cause == EOPNOTSUPP || (cause == ENOENT && !pmu_has_core(root))))
+		return branches_explain(root, refusal);
 	if (cause == ENOENT || cause == ENODEV || cause == ENXIO) {
 		if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE ||
 		    attr->type == PERF_TYPE_RAW)
@@ -242,9 +279,6 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 				  "its PMU may be unable to leave the kernel out, and %s: %s",
 				  denial->message, denial->hint);
 	}
-	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		return error_hint(error, "it takes Intel's LBR, AMD's from Zen 4 or Arm's BRBE, "
-					 "which few virtual machines are given");
 	if (attr->precise_ip)
 		return error_hint(error, "its PMU may not be that precise: try it without p");
 	if (refusal->in_group)

@@ -73,6 +73,24 @@ bool pmu_has_core(const char *root)
 	return pmus.cores;
 }
 
+uint64_t pmu_number(const struct pmu *pmu, const char *file, int base)
+{
+	AUTO_FREE char *text = system_read("%s/%s", pmu->path, file);
+
+	return text ? strtoull(text, NULL, base) : 0;
+}
+
+uint32_t pmu_branch_depth(const char *root)
+{
+	AUTO(pmus) struct pmus pmus = pmus_read(root);
+	uint64_t depth = 0;
+
+	VECTOR_EACH(pmu, &pmus)
+		if (pmu->is_core)
+			depth = MAX(depth, pmu_number(pmu, "caps/branches", 10));
+	return depth;
+}
+
 /* Beside each event are files that say more about it. */
 static bool is_about_an_event(const char *name)
 {

@@ -25,6 +25,13 @@ void pmus_cleanup(struct pmus *pmus);
 /* Whether `cycles` can work. In most virtual machines it cannot. */
 bool pmu_has_core(const char *root);
 
+/* How many branches the CPU remembers; of several kinds of core, the most. 0 if /sys does not say.
+ */
+uint32_t pmu_branch_depth(const char *root);
+
+/* The number in one of its files, such as "caps/mtc"; 0 if there is none. */
+uint64_t pmu_number(const struct pmu *pmu, const char *file, int base);
+
 /* The names of its events, and of the terms that it packs into a config. */
 name_list pmu_events(const struct pmu *pmu);
 name_list pmu_formats(const struct pmu *pmu);

@@ -229,7 +229,7 @@ def test_dry_run(sonde, tmp_path):
         ("-e cs --filter a==1", "is not a tracepoint"),
         ("--call-graph dwraf", "'dwraf' is not fp or dwarf"),
         ("--call-graph dwarf,65536", "is not between 1 and 65528 bytes"),
-        ("--call-graph lbr", "lbr is not in sonde yet"),
+        ("--call-graph lbr,8", "lbr takes no size"),
         ("--all-user --all-kernel", "leave nothing to sample"),
         ("-a -p 2147483647", "cannot go with -p or -t"),
         ("-u 0 -t 1", "cannot go with -p or -t"),
@@ -249,7 +249,7 @@ def test_dry_run(sonde, tmp_path):
         ("--switch-output=1M -e cs/overwrite/", "switch by signal or by time"),
         ("--max-size lots", "is not a size"),
         ("--no-timestamp", "they must have them"),
-        ("-b", "perf's --branch-any is not in sonde yet"),
+        ("-B", "perf's --no-buildid is not in sonde yet"),
     ],
 )
 def test_mistake_is_explained(sonde, words, message):
