@@ -79,6 +79,14 @@ bool object_has_section(const struct object *object, const char *name)
 	return elf_file_section(object_file(object), name);
 }
 
+bool object_code_segment(const struct object *object, size_t number, GElf_Phdr *ret)
+{
+	for (int i = 0; gelf_getphdr(object_file(object)->elf, i, ret); i++)
+		if (ret->p_type == PT_LOAD && ret->p_flags & PF_X && !number--)
+			return true;
+	return false;
+}
+
 Dwarf_CFI *object_frames(struct object *object)
 {
 	return dwarf_getcfi_elf(object_elf(object));

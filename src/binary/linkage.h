@@ -28,6 +28,8 @@ bool object_variable_slot(struct object *object, const char *name, uint64_t *ret
 
 const GElf_Ehdr *object_header(const struct object *object);
 bool object_has_section(const struct object *object, const char *name);
+/* The segments that are loaded as code, from 0. False past the last. */
+bool object_code_segment(const struct object *object, size_t number, GElf_Phdr *ret);
 
 /* NULL if there is none. Call it before anything else reads the DWARF. */
 Dwarf *object_dwarf_with_locations(struct object *object);

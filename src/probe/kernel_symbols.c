@@ -38,11 +38,13 @@ static void line_take(struct kernel_symbols *symbols, char *line)
 	char type = line[1], *rest = line + 3;
 	const char *name = strsep(&rest, "\t");
 	const char *module = rest && *rest++ ? strsep(&rest, "]") : "";
-	if (*name == '$' || starts_with(name, "__pfx_") || starts_with(name, "__cfi_") ||
-	    !strcmp(module, "bpf") || starts_with(module, "__builtin__"))
+	bool is_padding = starts_with(name, "__pfx_") || starts_with(name, "__cfi_");
+	if (is_padding && symbols->all.count)
+		symbols->all.items[symbols->all.count - 1].padding = address;
+	if (*name == '$' || is_padding || !strcmp(module, "bpf") || starts_with(module, "__builtin__"))
 		return;
 	*VECTOR_ADD(&symbols->all) =
-		(struct kernel_symbol){ address, name, module, strchr("tTwW", type) };
+		(struct kernel_symbol){ address, name, module, strchr("tTwW", type), type < 'a' };
 }
 
 /* The blacklist is in debugfs, which may not be mounted. Most of it is these sections. */

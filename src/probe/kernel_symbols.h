@@ -8,7 +8,8 @@ struct kernel_symbol {
 	uint64_t address; /* 0 if the kernel hides it */
 	const char *name;
 	const char *module; /* "" for the kernel's own */
-	bool is_code;
+	bool is_code, is_global;
+	uint64_t padding; /* where that of the next function starts, or 0 */
 };
 
 struct forbidden_range {

@@ -1,0 +1,332 @@
+#include "probe/address_space.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/file.h"
+#include "base/suggest.h"
+#include "probe/locate.h"
+
+enum {
+	MOST_LISTED = 20
+};
+
+/* One of the symbols that answer to a name. */
+struct namesake {
+	struct region region;
+	const char *name;
+	bool is_global, is_indirect;
+};
+
+typedef VECTOR(struct namesake) namesakes;
+
+static void namesakes_cleanup(namesakes *found)
+{
+	free(found->items);
+}
+
+static const char *space_name(const struct address_space *space)
+{
+	return space->path ?: "the running kernel";
+}
+
+struct error *address_space_open(struct address_space *space, const char *file)
+{
+	int fd;
+
+	TRY(binary_locate(file, &space->path));
+
+	struct error *error = file_open_regular(AT_FDCWD, space->path, 0, &fd);
+	if (error)
+		return error_prefix(error, "cannot read %s", space->path);
+	TRY(object_open(fd, space->path, "", &space->object));
+	if (object_header(space->object)->e_type == ET_REL)
+		return error_hint(error_new("%s has not been linked", space->path),
+				  "name the program that it goes into, or no file for a module");
+	object_functions(space->object, &space->functions);
+	return NULL;
+}
+
+void address_space_cleanup(struct address_space *space)
+{
+	kernel_symbols_cleanup(&space->kernel);
+	object_cleanup(&space->object);
+	free(space->functions.items);
+	free(space->path);
+}
+
+/* Code that was given no size, such as _init, reaches as far as a report would name it. */
+static bool symbol_region(struct address_space *space, const struct symbol *symbol,
+			  struct region *ret)
+{
+	const struct symbol *named =
+		symbol->size ? symbol : symbols_find(object_symbols(space->object), symbol->start);
+
+	*ret = (struct region){ .size = named ? named->start + named->size - symbol->start : 0 };
+	return object_offset(space->object, symbol->start, &ret->start);
+}
+
+/* By the linker's name, with or without its version, or by the name that a report shows. */
+static bool name_answers(const char *name, const char *typed)
+{
+	size_t length = strlen(typed);
+
+	if (!strncmp(name, typed, length) && (!name[length] || name[length] == '@'))
+		return true;
+
+	AUTO_FREE char *shown = symbol_demangle(name);
+	return shown && !strcmp(shown, typed);
+}
+
+static void file_search(struct address_space *space, struct suggestion *wanted, namesakes *found)
+{
+	struct region region;
+
+	VECTOR_EACH(function, &space->functions) {
+		const struct symbol *symbol = &function->symbol;
+		if (!name_answers(symbol->name, wanted->typed))
+			suggestion_consider(wanted, symbol->name);
+		else if (symbol_region(space, symbol, &region))
+			*VECTOR_ADD(found) =
+				(struct namesake){ region, symbol->name, !function->is_local,
+						   function->is_indirect };
+	}
+	if (found->count)
+		return;
+
+	/* A label or a PLT stub; or a variable, which the check of the region then refuses. */
+	const struct symbol *other = symbols_named(object_symbols(space->object), wanted->typed);
+	if (other && symbol_region(space, other, &region))
+		*VECTOR_ADD(found) = (struct namesake){ region, other->name, true };
+}
+
+/* kallsyms gives no sizes, so a function ends where anything else of its module starts. */
+static struct region kernel_region(const struct kernel_symbols *kernel,
+				   const struct kernel_symbol *symbol)
+{
+	uint64_t end = UINT64_MAX;
+
+	VECTOR_EACH(other, &kernel->all) {
+		uint64_t next = other->address > symbol->address ? other->address : other->padding;
+		if (next > symbol->address && next < end && other->is_code &&
+		    !strcmp(other->module, symbol->module))
+			end = next;
+	}
+	return (struct region){ symbol->address, end == UINT64_MAX ? 0 : end - symbol->address,
+				symbol->module };
+}
+
+static struct error *kernel_search(struct address_space *space, struct suggestion *wanted,
+				   namesakes *found)
+{
+	if (!space->kernel.text.size)
+		TRY(kernel_symbols_read(&space->kernel));
+	VECTOR_EACH(symbol, &space->kernel.all) {
+		if (!symbol->is_code)
+			continue;
+		if (strcmp(symbol->name, wanted->typed) != 0)
+			suggestion_consider(wanted, symbol->name);
+		else if (symbol->address)
+			*VECTOR_ADD(found) =
+				(struct namesake){ kernel_region(&space->kernel, symbol),
+						   symbol->name, symbol->is_global };
+		else
+			return error_hint(error_new("the kernel hides the address of %s",
+						    symbol->name),
+					  "run as root, with kernel.kptr_restrict below 2");
+	}
+	return NULL;
+}
+
+static int namesakes_compare(const void *left, const void *right)
+{
+	const struct namesake *a = left, *b = right;
+
+	return COMPARE(a->region.start, b->region.start) ?: COMPARE(b->is_global, a->is_global);
+}
+
+/* A function may be in several tables, and counts once. */
+static void namesakes_order(namesakes *found)
+{
+	size_t kept = 0;
+
+	VECTOR_SORT(found, namesakes_compare);
+	VECTOR_EACH(each, found)
+		if (!kept || each->region.start != found->items[kept - 1].region.start)
+			found->items[kept++] = *each;
+	found->count = kept;
+}
+
+static struct error *choices_hint(struct error *error, const char *name, const namesakes *found)
+{
+	AUTO(buffer) struct buffer list = { 0 };
+
+	for (size_t i = 0; i < MIN(found->count, MOST_LISTED); i++) {
+		const struct namesake *each = &found->items[i];
+		AUTO_FREE char *signature = symbol_signature(each->name);
+		const char *detail = signature ?: each->region.module ?: each->name;
+		buffer_printf(&list, "%s'%s #%zu' (%s, at %#" PRIx64, i ? ", " : "", name, i + 1,
+			      each->is_global ? "global" : "local", each->region.start);
+		if (*detail && strcmp(detail, name) != 0)
+			buffer_printf(&list, ", %s", detail);
+		buffer_add_char(&list, ')');
+	}
+	if (found->count > MOST_LISTED)
+		buffer_printf(&list, ", and so on to #%zu", found->count);
+	return error_hint(error, "choose from %.*s", (int)list.size, list.data);
+}
+
+static struct error *name_refuse(const struct address_space *space, const struct suggestion *wanted)
+{
+	const char *name = wanted->typed;
+	struct error *error = error_new("%s has no function '%s'", space_name(space), name);
+
+	if (strpbrk(name, "@/"))
+		return error_hint(error, "set a symbol off with spaces: 'filter main / 16 @ ./app'");
+	if (strlen(name) >= 8 && !name[strspn(name, "0123456789abcdefABCDEF")])
+		return error_hint(error, "hexadecimal starts with 0x");
+	if (!space->path)
+		return error_hint(error, "for a program's, add @ FILE%s%s%s",
+				  wanted->best ? "; or did you mean '" : "", wanted->best ?: "",
+				  wanted->best ? "'?" : "");
+	if (wanted->best)
+		return error_hint(error, "did you mean '%s'?", wanted->best);
+	return error_hint(error, "it may have been inlined or stripped, or be a library's");
+}
+
+static struct error *symbol_find(struct address_space *space, const struct address_term *term,
+				 struct region *ret)
+{
+	struct suggestion wanted = { .typed = term->name };
+	AUTO(namesakes) namesakes found = { 0 };
+	const struct namesake *chosen = NULL;
+	size_t fitting = 0;
+
+	if (space->object)
+		file_search(space, &wanted, &found);
+	else
+		TRY(kernel_search(space, &wanted, &found));
+	if (!found.count)
+		return name_refuse(space, &wanted);
+	namesakes_order(&found);
+	VECTOR_EACH(each, &found) {
+		if (term->pick == PICK_ONLY || term->pick == each - found.items + 1 ||
+		    (term->pick == PICK_GLOBAL && each->is_global)) {
+			chosen = each;
+			fitting++;
+		}
+	}
+
+	const char *where = space_name(space), *name = term->name;
+	if (fitting > 1)
+		return choices_hint(error_new("'%s' is ambiguous: %s has %zu%s of that name", name,
+					      where, fitting,
+					      term->pick == PICK_GLOBAL ? " global symbols" : ""),
+				    name, &found);
+	if (!chosen)
+		return choices_hint(term->pick == PICK_GLOBAL
+					    ? error_new("%s has no global '%s'", where, name)
+					    : error_new("%s has no '%s #%d'", where, name, term->pick),
+				    name, &found);
+	if (chosen->is_indirect)
+		return error_hint(error_new("%s in %s only chooses among versions for different CPUs",
+					    name, where),
+				  "name the version that runs, as 'sonde report' shows it");
+	*ret = chosen->region;
+	return NULL;
+}
+
+static struct error *kernel_span(struct address_space *space, struct region *ret)
+{
+	struct region end;
+
+	TRY(symbol_find(space, &(struct address_term){ .name = "_stext", .pick = PICK_ONLY }, ret));
+	TRY(symbol_find(space, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY }, &end));
+	ret->size = end.start - ret->start;
+	return NULL;
+}
+
+static struct error *code_hint(struct error *error, const struct address_space *space)
+{
+	AUTO(buffer) struct buffer list = { 0 };
+	GElf_Phdr code;
+
+	for (size_t i = 0; object_code_segment(space->object, i, &code); i++)
+		buffer_printf(&list, "%s0x%" PRIx64 "/0x%" PRIx64, i ? " and " : "", code.p_offset,
+			      code.p_filesz);
+	return list.size ? error_hint(error, "its code is at %.*s", (int)list.size, list.data)
+			 : error_hint(error, "it has no code");
+}
+
+static struct error *file_span(struct address_space *space, struct region *ret)
+{
+	uint64_t start = UINT64_MAX, end = 0;
+	struct region region;
+
+	VECTOR_EACH(function, &space->functions) {
+		if (symbol_region(space, &function->symbol, &region)) {
+			start = MIN(start, region.start);
+			end = MAX(end, region.start + region.size);
+		}
+	}
+	if (start >= end)
+		return code_hint(error_new("%s has no symbols for * to cover", space->path), space);
+	*ret = (struct region){ start, end - start };
+	return NULL;
+}
+
+struct error *address_space_find(struct address_space *space, const struct address_term *term,
+				 struct region *ret)
+{
+	if (term->kind == TERM_SYMBOL)
+		return symbol_find(space, term, ret);
+	return space->object ? file_span(space, ret) : kernel_span(space, ret);
+}
+
+/* A segment is mapped in whole pages. */
+static struct error *file_check(const struct address_space *space, uint64_t first, uint64_t last)
+{
+	uint64_t page = getpagesize(), offset;
+	bool starts_in_code = false;
+	GElf_Phdr code;
+
+	for (size_t i = 0; object_code_segment(space->object, i, &code); i++) {
+		uint64_t end = roundup(code.p_offset + code.p_filesz, page);
+		if (first < code.p_offset / page * page || first >= end)
+			continue;
+		if (last < end)
+			return NULL;
+		starts_in_code = true;
+	}
+	if (starts_in_code)
+		return code_hint(error_new("0x%" PRIx64 "/0x%" PRIx64
+					   " does not lie within one mapping of %s",
+					   first, last - first + 1, space->path),
+				 space);
+
+	struct error *error = error_new("offset 0x%" PRIx64 " is in no mapping of the code of %s",
+					first, space->path);
+	for (size_t i = 0; object_code_segment(space->object, i, &code); i++) {
+		offset = first - code.p_vaddr;
+		if (offset < code.p_filesz)
+			return error_hint(error, "if that is an address, its offset is 0x%" PRIx64,
+					  code.p_offset + offset);
+	}
+	return code_hint(error, space);
+}
+
+struct error *address_space_check(const struct address_space *space, struct region region)
+{
+	uint64_t last;
+
+	if (__builtin_add_overflow(region.start, MAX(region.size, 1) - 1, &last))
+		return error_new("0x%" PRIx64 "/0x%" PRIx64 " runs past the last address",
+				 region.start, region.size);
+	if (space->object)
+		return file_check(space, region.start, last);
+	if (region.start <= INT64_MAX)
+		return error_hint(error_new("0x%" PRIx64 " is not an address in the kernel",
+					    region.start),
+				  "for a program, give an offset and add @ FILE");
+	return NULL;
+}
