@@ -285,7 +285,7 @@ static void highest_code_keep(const struct mapping *mapping, void *context)
 }
 
 /* Data is seldom recorded, and .bss is no file's. But a binary's variables follow its code. */
-const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uint64_t address)
+static struct linked_address user_link(struct machine *machine, uint32_t pid, uint64_t address)
 {
 	const struct process *process = map_get(&machine->processes, pid);
 	struct mapping code = { 0 };
@@ -297,8 +297,28 @@ const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uin
 
 	struct object *object = code.module ? module_object(code.module) : NULL;
 	if (!object || !object_code_start(object, code.offset, code.end - code.start, &start))
-		return NULL;
-	return symbols_find(object_symbols(object), address - code.start + start);
+		return (struct linked_address){ 0 };
+	return (struct linked_address){ code.module, address - code.start + start };
+}
+
+struct linked_address machine_link(struct machine *machine, uint32_t pid, bool in_kernel,
+				   uint64_t address)
+{
+	struct module *kernel = machine->modules.kernel;
+
+	if (!in_kernel)
+		return user_link(machine, pid, address);
+	if (!kernel || !machine->modules.search->vmlinux || !module_object(kernel))
+		return (struct linked_address){ 0 };
+	return (struct linked_address){ kernel, address + machine->modules.slide };
+}
+
+const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uint64_t address)
+{
+	struct linked_address linked = user_link(machine, pid, address);
+
+	return linked.module ? symbols_find(object_symbols(linked.module->object), linked.address)
+			     : NULL;
 }
 
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start)

@@ -42,6 +42,19 @@ const struct virtual_place *machine_virtual(const struct machine *machine, uint6
 /* The global or static variable that holds the address, or NULL. */
 const struct symbol *machine_variable(struct machine *machine, uint32_t pid, uint64_t address);
 
+/* An address as a binary has it. */
+struct linked_address {
+	struct module *module; /* NULL if there is no such binary, or it cannot be read */
+	uint64_t address;
+};
+
+/*
+ * By the only binary whose variables may lie at the address, whether or not its data is known to
+ * be mapped. For the kernel that takes a vmlinux, as kallsyms does not say where a variable ends.
+ */
+struct linked_address machine_link(struct machine *machine, uint32_t pid, bool in_kernel,
+				   uint64_t address);
+
 /* As the linker has it, with where it starts; or NULL. It serves as a callback. */
 const char *machine_kernel_function(void *machine, uint64_t address, uint64_t *ret_start);
 

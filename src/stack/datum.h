@@ -1,4 +1,7 @@
-/* What lies at an address of data. */
+/*
+ * What lies at an address of data. A variable in .bss belongs to its binary, though the kernel maps
+ * it as anonymous memory. Ask while the sample is the machine's latest record.
+ */
 #pragma once
 
 #include "machine/machine.h"
