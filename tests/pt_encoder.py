@@ -47,6 +47,7 @@ class Encoder:
         self.last_ip = 0
         self.outcomes = []  # of conditional branches, not yet written
         self.returns = deque(maxlen=64 * compresses_returns)
+        self.starts = []  # the offsets of most packets
         self.steps = 0
         self.syncs = []  # of each PSB, the offset and how many steps came before
 
@@ -58,6 +59,7 @@ class Encoder:
 
     def add(self, kind, payload=b""):
         self.flush()
+        self.starts.append(len(self.data))
         self.data += packet(kind, payload)
 
     def add_outcome(self, is_taken):

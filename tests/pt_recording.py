@@ -151,17 +151,18 @@ class Recording:
         )
         self.records.append(record(AUXTRACE, body) + data)
 
-    def drain(self, most=1 << 30, flags=0):
-        """One round, in records of at most so many bytes, which may end within a packet."""
+    def drain(self, packets=None, flags=0):
+        """One round, with a new record after so many packets. Only the file has padding."""
         for buffer in self.buffers.values():
             buffer.flush()
-            buffer.data += bytes(-len(buffer.data) % 8)
-            start, buffer.drained = buffer.drained, len(buffer.data)
-            if start < buffer.drained:
-                body = struct.pack("3Q", start, buffer.drained - start, flags)
-                self.note(AUX, body, buffer.thread, buffer.cpu)
-            for at in range(start, buffer.drained, most):
-                self.copy(buffer, at, at + most)
+            start, end = buffer.drained, len(buffer.data)
+            if start == end:
+                continue
+            self.note(AUX, struct.pack("3Q", start, end - start, flags), buffer.thread, buffer.cpu)
+            cuts = buffer.starts[packets::packets] if packets else []
+            for piece in zip([start, *cuts], [*cuts, end]):
+                self.copy(buffer, *piece)
+            buffer.drained, buffer.starts = end, []
         self.records.append(record(FINISHED_ROUND, b""))
         return self
 
