@@ -2,25 +2,38 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile.h"
+#include "analysis/keys.h"
 
-#define SAMPLE_KEY(name)                                                             \
-	static union cell name(struct profile *profile, const struct column *column, \
-			       const struct observation *sample)
-
-static union cell text_cell(const char *text)
-{
-	return (union cell){ .text = text };
-}
-
-/* Empties the scratch buffer. */
-static union cell scratch_cell(struct profile *profile)
+union cell scratch_cell(struct profile *profile)
 {
 	const char *text = profile->scratch.data ?: "";
 	size_t length = strnlen(text, profile->scratch.size);
 
 	profile->scratch.size = 0;
 	return text_cell(strings_intern(&profile->texts, text, length));
+}
+
+union cell address_cell(struct profile *profile, struct named_address address)
+{
+	uint64_t identity[] = { address.address, (uintptr_t)address.name, address.offset,
+				(uint64_t)address.process << 8 | (uint8_t)address.mark };
+	uint32_t number = tuples_intern(&profile->address_identities, identity);
+
+	if (number == profile->addresses.count)
+		*VECTOR_ADD(&profile->addresses) = address;
+	return (union cell){ number };
+}
+
+union cell code_cell(struct profile *profile, const struct place *place, uint64_t address)
+{
+	struct function *function = place_function(profile->sites.places, place);
+	struct named_address named = { address, .mark = place->in_kernel ? 'k' : '.' };
+
+	if (function) {
+		named.name = function_name(profile->sites.places, function);
+		named.offset = place_displacement(place);
+	}
+	return address_cell(profile, named);
 }
 
 SAMPLE_KEY(key_comm)
@@ -89,14 +102,14 @@ SAMPLE_KEY(key_field)
 	return scratch_cell(profile);
 }
 
-static union cell key_module(struct profile *profile, uint32_t site)
+union cell key_module(struct profile *profile, uint32_t site)
 {
 	const struct module *module = profile->sites.all.items[site].place->module;
 
 	return text_cell(module ? module->name : NULL);
 }
 
-static union cell key_symbol(struct profile *profile, uint32_t site)
+union cell key_symbol(struct profile *profile, uint32_t site)
 {
 	return (union cell){ site_symbol(&profile->sites, site) };
 }
@@ -111,7 +124,7 @@ static union cell key_file(struct profile *profile, uint32_t site)
 	return scratch_cell(profile);
 }
 
-static union cell key_line(struct profile *profile, uint32_t number)
+static union cell line_describe(struct profile *profile, uint32_t number)
 {
 	const struct site *site = &profile->sites.all.items[number];
 	struct buffer *out = &profile->scratch;
@@ -127,6 +140,15 @@ static union cell key_line(struct profile *profile, uint32_t number)
 	else
 		return text_cell(NULL);
 	return scratch_cell(profile);
+}
+
+union cell key_line(struct profile *profile, uint32_t number)
+{
+	const char *line = map_get(&profile->lines, number);
+
+	if (!line && (line = line_describe(profile, number).text))
+		map_put(&profile->lines, number, (char *)line);
+	return text_cell(line);
 }
 
 /* clang-format off */

@@ -11,6 +11,13 @@ struct column;
 struct observation;
 struct profile;
 
+/* What the rows are sums of. */
+enum subject {
+	SUBJECT_SAMPLES,
+	SUBJECT_BRANCHES, /* each counts as a sample at its target, with a period of 1 */
+	SUBJECT_ACCESSES, /* samples, each with its latency as its period */
+};
+
 /* What a key's cell holds, which decides how it is ordered and shown. */
 enum column_type {
 	COLUMN_MEASURE,
@@ -20,6 +27,9 @@ enum column_type {
 	COLUMN_SYMBOL, /* a site */
 	COLUMN_CPU,
 	COLUMN_TIME,
+	COLUMN_NUMBER,
+	COLUMN_TOTAL, /* a number, which is shown as its sum over the row's samples */
+	COLUMN_ADDRESS, /* an index into the profile's addresses */
 };
 
 /* All but the last are sums of periods. */
@@ -37,6 +47,14 @@ union cell {
 	const char *text;
 };
 
+struct named_address {
+	uint64_t address;
+	const char *name; /* interned, or NULL */
+	uint64_t offset; /* in what has that name */
+	uint32_t process; /* 0 unless it tells rows apart */
+	char mark; /* as in [k] */
+};
+
 struct column_kind {
 	const char *name;
 	const char *heading;
@@ -49,9 +67,11 @@ struct column_kind {
 	enum grain grain;
 	uint64_t sample_type;	   /* what the samples must hold, */
 	const char *record_option; /* and how to make them */
-	const char *absent;	   /* what stands for NULL */
+	const char *absent;	   /* what stands for NULL, or for a number that is 0 */
 	bool ragged;		   /* it is not padded at the end of a line */
-	bool needs_recording;
+	bool needs_recording, needs_branches;
+	bool is_data; /* its addresses show their offset even if that is 0 */
+	uint8_t least_width;
 
 	enum measure measure;
 	bool is_share; /* of the event's whole period */

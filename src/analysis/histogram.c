@@ -78,6 +78,15 @@ uint64_t row_period(const struct histogram *histogram, const struct row *row)
 			0)[histogram->profile->settings.children ? MEASURE_CHILDREN : MEASURE_SELF];
 }
 
+uint64_t row_samples(const struct histogram *histogram, const struct row *row)
+{
+	uint64_t samples = 0;
+
+	for (size_t event = 0; event < histogram->settings.event_count; event++)
+		samples += row_sums(histogram, row, event)[MEASURE_SAMPLES];
+	return samples;
+}
+
 bool row_is_shown(const struct histogram *histogram, const struct row *row)
 {
 	return percent_of(row_period(histogram, row), histogram_total(histogram, 0)) >=

@@ -35,11 +35,15 @@ struct histogram *histogram_new(struct profile *profile, const struct histogram_
 void histogram_free(struct histogram *histogram);
 DEFINE_CLEANUP(histogram, struct histogram, histogram_free)
 
+/* Of all its events. */
+uint64_t row_samples(const struct histogram *histogram, const struct row *row);
+
 static inline union cell row_cell(const struct histogram *histogram, const struct row *row,
 				  const struct column *column)
 {
-	return (union cell){ tuples_get(&histogram->keys,
-					row - histogram->rows.items)[column->slot] };
+	uint64_t number = tuples_get(&histogram->keys, row - histogram->rows.items)[column->slot];
+
+	return (union cell){ column->kind->type == COLUMN_TOTAL ? number * row_samples(histogram, row) : number };
 }
 
 static inline const struct site *row_site(const struct histogram *histogram, const struct row *row,

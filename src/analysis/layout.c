@@ -2,16 +2,13 @@
 
 #include <strings.h>
 
+#include "analysis/branch_keys.h"
+#include "analysis/memory_keys.h"
 #include "base/parse.h"
 #include "base/suggest.h"
 
 static const char *const unbuilt[] = {
-	"socket",	"local_weight", "weight",	 "transaction",	   "symbol_size",
-	"dso_size",	"cgroup_id",	"addr",		 "code_page_size", "ins_lat",
-	"dso_from",	"dso_to",	"symbol_from",	 "symbol_to",	   "mispredict",
-	"cycles",	"srcline_from", "srcline_to",	 "symbol_daddr",   "dso_daddr",
-	"locked",	"tlb",		"mem",		 "snoop",	   "dcacheline",
-	"symbol_iaddr", "phys_daddr",	"local_ins_lat", "data_page_size", "blocked",
+"socket", "transaction", "symbol_size", "dso_size", "cgroup_id", "addr", "code_page_size", "local_p_stage_cyc", "p_stage_cyc",
 };
 
 /* Columns are gathered twice: as they are shown, and then as they order the rows. */
@@ -49,6 +46,9 @@ static struct error *kind_add(struct builder *builder, const struct column_kind 
 	if (builder->request->is_live && kind->needs_recording)
 		return error_status(error_new("the key '%s' is not in top yet", kind->name),
 				    STATUS_USAGE);
+	if (kind->needs_branches && builder->request->subject != SUBJECT_BRANCHES)
+		return error_status(error_hint(error_new("the key '%s' is of branches", kind->name),
+					       "record with -b, and use 'sonde report -b'"), STATUS_USAGE);
 	VECTOR_EACH(event, builder->request->events)
 		recorded |= (*event)->attr.sample_type;
 	if (kind->sample_type & ~recorded)
@@ -94,6 +94,18 @@ static struct error *fields_add(struct builder *builder, const char *word,
 	return NULL;
 }
 
+static const struct column_kind *kind_find(const struct column_kind *kinds, const char *word,
+					   struct suggestion *suggestion)
+{
+	for (const struct column_kind *kind = kinds; kind->name; kind++) {
+		if (!strncasecmp(kind->name, word, strlen(word)))
+			return kind;
+		suggestion_consider(suggestion, kind->name);
+	}
+	return NULL;
+}
+
+/* The keys of branches and of memory come last, so that they hide no tracepoint's field. */
 static struct error *word_add(struct builder *builder, const char *word)
 {
 	struct suggestion suggestion = { .typed = word };
@@ -115,6 +127,12 @@ static struct error *word_add(struct builder *builder, const char *word)
 		if (!strcmp(word, unbuilt[i]))
 			return error_status(error_new("perf's key '%s' is not in sonde yet", word),
 					    STATUS_USAGE);
+
+	bool of_branches = builder->request->subject == SUBJECT_BRANCHES;
+	kind = kind_find(of_branches ? branch_keys : memory_keys, word, &suggestion)
+		?: kind_find(of_branches ? memory_keys : branch_keys, word, &suggestion);
+	if (kind)
+		return kind_add(builder, kind);
 
 	struct error *error = error_status(error_new("there is no key '%s'", word), STATUS_USAGE);
 	return suggestion.best ? error_hint(error, "did you mean '%s'?", suggestion.best)
@@ -138,6 +156,10 @@ static bool list_replaces(const char *list)
 
 static const char *default_keys(const struct layout_request *request)
 {
+	if (request->usual_keys)
+		return request->usual_keys;
+	if (request->subject != SUBJECT_SAMPLES)
+		return request->subject == SUBJECT_BRANCHES ? BRANCH_KEYS : ACCESS_KEYS;
 	VECTOR_EACH(event, request->events)
 		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT)
 			return "comm,dso,symbol";
@@ -188,7 +210,7 @@ struct error *layout_make(const struct layout_request *request, struct layout *r
 {
 	struct builder builder = { request, ret };
 
-	*ret = (struct layout){ .overhead_is_latency = request->is_latency,
+	*ret = (struct layout){ .subject = request->subject, .overhead_is_latency = request->is_latency,
 				.overhead_is_self =
 					request->children && !list_replaces(request->fields) };
 	TRY(columns_show(&builder));

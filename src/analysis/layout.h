@@ -10,6 +10,8 @@ enum {
 struct layout_request {
 	/* Lists of columns, or NULL. One that starts with + adds to the default. */
 	const char *sort, *fields;
+	const char *usual_keys; /* that default, or NULL for the subject's own */
+	enum subject subject;
 	bool children, modes, samples, period, parent; /* further columns */
 	bool is_live;				       /* for top, which lacks some keys */
 	bool is_latency;			       /* which is then the name of the overhead */
@@ -21,6 +23,7 @@ struct layout {
 	struct column columns[MOST_COLUMNS]; /* from left to right */
 	uint8_t order[MOST_COLUMNS];	     /* every column, with the one that decides first */
 	size_t count, key_count;
+	enum subject subject;
 	bool overhead_is_self; /* by name: Children came first, unasked */
 	bool overhead_is_latency;
 };

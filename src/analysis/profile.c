@@ -15,7 +15,8 @@ struct profile *profile_new(const struct profile_settings *settings, struct mach
 				     machine,
 				     tracepoints,
 				     { places, grain, settings->inlines },
-				     { CONTEXT_CELLS + layout->key_count } };
+				     { CONTEXT_CELLS + layout->key_count },
+.address_identities.width = 4, .sources.width = 2 };
 	sites_coarsen_places(&profile->sites);
 	return profile;
 }
@@ -29,7 +30,13 @@ void profile_free(struct profile *profile)
 	sorted_paths_cleanup(&profile->sorted);
 	strings_cleanup(&profile->texts);
 	map_cleanup(&profile->thread_names);
+	map_cleanup(&profile->lines);
+	map_cleanup(&profile->variable_names);
+	tuples_cleanup(&profile->address_identities);
+	tuples_cleanup(&profile->sources);
 	buffer_cleanup(&profile->scratch);
+	free(profile->addresses.items);
+	free(profile->source_words.items);
 	free(profile->totals.items);
 	free(profile->steps.items);
 	free(profile->is_parent.items);
@@ -118,6 +125,18 @@ const char *profile_text(struct profile *profile, const char *text)
 	return text ? strings_intern(&profile->texts, text, strlen(text)) : NULL;
 }
 
+const char *profile_variable_name(struct profile *profile, const struct symbol *symbol)
+{
+	const char *name = map_get(&profile->variable_names, (uintptr_t)symbol);
+
+	if (!name) {
+		AUTO_FREE char *demangled = symbol_demangle(symbol->name);
+		name = profile_text(profile, demangled ?: symbol->name);
+		map_put(&profile->variable_names, (uintptr_t)symbol, (char *)name);
+	}
+	return name;
+}
+
 const char *profile_thread_name(const struct profile *profile, uint32_t tid)
 {
 	return map_get(&profile->thread_names, tid) ?: machine_comm(profile->machine, tid);
@@ -141,9 +160,16 @@ struct event_total *profile_count(struct profile *profile, size_t event, struct 
 	return total;
 }
 
+static uint64_t period_of(enum subject subject, const struct perf_record *record)
+{
+	if (subject == SUBJECT_ACCESSES)
+		return sample_latencies(record).access ?: 1;
+	return subject == SUBJECT_BRANCHES ? 1 : record->sample.period;
+}
+
 void profile_add(struct profile *profile, const struct observation *sample)
 {
-	struct weight weight = { sample->record->sample.period, 1 };
+	struct weight weight = { period_of(profile->settings.layout->subject, sample->record), 1 };
 	size_t event = sample->record->event->index;
 	bool selected = sample->selected && sample_keep(profile, sample, weight);
 

@@ -10,6 +10,7 @@
 
 #include <regex.h>
 
+#include "analysis/branch_keys.h"
 #include "analysis/heat.h"
 #include "analysis/layout.h"
 #include "analysis/paths.h"
@@ -53,6 +54,7 @@ struct observation {
 	const struct place *leaf;
 	struct stack stack; /* may be empty */
 	bool selected;	    /* if not, it counts only towards the total */
+	const struct taken_branch *branch; /* under SUBJECT_BRANCHES */
 };
 
 struct event_total {
@@ -78,10 +80,16 @@ struct profile {
 	struct paths paths;
 	VECTOR(struct event_total) totals; /* by event */
 	struct heat heat;
+	VECTOR(struct named_address) addresses;
 
 	/* The rest is for this folder alone. */
 	struct strings texts;
 	struct map thread_names; /* by tid, if it is live */
+	struct map lines; /* by site */
+	struct map variable_names; /* by symbol */
+	struct tuples address_identities;
+	struct tuples sources; /* data sources, each with an aspect, */
+	VECTOR(union cell) source_words; /* and what is said of them */
 	struct buffer scratch;
 	id_list steps;		  /* of the sample that is being added, */
 	const char *parent;	  /* and the name of its parent, or NULL */
@@ -107,6 +115,8 @@ struct event_total *profile_count(struct profile *profile, size_t event, struct 
 
 /* The profile's own copy. NULL stays NULL. */
 const char *profile_text(struct profile *profile, const char *text);
+/* Demangled, and the profile's own copy. */
+const char *profile_variable_name(struct profile *profile, const struct symbol *symbol);
 const char *profile_thread_name(const struct profile *profile, uint32_t tid);
 /* Keeps a copy of the name, and returns that. */
 const char *profile_name_thread(struct profile *profile, uint32_t tid, const char *name);

@@ -113,6 +113,8 @@ static void key_sort(struct ordering *ordering, const struct column *column)
 			type == COLUMN_SYMBOL
 				? (uintptr_t)site_name(sites, row_site(histogram, &rows[i], column))
 				: row_cell(histogram, &rows[i], column).number;
+	for (size_t i = 0; type == COLUMN_ADDRESS && i < ordering->count; i++)
+		ordering->keys[i] = histogram->profile->addresses.items[ordering->keys[i]].address;
 	if (type == COLUMN_SYMBOL || type == COLUMN_TEXT || type == COLUMN_FIELD)
 		names_rank(ordering, column);
 	keys_sort(ordering);

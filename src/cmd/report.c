@@ -23,7 +23,7 @@ struct error *report_set_percent(void *place, const char *text)
 }
 
 /* As in perf, it is the threshold of call graphs too, until a later -g gives another. */
-static struct error *set_percent_limit(void *place, const char *text)
+struct error *report_set_percent_limit(void *place, const char *text)
 {
 	struct report_settings *settings = place;
 
@@ -37,6 +37,7 @@ enum graph_aspect {
 	ASPECT_ORDER,
 	ASPECT_GRAIN,
 	ASPECT_VALUE,
+	ASPECT_BRANCHES,
 };
 
 /* In the order in which abbreviations are tried. */
@@ -51,7 +52,7 @@ static const struct graph_word {
 	{ "callee", ASPECT_ORDER, CHOICE_OFF },	    { "function", ASPECT_GRAIN, GRAIN_FUNCTION },
 	{ "address", ASPECT_GRAIN, GRAIN_ADDRESS }, { "srcline", ASPECT_GRAIN, GRAIN_LINE },
 	{ "percent", ASPECT_VALUE, GRAPH_PERCENT }, { "period", ASPECT_VALUE, GRAPH_PERIOD },
-	{ "count", ASPECT_VALUE, GRAPH_COUNT },
+	{ "count", ASPECT_VALUE, GRAPH_COUNT }, { "branch", ASPECT_BRANCHES },
 };
 
 static struct error *graph_word_apply(struct report_settings *settings, const char *typed)
@@ -68,20 +69,20 @@ static struct error *graph_word_apply(struct report_settings *settings, const ch
 		else if (word->aspect == ASPECT_ORDER)
 			settings->graph.from_callers = word->value;
 		else if (word->aspect == ASPECT_GRAIN)
-			settings->graph.settings.grain = word->value;
+			settings->graph.grain = word->value;
+		else if (word->aspect == ASPECT_BRANCHES)
+			settings->replay.wants_branch_history = true;
 		else
 			settings->style.graph_value = word->value;
 		return NULL;
 	}
-	if (!strcmp(typed, "branch"))
-		return error_new("perf's 'branch' is not in sonde yet");
 
 	struct error *error = error_new("'%s' is not a way to show call graphs", typed);
 	return suggestion.best ? error_hint(error, "did you mean '%s'?", suggestion.best)
 			       : error_hint(error, "'sonde report -h' lists them");
 }
 
-static struct error *set_graph(void *place, const char *text)
+struct error *report_set_graph(void *place, const char *text)
 {
 	AUTO_FREE char *copy = string_format("%s", text ?: "");
 	struct report_settings *settings = place;
@@ -118,7 +119,7 @@ struct error *report_set_separator(void *place, const char *text)
 	return option_set_text(place, text);
 }
 
-static struct error *set_widths(void *place, const char *text)
+struct error *report_set_widths(void *place, const char *text)
 {
 	AUTO_FREE char *copy = string_format("%s", text);
 	id_list *widths = place;
@@ -141,7 +142,7 @@ struct error *report_set_percentage(void *place, const char *text)
 	return NULL;
 }
 
-static struct error *set_quantum(void *place, const char *text)
+struct error *report_set_quantum(void *place, const char *text)
 {
 	uint64_t *quantum = place;
 
@@ -152,7 +153,6 @@ static struct error *set_quantum(void *place, const char *text)
 }
 
 #define AT(member) offsetof(struct report_settings, member)
-#define WHOLE 0
 
 /* clang-format off */
 static const struct option report_options[] = {
@@ -161,10 +161,7 @@ static const struct option report_options[] = {
 	{ 'p', "parent", "REGEX", "Add a column for the caller whose name matches.",
 	  AT(parent), option_set_text },
 	{ 'x', "exclude-other", NULL, "Only samples that have such a caller.", AT(needs_parent) },
-	{ 0, "percentage", "HOW", "Shares are of all samples (absolute), or of those selected (relative).",
-	  AT(relative), report_set_percentage, .completion = COMPLETE_CHOICES, .choices = "absolute relative" },
-	{ 0, "percent-limit", "PERCENT", "Leave out rows and branches with a smaller share.",
-	  WHOLE, set_percent_limit },
+	REPORT_SHARE_OPTIONS,
 
 	{ .help = "Columns" },
 	{ 's', "sort", "KEYS",
@@ -179,39 +176,22 @@ static const struct option report_options[] = {
 	{ 0, "children", NULL, "Count each sample for its callers too, or not.",
 	  AT(children), .is_choice = true, .on_by_default = true },
 	{ 'n', "show-nr-samples", NULL, "Show the number of samples.", AT(layout.samples) },
-	{ 0, "show-total-period", NULL, "Show the sum of their periods.", AT(layout.period) },
-	{ 0, "show-cpu-utilization", NULL, "Show the shares of the kernel and of user space.",
-	  AT(layout.modes) },
-	{ 0, "group", NULL,
-	  "Show events side by side, or not. Those recorded as a group are by default.",
-	  AT(groups), .is_choice = true, .on_by_default = true },
-	{ 0, "time-quantum", "TIME", "The step of the key time (100ms). A bare number is in ns.",
-	  AT(time_quantum), set_quantum },
-
-	{ .help = "Call graphs" },
-	{ 'g', "call-graph", "WAYS",
-	  "Any of: graph, fractal, flat, folded or none; a threshold in percent (0.5), and after it a "
-	  "limit on branches; caller or callee; function, srcline or address; percent, period or "
-	  "count.",
-	  WHOLE, set_graph, .argument = ARGUMENT_OPTIONAL },
-	{ 'G', "inverted", NULL, "Start call graphs at the callers.", AT(inverted) },
-	{ 0, "inline", NULL,
-	  "Show inlined functions as frames, or not. Stacks that were unwound have them by default.",
-	  AT(inlines), .is_choice = true, .on_by_default = true },
-
-	{ .help = "Output" },
-	{ 0, "stdio", NULL, "Print text, even on a terminal.", AT(stdio) },
-	{ 0, "tui", NULL, "Browse the report, which is the default on a terminal.", AT(tui) },
-	{ 0, "json", NULL, "Print a JSON object for each row.", AT(json), .ours = true },
-	{ 'q', "quiet", NULL, "Leave out the titles and headings.", AT(style.quiet) },
+	REPORT_VIEW_OPTIONS,
 	{ 't', "field-separator", "TEXT", "Put this between columns.",
 	  AT(style.separator), report_set_separator },
-	{ 'w', "column-widths", "WIDTHS", "Fix the widths of the first columns; 0 leaves one free.",
-	  AT(style.widths), set_widths },
-	{ 0, "ns", NULL, "Show times in nanoseconds.", AT(style.nanoseconds) },
-	{ 0, "full-source-path", NULL, "Show source files with their folders.", AT(full_paths) },
-	{ 0, "skip-empty", NULL, "Leave out events that have no samples, or not.",
-	  AT(skips_empty), .on_by_default = true },
+
+	{ .help = "Branches and memory" },
+	{ 'b', "branch-stack", NULL,
+	  "Make rows of the samples' branches, or not. It is the default if they were recorded. "
+	  "The keys are dso_from, dso_to, symbol_from, symbol_to, srcline_from, srcline_to, "
+	  "addr_from, addr_to, mispredict, cycles, abort and in_tx.",
+	  AT(branches), .is_choice = true, .on_by_default = true },
+	{ 0, "branch-history", NULL, "Show the branches that led to each source line, as its call graph.",
+	  AT(branch_history) },
+	STITCH_OPTION,
+	ITRACE_OPTION,
+	{ 0, "mem-mode", NULL, "Weigh samples by their latency, with the keys of 'sonde mem report'.",
+	  AT(memory_mode) },
 
 	{ .help = "Code, in the browser" },
 	ANNOTATING_OPTIONS,
@@ -222,16 +202,16 @@ static const struct option report_options[] = {
 	{ 0, "stats", NULL, "Count its records by type.", AT(stats) },
 	{ 'D', "dump-raw-trace", NULL, "Show each record, with its bytes.", AT(dump) },
 
-	{ 'b', "branch-stack" }, { 'I', "show-info" },
+	{ 'I', "show-info" },
 	{ 'm', "modules" }, { 'T', "threads" }, { 'U', "hide-unresolved" }, { 'v', "verbose" },
-	{ 0, "asm-raw" }, { 0, "branch-history" }, { 0, "demangle" }, { 0, "demangle-kernel" },
+	{ 0, "asm-raw" }, { 0, "demangle" }, { 0, "demangle-kernel" },
 	{ 0, "disable-order" }, { 0, "group-sort-idx", "N" }, { 0, "gtk" }, { 0, "hierarchy" },
 	{ 0, "ignore-callees", "REGEX" }, { 0, "ignore-vmlinux" },
-	{ 0, "itrace", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "mem-mode" }, { 0, "mmaps" },
+	{ 0, "mmaps" },
 	{ 0, "objdump", "PATH" }, { 0, "percent-type", "TYPE" },
 	{ 0, "pretty", "STYLE" }, { 0, "raw-trace" }, { 0, "samples", "N" },
 	{ 0, "show-on-off-events" }, { 0, "show-ref-call-graph" }, { 0, "socket-filter", "N" },
-	{ 0, "source" }, { 0, "stdio-color", "WHEN" }, { 0, "stitch-lbr" },
+	{ 0, "source" }, { 0, "stdio-color", "WHEN" },
 	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "symbol-filter", "TEXT" },
 	{ 0, "tasks" }, { 0, "total-cycles" },
 };
@@ -256,7 +236,7 @@ static const struct manual_section report_manual[] = {
 	{ 0 },
 };
 
-static void report_settings_cleanup(struct report_settings *settings)
+void report_settings_cleanup(struct report_settings *settings)
 {
 	replay_settings_cleanup(&settings->replay);
 	id_list_cleanup(&settings->style.widths);
@@ -289,29 +269,53 @@ static const char *text_option(const struct report_settings *settings)
 	return NULL;
 }
 
-static struct error *report_run(const struct command *self, char **argv, int *status)
+struct report_settings report_defaults(void)
 {
-	AUTO(report_settings)
-	struct report_settings settings = {
+	return (struct report_settings){
 		.replay.weighs = true,
 		.graph.settings = { GRAPH_TREE, .grain = GRAIN_FUNCTION, .threshold = 0.5 },
 		.time_quantum = 100 * MILLISECOND,
 		.skips_empty = true,
 	};
+}
+
+static struct error *modes_settle(struct report_settings *settings)
+{
+	if (settings->branch_history) {
+		settings->replay.wants_branch_history = true;
+		settings->graph.settings.grain = GRAIN_ADDRESS;
+		settings->layout.usual_keys = "srcline,symbol,dso";
+	}
+	settings->graph.settings.grain = settings->graph.grain ?: settings->graph.settings.grain;
+	if (settings->branches == CHOICE_ON && settings->memory_mode)
+		return error_status(error_new("-b and --mem-mode cannot be used together"),
+				    STATUS_USAGE);
+	return NULL;
+}
+
+struct error *report_show(struct report_settings *settings)
+{
+	bool shows_file = settings->header_only || settings->stats || settings->dump;
+
+	if (settings->json && (shows_file || settings->header))
+		return error_status(error_new("--header, --stats and -D have no JSON form"),
+				    STATUS_USAGE);
+	TRY(modes_settle(settings));
+	TRY(annotating_check(&settings->annotating));
+	TRY(terminal_choose(text_option(settings), &settings->tui));
+	return shows_file ? report_file(settings) : report_tables(settings);
+}
+
+static struct error *report_run(const struct command *self, char **argv, int *status)
+{
+	AUTO(report_settings) struct report_settings settings = report_defaults();
 	struct parsed parsed;
 
 	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
-
-	bool shows_file = settings.header_only || settings.stats || settings.dump;
-	if (settings.json && (shows_file || settings.header))
-		return error_status(error_new("--header, --stats and -D have no JSON form"),
-				    STATUS_USAGE);
-	TRY(annotating_check(&settings.annotating));
-	TRY(terminal_choose(text_option(&settings), &settings.tui));
-	return shows_file ? report_file(&settings) : report_tables(&settings);
+	return report_show(&settings);
 }
 
 const struct command report_command = {

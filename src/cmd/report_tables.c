@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <poll.h>
 
+#include "analysis/memory_keys.h"
 #include "base/escape.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
@@ -13,6 +14,7 @@
 struct report {
 	const struct report_settings *settings;
 	struct replay *replay;
+	struct walker *branch_walker; /* under SUBJECT_BRANCHES */
 	struct layout layout;
 	regex_t parent;
 	struct profile_settings plan;
@@ -20,7 +22,7 @@ struct report {
 	struct output output;
 	struct report_view view;
 	uint64_t samples, selected;
-	bool has_exits, has_branches, has_hardware_trace;
+	bool has_exits, has_hardware_trace;
 };
 
 static void report_cleanup(struct report *report)
@@ -28,6 +30,7 @@ static void report_cleanup(struct report *report)
 	report_view_cleanup(&report->view);
 	output_cleanup(&report->output);
 	profile_cleanup(&report->profile);
+	walker_cleanup(&report->branch_walker);
 	if (report->plan.parent)
 		regfree(&report->parent);
 	replay_cleanup(&report->replay);
@@ -48,6 +51,43 @@ static struct error *parent_compile(struct report *report)
 			    STATUS_USAGE);
 }
 
+/* An option that only stacks or samples can answer keeps branches from being the default. */
+static bool wants_samples(const struct report *report)
+{
+	const struct report_settings *settings = report->settings;
+
+	return settings->starts_at_code || settings->children == CHOICE_ON || settings->parent ||
+	       settings->needs_parent || settings->inverted || report->replay->weighing ||
+	       (settings->graph.was_given && settings->graph.settings.mode);
+}
+
+static struct error *subject_choose(const struct report *report, enum subject *ret)
+{
+	const struct report_settings *settings = report->settings;
+	bool has_branches = false, has_taken = false;
+
+	VECTOR_EACH(event, report->replay->events) {
+		bool has = (*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK;
+		has_branches |= has;
+		has_taken |= has && !attr_has_call_branches(&(*event)->attr);
+	}
+	if (!has_branches && (settings->branches == CHOICE_ON || settings->replay.wants_branch_history))
+		return error_hint(error_new("the samples have no branch stacks"), "record with -b or -j");
+	*ret = SUBJECT_SAMPLES;
+	if (settings->memory_mode) {
+		*ret = SUBJECT_ACCESSES;
+		return accesses_check(report->replay->events);
+	}
+	if (settings->replay.wants_branch_history)
+		return NULL;
+	if (settings->branches == CHOICE_ON && wants_samples(report))
+		return error_status(error_hint(error_new("a report of branches has no call graphs, parents, Children or wall time"),
+				  "leave out -b, or use --branch-history"), STATUS_USAGE);
+	if (choice_or(settings->branches, has_taken && !wants_samples(report)))
+		*ret = SUBJECT_BRANCHES;
+	return NULL;
+}
+
 /* Settles the defaults that depend on the recording. */
 static struct error *report_plan(struct report *report)
 {
@@ -57,9 +97,12 @@ static struct error *report_plan(struct report *report)
 	struct graph_settings graph = settings->graph.settings;
 	bool has_stacks = false, children = choice_or(settings->children, true);
 
+	TRY(subject_choose(report, &request.subject));
 	VECTOR_EACH(event, replay->events)
-		has_stacks |= perf_event_has_stacks(*event);
+		has_stacks |= request.subject != SUBJECT_BRANCHES && perf_event_has_stacks(*event);
+	children &= request.subject == SUBJECT_SAMPLES || settings->children == CHOICE_ON;
 	request.children = children && has_stacks;
+	has_stacks |= settings->replay.wants_branch_history;
 	request.parent = settings->parent;
 	request.is_latency = replay->weighing == WEIGH_LATENCY;
 	request.events = replay->events;
@@ -88,15 +131,34 @@ static struct error *report_plan(struct report *report)
 		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
 		.keeps_threads = settings->tui,
-		.keeps_heat = settings->tui,
+		.keeps_heat = settings->tui && request.subject != SUBJECT_BRANCHES,
 	};
 	return NULL;
+}
+
+static void branches_add(struct report *report, struct observation sample)
+{
+	struct branches branches = sample_branches(&sample.record->sample);
+	struct walker *walker = report->branch_walker;
+	struct taken_branch taken;
+
+	sample.branch = &taken;
+	for (size_t i = 0; i < branches.count; i++) {
+		const struct perf_branch_entry *entry = &branches.items[i];
+		taken = (struct taken_branch){ entry, walker_branch_end(walker, sample.record, entry->from).place,
+			walker_branch_end(walker, sample.record, entry->to).place };
+		sample.leaf = taken.to;
+		profile_add(report->profile, &sample);
+	}
 }
 
 static void samples_gather(struct report *report)
 {
 	bool uses_stacks = profile_uses_stacks(report->profile);
+	bool wants_history = report->settings->replay.wants_branch_history;
 
+	if (report->layout.subject == SUBJECT_BRANCHES)
+		report->branch_walker = walker_new(report->replay->machine, report->replay->places, report->replay->facts->arch);
 	for (const struct replayed *next; (next = replay_next(report->replay));) {
 		const struct perf_record *record = &next->record;
 		if (record->header->type == PERF_RECORD_LOST_SAMPLES)
@@ -108,19 +170,21 @@ static void samples_gather(struct report *report)
 
 		struct observation sample = { record, next->comm, next->leaf.place,
 					      .selected = next->selected };
-		if (sample.selected && uses_stacks && perf_event_has_stacks(record->event))
+		if (sample.selected && uses_stacks && (wants_history || perf_event_has_stacks(record->event)))
 			sample.stack = replay_stack(report->replay);
-		profile_add(report->profile, &sample);
-		report->has_branches |= record->sample.branches.count;
+		if (report->branch_walker)
+			branches_add(report, sample);
+		else
+			profile_add(report->profile, &sample);
 		report->samples++;
 		report->selected += sample.selected;
 	}
 }
 
-/* With children, rows are of callers too, and those may be anywhere. */
+/* Filters go by where a sample was taken, but its callers and branches may be anywhere. */
 static const char *only_value(const struct report *report, const struct column_kind *kind)
 {
-	if (kind->of_site && report->plan.children)
+	if (kind->of_site && (report->plan.children || report->branch_walker))
 		return NULL;
 	return replay_only_value(&report->settings->replay, kind->name);
 }
@@ -209,7 +273,7 @@ static const char *emptiness_cause(const struct report *report)
 	const struct perf_event_attr *attr = events->count ? &events->items[0]->attr : NULL;
 
 	if (report->has_hardware_trace)
-		return "perf report can make samples of its hardware trace";
+		return "none were made of its hardware trace: --itrace says which to make";
 	if (!attr || !attr->sample_period)
 		return "its events were counted, and not sampled: record with -F or -c";
 	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
@@ -230,7 +294,9 @@ static void emptiness_explain(const struct report *report)
 
 	if (report->profile->paths.all.count)
 		return;
-	if (report->selected)
+	if (report->selected && report->branch_walker)
+		note = error_hint(error_new("the samples' branch stacks are empty"), "--no-branch-stack shows the samples themselves");
+	else if (report->selected)
 		note = error_hint(error_new("no sample has a caller that matches -p"),
 				  "-p takes a regular expression, such as '^main$'");
 	else if (report->samples)
@@ -250,10 +316,6 @@ static void emptiness_explain(const struct report *report)
 static struct error *notes_tell(struct report *report)
 {
 	emptiness_explain(report);
-	if (report->has_branches)
-		report_note("the rows are of samples: their branch stacks are not shown");
-	if (report->has_hardware_trace)
-		report_note("the recording's hardware trace is not decoded");
 	return replay_finish(report->replay);
 }
 

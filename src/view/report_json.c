@@ -32,6 +32,20 @@ static void site_add(struct buffer *out, const struct sites *sites, const struct
 		json_literal(out, "kernel", "true");
 }
 
+static void address_add(struct buffer *out, const char *key, const struct named_address *named)
+{
+	json_key(out, key);
+
+	size_t start = out->size;
+	json_address(out, "address", named->address);
+	json_text(out, "symbol", named->name);
+	if (named->name)
+		json_address(out, "offset", named->offset);
+	if (named->process)
+		json_number(out, "pid", named->process);
+	json_enclose(out, start);
+}
+
 static void cell_add(struct report_view *view, const struct column *column, union cell cell)
 {
 	struct buffer *out = &view->output->buffer;
@@ -41,7 +55,22 @@ static void cell_add(struct report_view *view, const struct column *column, unio
 
 	switch (column->kind->type) {
 	case COLUMN_SYMBOL:
+		if (column->kind->needs_branches)
+			json_key(out, name);
+		start = out->size;
 		site_add(out, sites, &sites->all.items[cell.number], GRAIN_FUNCTION);
+		if (column->kind->needs_branches)
+			json_enclose(out, start);
+		break;
+	case COLUMN_ADDRESS:
+		address_add(out, name, &view->profile->addresses.items[cell.number]);
+		break;
+	case COLUMN_NUMBER:
+	case COLUMN_TOTAL:
+		if (cell.number || !column->kind->absent)
+			json_number(out, name, cell.number);
+		else
+			json_literal(out, name, "null");
 		break;
 	case COLUMN_TASK:
 		json_key(out, column->kind->alias ? "thread" : "process");
@@ -57,7 +86,8 @@ static void cell_add(struct report_view *view, const struct column *column, unio
 		json_number(out, "time_ns", cell.number);
 		break;
 	case COLUMN_TEXT:
-		json_text(out, name, cell.text);
+		/* perf starts the words of this key with a space. */
+		json_text(out, name, cell.text && !strcmp(name, "blocked") ? cell.text + (*cell.text == ' ') : cell.text);
 		break;
 	default:
 		break;
@@ -187,11 +217,14 @@ static void table_add(struct report_view *view, const struct histogram_settings 
 
 void report_json_start(struct report_view *view)
 {
+	enum subject subject = view->profile->settings.layout->subject;
 	const struct graph_settings *graph = &view->profile->settings.graph;
 	struct buffer *out = &view->output->buffer;
 
 	json_open(out, "report");
 	json_number(out, "lost_samples", view->lost_samples);
+	if (subject != SUBJECT_SAMPLES)
+		json_word(out, "mode", subject == SUBJECT_BRANCHES ? "branch" : "mem");
 	json_text(out, "graph_order",
 		  !graph->mode		? NULL
 		  : graph->from_callers ? "caller"

@@ -65,6 +65,17 @@ static void symbol_add(struct buffer *out, const struct sites *sites, const stru
 		address_add(out, site->place->offset);
 }
 
+static void named_address_add(struct buffer *out, const struct named_address *named, bool is_data)
+{
+	buffer_add(out, (char[]){ '[', named->mark, ']', ' ' }, 4);
+	if (named->name)
+		text_add(out, named->name);
+	else
+		address_add(out, named->address);
+	if (named->name && (named->offset || is_data))
+		buffer_printf(out, "+0x%" PRIx64, named->offset);
+}
+
 size_t report_cell(struct report_view *view, const struct column *column, union cell cell)
 {
 	struct buffer *out = &view->scratch;
@@ -87,6 +98,16 @@ size_t report_cell(struct report_view *view, const struct column *column, union 
 		buffer_printf(out, "%" PRIu64 ".%0*" PRIu64, cell.number / SECOND, fine ? 9 : 6,
 			      cell.number % SECOND / (fine ? 1 : 1000));
 		break;
+	case COLUMN_NUMBER:
+	case COLUMN_TOTAL:
+		if (cell.number || !column->kind->absent)
+			buffer_add_unsigned(out, cell.number);
+		else
+			buffer_add_string(out, column->kind->absent);
+		break;
+	case COLUMN_ADDRESS:
+		named_address_add(out, &view->profile->addresses.items[cell.number], column->kind->is_data);
+		break;
 	default:
 		text_add(out, cell.text ?: column->kind->absent);
 	}
@@ -100,7 +121,7 @@ static size_t key_least_width(const struct table *table, const struct column *co
 		return table->view->style->nanoseconds ? 16 : 12;
 	if (column->kind->type == COLUMN_FIELD)
 		return column->field.is_text ? column->field.size : 2 + 2 * column->field.size;
-	return 0;
+	return column->kind->least_width;
 }
 
 /* As in perf, rows that are not shown count too. */
@@ -322,6 +343,7 @@ static void events_add(struct buffer *out, const struct histogram_settings *sett
 static void title_add(struct report_view *view, const struct histogram_settings *settings)
 {
 	struct buffer *out = &view->output->buffer;
+	const struct layout *layout = view->profile->settings.layout;
 	struct weight total = { 0 };
 	const char *unit = " KMG";
 
@@ -333,7 +355,20 @@ static void title_add(struct report_view *view, const struct histogram_settings 
 	events_add(out, settings);
 	if (view->time_range)
 		buffer_printf(out, " (time slices: %s)", view->time_range);
-	buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+	if (layout->subject != SUBJECT_ACCESSES) {
+		buffer_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", total.period);
+		return;
+	}
+	buffer_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   :", total.period);
+	for (size_t i = 0, keys = 0; i < layout->count; i++) {
+		const struct column *column = &layout->columns[layout->order[i]];
+		const char *name = column->field.name ?: column->kind->name;
+		if (column->kind->type == COLUMN_MEASURE)
+			continue;
+		buffer_add_char(out, keys++ ? ',' : ' ');
+		text_add(out, strcmp(name, "symbol") ? name : "sym");
+	}
+	buffer_add_string(out, "\n#\n");
 }
 
 void report_text_start(struct report_view *view)
