@@ -1,9 +1,5 @@
 #include "binary/instructions_x86.h"
 
-#include <dlfcn.h>
-
-#define ZYDIS(library, function) ((typeof(&Zydis##function))dlsym(library, "Zydis" #function))
-
 struct x86_decoder {
 	struct decoder decoder;
 	ZydisDecoder zydis;
@@ -81,7 +77,7 @@ static void x86_free(struct decoder *decoder)
 	free(decoder);
 }
 
-struct error *x86_decoder_open(bool is_wide, enum syntax syntax, struct decoder **ret)
+struct error *zydis_load(void **ret)
 {
 	/* Its structs change with each minor version. */
 	AUTO_FREE char *version = string_format("%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
@@ -92,6 +88,15 @@ struct error *x86_decoder_open(bool is_wide, enum syntax syntax, struct decoder 
 	if (!library)
 		return error_hint(error_new("%s", dlerror()),
 				  "install Zydis (libzydis%s) to read x86 code", version);
+	*ret = library;
+	return NULL;
+}
+
+struct error *x86_decoder_open(bool is_wide, enum syntax syntax, struct decoder **ret)
+{
+	void *library = NULL;
+
+	TRY(zydis_load(&library));
 
 	typeof(&ZydisDecoderInit) start = ZYDIS(library, DecoderInit);
 	struct x86_decoder *x86 = NEW(struct x86_decoder);

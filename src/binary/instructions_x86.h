@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include <Zydis/Zydis.h>
-
 #include "binary/instructions_decoder.h"
+#include "binary/zydis.h"
 
 struct x86_instruction {
 	ZydisDecodedInstruction decoded;

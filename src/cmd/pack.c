@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -97,7 +96,6 @@ static struct error *input_prepare(struct pack_settings *settings)
 {
 	const char *input = settings->replay.input;
 	AUTO(reader) struct reader *reader = NULL;
-	struct transcript transcript = { 0 };
 	struct stat status = { 0 };
 
 	TRY(reader_open(input, settings->replay.force, &reader));
@@ -115,12 +113,9 @@ static struct error *input_prepare(struct pack_settings *settings)
 	interrupt_catch(); /* Ctrl-C is for the recorder, whose last records are yet to come */
 	if (!is_standard)
 		stat(input, &status);
-	struct error *error = transcribe(reader, settings->output, &transcript);
+	struct error *error = transcribe(reader, settings->output);
 	if (error)
 		return rewriting_undo(settings, &status, error);
-	if (transcript.traces_left_out)
-		report_note("%" PRIu64 " records of a hardware trace are left out",
-			    transcript.traces_left_out);
 	settings->replay.input = settings->output;
 	return NULL;
 }
@@ -186,6 +181,9 @@ static struct error *file_pack(const struct pack_settings *settings)
 	AUTO(buffer) struct buffer section = { 0 };
 
 	TRY(replay_open(&settings->replay, &replay));
+	if (replay->has_trace)
+		report_note(
+			"the hardware trace is kept, but to decode it still takes the binaries");
 	samples_visit(replay);
 
 	AUTO(source_texts)

@@ -12,15 +12,22 @@
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
 #include "host/system.h"
+#include "hwtrace/hwtrace.h"
 #include "stream/perf_stream.h"
 
 #define LIST_BYTES_MOST (1 << 20)
+#define REPORT_ITRACE "i100usgxe"
+#define BARE_ITRACE "ibxe"
 
 struct pass {
 	struct replay replay;
 	const struct replay_settings *settings;
 	struct reader *reader;
 	struct perf_stream records;
+	struct hwtrace *hwtrace;      /* NULL unless there is a trace to decode */
+	struct error *trace_obstacle; /* why there is one that is not decoded; or NULL */
+	bool has_met_trace;
+	struct buffer trace;
 	struct walker *walker;
 	struct weigher weigher;
 	struct progress progress;
@@ -97,7 +104,7 @@ struct error *replay_set_depth(void *place, const char *text)
 struct error *replay_set_itrace(void *place, const char *text)
 {
 	*(const char **)place = text ?: "";
-	return NULL;
+	return itrace_parse(text ?: "", &(struct itrace){ 0 });
 }
 
 struct error *replay_refuse_operands(char **operands)
@@ -162,6 +169,31 @@ static struct error *weighing_choose(struct pass *pass)
 	return weigher_open(&pass->weigher, replay->weighing, &replay->events);
 }
 
+/* A trace that cannot be decoded is an error only if samples of it were asked for by name. */
+static struct error *trace_open(struct pass *pass)
+{
+	const struct replay_settings *settings = pass->settings;
+	struct replay *replay = &pass->replay;
+	const char *usual = settings->usual_itrace
+				    ?: settings->itrace ? BARE_ITRACE
+							: REPORT_ITRACE;
+	struct itrace itrace;
+
+	replay->has_trace = reader_trace_info(pass->reader).size;
+	if (!replay->has_trace || hwtrace_foreign_name(pass->reader))
+		return NULL;
+	TRY(itrace_parse(settings->itrace && *settings->itrace ? settings->itrace : usual,
+			 &itrace));
+
+	struct error *error = hwtrace_open(pass->reader, replay->machine, &itrace, &pass->hwtrace);
+	if (!error) {
+		replay->events = replay->recorded_events = hwtrace_events(pass->hwtrace);
+		return NULL;
+	}
+	pass->trace_obstacle = error_prefix(error, "the Intel PT trace is not decoded");
+	return settings->itrace ? TAKE(pass->trace_obstacle) : NULL;
+}
+
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret)
 {
 	struct pass *pass = NEW(struct pass);
@@ -184,6 +216,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 						 settings->wants_branch_history, replay->facts });
 
 	formats_read(replay);
+	TRY(trace_open(pass));
 	TRY(time_ranges_resolve(&settings->time, replay->facts, &pass->times));
 	VECTOR_EACH(event, replay->events)
 		if (settings->cpus.count && !((*event)->attr.sample_type & PERF_SAMPLE_CPU))
@@ -206,6 +239,9 @@ void replay_free(struct replay *replay)
 	tracepoints_cleanup(&replay->tracepoints);
 	walker_cleanup(&pass->walker);
 	places_cleanup(&replay->places);
+	hwtrace_cleanup(&pass->hwtrace);
+	error_free(pass->trace_obstacle);
+	buffer_cleanup(&pass->trace);
 	machine_cleanup(&replay->machine);
 	perf_stream_cleanup(&pass->records);
 	reader_cleanup(&pass->reader);
@@ -348,6 +384,27 @@ static bool sample_take(struct pass *pass)
 	return sample_weigh(pass);
 }
 
+static bool traced_record_next(struct pass *pass)
+{
+	struct decoded decoded;
+	bool has_more =
+		hwtrace_next(pass->hwtrace, &pass->records, &pass->current.record, &decoded);
+
+	pass->current.traced = decoded.traced;
+	pass->current.gap = decoded.gap;
+	return has_more;
+}
+
+static void trace_take(struct pass *pass)
+{
+	pass->has_met_trace = true;
+	pass->trace.size = 0;
+	if (pass->replay.gives_traces && pass->replay.has_trace &&
+	    !hwtrace_foreign_name(pass->reader))
+		reader_trace(pass->reader, &pass->trace);
+	pass->current.trace = buffer_bytes(&pass->trace);
+}
+
 const struct replayed *replay_next(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -356,13 +413,14 @@ const struct replayed *replay_next(struct replay *replay)
 	if (member_next(pass) && sample_weigh(pass))
 		return &pass->current;
 	do {
-		if (!perf_stream_next(&pass->records, record)) {
+		if (!(pass->hwtrace ? traced_record_next(pass)
+				    : perf_stream_next(&pass->records, record))) {
 			progress_end(&pass->progress);
 			return NULL;
 		}
 		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
 			progress_show(&pass->progress, reader_progress(pass->reader));
-		if (replay->tap)
+		if (replay->tap && !pass->current.traced && !pass->current.gap)
 			replay->tap(replay->tap_context, record);
 		weigher_follow(&pass->weigher, record);
 		if (record->header->type == PERF_RECORD_SAMPLE && sample_take(pass))
@@ -370,6 +428,8 @@ const struct replayed *replay_next(struct replay *replay)
 	} while (record->header->type == PERF_RECORD_SAMPLE);
 
 	machine_apply(replay->machine, record);
+	if (record->header->type == PERF_TYPE_AUXTRACE)
+		trace_take(pass);
 	pass->lost_records += record->header->type == PERF_RECORD_LOST ? record->lost : 0;
 	pass->lost_samples += record->header->type == PERF_RECORD_LOST_SAMPLES ? record->lost : 0;
 	pass->throttles += record->header->type == PERF_RECORD_THROTTLE;
@@ -398,6 +458,35 @@ void notes_of_reading(const struct reader *reader, const struct order *order)
 			ORDER_ROUND_MOST >> 20);
 }
 
+static void notes_of_gaps(const struct hwtrace *hwtrace)
+{
+	for (enum trace_gap_code code = 0; code < TRACE_GAP_CODES; code++) {
+		uint64_t count = hwtrace_gaps(hwtrace, code);
+		if (count)
+			report_note("the trace has %" PRIu64 " gap%s, because %s%s", count,
+				    count == 1 ? "" : "s", trace_gap_reason(code),
+				    code == TRACE_GAP_NO_CODE ? "; --itrace=qi needs none" : "");
+	}
+	if (hwtrace_warning(hwtrace))
+		report_note("%s", hwtrace_warning(hwtrace));
+}
+
+static void notes_of_trace(const struct pass *pass)
+{
+	const char *foreign = hwtrace_foreign_name(pass->reader);
+
+	if (pass->hwtrace)
+		notes_of_gaps(pass->hwtrace);
+	else if (pass->trace_obstacle)
+		report_error(pass->trace_obstacle);
+	else if (pass->has_met_trace)
+		report_note(
+			"the recording's %s hardware trace is skipped: only Intel PT is decoded",
+			foreign ?: "undescribed");
+	else if (pass->settings->itrace && !foreign)
+		report_note("--itrace has no effect: the recording has no hardware trace");
+}
+
 struct error *replay_finish(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -406,6 +495,7 @@ struct error *replay_finish(struct replay *replay)
 
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
+	notes_of_trace(pass);
 	notes_of_reading(pass->reader, pass->records.order);
 	notes_of_losses(lost, pass->throttles);
 	return TAKE(pass->records.damage);

@@ -100,6 +100,7 @@ struct replay {
 	struct places *places;
 	struct tracepoints *tracepoints; /* or NULL */
 	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
+	bool has_trace;			 /* of the hardware, whether or not it can be decoded */
 	enum weighing weighing;
 	bool gives_traces;	 /* set by a command that dumps them */
 	bool gives_wakers;	 /* set by a command that wants ACTIVITY_WAKING under WEIGH_WALL */

@@ -23,6 +23,9 @@ struct reader {
 	size_t prologue_used;
 	uint64_t offset; /* of the record that was given last */
 
+	struct buffer trace_info;
+	const struct perf_event_header *trace; /* the AUXTRACE that ended the prologue, or NULL */
+
 	bool ended;
 	struct error *ending; /* what is wrong, once it has ended */
 	char *warning;
@@ -87,9 +90,23 @@ static void prologue_read(struct reader *reader)
 		buffer_add(prologue, &reader->offset, sizeof reader->offset);
 		buffer_add(prologue, record, record->size);
 		buffer_add_spaces(prologue, -prologue->size % 8);
-		if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_TYPE_FINISHED_INIT)
+		if (record->type == PERF_TYPE_AUXTRACE_INFO && !reader->trace_info.size)
+			buffer_add(&reader->trace_info, record + 1, record->size - sizeof *record);
+		if (record->type == PERF_TYPE_AUXTRACE)
+			reader->trace = record;
+		if (record->type == PERF_RECORD_SAMPLE || record->type == PERF_TYPE_FINISHED_INIT ||
+		    reader->trace)
 			break;
 	}
+}
+
+/* Only a PMU without a fixed type can trace. */
+static bool events_may_trace(const struct perf_events *events)
+{
+	VECTOR_EACH(event, events)
+		if ((*event)->attr.type >= PERF_TYPE_MAX)
+			return true;
+	return false;
 }
 
 static struct error *input_open(const char *path, bool force, int *ret, bool *ret_is_folder)
@@ -159,7 +176,9 @@ struct error *reader_open(const char *path, bool force, struct reader **ret)
 		string_format("%s", strcmp(path, "-") ? path : "standard input");
 	reader->source = (struct perf_source){ reader_next, &header->events };
 	TRY(reader_start(reader, path, force));
-	if (header->facts.file.is_pipe || !feature_set_has(&header->facts.features, FEATURE_EVENTS))
+	if (header->facts.file.is_pipe ||
+	    !feature_set_has(&header->facts.features, FEATURE_EVENTS) ||
+	    events_may_trace(&header->events))
 		prologue_read(reader);
 	if (!header->events.count)
 		return TAKE(reader->ending) ?: error_new("%s describes no events", reader->name);
@@ -180,6 +199,7 @@ void reader_free(struct reader *reader)
 	records_cleanup(&reader->records);
 	header_cleanup(&reader->header);
 	buffer_cleanup(&reader->prologue);
+	buffer_cleanup(&reader->trace_info);
 	error_free(reader->ending);
 	free(reader->warning);
 	free(reader->name);
@@ -199,6 +219,26 @@ uint64_t reader_offset(const struct reader *reader)
 const struct facts *reader_facts(const struct reader *reader)
 {
 	return &reader->header.facts;
+}
+
+struct bytes reader_trace_info(const struct reader *reader)
+{
+	return buffer_bytes(&reader->trace_info);
+}
+
+void reader_trace(struct reader *reader, struct buffer *out)
+{
+	struct error *error = reader->ended ? NULL : records_trace(reader->records, out);
+
+	if (error)
+		reader_end(reader, error);
+}
+
+struct error *reader_list_traces(struct reader *reader, struct traces *ret)
+{
+	if (reader->folder)
+		return error_new("it is in a folder of recordings");
+	return reader->ended ? NULL : traces_list(reader->records, reader->trace, ret);
 }
 
 struct error *reader_check(struct reader *reader)

@@ -8,6 +8,7 @@
 
 #include "abi/perf_record.h"
 #include "datafile/facts.h"
+#include "datafile/traces.h"
 
 struct reader;
 
@@ -28,6 +29,15 @@ const struct facts *reader_facts(const struct reader *reader);
 
 /* Where the last record lies in its file; or if it was compressed, the record that held it. */
 uint64_t reader_offset(const struct reader *reader);
+
+/* The body of the AUXTRACE_INFO that says what hardware trace there is; or empty. */
+struct bytes reader_trace_info(const struct reader *reader);
+
+/* Adds the trace that follows the last record, if that was an AUXTRACE. */
+void reader_trace(struct reader *reader, struct buffer *out);
+
+/* Finds all of the trace, before any record is taken. For a pipe, see records_fork(). */
+struct error *reader_list_traces(struct reader *reader, struct traces *ret) MUST_CHECK;
 
 /* For a caller that reads no records: the damage that is known without them. */
 struct error *reader_check(struct reader *reader) MUST_CHECK;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <zstd.h>
@@ -26,6 +27,8 @@ struct records {
 	uint64_t offset; /* in the file, of the end of `plain` */
 	uint64_t limit;	 /* likewise, of the end of the records; or SIZE_UNKNOWN */
 	uint64_t payload;
+	uint64_t file_size; /* 0 unless it is read by offset, so that payloads can be leapt */
+	bool leaves_packed;
 	size_t trailing_text;
 	struct window plain;
 
@@ -130,7 +133,9 @@ static struct error *plain_fill(struct records *records, bool *ret_ended)
 	window_rewind(plain);
 	size_t room = MIN(WINDOW_SIZE - plain->end, records->limit - records->offset);
 	do
-		count = read(records->fd, plain->data + plain->end, room);
+		count = records->file_size ? pread(records->fd, plain->data + plain->end, room,
+						   (off_t)records->offset)
+					   : read(records->fd, plain->data + plain->end, room);
 	while (count < 0 && errno == EINTR);
 	if (count < 0)
 		return error_errno("cannot read %s", records->name);
@@ -140,7 +145,7 @@ static struct error *plain_fill(struct records *records, bool *ret_ended)
 	return NULL;
 }
 
-static uint64_t records_position(const struct records *records)
+uint64_t records_position(const struct records *records)
 {
 	return records->offset - window_size(&records->plain);
 }
@@ -165,6 +170,12 @@ static struct error *payload_take(struct records *records, struct buffer *out)
 			buffer_add(out, plain->data + plain->start, size);
 		plain->start += size;
 		records->payload -= size;
+
+		uint64_t end = MIN(records->file_size, records->limit);
+		if (!out && records->offset < end && records->payload <= end - records->offset) {
+			records->offset += records->payload;
+			records->payload = 0;
+		}
 		if (!records->payload)
 			return NULL;
 		TRY(plain_fill(records, &ended));
@@ -180,8 +191,58 @@ struct error *records_payload(struct records *records, struct buffer *out)
 	return payload_take(records, out);
 }
 
+struct error *records_trace(struct records *records, struct buffer *out)
+{
+	return payload_take(records, out);
+}
+
+/* Each byte keeps its position, so the file starts with a hole. */
+static struct error *records_spool(struct records *records)
+{
+	const char *folder = getenv("TMPDIR") ?: "/var/tmp";
+	AUTO_FREE char *name = string_format("a temporary copy of %s in %s", records->name, folder);
+	AUTO_CLOSE int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	AUTO(buffer) struct buffer piece = { 0 };
+
+	if (fd < 0 || lseek(fd, (off_t)records_position(records), SEEK_SET) < 0)
+		return error_hint(error_errno("cannot make %s", name), "set TMPDIR");
+	buffer_add(&piece, records->plain.data + records->plain.start,
+		   window_size(&records->plain));
+	for (ssize_t count = -1; count;) {
+		count = read(records->fd, buffer_reserve(&piece, WINDOW_SIZE), WINDOW_SIZE);
+		if (count < 0 && errno != EINTR)
+			return error_errno("cannot read %s", records->name);
+		piece.size += MAX(count, 0);
+		TRY(buffer_write(&piece, fd, name));
+	}
+	if (dup3(fd, records->fd, O_CLOEXEC) < 0)
+		return error_errno("cannot read %s", name);
+	return NULL;
+}
+
+struct error *records_fork(struct records *records, struct records **ret, int *ret_fd)
+{
+	struct stat status;
+
+	if (lseek(records->fd, 0, SEEK_CUR) != (off_t)records->offset)
+		TRY(records_spool(records));
+
+	int fd = fstat(records->fd, &status) ? -1 : fcntl(records->fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return error_errno("cannot read %s", records->name);
+	*ret = records_new(fd, records->name, records_position(records), 0);
+	(*ret)->limit = records->limit;
+	(*ret)->payload = records->payload;
+	(*ret)->file_size = records->file_size = MAX(status.st_size, 1);
+	(*ret)->leaves_packed = true;
+	*ret_fd = records->fd;
+	return NULL;
+}
+
 static void unpacking_start(struct records *records, struct bytes packed)
 {
+	if (records->leaves_packed)
+		return;
 	if (!records->zstd) {
 		records->zstd = ZSTD_createDStream();
 		if (!records->zstd)
@@ -235,7 +296,7 @@ static const struct perf_event_header *record_notice(struct records *records,
 		return memmove(records->aligned, record, record->size);
 	case PERF_TYPE_AUXTRACE:
 		records->payload = cursor_u64(&body);
-		break;
+		return memmove(records->aligned, record, record->size);
 	default: /* simpleperf's own keep the high half of their size in `misc` */
 		records->payload =
 			record->type > SIMPLEPERF_TYPES ? (uint64_t)record->misc << 16 : 0;

@@ -25,6 +25,18 @@ struct error *records_next(struct records *records, const struct perf_event_head
 /* Adds the payload of the last record to `out`. That record stays valid. */
 struct error *records_payload(struct records *records, struct buffer *out) MUST_CHECK;
 
+/* The same for a piece of a hardware trace, which may be of any size. */
+struct error *records_trace(struct records *records, struct buffer *out) MUST_CHECK;
+
+/* Where the payload of the last record starts, if none of it has been taken. */
+uint64_t records_position(const struct records *records);
+
+/*
+ * A second pass over what is left, which unpacks nothing. What is left of a pipe is first saved in
+ * a temporary file, to its end. *ret_fd is borrowed, and can be read at any later position.
+ */
+struct error *records_fork(struct records *records, struct records **ret, int *ret_fd) MUST_CHECK;
+
 /* How many bytes of plain text stood after the last record, as when 2>&1 joins a pipe. */
 size_t records_trailing_text(const struct records *records);
 

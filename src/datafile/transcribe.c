@@ -5,7 +5,7 @@
 
 #include "datafile/writer.h"
 
-/* The others stand in for a header, hold other records, or have a payload that was skipped. */
+/* The others stand in for a header, hold other records, or have a payload. */
 static bool record_is_copied(const struct perf_event_header *record)
 {
 	switch (record->type) {
@@ -13,7 +13,6 @@ static bool record_is_copied(const struct perf_event_header *record)
 	case PERF_TYPE_FEATURE:
 	case PERF_TYPE_COMPRESSED:
 	case PERF_TYPE_COMPRESSED2:
-	case PERF_TYPE_AUXTRACE_INFO:
 	case PERF_TYPE_AUXTRACE:
 		return false;
 	default:
@@ -21,7 +20,18 @@ static bool record_is_copied(const struct perf_event_header *record)
 	}
 }
 
-struct error *transcribe(struct reader *reader, const char *path, struct transcript *ret)
+static struct error *trace_copy(struct reader *reader, const struct perf_event_header *header,
+				struct writer *writer)
+{
+	AUTO(buffer) struct buffer trace = { 0 };
+	struct auxtrace_record record = { 0 };
+
+	memcpy(&record, header, MIN(header->size, sizeof record));
+	reader_trace(reader, &trace);
+	return trace.size ? writer_add_trace(writer, &record, buffer_bytes(&trace)) : NULL;
+}
+
+struct error *transcribe(struct reader *reader, const char *path)
 {
 	struct perf_source *source = reader_source(reader);
 	struct facts facts = *reader_facts(reader);
@@ -36,8 +46,9 @@ struct error *transcribe(struct reader *reader, const char *path, struct transcr
 			return error_new("an event is described after the first sample");
 		if (record->type >= PERF_TYPE_ATTR) /* which the reader may have learned from */
 			facts = *reader_facts(reader);
-		ret->traces_left_out += record->type == PERF_TYPE_AUXTRACE;
-		if (record_is_copied(record))
+		if (record->type == PERF_TYPE_AUXTRACE)
+			TRY(trace_copy(reader, record, writer));
+		else if (record_is_copied(record))
 			TRY(writer_add(writer, record));
 	}
 	facts = *reader_facts(reader);

@@ -3,13 +3,8 @@
 
 #include "datafile/reader.h"
 
-struct transcript {
-	uint64_t traces_left_out; /* records of a hardware trace */
-};
-
 /*
  * Takes all the reader's records, and the facts that sonde knows. The file remembers any damage,
  * so that its readers still tell of it. The path is taken as writer_open() takes it.
  */
-struct error *transcribe(struct reader *reader, const char *path,
-			 struct transcript *ret) MUST_CHECK;
+struct error *transcribe(struct reader *reader, const char *path) MUST_CHECK;

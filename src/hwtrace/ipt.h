@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 
-#define PACKET_MOST 16 /* bytes */
 #define PSB_BYTES "\2\202\2\202\2\202\2\202\2\202\2\202\2\202\2\202"
 #define PSB_SIZE 16
 
@@ -35,6 +34,8 @@ enum packet_kind {
 	PACKET_MWAIT,  /* these three are left as bytes */
 	PACKET_PWRE,
 	PACKET_PWRX,
+	PACKET_LOST, /* these two are a feed's: the trace breaks off, or ends */
+	PACKET_END,
 };
 
 enum ip_form {

@@ -89,7 +89,7 @@ size_t packet_describe(struct bytes trace, struct buffer *out)
 
 	if (error) {
 		buffer_add_string(out, "Not decoded");
-		return MIN(trace.size, PACKET_MOST);
+		return MIN(trace.size, PSB_SIZE);
 	}
 	ipt_start(ipt, trace);
 	ipt_next(ipt, &packet);

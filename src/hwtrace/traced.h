@@ -24,9 +24,23 @@ struct traced {
 	struct bytes instruction; /* at `ip`; empty if the code was not needed, or not found */
 };
 
+/* As perf numbers them. */
+enum trace_gap_code {
+	TRACE_GAP_BAD_PACKET = 3,
+	TRACE_GAP_NO_CODE = 5,
+	TRACE_GAP_MISMATCH,
+	TRACE_GAP_OVERFLOW,
+	TRACE_GAP_LOST,
+	TRACE_GAP_ENDLESS = 10,
+	TRACE_GAP_CODES,
+};
+
+/* It completes "because". NULL for a number that is not in use. */
+const char *trace_gap_reason(enum trace_gap_code code);
+
 /* A stretch of trace that could not be decoded. Decoding resumes after it. */
 struct trace_gap {
-	uint32_t code; /* as perf numbers the causes */
+	uint32_t code; /* an enum trace_gap_code */
 	uint64_t ip;
 	const char *reason;
 };
