@@ -149,6 +149,14 @@ static inline bool attr_has_call_branches(const struct perf_event_attr *attr)
 	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
 }
 
+/* Whether each of its samples is one branch, from its `ip` to its `address`. */
+static inline bool attr_is_each_branch(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS && !attr->freq &&
+	       attr->sample_period == 1;
+}
+
 #define NO_BRANCH_INDEX UINT64_MAX
 
 /* Which of the hardware's registers held the newest branch, or NO_BRANCH_INDEX. */

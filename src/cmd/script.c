@@ -1,11 +1,9 @@
 #include "view/script.h"
-#include "base/parse.h"
-#include "base/suggest.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
 #include "cmd/machine_notes.h"
-#include "cmd/replay.h"
+#include "cmd/report.h"
 #include "view/facts_text.h"
 
 enum side_events {
@@ -28,65 +26,22 @@ struct script_settings {
 	bool header, header_only;
 	bool hides_stacks;
 	enum choice inlines;
+	bool dumps;
+	bool traces_calls, traces_returns, disassembles;
+	field_set instructions; /* the form that --insn-trace asks for */
 };
-
-static struct error *field_find(const char *name, unsigned *ret)
-{
-	struct suggestion suggestion = { .typed = name };
-
-	for (unsigned field = 0; field < FIELD_COUNT; field++) {
-		*ret = 1U << field;
-		if (!strcmp(name, script_field_names[field]))
-			return NULL;
-		suggestion_consider(&suggestion, script_field_names[field]);
-	}
-	if (suggestion.best)
-		return error_hint(error_new("there is no field '%s'", name), "did you mean '%s'?",
-				  suggestion.best);
-	return error_hint(error_new("there is no field '%s'", name),
-			  "'sonde script -h' lists them");
-}
-
-static struct error *fields_choose(struct field_choice *choice, const char *text)
-{
-	AUTO_FREE char *copy = string_format("%s", text);
-	bool replaced = false;
-	char *rest;
-	char *item = strtok_r(copy, LIST_SEPARATORS, &rest);
-
-	if (!item)
-		return error_new("the list is empty");
-	for (; item; item = strtok_r(NULL, LIST_SEPARATORS, &rest)) {
-		unsigned field = 0;
-		TRY(field_find(item + (*item == '+' || *item == '-'), &field));
-		if (*item != '+' && *item != '-' && !replaced) {
-			*choice = (struct field_choice){ .removed = ~0U };
-			replaced = true;
-		}
-		choice->added = *item == '-' ? choice->added & ~field : choice->added | field;
-		choice->removed |= field;
-	}
-	return NULL;
-}
 
 static struct error *set_fields(void *place, const char *text)
 {
-	static const char *const prefixes[PERF_TYPE_MAX] = { "hw:", "sw:",  "trace:",
-							     "hw:", "raw:", "break:" };
-	struct script_style *style = place;
-	size_t length = strchr(text, ':') ? strcspn(text, ":") + 1 : 0;
-	bool any = false;
+	return fields_choose(place, text);
+}
 
-	for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
-		if (strncmp(text, prefixes[type], length) != 0)
-			continue;
-		TRY(fields_choose(&style->fields[type], text + length));
-		any = true;
-	}
-	if (any)
-		return NULL;
-	return error_hint(error_new("'%.*s' is not a type of event", (int)length - 1, text),
-			  "the types are hw, sw, trace, raw and break");
+static struct error *set_instructions(void *place, const char *text)
+{
+	if (text && strcmp(text, "raw") != 0 && strcmp(text, "disasm") != 0)
+		return error_new("'%s' is neither raw nor disasm", text);
+	*(field_set *)place = text && !strcmp(text, "raw") ? FIELD(INSN) : FIELD(DISASM);
+	return NULL;
 }
 
 #define AT(member) offsetof(struct script_settings, member)
@@ -94,13 +49,16 @@ static struct error *set_fields(void *place, const char *text)
 /* clang-format off */
 static const struct option script_options[] = {
 	REPLAY_OPTIONS,
+	STITCH_OPTION,
 
 	{ .help = "Output" },
 	{ 'F', "fields", "LIST",
 	  "Show these, or with + or - before each, add or remove them: comm, pid, tid, cpu, time, "
-	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, srccode, iregs and uregs. "
+	  "period, event, trace, addr, ip, sym, symoff, dso, srcline, srccode, iregs and uregs; "
+	  "brstack, brstacksym and brstackoff; data_src, weight, ins_lat, retire_lat, phys_addr, "
+	  "data_page_size and code_page_size; flags, callindent, insn, insnlen and disasm. "
 	  "After hw:, sw:, trace:, raw: or break:, a list is for that type of event alone.",
-	  AT(style), set_fields },
+	  AT(style.fields), set_fields },
 	{ 'G', "hide-call-graph", NULL, "Show only where each sample was taken.", AT(hides_stacks) },
 	{ 0, "inline", NULL,
 	  "Show inlined functions as frames, or not. Stacks that were unwound have them by default.",
@@ -121,10 +79,20 @@ static const struct option script_options[] = {
 	{ 0, "header-only", NULL, "Show only that.", AT(header_only) },
 	{ 0, "json", NULL, "Print one JSON object a line.", AT(style.json), .ours = true },
 
-	{ 'D', "dump-raw-trace" }, { 's', "script", "NAME" }, { 'g', "gen-script", "LANGUAGE" },
-	{ 'l', "list" }, { 0, "reltime" }, { 0, "deltatime" },
-	{ 0, "itrace", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "full-source-path" },
-	{ 0, "stitch-lbr" },
+	{ 'D', "dump-raw-trace", NULL, "Show every record's bytes and meaning, and a trace's packets.",
+	  AT(dumps) },
+
+	{ .help = "Hardware traces" },
+	ITRACE_OPTION,
+	{ 0, "call-trace", NULL, "Show each call, indented by its depth.", AT(traces_calls) },
+	{ 0, "call-ret-trace", NULL, "Show each call and each return.", AT(traces_returns) },
+	{ 0, "insn-trace", "FORM", "Show each instruction: as disasm, the default, or as raw bytes.",
+	  AT(instructions), set_instructions, .argument = ARGUMENT_ATTACHED, .choices = "disasm raw" },
+	{ 0, "xed", NULL, "Disassemble wherever an instruction's bytes would be shown.", AT(disassembles) },
+
+	{ 's', "script", "NAME" }, { 'g', "gen-script", "LANGUAGE" }, { 'l', "list" },
+	{ 0, "reltime" }, { 0, "deltatime" }, { 0, "full-source-path" },
+	{ 0, "graph-function", "NAMES" }, { 0, "max-blocks", "N" },
 };
 /* clang-format on */
 
@@ -182,21 +150,23 @@ static void sample_print(const struct script_settings *settings, struct replay *
 {
 	bool has_stack = !settings->hides_stacks &&
 			 sample->record.event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	struct script_sample shown = { &sample->record, sample->comm, sample->leaf,
+				       has_stack ? replay_stack(replay) : (struct stack){ 0 },
+				       sample->traced };
 
-	(view->style.json ? script_json_sample
-			  : script_sample)(view, &sample->record, sample->comm, sample->leaf,
-					   has_stack ? replay_stack(replay) : (struct stack){ 0 });
+	(view->style.json ? script_json_sample : script_sample)(view, &shown);
 }
 
 static struct error *script_print(const struct script_settings *settings, struct replay *replay)
 {
 	AUTO(output) struct output output = { 0 };
+	AUTO(walker) struct walker *walker = walker_new(replay->machine, replay->places, NULL);
 	AUTO(source_texts)
 	struct source_texts texts = { replay->facts, settings->replay.search.symfs };
 	AUTO(script_view)
 	struct script_view view = { &output.buffer, settings->style,	 replay->events,
 				    replay->places, replay->tracepoints, replay->facts->arch,
-				    &texts };
+				    &texts,	    replay->machine,	 walker };
 
 	view.style.inlines = choice_or(settings->inlines, replay->shows_inlines);
 	TRY(script_view_start(&view));
@@ -205,7 +175,10 @@ static struct error *script_print(const struct script_settings *settings, struct
 	if (settings->header || settings->header_only)
 		facts_text(&output.buffer, replay->facts, replay->events);
 	for (const struct replayed *next; !settings->header_only && (next = replay_next(replay));) {
-		if (next->record.header->type != PERF_RECORD_SAMPLE)
+		if (next->record.header->type == PERF_TYPE_AUXTRACE_ERROR && next->gap)
+			(view.style.json ? script_json_gap : script_gap)(&view, &next->record,
+									 next->gap);
+		else if (next->record.header->type != PERF_RECORD_SAMPLE)
 			record_print(settings, replay, &view, &next->record);
 		else if (next->selected)
 			sample_print(settings, replay, &view, next);
@@ -221,6 +194,46 @@ static void script_settings_cleanup(struct script_settings *settings)
 	replay_settings_cleanup(&settings->replay);
 }
 
+/* Each of these options stands for some fields and a default for --itrace. */
+static struct error *trace_options_apply(struct script_settings *settings)
+{
+	const field_set counting = FIELD(EVENT) | FIELD(PERIOD);
+	struct field_choices *fields = &settings->style.fields;
+	bool traces_calls = settings->traces_calls || settings->traces_returns;
+
+	if (traces_calls && settings->instructions)
+		return error_status(
+			error_hint(error_new("--insn-trace cannot go with a trace of calls"),
+				   "for both, give --itrace=i1icre -F +callindent,+disasm"),
+			STATUS_USAGE);
+	settings->replay.usual_itrace = settings->instructions	   ? "i0nse"
+					: settings->traces_returns ? "cre"
+								   : "ce";
+	settings->style.nanoseconds |= traces_calls || settings->instructions;
+	settings->style.aligns_modules = traces_calls;
+	if (settings->instructions)
+		fields_prefer(fields, settings->instructions, counting);
+	if (traces_calls)
+		fields_prefer(fields,
+			      FIELD(CALLINDENT) | (settings->traces_returns ? FIELD(FLAGS) : 0),
+			      settings->style.json ? counting : counting | FIELD(IP) | FIELD(ADDR));
+	if (settings->disassembles && !fields_replace(fields, FIELD(INSN), FIELD(DISASM)))
+		return error_status(error_new("--xed needs --insn-trace or -F +insn"),
+				    STATUS_USAGE);
+	return NULL;
+}
+
+static struct error *script_dump(const struct script_settings *settings)
+{
+	if (settings->style.json)
+		return error_status(error_new("-D is text, and cannot go with --json"),
+				    STATUS_USAGE);
+	return report_file(&(struct report_settings){ .replay = settings->replay,
+						      .dump = true,
+						      .header = settings->header,
+						      .header_only = settings->header_only });
+}
+
 static struct error *script_run(const struct command *self, char **argv, int *status)
 {
 	AUTO(script_settings) struct script_settings settings = { 0 };
@@ -234,6 +247,9 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 	if (settings.style.json && (settings.header || settings.header_only))
 		return error_status(error_new("the header is text, and cannot go with --json"),
 				    STATUS_USAGE);
+	if (settings.dumps)
+		return script_dump(&settings);
+	TRY(trace_options_apply(&settings));
 	TRY(replay_open(&settings.replay, &replay));
 	TRY(script_print(&settings, replay));
 	return replay_finish(replay);

@@ -15,6 +15,13 @@ static void address_note(struct places *places, struct machine *machine, uint32_
 						       in_kernel });
 }
 
+/* For an address that does not say which side of the kernel's border it is on. */
+static void code_note(struct places *places, struct machine *machine, uint32_t pid,
+		      uint64_t address)
+{
+	address_note(places, machine, pid, !machine_mapping(machine, pid, false, address), address);
+}
+
 /* Which fields are shown as functions is up to a format and to BTF, so any word may be one. */
 static void fields_note(struct places *places, struct machine *machine, struct bytes raw)
 {
@@ -27,6 +34,17 @@ static void fields_note(struct places *places, struct machine *machine, struct b
 	}
 }
 
+static void branches_note(struct places *places, struct machine *machine,
+			  const struct perf_record *sample)
+{
+	struct branches branches = sample_branches(&sample->sample);
+
+	for (size_t i = 0; i < branches.count; i++) {
+		code_note(places, machine, sample->pid, branches.items[i].from);
+		code_note(places, machine, sample->pid, branches.items[i].to);
+	}
+}
+
 void packing_note_sample(struct places *places, struct machine *machine,
 			 const struct perf_record *sample)
 {
@@ -36,6 +54,9 @@ void packing_note_sample(struct places *places, struct machine *machine,
 		fields_note(places, machine, sample->sample.raw);
 	if (perf_event_fault(event))
 		address_note(places, machine, sample->pid, false, sample->sample.address);
+	if (attr_is_each_branch(&event->attr))
+		code_note(places, machine, sample->pid, sample->sample.address);
+	branches_note(places, machine, sample);
 }
 
 void packing_note_virtual(struct places *places, struct machine *machine,

@@ -1,5 +1,7 @@
 #include "stack/walk.h"
 
+#include "stack/history.h"
+#include "stack/lbr.h"
 #include "stack/registers.h"
 
 #define MOST_FRAMES 8000 /* so that a stack fits in a record */
@@ -36,6 +38,10 @@ struct walker {
 	struct site *sites;	       /* a cache, with one way */
 	struct known_address *callers; /* another */
 	struct known_address leaf;     /* which is asked for alone, and then with its stack */
+	struct lbr lbr;
+	bool shows_history;
+	struct history history;
+	VECTOR(struct frame) retraced;
 };
 
 static const struct {
@@ -51,6 +57,8 @@ static const struct {
 	[CUT_NOT_DELIVERED] = { "not_delivered", "the kernel never delivered the user's part" },
 	[CUT_NO_FRAME_POINTER] = { "no_frame_pointer", "JIT code kept no frame pointer (java needs "
 						       "-XX:+PreserveFramePointer)" },
+	[CUT_LBR_FULL] = { "lbr_full", "they filled the CPU's branch records (--stitch-lbr may "
+				       "find the rest)" },
 };
 
 const char *cut_reason(enum cut cut)
@@ -80,6 +88,9 @@ void walker_free(struct walker *walker)
 {
 	free(walker->frames.items);
 	free(walker->registers.items);
+	free(walker->history.branches.items);
+	free(walker->retraced.items);
+	lbr_cleanup(&walker->lbr);
 	free(walker->sites);
 	free(walker->callers);
 	free(walker);
@@ -87,6 +98,9 @@ void walker_free(struct walker *walker)
 
 void walker_use_branches(struct walker *walker, struct branch_use use)
 {
+	walker->lbr.depth = lbr_depth(use.facts);
+	walker->lbr.stitches = use.stitches;
+	walker->shows_history = use.as_history;
 }
 
 void walker_keep_registers(struct walker *walker)
@@ -374,6 +388,56 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 	return step == STEP_TAKEN ? CUT_TOO_DEEP : step_cut(step, &sample->sample);
 }
 
+/*
+ * The records hold the calls, so the place that they led to comes from the callchain. The last
+ * call's target is only a guess at it, since a PLT or a tail call goes on from there.
+ */
+static uint64_t user_leaf_find(const struct perf_record *sample)
+{
+	struct words chain = sample->sample.callchain;
+
+	for (size_t i = 0; i + 1 < chain.count; i++)
+		if (chain.items[i] == PERF_CONTEXT_USER && chain.items[i + 1] < PERF_CONTEXT_MAX)
+			return chain.items[i + 1];
+	return perf_record_mode(sample) == PERF_RECORD_MISC_USER
+		       ? sample->sample.ip
+		       : sample_branches(&sample->sample).items[0].to;
+}
+
+static __attribute__((noinline)) struct stack lbr_walk(struct walker *walker,
+						       const struct perf_record *sample)
+{
+	struct lbr_stack stack = lbr_stack_of(&walker->lbr, sample);
+
+	callchain_walk(walker, sample, true);
+	*VECTOR_ADD(&walker->frames) = walker_branch_end(walker, sample, user_leaf_find(sample));
+	for (size_t i = 0; i < stack.calls.count; i++)
+		*VECTOR_ADD(&walker->frames) =
+			walker_branch_end(walker, sample, stack.calls.items[i].from);
+	return (struct stack){ walker->frames.items, walker->frames.count,
+			       stack.is_cut ? CUT_LBR_FULL : CUT_NONE };
+}
+
+/* Puts the branches between the leaf and its callers, less the callers that they show already. */
+static __attribute__((noinline)) struct stack
+history_insert(struct walker *walker, const struct perf_record *sample, struct stack stack)
+{
+	size_t caller = 1;
+
+	history_fill(&walker->history, sample_branches(&sample->sample));
+	walker->retraced.count = 0;
+	*VECTOR_ADD(&walker->retraced) = stack.frames[0];
+	VECTOR_EACH(branch, &walker->history.branches) {
+		*VECTOR_ADD(&walker->retraced) = walker_branch_end(walker, sample, branch->to);
+		*VECTOR_ADD(&walker->retraced) = walker_branch_end(walker, sample, branch->from);
+		caller += caller < stack.count &&
+			  branch_returns_to(branch, stack.frames[caller].address);
+	}
+	while (caller < stack.count)
+		*VECTOR_ADD(&walker->retraced) = stack.frames[caller++];
+	return (struct stack){ walker->retraced.items, walker->retraced.count, stack.cut };
+}
+
 struct stack walker_stack(struct walker *walker, const struct perf_record *sample)
 {
 	const struct sample_registers *sampled = &sample->sample.user_registers;
@@ -383,11 +447,17 @@ struct stack walker_stack(struct walker *walker, const struct perf_record *sampl
 		sample->sample.stack_asked && file && registers_load(file, sampled, &registers);
 
 	walker->frames.count = walker->registers.count = 0;
+	if (sample->sample.branches.count && !unwinds &&
+	    attr_has_call_branches(&sample->event->attr))
+		return lbr_walk(walker, sample);
+
 	enum cut cut = callchain_walk(walker, sample, unwinds);
 	if (unwinds)
 		cut = stack_unwind(walker, sample, file, &registers);
 	if (!walker->frames.count)
 		*VECTOR_ADD(&walker->frames) = walker_leaf(walker, sample);
-	return (struct stack){ walker->frames.items, walker->frames.count, cut,
+
+	struct stack stack = { walker->frames.items, walker->frames.count, cut,
 			       walker->registers.items };
+	return walker->shows_history ? history_insert(walker, sample, stack) : stack;
 }

@@ -1,4 +1,4 @@
-/* A sample's stack: from its callchain, and by unwinding its copy of the user's stack. */
+/* A sample's stack: from its callchain, its branches, and its copy of the user's stack. */
 #pragma once
 
 #include "binary/cfi.h"
@@ -23,6 +23,7 @@ enum cut {
 	CUT_OTHER_STACK,
 	CUT_NOT_DELIVERED,    /* a deferred callchain */
 	CUT_NO_FRAME_POINTER, /* in a JIT's code */
+	CUT_LBR_FULL,
 	CUT_COUNT,
 };
 
@@ -55,6 +56,7 @@ struct branch_use {
 	const struct facts *facts;
 };
 
+/* LBR call stacks are used without this too, unstitched, and as if the CPU were a recent one. */
 void walker_use_branches(struct walker *walker, struct branch_use use);
 void walker_keep_registers(struct walker *walker);
 

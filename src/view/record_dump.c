@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "stack/registers.h"
+#include "view/trace_dump.h"
 
 enum {
 	ROW_SIZE = 16
@@ -29,10 +30,10 @@ static void bytes_add(struct buffer *out, const uint8_t *bytes, size_t size)
 	}
 }
 
-static void branches_add(struct buffer *out, struct words branches, bool are_calls)
+static void branches_add(struct buffer *out, struct branches branches, bool are_calls)
 {
-	const struct perf_branch_entry *entries = (const void *)branches.items;
-	size_t count = branches.count / 3;
+	const struct perf_branch_entry *entries = branches.items;
+	size_t count = branches.count;
 
 	buffer_printf(out, "... branch %s: nr:%zu\n", are_calls ? "callstack" : "stack",
 		      count + (are_calls && count));
@@ -104,8 +105,7 @@ static void sample_details_add(struct buffer *out, const struct perf_record *rec
 	for (size_t i = 0; i < sample->callchain.count; i++)
 		buffer_printf(out, "..... %2zu: %016" PRIx64 "\n", i, sample->callchain.items[i]);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		branches_add(out, sample->branches,
-			     attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+		branches_add(out, sample_branches(sample), attr_has_call_branches(attr));
 	registers_add(out, "user", &sample->user_registers, arch);
 	registers_add(out, "intr", &sample->interrupt_registers, arch);
 	if (type & PERF_SAMPLE_STACK_USER)
@@ -121,6 +121,10 @@ static void sample_details_add(struct buffer *out, const struct perf_record *rec
 		buffer_printf(out, " . data_src: 0x%" PRIx64 "\n", sample->data_source);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		buffer_printf(out, " .. phys_addr: 0x%" PRIx64 "\n", sample->physical_address);
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		buffer_printf(out, " .. data page size: %" PRIu64 "\n", sample->data_page_size);
+	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
+		buffer_printf(out, " .. code page size: %" PRIu64 "\n", sample->code_page_size);
 	if (sample->read.count)
 		counters_add(out, sample->read, attr->read_format);
 }
@@ -140,6 +144,8 @@ void record_dump(struct buffer *out, const struct perf_record *record, uint64_t 
 	buffer_add_char(out, '\n');
 	if (header->type == PERF_RECORD_SAMPLE)
 		sample_details_add(out, record, arch);
+	if (header->type == PERF_TYPE_AUXTRACE_INFO)
+		trace_info_dump(out, header);
 }
 
 void record_stats_add(struct record_stats *stats, const struct perf_record *record)

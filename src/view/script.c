@@ -1,76 +1,33 @@
-#include "view/script.h"
-
 #include <inttypes.h>
 
 #include "base/escape.h"
 #include "stack/registers.h"
 #include "view/record_dump.h"
+#include "view/script_parts.h"
 
-#define BIT(field) (1U << FIELD_##field)
-#define LINE_FIELDS (BIT(SRCLINE) | BIT(SRCCODE))
-#define PLACE_FIELDS (BIT(IP) | BIT(SYM) | BIT(SYMOFF) | BIT(DSO))
-
-const char *const script_field_names[FIELD_COUNT] = {
-	"comm", "pid", "tid",	 "cpu", "time",	   "period", "event", "trace",	 "addr",
-	"ip",	"sym", "symoff", "dso", "srcline", "iregs",  "uregs", "srccode",
-};
-
-static const struct {
-	unsigned fields;
-	uint64_t sample_type;
-	const char *option; /* of record's, that gives it */
-} sources[] = {
-	{ BIT(CPU), PERF_SAMPLE_CPU, "--sample-cpu" },
-	{ BIT(TIME), PERF_SAMPLE_TIME, "-T" },
-	{ BIT(ADDR), PERF_SAMPLE_ADDR, "-d" },
-	{ BIT(IREGS), PERF_SAMPLE_REGS_INTR, "--intr-regs" },
-	{ BIT(UREGS), PERF_SAMPLE_REGS_USER, "--user-regs" },
-};
-
-static struct field_choice choice_of(const struct script_view *view,
-				     const struct perf_event_attr *attr)
+field_set script_fields(struct script_view *view, const struct perf_event *event)
 {
-	return view->style.fields[attr->type < PERF_TYPE_MAX ? attr->type : PERF_TYPE_RAW];
-}
-
-unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr)
-{
-	unsigned fields = BIT(COMM) | BIT(TID) | BIT(CPU) | BIT(TIME) | BIT(EVENT);
-
-	if (attr->type != PERF_TYPE_TRACEPOINT)
-		fields |= BIT(PERIOD) | PLACE_FIELDS;
-	else
-		fields |=
-			BIT(TRACE) | (attr->sample_type & PERF_SAMPLE_CALLCHAIN ? PLACE_FIELDS : 0);
-	if (view->style.json)
-		fields |= BIT(PID) | BIT(PERIOD) | PLACE_FIELDS | BIT(ADDR);
-	fields = (fields & ~choice_of(view, attr).removed) | choice_of(view, attr).added;
-	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (!(attr->sample_type & sources[i].sample_type))
-			fields &= ~sources[i].fields;
-	return fields;
+	if (event != view->last_event)
+		view->last_fields = fields_of(&view->style.fields, &event->attr, view->style.json);
+	view->last_event = event;
+	return view->last_fields;
 }
 
 struct error *script_view_start(struct script_view *view)
 {
-	unsigned had = 0, asked = 0;
+	field_set shown = 0;
 
 	VECTOR_EACH(event, view->events) {
 		view->event_width = MAX(view->event_width, strlen((*event)->name));
-		asked |= choice_of(view, &(*event)->attr).added;
-		had |= script_fields(view, &(*event)->attr);
+		shown |= script_fields(view, *event);
 	}
-	for (size_t i = 0; i < COUNT_OF(sources); i++)
-		if (asked & ~had & sources[i].fields)
-			return error_hint(
-				error_new("the samples have no %s field",
-					  script_field_names[__builtin_ctz(sources[i].fields)]),
-				"record with %s", sources[i].option);
-	return NULL;
+	TRY(fields_check(&view->style.fields, view->events));
+	return shown & FIELD(DISASM) ? disassembler_open(&view->disassembler) : NULL;
 }
 
 void script_view_cleanup(struct script_view *view)
 {
+	disassembler_cleanup(&view->disassembler);
 	buffer_cleanup(&view->scratch);
 }
 
@@ -103,7 +60,7 @@ static void text_add(struct buffer *out, const char *text, size_t width)
 	right_align(out, start, width, ' ');
 }
 
-static void address_add(struct buffer *out, uint64_t address)
+void script_address_add(struct buffer *out, uint64_t address)
 {
 	char *text = memset(buffer_reserve(out, 16), ' ', 16);
 	int at = 16;
@@ -114,24 +71,24 @@ static void address_add(struct buffer *out, uint64_t address)
 	out->size += 16;
 }
 
-static void head_add(struct script_view *view, unsigned fields, const struct perf_record *record,
+static void head_add(struct script_view *view, field_set fields, const struct perf_record *record,
 		     const char *comm, size_t comm_width)
 {
 	struct buffer *out = view->out;
 
-	if (fields & BIT(COMM)) {
+	if (fields & FIELD(COMM)) {
 		text_add(out, comm, comm_width);
 		buffer_add_char(out, ' ');
 	}
-	if (fields & BIT(PID) && fields & BIT(TID)) {
+	if (fields & FIELD(PID) && fields & FIELD(TID)) {
 		buffer_printf(out, "%5d/%-5d ", (int)record->pid, (int)record->tid);
-	} else if (fields & (BIT(PID) | BIT(TID))) {
-		number_add(out, (int)(fields & BIT(PID) ? record->pid : record->tid), 5, ' ');
+	} else if (fields & (FIELD(PID) | FIELD(TID))) {
+		number_add(out, (int)(fields & FIELD(PID) ? record->pid : record->tid), 5, ' ');
 		buffer_add_char(out, ' ');
 	}
-	if (fields & BIT(CPU))
+	if (fields & FIELD(CPU))
 		buffer_printf(out, "[%03d] ", (int)record->cpu);
-	if (fields & BIT(TIME)) {
+	if (fields & FIELD(TIME)) {
 		int64_t fraction = (int64_t)(record->time % (1000 * MILLISECOND));
 		bool fine = view->style.nanoseconds;
 		number_add(out, (int64_t)(record->time / (1000 * MILLISECOND)), 5, ' ');
@@ -141,7 +98,7 @@ static void head_add(struct script_view *view, unsigned fields, const struct per
 	}
 }
 
-struct levels script_levels(const struct script_view *view, unsigned fields, struct stack stack)
+struct levels script_levels(const struct script_view *view, field_set fields, struct stack stack)
 {
 	enum level_detail detail = fields & LINE_FIELDS ? LEVELS_WITH_LINES : LEVELS_BARE;
 
@@ -155,28 +112,40 @@ static bool level_steps_back(const struct level *level)
 	return level->frame.unwound && level->frame.place->is_return;
 }
 
-static void level_add(struct script_view *view, unsigned fields, struct level level)
+void script_symbol_add(struct script_view *view, struct level level, bool with_offset)
+{
+	const struct place *place = level.frame.place;
+
+	text_add(view->out, level_name(view->places, &level) ?: "[unknown]", 0);
+	if (with_offset && place_function(view->places, place)) {
+		uint64_t displacement = place_displacement(place) - level_steps_back(&level);
+		buffer_add_string(view->out, displacement ? "+" : "+0x");
+		buffer_add_hex(view->out, displacement);
+	}
+}
+
+void script_module_add(struct buffer *out, const struct place *place)
+{
+	buffer_add_char(out, '(');
+	text_add(out, place->module ? place->module->path : "[unknown]", 0);
+	buffer_add_char(out, ')');
+}
+
+static void level_add(struct script_view *view, field_set fields, struct level level)
 {
 	struct buffer *out = view->out;
 	const struct place *place = level.frame.place;
 	const struct module *module = place->module;
 
-	if (fields & BIT(SYM)) {
+	if (fields & FIELD(SYM)) {
 		buffer_add_char(out, ' ');
-		text_add(out, level_name(view->places, &level) ?: "[unknown]", 0);
-		if (fields & BIT(SYMOFF) && place_function(view->places, place)) {
-			uint64_t displacement =
-				place_displacement(place) - level_steps_back(&level);
-			buffer_add_string(out, displacement ? "+" : "+0x");
-			buffer_add_hex(out, displacement);
-		}
+		script_symbol_add(view, level, fields & FIELD(SYMOFF));
 	}
-	if (fields & BIT(DSO) && !level.is_inlined) {
-		buffer_add_string(out, " (");
-		text_add(out, module ? module->path : "[unknown]", 0);
-		buffer_add_char(out, ')');
+	if (fields & FIELD(DSO) && !level.is_inlined) {
+		buffer_add_char(out, ' ');
+		script_module_add(out, place);
 	}
-	if (fields & BIT(SRCLINE) && module) {
+	if (fields & FIELD(SRCLINE) && module) {
 		bool known = level.source && level.source->file;
 		buffer_add_string(out, "\n  ");
 		text_add(out, known ? basename(level.source->file) : module->name, 0);
@@ -208,36 +177,41 @@ static void code_add(struct script_view *view, const struct place *place,
 }
 
 /* The mark of a cut has the form of a frame, so that it becomes the root of a flame graph. */
-static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
+static void stack_add(struct script_view *view, field_set fields, struct stack stack)
 {
 	struct levels levels = script_levels(view, fields, stack);
 
 	buffer_add_char(view->out, '\n');
 	for (struct level level; levels_next(&levels, &level);) {
 		buffer_add_char(view->out, '\t');
-		address_add(view->out, level.frame.place->offset - level_steps_back(&level));
+		script_address_add(view->out, level.frame.place->offset - level_steps_back(&level));
 		level_add(view, fields, level);
 		buffer_add_char(view->out, '\n');
-		if (fields & BIT(SRCCODE))
+		if (fields & FIELD(SRCCODE))
 			code_add(view, level.frame.place, level.source);
 	}
 	if (!stack.cut)
 		return;
 	buffer_add_char(view->out, '\t');
-	address_add(view->out, CUT_MARK + stack.cut);
-	buffer_printf(view->out, "%s%s\n", fields & BIT(SYM) ? " [cut]" : "",
-		      fields & BIT(DSO) ? " ([unknown])" : "");
+	script_address_add(view->out, CUT_MARK + stack.cut);
+	buffer_printf(view->out, "%s%s\n", fields & FIELD(SYM) ? " [cut]" : "",
+		      fields & FIELD(DSO) ? " ([unknown])" : "");
 }
 
-static void leaf_add(struct script_view *view, unsigned fields, struct frame leaf)
+static struct level leaf_level(struct script_view *view, field_set fields, struct frame leaf)
 {
 	struct level level = { leaf };
 
-	if (fields & BIT(SRCLINE) && !place_source(view->places, leaf.place, &level.source))
+	if (fields & FIELD(SRCLINE) && !place_source(view->places, leaf.place, &level.source))
 		level.source = NULL;
+	return level;
+}
+
+static void leaf_add(struct script_view *view, field_set fields, struct frame leaf)
+{
 	buffer_add_char(view->out, ' ');
-	address_add(view->out, leaf.address);
-	level_add(view, fields, level);
+	script_address_add(view->out, leaf.address);
+	level_add(view, fields, leaf_level(view, fields, leaf));
 }
 
 static void registers_add(struct script_view *view, const struct sample_registers *registers)
@@ -263,41 +237,82 @@ bool script_payload(struct script_view *view, const struct perf_record *record)
 	return true;
 }
 
-void script_sample(struct script_view *view, const struct perf_record *record, const char *comm,
-		   struct frame leaf, struct stack stack)
+static void place_add(struct script_view *view, field_set fields,
+		      const struct script_sample *sample)
 {
-	unsigned fields = script_fields(view, &record->event->attr);
+	if (fields & FIELD(IP) && sample->stack.count)
+		stack_add(view, fields, sample->stack);
+	else if (fields & FIELD(IP))
+		leaf_add(view, fields, sample->leaf);
+}
+
+/* The source line comes last, since it breaks the line. */
+static void branch_add(struct script_view *view, field_set fields,
+		       const struct script_sample *sample)
+{
+	const struct perf_record *record = sample->record;
+	field_set unbroken = fields & ~FIELD(SRCLINE);
+
+	if (fields & FIELD(CALLINDENT))
+		script_call_text(view, fields, sample);
+	place_add(view, sample->stack.count ? fields : unbroken, sample);
+	if (fields & FIELD(ADDR)) {
+		buffer_add_string(view->out, " =>");
+		leaf_add(view, unbroken, script_frame(view, record, record->sample.address));
+	}
+	if (fields & FIELD(IP) && fields & FIELD(SRCLINE) && !sample->stack.count)
+		level_add(view, FIELD(SRCLINE), leaf_level(view, fields, sample->leaf));
+}
+
+static void event_add(struct script_view *view, field_set fields,
+		      const struct script_sample *sample)
+{
+	const struct perf_record *record = sample->record;
+
+	if (fields & FIELD(TRACE) && script_payload(view, record))
+		escape_message(view->out, buffer_bytes(&view->scratch));
+	if (fields & FIELD(ADDR))
+		script_address_add(view->out, record->sample.address);
+	script_access_text(view, fields, record);
+	place_add(view, fields, sample);
+	if (fields & FIELD(IREGS))
+		registers_add(view, &record->sample.interrupt_registers);
+	if (fields & FIELD(UREGS))
+		registers_add(view, &record->sample.user_registers);
+}
+
+void script_sample(struct script_view *view, const struct script_sample *sample)
+{
+	const struct perf_record *record = sample->record;
+	field_set fields = script_fields(view, record->event);
+	bool shows_stack = sample->stack.count && fields & FIELD(IP);
 	struct buffer *out = view->out;
 
-	head_add(view, fields, record, comm, stack.count && fields & BIT(IP) ? 0 : 16);
-	if (fields & BIT(PERIOD)) {
+	head_add(view, fields, record, sample->comm, shows_stack ? 0 : 16);
+	if (fields & FIELD(PERIOD)) {
 		size_t start = out->size;
 		buffer_add_unsigned(out, record->sample.period);
 		right_align(out, start, 10, ' ');
 		buffer_add_char(out, ' ');
 	}
-	if (fields & BIT(EVENT)) {
+	if (fields & FIELD(EVENT)) {
 		text_add(out, record->event->name, view->event_width);
 		buffer_add_string(out, ": ");
 	}
-	if (fields & BIT(TRACE) && script_payload(view, record))
-		escape_message(out, buffer_bytes(&view->scratch));
-	if (fields & BIT(ADDR))
-		address_add(out, record->sample.address);
-	if (fields & BIT(IP) && stack.count)
-		stack_add(view, fields, stack);
-	else if (fields & BIT(IP))
-		leaf_add(view, fields, leaf);
-	if (fields & BIT(IREGS))
-		registers_add(view, &record->sample.interrupt_registers);
-	if (fields & BIT(UREGS))
-		registers_add(view, &record->sample.user_registers);
+	if (fields & FIELD(FLAGS))
+		script_flags_text(out, sample->traced);
+	(attr_is_each_branch(&record->event->attr) ? branch_add : event_add)(view, fields, sample);
+	if (fields & BRANCH_FIELDS)
+		script_branches_text(view, fields, record);
+	if (fields & INSTRUCTION_FIELDS)
+		script_instruction_text(view, fields, sample);
+	script_pages_text(out, fields, &record->sample);
 	buffer_add_char(out, '\n');
 
 	const struct inlined *source;
-	if (fields & BIT(SRCCODE) && !(fields & BIT(IP) && stack.count) &&
-	    place_source(view->places, leaf.place, &source))
-		code_add(view, leaf.place, source);
+	if (fields & FIELD(SRCCODE) && !shows_stack &&
+	    place_source(view->places, sample->leaf.place, &source))
+		code_add(view, sample->leaf.place, source);
 }
 
 void script_record(struct script_view *view, const struct perf_record *record, const char *comm)
@@ -310,7 +325,7 @@ void script_record(struct script_view *view, const struct perf_record *record, c
 		head.tid = record->running.tid;
 	}
 	if (attr)
-		head_add(view, script_fields(view, attr), &head, comm,
+		head_add(view, script_fields(view, record->event), &head, comm,
 			 attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 0 : 16);
 	record_text(view->out, record);
 	buffer_add_char(view->out, '\n');

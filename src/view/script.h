@@ -1,44 +1,20 @@
 /* A recording's samples and other records, in the text of `perf script`. */
 #pragma once
 
+#include "binary/disassembler.h"
 #include "events/tracepoint.h"
+#include "hwtrace/traced.h"
 #include "stack/levels.h"
 #include "stack/source_text.h"
 #include "view/output.h"
-
-enum script_field {
-	FIELD_COMM,
-	FIELD_PID,
-	FIELD_TID,
-	FIELD_CPU,
-	FIELD_TIME,
-	FIELD_PERIOD,
-	FIELD_EVENT,
-	FIELD_TRACE,
-	FIELD_ADDR,
-	FIELD_IP,
-	FIELD_SYM,
-	FIELD_SYMOFF,
-	FIELD_DSO,
-	FIELD_SRCLINE,
-	FIELD_IREGS,
-	FIELD_UREGS,
-	FIELD_SRCCODE,
-	FIELD_COUNT,
-};
-
-extern const char *const script_field_names[FIELD_COUNT];
-
-/* A bit for each field. What is in both is shown. */
-struct field_choice {
-	unsigned added, removed;
-};
+#include "view/script_fields.h"
 
 struct script_style {
-	struct field_choice fields[PERF_TYPE_MAX]; /* by type of event; a PMU's own counts as raw */
+	struct field_choices fields;
 	bool json;
 	bool nanoseconds;
 	bool inlines;
+	bool aligns_modules; /* before a call's indent */
 };
 
 struct script_view {
@@ -49,8 +25,13 @@ struct script_view {
 	struct tracepoints *tracepoints; /* or NULL */
 	const char *arch;		 /* or NULL */
 	struct source_texts *texts;
+	struct machine *machine;
+	struct walker *walker;
 
-	size_t event_width;
+	size_t event_width, source_width, call_width;
+	const struct perf_event *last_event;
+	field_set last_fields;
+	struct disassembler *disassembler; /* or NULL */
 	struct buffer scratch;
 };
 
@@ -58,20 +39,21 @@ struct script_view {
 struct error *script_view_start(struct script_view *view) MUST_CHECK;
 void script_view_cleanup(struct script_view *view);
 
-/* With an empty stack, the leaf is shown on the sample's own line. */
-void script_sample(struct script_view *view, const struct perf_record *record, const char *comm,
-		   struct frame leaf, struct stack stack);
-void script_record(struct script_view *view, const struct perf_record *record, const char *comm);
+struct script_sample {
+	const struct perf_record *record;
+	const char *comm;
+	struct frame leaf;
+	struct stack stack; /* if it is empty, the leaf is shown on the sample's own line */
+	const struct traced *traced; /* or NULL */
+};
 
-void script_json_sample(struct script_view *view, const struct perf_record *record,
-			const char *comm, struct frame leaf, struct stack stack);
+void script_sample(struct script_view *view, const struct script_sample *sample);
+void script_record(struct script_view *view, const struct perf_record *record, const char *comm);
+void script_gap(struct script_view *view, const struct perf_record *record,
+		const struct trace_gap *gap);
+
+void script_json_sample(struct script_view *view, const struct script_sample *sample);
 void script_json_record(struct script_view *view, const char *kind,
 			const struct perf_record *record, const char *comm);
-
-/* For the two forms to share: the fields shown of an event, and a tracepoint's text in `scratch`.
- */
-unsigned script_fields(const struct script_view *view, const struct perf_event_attr *attr);
-bool script_payload(struct script_view *view, const struct perf_record *record);
-
-/* The levels of a stack that those fields call for. */
-struct levels script_levels(const struct script_view *view, unsigned fields, struct stack stack);
+void script_json_gap(struct script_view *view, const struct perf_record *record,
+		     const struct trace_gap *gap);

@@ -2,9 +2,7 @@
 #include "stack/registers.h"
 #include "view/json.h"
 #include "view/level_json.h"
-#include "view/script.h"
-
-#define BIT(field) (1U << FIELD_##field)
+#include "view/script_parts.h"
 
 static void id_add(struct buffer *out, const char *key, uint32_t id)
 {
@@ -14,26 +12,44 @@ static void id_add(struct buffer *out, const char *key, uint32_t id)
 		json_number(out, key, id);
 }
 
-static void head_add(struct buffer *out, unsigned fields, const struct perf_record *record,
+static void head_add(struct buffer *out, field_set fields, const struct perf_record *record,
 		     const char *comm)
 {
-	if (fields & BIT(TIME))
+	if (fields & FIELD(TIME))
 		json_number(out, "time_ns", record->time);
-	if (fields & BIT(PID))
+	if (fields & FIELD(PID))
 		id_add(out, "pid", record->pid);
-	if (fields & BIT(TID))
+	if (fields & FIELD(TID))
 		id_add(out, "tid", record->tid);
-	if (fields & BIT(COMM))
+	if (fields & FIELD(COMM))
 		json_text(out, "comm", comm);
-	if (fields & BIT(CPU))
+	if (fields & FIELD(CPU))
 		id_add(out, "cpu", record->cpu);
 }
 
-static void stack_add(struct script_view *view, unsigned fields, struct stack stack)
+static struct level_members members_of(const struct script_view *view, field_set fields)
 {
-	struct level_members members = { fields & BIT(SYM), fields & BIT(SYMOFF), fields & BIT(DSO),
-					 fields & BIT(SRCLINE),
-					 fields & BIT(SRCCODE) ? view->texts : NULL };
+	return (struct level_members){ fields & FIELD(SYM), fields & FIELD(SYMOFF),
+				       fields & FIELD(DSO), fields & FIELD(SRCLINE),
+				       fields & FIELD(SRCCODE) ? view->texts : NULL };
+}
+
+void script_frame_json(struct script_view *view, field_set fields, const char *key,
+		       struct frame frame)
+{
+	struct levels levels = { view->places,
+				 { &frame, 1 },
+				 fields & LINE_FIELDS ? LEVELS_WITH_LINES : LEVELS_BARE };
+	struct level level;
+
+	levels_next(&levels, &level);
+	json_key(view->out, key);
+	level_json(view->out, view->places, &level, members_of(view, fields));
+}
+
+static void stack_add(struct script_view *view, field_set fields, struct stack stack)
+{
+	struct level_members members = members_of(view, fields);
 	struct levels levels = script_levels(view, fields, stack);
 	struct level level;
 
@@ -60,29 +76,38 @@ static void registers_add(struct script_view *view, const char *key,
 	json_enclose(view->out, start);
 }
 
-void script_json_sample(struct script_view *view, const struct perf_record *record,
-			const char *comm, struct frame leaf, struct stack stack)
+void script_json_sample(struct script_view *view, const struct script_sample *sample)
 {
-	unsigned fields = script_fields(view, &record->event->attr);
+	const struct perf_record *record = sample->record;
+	field_set fields = script_fields(view, record->event);
 	struct buffer *out = view->out;
 
 	json_open(out, "sample");
-	head_add(out, fields, record, comm);
-	if (fields & BIT(EVENT))
+	head_add(out, fields, record, sample->comm);
+	if (fields & FIELD(EVENT))
 		json_text(out, "event", record->event->name);
-	if (fields & BIT(PERIOD))
+	if (fields & FIELD(PERIOD))
 		json_number(out, "period", record->sample.period);
-	if (fields & BIT(TRACE) && script_payload(view, record)) {
+	if (fields & FIELD(TRACE) && script_payload(view, record)) {
 		json_key(out, "trace");
 		escape_json(out, buffer_bytes(&view->scratch));
 	}
-	if (fields & BIT(ADDR))
+	if (fields & FIELD(ADDR))
 		json_address(out, "addr", record->sample.address);
-	if (fields & BIT(IP))
-		stack_add(view, fields, stack.count ? stack : (struct stack){ &leaf, 1 });
-	if (fields & BIT(IREGS))
+	if (fields & FIELD(IP))
+		stack_add(view, fields,
+			  sample->stack.count ? sample->stack : (struct stack){ &sample->leaf, 1 });
+	if (fields & (FIELD(ADDR) | FIELD(CALLINDENT)) && attr_is_each_branch(&record->event->attr))
+		script_frame_json(view, fields, "to",
+				  script_frame(view, record, record->sample.address));
+	if (sample->traced)
+		script_traced_json(view, fields, sample);
+	if (fields & BRANCH_FIELDS)
+		script_branches_json(view, fields, record);
+	script_memory_json(view, fields, record);
+	if (fields & FIELD(IREGS))
 		registers_add(view, "iregs", &record->sample.interrupt_registers);
-	if (fields & BIT(UREGS))
+	if (fields & FIELD(UREGS))
 		registers_add(view, "uregs", &record->sample.user_registers);
 	buffer_add_string(out, "}\n");
 }
@@ -139,7 +164,18 @@ void script_json_record(struct script_view *view, const char *kind,
 {
 	json_open(view->out, kind);
 	if (record->event)
-		head_add(view->out, script_fields(view, &record->event->attr), record, comm);
+		head_add(view->out, script_fields(view, record->event), record, comm);
 	body_add(view->out, record);
+	buffer_add_string(view->out, "}\n");
+}
+
+void script_json_gap(struct script_view *view, const struct perf_record *record,
+		     const struct trace_gap *gap)
+{
+	json_open(view->out, "gap");
+	head_add(view->out, FIELD(TIME) | FIELD(PID) | FIELD(TID) | FIELD(CPU), record, NULL);
+	json_address(view->out, "address", gap->ip);
+	json_number(view->out, "code", gap->code);
+	json_text(view->out, "reason", gap->reason);
 	buffer_add_string(view->out, "}\n");
 }

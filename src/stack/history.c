@@ -1,0 +1,40 @@
+#include "stack/history.h"
+
+#define CALL_SIZE_MOST 8 /* bytes, of the usual encodings */
+#define LOOP_MOST 32	 /* branches */
+
+static bool runs_equal(const struct perf_branch_entry *a, const struct perf_branch_entry *b,
+		       size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (a[i].from != b[i].from || a[i].to != b[i].to)
+			return false;
+	return true;
+}
+
+/* How many branches at the end repeat those just before them. */
+static size_t repeat_length(const struct history *history)
+{
+	const struct perf_branch_entry *end = history->branches.items + history->branches.count;
+
+	for (size_t length = 1; length <= MIN(history->branches.count / 2, LOOP_MOST); length++)
+		if (runs_equal(end - length, end - 2 * length, length))
+			return length;
+	return 0;
+}
+
+void history_fill(struct history *history, struct branches branches)
+{
+	history->branches.count = 0;
+	for (size_t i = 0; i < branches.count; i++) {
+		if (!branches.items[i].from && !branches.items[i].to)
+			continue; /* a register that has not been used yet */
+		*VECTOR_ADD(&history->branches) = branches.items[i];
+		history->branches.count -= repeat_length(history);
+	}
+}
+
+bool branch_returns_to(const struct perf_branch_entry *branch, uint64_t address)
+{
+	return address - branch->from - 1 < CALL_SIZE_MOST;
+}

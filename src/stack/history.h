@@ -1,0 +1,14 @@
+/* The way that a thread came to a sample: its last branches, with each loop gone round once. */
+#pragma once
+
+#include "abi/perf_record.h"
+
+struct history {
+	VECTOR(struct perf_branch_entry) branches; /* the newest first */
+};
+
+/* Replaces what it held. */
+void history_fill(struct history *history, struct branches branches);
+
+/* Whether the branch is the call that will return to that address. */
+bool branch_returns_to(const struct perf_branch_entry *branch, uint64_t address);
