@@ -1,7 +1,21 @@
+#include "abi/intel_pt.h"
+#include "base/cursor.h"
 #include "cli/report.h"
 #include "cmd/report.h"
 #include "view/facts_text.h"
 #include "view/record_dump.h"
+#include "view/trace_dump.h"
+
+static struct error *trace_show(struct reader *reader, struct output *output)
+{
+	struct cursor info = { reader_trace_info(reader) };
+	AUTO(buffer) struct buffer trace = { 0 };
+
+	if (cursor_u32(&info) != AUXTRACE_INTEL_PT)
+		return NULL;
+	reader_trace(reader, &trace);
+	return trace_packets_dump(output, buffer_bytes(&trace));
+}
 
 /* In the file's own order. One bad record spoils no other, so the first damage is kept. */
 static struct error *records_show(struct reader *reader, bool dumps, struct output *output,
@@ -26,6 +40,8 @@ static struct error *records_show(struct reader *reader, bool dumps, struct outp
 			record_stats_add(&stats, &record);
 		if (!error && dumps)
 			record_dump(&output->buffer, &record, reader_offset(reader), arch);
+		if (!error && dumps && header->type == PERF_TYPE_AUXTRACE)
+			TRY(trace_show(reader, output));
 		TRY(output_relieve(output));
 	}
 	record_stats_text(&output->buffer, &stats, source->events);

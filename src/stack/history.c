@@ -3,11 +3,10 @@
 #define CALL_SIZE_MOST 8 /* bytes, of the usual encodings */
 #define LOOP_MOST 32	 /* branches */
 
-static bool runs_equal(const struct perf_branch_entry *a, const struct perf_branch_entry *b,
-		       size_t count)
+static bool runs_equal(const struct taken_branch *a, const struct taken_branch *b, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (a[i].from != b[i].from || a[i].to != b[i].to)
+		if (a[i].branch->from != b[i].branch->from || a[i].branch->to != b[i].branch->to)
 			return false;
 	return true;
 }
@@ -15,12 +14,23 @@ static bool runs_equal(const struct perf_branch_entry *a, const struct perf_bran
 /* How many branches at the end repeat those just before them. */
 static size_t repeat_length(const struct history *history)
 {
-	const struct perf_branch_entry *end = history->branches.items + history->branches.count;
+	const struct taken_branch *end = history->branches.items + history->branches.count;
 
 	for (size_t length = 1; length <= MIN(history->branches.count / 2, LOOP_MOST); length++)
 		if (runs_equal(end - length, end - 2 * length, length))
 			return length;
 	return 0;
+}
+
+static void repeat_fold(struct history *history, size_t length)
+{
+	history->branches.count -= length;
+
+	struct taken_branch *round = history->branches.items + history->branches.count;
+	struct taken_branch *head = round - length;
+	head->iterations++;
+	for (size_t i = 0; i < length; i++)
+		head->iteration_cycles += round[i].branch->cycles + round[i].iteration_cycles;
 }
 
 void history_fill(struct history *history, struct branches branches)
@@ -29,8 +39,11 @@ void history_fill(struct history *history, struct branches branches)
 	for (size_t i = 0; i < branches.count; i++) {
 		if (!branches.items[i].from && !branches.items[i].to)
 			continue; /* a register that has not been used yet */
-		*VECTOR_ADD(&history->branches) = branches.items[i];
-		history->branches.count -= repeat_length(history);
+		*VECTOR_ADD(&history->branches) = (struct taken_branch){ &branches.items[i] };
+
+		size_t length = repeat_length(history);
+		if (length)
+			repeat_fold(history, length);
 	}
 }
 

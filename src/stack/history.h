@@ -3,8 +3,14 @@
 
 #include "abi/perf_record.h"
 
+struct taken_branch {
+	const struct perf_branch_entry *branch; /* in the sample */
+	/* If it is the newest of a loop: the rounds that are left out, and their cycles. */
+	uint32_t iterations, iteration_cycles;
+};
+
 struct history {
-	VECTOR(struct perf_branch_entry) branches; /* the newest first */
+	VECTOR(struct taken_branch) branches; /* the newest first */
 };
 
 /* Replaces what it held. */

@@ -370,13 +370,13 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 			*frame = (struct frame){ pc,
 						 place_find(walker, sample, mapping,
 							    PERF_RECORD_MISC_USER, pc, is_return),
-						 true, sp };
+						 true, .sp = sp };
 			step = pointer_step(file, &stack, registers);
 			if (step == STEP_NO_RULE)
 				return CUT_NO_FRAME_POINTER;
 		} else {
 			const struct site *site = site_find(walker, mapping, pc, is_return);
-			*frame = (struct frame){ pc, site->place, true, sp };
+			*frame = (struct frame){ pc, site->place, true, .sp = sp };
 			if (!site->rule)
 				return CUT_NO_BINARY;
 			step = rule_step(site->rule, &stack, registers);
@@ -427,9 +427,16 @@ history_insert(struct walker *walker, const struct perf_record *sample, struct s
 	history_fill(&walker->history, sample_branches(&sample->sample));
 	walker->retraced.count = 0;
 	*VECTOR_ADD(&walker->retraced) = stack.frames[0];
-	VECTOR_EACH(branch, &walker->history.branches) {
-		*VECTOR_ADD(&walker->retraced) = walker_branch_end(walker, sample, branch->to);
-		*VECTOR_ADD(&walker->retraced) = walker_branch_end(walker, sample, branch->from);
+	VECTOR_EACH(taken, &walker->history.branches) {
+		const struct perf_branch_entry *branch = taken->branch;
+		struct frame to = walker_branch_end(walker, sample, branch->to);
+		struct frame from = walker_branch_end(walker, sample, branch->from);
+
+		to.branch = from.branch = branch;
+		from.iterations = taken->iterations;
+		from.iteration_cycles = taken->iteration_cycles;
+		*VECTOR_ADD(&walker->retraced) = to;
+		*VECTOR_ADD(&walker->retraced) = from;
 		caller += caller < stack.count &&
 			  branch_returns_to(branch, stack.frames[caller].address);
 	}

@@ -8,8 +8,11 @@
 struct frame {
 	uint64_t address;
 	const struct place *place;
-	bool unwound; /* and not taken from a callchain */
-	uint64_t sp;  /* if so */
+	bool unwound;	     /* and not taken from a callchain */
+	uint16_t iterations; /* at a branch's source: of the loop that was folded away there */
+	uint32_t iteration_cycles;		/* of them all */
+	uint64_t sp;				/* if it was unwound */
+	const struct perf_branch_entry *branch; /* that it is an end of, in a history; or NULL */
 };
 
 /* Why a stack does not reach its root. Files hold these values, so new ones go last. */
