@@ -44,12 +44,12 @@ SAMPLE_KEY(key_target_line)
 
 SAMPLE_KEY(key_source_address)
 {
-	return code_cell(profile, sample->branch->from, sample->branch->entry->from);
+	return code_cell(profile, sample->branch->from, sample->branch->from->offset);
 }
 
 SAMPLE_KEY(key_target_address)
 {
-	return code_cell(profile, sample->branch->to, sample->branch->entry->to);
+	return code_cell(profile, sample->branch->to, sample->branch->to->offset);
 }
 
 SAMPLE_KEY(key_mispredicted)

@@ -121,9 +121,30 @@ static void candidates_choose(struct growth *growth, const struct branch *parent
 			growth->profile->sites.all.items);
 }
 
-/* Each candidate becomes a branch, which waits with its pieces as its spans. */
-static void children_add(struct call_tree *tree, uint32_t parent)
+/* A piece is then one sample's, and its span has moved one step past the frame. */
+static void tallies_add(struct growth *growth)
 {
+	struct call_tree *tree = growth->tree;
+	const struct profile *profile = growth->profile;
+	size_t first = tree->branches.count - tree->candidates.count;
+
+	while (tree->tallies.count < tree->branches.count)
+		*VECTOR_ADD(&tree->tallies) = (struct branch_tally){ 0 };
+	VECTOR_EACH(piece, &tree->pieces) {
+		uint32_t seat = tree->seats.items[piece->label];
+		uint32_t context = sorted_step(growth->paths, piece->span.first, 0);
+		size_t note = tuples_get(&profile->contexts, context)[CONTEXT_NOTES] + piece->span.depth;
+		note = profile->settings.graph.from_callers ? note - 1 : note + 1;
+		if (seat)
+			branch_tally_add(&tree->tallies.items[first + seat - 1], profile->notes.items[note]);
+	}
+}
+
+/* Each candidate becomes a branch, which waits with its pieces as its spans. */
+static void children_add(struct growth *growth, uint32_t parent)
+{
+	struct call_tree *tree = growth->tree;
+
 	tree->branches.items[parent].first_child = tree->branches.count;
 	tree->branches.items[parent].child_count = tree->candidates.count;
 	VECTOR_EACH(candidate, &tree->candidates) {
@@ -142,6 +163,8 @@ static void children_add(struct call_tree *tree, uint32_t parent)
 			tree->spans.items[tree->candidates.items[seat - 1].next_span++] =
 				piece->span;
 	}
+	if (growth->profile->settings.keeps_notes)
+		tallies_add(growth);
 	VECTOR_EACH(candidate, &tree->candidates)
 		tree->seats.items[candidate->label] = 0;
 }
@@ -159,7 +182,7 @@ static void branch_grow(struct growth *growth, struct pending pending)
 			span_climb(growth, tree->spans.items[i], &branch->own);
 	tree->spans.count = pending.first_span;
 	candidates_choose(growth, branch);
-	children_add(tree, pending.branch);
+	children_add(growth, pending.branch);
 }
 
 void call_tree_build(struct call_tree *tree, const struct histogram *histogram,
@@ -173,7 +196,7 @@ void call_tree_build(struct call_tree *tree, const struct histogram *histogram,
 		*VECTOR_ADD(&tree->spans) = *span;
 		weight_add(&root.weight, sorted_weight(growth.paths, span->first, span->end));
 	}
-	tree->branches.count = 0;
+	tree->branches.count = tree->tallies.count = 0;
 	*VECTOR_ADD(&tree->branches) = root;
 	*VECTOR_ADD(&tree->pending) = (struct pending){ 0 };
 	while (tree->pending.count)
@@ -183,6 +206,7 @@ void call_tree_build(struct call_tree *tree, const struct histogram *histogram,
 void call_tree_cleanup(struct call_tree *tree)
 {
 	free(tree->branches.items);
+	free(tree->tallies.items);
 	free(tree->spans.items);
 	free(tree->pending.items);
 	free(tree->pieces.items);

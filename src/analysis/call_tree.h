@@ -15,6 +15,7 @@ struct branch {
 struct call_tree {
 	/* The first is the row itself, and has no site. A branch comes after its parent. */
 	VECTOR(struct branch) branches;
+	VECTOR(struct branch_tally) tallies; /* by branch, if the profile keeps notes */
 
 	/* The rest is room to work in. */
 	VECTOR(struct span) spans;
@@ -28,6 +29,12 @@ struct call_tree {
 void call_tree_build(struct call_tree *tree, const struct histogram *histogram,
 		     const struct row *row);
 void call_tree_cleanup(struct call_tree *tree);
+
+/* NULL unless the profile keeps notes. */
+static inline const struct branch_tally *call_tree_tally(const struct call_tree *tree, const struct branch *branch)
+{
+	return tree->tallies.count ? &tree->tallies.items[branch - tree->branches.items] : NULL;
+}
 
 /*
  * Sets `list` to the branches at which stacks end, with the heaviest first. Those whose own weight

@@ -35,6 +35,7 @@ void profile_free(struct profile *profile)
 	tuples_cleanup(&profile->address_identities);
 	tuples_cleanup(&profile->sources);
 	buffer_cleanup(&profile->scratch);
+	free(profile->notes.items);
 	free(profile->addresses.items);
 	free(profile->source_words.items);
 	free(profile->totals.items);
@@ -75,7 +76,7 @@ static const char *parent_find(struct profile *profile)
 	return name;
 }
 
-static uint32_t context_of(struct profile *profile, const struct observation *sample)
+static uint32_t context_of(struct profile *profile, const struct observation *sample, size_t notes)
 {
 	const struct layout *layout = profile->settings.layout;
 	uint64_t context[CONTEXT_CELLS + MOST_COLUMNS];
@@ -83,6 +84,7 @@ static uint32_t context_of(struct profile *profile, const struct observation *sa
 	context[CONTEXT_EVENT] = sample->record->event->index;
 	context[CONTEXT_MODE] = perf_record_mode(sample->record);
 	context[CONTEXT_THREAD] = profile->settings.keeps_threads ? sample->record->tid : 0;
+	context[CONTEXT_NOTES] = notes;
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct column *column = &layout->columns[i];
 		if (column->kind->of_sample)
@@ -94,25 +96,44 @@ static uint32_t context_of(struct profile *profile, const struct observation *sa
 	return tuples_intern(&profile->contexts, context);
 }
 
+/* As sites_of_stack(), with a note for each step. */
+static void steps_note(struct profile *profile, struct stack stack)
+{
+	size_t first = profile->notes.count;
+
+	sites_of_stack(&profile->sites, (struct stack){ .cut = stack.cut }, &profile->steps);
+	while (profile->notes.count < first + profile->steps.count)
+		*VECTOR_ADD(&profile->notes) = (struct branch_note){ 0 };
+	for (size_t i = stack.count; i--;) {
+		sites_of_stack(&profile->sites, (struct stack){ &stack.frames[i], 1 }, &profile->steps);
+		while (profile->notes.count < first + profile->steps.count)
+			*VECTOR_ADD(&profile->notes) = branch_note_of(&stack.frames[i]);
+	}
+}
+
 /* Returns whether it is selected. */
 static bool sample_keep(struct profile *profile, const struct observation *sample,
 			struct weight weight)
 {
 	const struct profile_settings *settings = &profile->settings;
 	id_list *steps = &profile->steps;
+	size_t notes = profile->notes.count;
 
 	if (settings->is_live)
 		profile_name_thread(profile, sample->record->tid, sample->comm);
 	steps->count = 0;
 	*VECTOR_ADD(steps) = 0;
-	sites_of_stack(&profile->sites, sample->stack, steps);
+	if (settings->keeps_notes)
+		steps_note(profile, sample->stack);
+	else
+		sites_of_stack(&profile->sites, sample->stack, steps);
 	profile->parent = settings->parent ? parent_find(profile) : NULL;
 	if (settings->needs_parent && !profile->parent)
 		return false;
 
 	if (!settings->children && !settings->graph.mode)
 		steps->count = 1;
-	steps->items[0] = context_of(profile, sample);
+	steps->items[0] = context_of(profile, sample, notes);
 	*VECTOR_ADD(steps) = sites_of_leaf(&profile->sites, sample->leaf) | STEP_LEAF;
 	paths_add(&profile->paths, steps->items, steps->count, weight);
 	if (profile->sorted.items)

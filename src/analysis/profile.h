@@ -11,6 +11,7 @@
 #include <regex.h>
 
 #include "analysis/branch_keys.h"
+#include "analysis/branch_tally.h"
 #include "analysis/heat.h"
 #include "analysis/layout.h"
 #include "analysis/paths.h"
@@ -45,6 +46,7 @@ struct profile_settings {
 	bool needs_parent;     /* a sample without one is not selected */
 	bool keeps_threads;    /* apart, even if the layout has no column for them */
 	bool keeps_heat;       /* it keeps the exact addresses too, to annotate with */
+	bool keeps_notes; /* of the branches in each stack, which takes memory for each sample */
 	bool is_live;	       /* the machine forgets threads, so the profile keeps their names */
 };
 
@@ -68,6 +70,7 @@ enum {
 	CONTEXT_EVENT,
 	CONTEXT_MODE,
 	CONTEXT_THREAD, /* or 0, unless they are kept apart */
+	CONTEXT_NOTES, /* where the notes of its one sample's steps start, if they are kept */
 	CONTEXT_CELLS
 };
 
@@ -80,6 +83,7 @@ struct profile {
 	struct paths paths;
 	VECTOR(struct event_total) totals; /* by event */
 	struct heat heat;
+	VECTOR(struct branch_note) notes;
 	VECTOR(struct named_address) addresses;
 
 	/* The rest is for this folder alone. */

@@ -130,6 +130,7 @@ static struct error *report_plan(struct report *report)
 		.time_quantum = settings->time_quantum,
 		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
+		.keeps_notes = settings->replay.wants_branch_history && graph.mode,
 		.keeps_threads = settings->tui,
 		.keeps_heat = settings->tui && request.subject != SUBJECT_BRANCHES,
 	};

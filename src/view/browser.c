@@ -46,8 +46,14 @@ static struct browser_line line_under(struct browser *browser, struct browser_li
 
 	name->size = 0;
 	report_label(name, browser->view.profile, branch->site);
-	return (struct browser_line){ id_extend(above.id, name), above.row, above.depth + 1,
+
+	struct browser_line line = { id_extend(above.id, name), above.row, above.depth + 1,
 				      .label = branch->site };
+	name->size = 0;
+	report_tally(name, call_tree_tally(&browser->view.tree, branch));
+	*buffer_reserve(name, 1) = '\0';
+	line.tally = name->size ? profile_text(browser->view.profile, name->data) : NULL;
+	return line;
 }
 
 /* Lists what is under an open line: the frames that follow without a fork, and then the fork. */

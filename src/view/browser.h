@@ -42,6 +42,7 @@ struct browser_line {
 	uint32_t label;
 	struct weight weight; /* none if it only continues the line above */
 	uint64_t whole;
+	const char *tally; /* what follows the label in a branch history, or NULL */
 };
 
 enum browser_page {

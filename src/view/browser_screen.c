@@ -225,6 +225,7 @@ static void browser_line_put(struct screen *screen, size_t index)
 			buffer_add_char(out, ' ');
 		}
 		report_label(out, browser->view.profile, line->label);
+		buffer_add_string(out, line->tally ?: "");
 	} else {
 		row_add(screen, line->row);
 	}

@@ -58,6 +58,8 @@ size_t report_cell(struct report_view *view, const struct column *column, union 
 const char *report_heading(const struct layout *layout, const struct column *column);
 /* The name of a branch, by its site. */
 void report_label(struct buffer *out, const struct profile *profile, uint32_t label);
+/* What follows that name in a branch history, if anything. `tally` may be NULL. */
+void report_tally(struct buffer *out, const struct branch_tally *tally);
 /* A branch's weight, as the style has it. */
 void report_value(struct buffer *out, const struct report_style *style, struct weight weight,
 		  uint64_t whole);

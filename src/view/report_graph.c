@@ -55,6 +55,30 @@ void report_label(struct buffer *out, const struct profile *profile, uint32_t la
 		buffer_add_string(out, INLINED_SUFFIX);
 }
 
+void report_tally(struct buffer *out, const struct branch_tally *tally)
+{
+	size_t start = out->size;
+
+	if (!tally)
+		return;
+	buffer_add_char(out, ' ');
+	if (tally->mispredicted)
+		buffer_printf(out, " predicted:%.1f%%", percent_of(tally->predicted, tally->targets));
+	if (tally->aborted)
+		buffer_printf(out, " abort:%.1f%%", percent_of(tally->aborted, tally->targets));
+	if (tally->sources && tally->cycles >= tally->sources)
+		buffer_printf(out, " cycles:%" PRIu64, tally->cycles / tally->sources);
+	if (tally->sources && tally->iterations >= tally->sources)
+		buffer_printf(out, " iter:%" PRIu64 " avg_cycles:%" PRIu64, tally->iterations / tally->sources,
+			      tally->iteration_cycles / tally->iterations);
+	if (out->size == start + 1) {
+		out->size = start;
+		return;
+	}
+	out->data[start + 1] = '(';
+	buffer_add_char(out, ')');
+}
+
 void report_value(struct buffer *out, const struct report_style *style, struct weight weight,
 		  uint64_t whole)
 {
@@ -69,6 +93,8 @@ void report_value(struct buffer *out, const struct report_style *style, struct w
 static void label_add(const struct drawing *drawing, const struct branch *branch)
 {
 	report_label(drawing->out, drawing->view->profile, branch->site);
+	if (drawing->settings->mode != GRAPH_FOLDED)
+		report_tally(drawing->out, call_tree_tally(&drawing->view->tree, branch));
 }
 
 static void value_add(const struct drawing *drawing, struct weight weight, uint64_t whole)

@@ -146,6 +146,22 @@ static void sums_add(struct report_view *view, const struct histogram *histogram
 	buffer_add_char(out, ']');
 }
 
+static void tally_add(struct buffer *out, const struct branch_tally *tally)
+{
+	if (tally->sources) {
+		json_number(out, "branches_from", tally->sources);
+		json_number(out, "cycles", tally->cycles);
+		json_number(out, "iterations", tally->iterations);
+		json_number(out, "iteration_cycles", tally->iteration_cycles);
+	}
+	if (tally->targets) {
+		json_number(out, "branches_to", tally->targets);
+		json_number(out, "predicted", tally->predicted);
+		json_number(out, "mispredicted", tally->mispredicted);
+		json_number(out, "aborted", tally->aborted);
+	}
+}
+
 static void branch_add(struct report_view *view, const struct branch *branch)
 {
 	const struct profile *profile = view->profile;
@@ -163,6 +179,8 @@ static void branch_add(struct report_view *view, const struct branch *branch)
 	json_number(out, "period", branch->weight.period);
 	json_number(out, "own_samples", branch->own.samples);
 	json_number(out, "own_period", branch->own.period);
+	if (profile->settings.keeps_notes)
+		tally_add(out, call_tree_tally(&view->tree, branch));
 }
 
 /* Flat, because no parser takes objects that nest as deep as a stack. */

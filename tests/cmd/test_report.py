@@ -176,19 +176,18 @@ def test_empty_report_says_why(sonde, events, rate, words, cause):
     assert cause in report(sonde, *words).stderr
 
 
-@pytest.mark.parametrize(
-    "name, note", [("lbr-any", "branch stacks are not shown"), ("intel-pt", "hardware trace")]
-)
-def test_what_is_not_shown_is_said(sonde, corpus, name, note):
-    assert note in report(sonde, "-fi", corpus / f"{name}.data").stderr
-
-
 def test_mistakes_are_explained(sonde):
     record(sonde, "true")
     for words, status, message in [
         ("-s smybol", 129, "did you mean 'symbol'?"),
         ("-s ,", 129, "the list is empty"),
-        ("-F weight", 129, "'weight' is not in sonde yet"),
+        ("-F socket", 129, "'socket' is not in sonde yet"),
+        ("-s symbol_from", 129, "is of branches"),
+        ("-b --mem-mode", 129, "cannot be used together"),
+        ("-b", 1, "record with -b"),
+        ("--branch-history", 1, "record with -b"),
+        ("--mem-mode", 1, "sonde mem record"),
+        ("-s symbol_daddr", 1, "record with -d"),
         ("-g flatt", 129, "did you mean 'flat'?"),
         ("-g 101", 129, "not a percentage"),
         ("-g 1,2,3", 129, "third number"),
