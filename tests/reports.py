@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from collections import Counter
 
 from harness import needs
 
@@ -41,3 +42,12 @@ def folded(sonde, *arguments):
     """Samples by stack, with the root first."""
     text = report(sonde, "-q", "--no-children", "-g", "folded,0,caller,count", *arguments).stdout
     return {stack: int(count) for count, stack in re.findall(r"^(\d+) (.*)", text, re.MULTILINE)}
+
+
+def counts_by_key(text):
+    """Of a table printed with -q -n -t '|'. Rows that read the same are summed."""
+    counts = Counter()
+    for line in filter(None, text.splitlines()):
+        _, samples, *keys = map(str.strip, line.split("|"))
+        counts["|".join(keys)] += int(samples)
+    return counts
