@@ -74,7 +74,10 @@ SAMPLE_KEY(key_in_transaction)
 	return text_cell(sample->branch->entry->in_tx ? "T" : ".");
 }
 
-#define KEY(...) { __VA_ARGS__, .needs_branches = true, .needs_recording = true }
+#define KEY(...)                                                             \
+	{                                                                    \
+		__VA_ARGS__, .needs_branches = true, .needs_recording = true \
+	}
 
 /* clang-format off */
 const struct column_kind branch_keys[] = {

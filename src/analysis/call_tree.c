@@ -133,10 +133,12 @@ static void tallies_add(struct growth *growth)
 	VECTOR_EACH(piece, &tree->pieces) {
 		uint32_t seat = tree->seats.items[piece->label];
 		uint32_t context = sorted_step(growth->paths, piece->span.first, 0);
-		size_t note = tuples_get(&profile->contexts, context)[CONTEXT_NOTES] + piece->span.depth;
+		size_t note =
+			tuples_get(&profile->contexts, context)[CONTEXT_NOTES] + piece->span.depth;
 		note = profile->settings.graph.from_callers ? note - 1 : note + 1;
 		if (seat)
-			branch_tally_add(&tree->tallies.items[first + seat - 1], profile->notes.items[note]);
+			branch_tally_add(&tree->tallies.items[first + seat - 1],
+					 profile->notes.items[note]);
 	}
 }
 

@@ -31,7 +31,8 @@ void call_tree_build(struct call_tree *tree, const struct histogram *histogram,
 void call_tree_cleanup(struct call_tree *tree);
 
 /* NULL unless the profile keeps notes. */
-static inline const struct branch_tally *call_tree_tally(const struct call_tree *tree, const struct branch *branch)
+static inline const struct branch_tally *call_tree_tally(const struct call_tree *tree,
+							 const struct branch *branch)
 {
 	return tree->tallies.count ? &tree->tallies.items[branch - tree->branches.items] : NULL;
 }

@@ -16,7 +16,8 @@ struct profile *profile_new(const struct profile_settings *settings, struct mach
 				     tracepoints,
 				     { places, grain, settings->inlines },
 				     { CONTEXT_CELLS + layout->key_count },
-.address_identities.width = 4, .sources.width = 2 };
+				     .address_identities.width = 4,
+				     .sources.width = 2 };
 	sites_coarsen_places(&profile->sites);
 	return profile;
 }
@@ -105,7 +106,8 @@ static void steps_note(struct profile *profile, struct stack stack)
 	while (profile->notes.count < first + profile->steps.count)
 		*VECTOR_ADD(&profile->notes) = (struct branch_note){ 0 };
 	for (size_t i = stack.count; i--;) {
-		sites_of_stack(&profile->sites, (struct stack){ &stack.frames[i], 1 }, &profile->steps);
+		sites_of_stack(&profile->sites, (struct stack){ &stack.frames[i], 1 },
+			       &profile->steps);
 		while (profile->notes.count < first + profile->steps.count)
 			*VECTOR_ADD(&profile->notes) = branch_note_of(&stack.frames[i]);
 	}

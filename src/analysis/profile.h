@@ -47,15 +47,15 @@ struct profile_settings {
 	bool keeps_threads;    /* apart, even if the layout has no column for them */
 	bool keeps_heat;       /* it keeps the exact addresses too, to annotate with */
 	bool keeps_notes; /* of the branches in each stack, which takes memory for each sample */
-	bool is_live;	       /* the machine forgets threads, so the profile keeps their names */
+	bool is_live;	  /* the machine forgets threads, so the profile keeps their names */
 };
 
 struct observation {
 	const struct perf_record *record;
 	const char *comm; /* interned */
 	const struct place *leaf;
-	struct stack stack; /* may be empty */
-	bool selected;	    /* if not, it counts only towards the total */
+	struct stack stack;		   /* may be empty */
+	bool selected;			   /* if not, it counts only towards the total */
 	const struct taken_branch *branch; /* under SUBJECT_BRANCHES */
 };
 
@@ -70,7 +70,7 @@ enum {
 	CONTEXT_EVENT,
 	CONTEXT_MODE,
 	CONTEXT_THREAD, /* or 0, unless they are kept apart */
-	CONTEXT_NOTES, /* where the notes of its one sample's steps start, if they are kept */
+	CONTEXT_NOTES,	/* where the notes of its one sample's steps start, if they are kept */
 	CONTEXT_CELLS
 };
 
@@ -88,11 +88,11 @@ struct profile {
 
 	/* The rest is for this folder alone. */
 	struct strings texts;
-	struct map thread_names; /* by tid, if it is live */
-	struct map lines; /* by site */
+	struct map thread_names;   /* by tid, if it is live */
+	struct map lines;	   /* by site */
 	struct map variable_names; /* by symbol */
 	struct tuples address_identities;
-	struct tuples sources; /* data sources, each with an aspect, */
+	struct tuples sources;		 /* data sources, each with an aspect, */
 	VECTOR(union cell) source_words; /* and what is said of them */
 	struct buffer scratch;
 	id_list steps;		  /* of the sample that is being added, */

@@ -22,7 +22,7 @@ struct report {
 	struct output output;
 	struct report_view view;
 	uint64_t samples, selected;
-	bool has_exits, has_hardware_trace;
+	bool has_exits;
 };
 
 static void report_cleanup(struct report *report)
@@ -71,8 +71,10 @@ static struct error *subject_choose(const struct report *report, enum subject *r
 		has_branches |= has;
 		has_taken |= has && !attr_has_call_branches(&(*event)->attr);
 	}
-	if (!has_branches && (settings->branches == CHOICE_ON || settings->replay.wants_branch_history))
-		return error_hint(error_new("the samples have no branch stacks"), "record with -b or -j");
+	if (!has_branches &&
+	    (settings->branches == CHOICE_ON || settings->replay.wants_branch_history))
+		return error_hint(error_new("the samples have no branch stacks"),
+				  "record with -b or -j");
 	*ret = SUBJECT_SAMPLES;
 	if (settings->memory_mode) {
 		*ret = SUBJECT_ACCESSES;
@@ -81,8 +83,10 @@ static struct error *subject_choose(const struct report *report, enum subject *r
 	if (settings->replay.wants_branch_history)
 		return NULL;
 	if (settings->branches == CHOICE_ON && wants_samples(report))
-		return error_status(error_hint(error_new("a report of branches has no call graphs, parents, Children or wall time"),
-				  "leave out -b, or use --branch-history"), STATUS_USAGE);
+		return error_status(error_hint(error_new("a report of branches has no call graphs, "
+							 "parents, Children or wall time"),
+					       "leave out -b, or use --branch-history"),
+				    STATUS_USAGE);
 	if (choice_or(settings->branches, has_taken && !wants_samples(report)))
 		*ret = SUBJECT_BRANCHES;
 	return NULL;
@@ -146,8 +150,10 @@ static void branches_add(struct report *report, struct observation sample)
 	sample.branch = &taken;
 	for (size_t i = 0; i < branches.count; i++) {
 		const struct perf_branch_entry *entry = &branches.items[i];
-		taken = (struct taken_branch){ entry, walker_branch_end(walker, sample.record, entry->from).place,
-			walker_branch_end(walker, sample.record, entry->to).place };
+		taken = (struct taken_branch){
+			entry, walker_branch_end(walker, sample.record, entry->from).place,
+			walker_branch_end(walker, sample.record, entry->to).place
+		};
 		sample.leaf = taken.to;
 		profile_add(report->profile, &sample);
 	}
@@ -159,19 +165,20 @@ static void samples_gather(struct report *report)
 	bool wants_history = report->settings->replay.wants_branch_history;
 
 	if (report->layout.subject == SUBJECT_BRANCHES)
-		report->branch_walker = walker_new(report->replay->machine, report->replay->places, report->replay->facts->arch);
+		report->branch_walker = walker_new(report->replay->machine, report->replay->places,
+						   report->replay->facts->arch);
 	for (const struct replayed *next; (next = replay_next(report->replay));) {
 		const struct perf_record *record = &next->record;
 		if (record->header->type == PERF_RECORD_LOST_SAMPLES)
 			report->view.lost_samples += record->lost;
 		report->has_exits |= record->header->type == PERF_RECORD_EXIT;
-		report->has_hardware_trace |= record->header->type == PERF_TYPE_AUXTRACE_INFO;
 		if (record->header->type != PERF_RECORD_SAMPLE)
 			continue;
 
 		struct observation sample = { record, next->comm, next->leaf.place,
 					      .selected = next->selected };
-		if (sample.selected && uses_stacks && (wants_history || perf_event_has_stacks(record->event)))
+		if (sample.selected && uses_stacks &&
+		    (wants_history || perf_event_has_stacks(record->event)))
 			sample.stack = replay_stack(report->replay);
 		if (report->branch_walker)
 			branches_add(report, sample);
@@ -273,7 +280,7 @@ static const char *emptiness_cause(const struct report *report)
 	const struct perf_events *events = report->replay->events;
 	const struct perf_event_attr *attr = events->count ? &events->items[0]->attr : NULL;
 
-	if (report->has_hardware_trace)
+	if (report->replay->has_trace)
 		return "none were made of its hardware trace: --itrace says which to make";
 	if (!attr || !attr->sample_period)
 		return "its events were counted, and not sampled: record with -F or -c";
@@ -296,7 +303,8 @@ static void emptiness_explain(const struct report *report)
 	if (report->profile->paths.all.count)
 		return;
 	if (report->selected && report->branch_walker)
-		note = error_hint(error_new("the samples' branch stacks are empty"), "--no-branch-stack shows the samples themselves");
+		note = error_hint(error_new("the samples' branch stacks are empty"),
+				  "--no-branch-stack shows the samples themselves");
 	else if (report->selected)
 		note = error_hint(error_new("no sample has a caller that matches -p"),
 				  "-p takes a regular expression, such as '^main$'");

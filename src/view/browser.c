@@ -48,7 +48,7 @@ static struct browser_line line_under(struct browser *browser, struct browser_li
 	report_label(name, browser->view.profile, branch->site);
 
 	struct browser_line line = { id_extend(above.id, name), above.row, above.depth + 1,
-				      .label = branch->site };
+				     .label = branch->site };
 	name->size = 0;
 	report_tally(name, call_tree_tally(&browser->view.tree, branch));
 	*buffer_reserve(name, 1) = '\0';

@@ -63,13 +63,15 @@ void report_tally(struct buffer *out, const struct branch_tally *tally)
 		return;
 	buffer_add_char(out, ' ');
 	if (tally->mispredicted)
-		buffer_printf(out, " predicted:%.1f%%", percent_of(tally->predicted, tally->targets));
+		buffer_printf(out, " predicted:%.1f%%",
+			      percent_of(tally->predicted, tally->targets));
 	if (tally->aborted)
 		buffer_printf(out, " abort:%.1f%%", percent_of(tally->aborted, tally->targets));
 	if (tally->sources && tally->cycles >= tally->sources)
 		buffer_printf(out, " cycles:%" PRIu64, tally->cycles / tally->sources);
 	if (tally->sources && tally->iterations >= tally->sources)
-		buffer_printf(out, " iter:%" PRIu64 " avg_cycles:%" PRIu64, tally->iterations / tally->sources,
+		buffer_printf(out, " iter:%" PRIu64 " avg_cycles:%" PRIu64,
+			      tally->iterations / tally->sources,
 			      tally->iteration_cycles / tally->iterations);
 	if (out->size == start + 1) {
 		out->size = start;

@@ -87,7 +87,9 @@ static void cell_add(struct report_view *view, const struct column *column, unio
 		break;
 	case COLUMN_TEXT:
 		/* perf starts the words of this key with a space. */
-		json_text(out, name, cell.text && !strcmp(name, "blocked") ? cell.text + (*cell.text == ' ') : cell.text);
+		json_text(out, name,
+			  cell.text && !strcmp(name, "blocked") ? cell.text + (*cell.text == ' ')
+								: cell.text);
 		break;
 	default:
 		break;

@@ -31,7 +31,9 @@ def test_table_is_perfs(sonde, corpus, words):
     def cells(text):
         """Older perfs name a level twice, and add columns that are empty."""
         text = re.sub(r"(\S+) or \1 hit", r"\1 hit", text)
-        text = re.sub(r"# Sort order.*|# \.\..*|IPC +\[IPC Coverage\]|- +- *$", "", text, flags=re.M)
+        text = re.sub(
+            r"# Sort order.*|# \.\..*|IPC +\[IPC Coverage\]|- +- *$", "", text, flags=re.M
+        )
         return sorted(line.split() for line in text.splitlines())
 
     words = ["-fi", corpus / "pebs-load-latency.data", *words.split()]
