@@ -34,6 +34,8 @@ static struct cue cue_of_gap(struct cues *cues, enum trace_gap_code code)
 
 struct cue cues_next(struct cues *cues)
 {
+	uint64_t sync_ip = 0;
+
 	for (struct packet packet;;) {
 		feed_next(&cues->feed, &packet);
 		switch (packet.kind) {
@@ -48,15 +50,19 @@ struct cue cues_next(struct cues *cues)
 		case PACKET_TIP_PGD:
 			return cue_at(cues, CUE_DISABLE, &packet);
 		case PACKET_FUP:
-			return cue_at(cues, cues->in_psb ? CUE_SYNC : cues->fup_meaning ?: CUE_INTERRUPT,
-				      &packet);
+			if (!cues->in_psb)
+				return cue_at(cues, cues->fup_meaning ?: CUE_INTERRUPT, &packet);
+			sync_ip = ip_expand(cues, &packet); /* the time may be yet to come */
+			break;
 		case PACKET_PSB:
-			cues->last_ip = 0;
+			cues->last_ip = sync_ip = 0;
 			cues->in_psb = true;
 			break;
 		case PACKET_PSBEND:
 			cues->in_psb = false;
 			cues->fup_meaning = CUE_NONE;
+			if (sync_ip)
+				return (struct cue){ CUE_SYNC, .value = sync_ip };
 			break;
 		case PACKET_MODE_EXEC:
 			cues->width = packet.value;

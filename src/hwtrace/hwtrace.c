@@ -272,6 +272,12 @@ static bool loss_tell(struct hwtrace *hwtrace, struct perf_record *ret)
 		return false;
 	hwtrace->loss_is_told = true;
 
+	struct lane *lane = lane_of(hwtrace, held);
+	if (lane) {
+		lane->has_lost = true;
+		history_forget(lane->thread);
+	}
+
 	struct lane witness = { .cpu = held->cpu,
 				.time = held->time,
 				.thread = &(struct history){ held->pid, held->tid } };

@@ -157,7 +157,12 @@ static bool step_sample(struct lane *lane, struct synthesis *synthesis, struct p
 	}
 	lane->stage = STAGE_FETCH;
 	step_remember(lane, synthesis);
-	return step->gap && lane_tell_gap(lane, synthesis, step->gap, step->ip, record);
+	if (!step->gap && !(step->flags & TRACED_BEGIN))
+		return false;
+
+	bool is_told = lane->has_lost && (step->gap == TRACE_GAP_MISMATCH || step->gap == TRACE_GAP_LOST);
+	lane->has_lost = false;
+	return step->gap && !is_told && lane_tell_gap(lane, synthesis, step->gap, step->ip, record);
 }
 
 bool lane_next(struct lane *lane, struct synthesis *synthesis, uint64_t limit,

@@ -34,6 +34,7 @@ struct lane {
 
 	uint64_t time; /* of what it does next */
 	bool has_ended;
+	bool has_lost; /* a loss has been told of, which will seem to be a gap of its own */
 	enum lane_stage stage;
 	struct path_step step;
 	unsigned done;	      /* of its instructions */

@@ -33,7 +33,7 @@ static void gap_open(struct path *path, enum trace_gap_code code, struct path_st
 	*step = (struct path_step){ .ip = path->ip,
 				    .gap = code == TRACE_GAP_NO_CODE && path->gap == code ? 0
 											  : code };
-	path->gap = code;
+	path->gap = path->returns_gap = code;
 	path->ip = 0;
 	path->bits.count = path->returns_count = 0;
 }
@@ -50,6 +50,8 @@ static void start_seek(struct path *path, struct path_step *step)
 	enum cue_kind kind = cue_peek(path)->kind;
 	uint64_t ip = cue_take(path);
 
+	if (kind == CUE_SYNC)
+		path->returns_gap = 0;
 	if (kind != CUE_TARGET && kind != CUE_ENABLE && kind != CUE_SYNC)
 		return;
 	/* Some CPUs give an address in a PSB just before tracing is enabled. */
@@ -84,6 +86,8 @@ static void place_reach(struct path *path, struct path_step *step)
 {
 	enum cue_kind kind = path->next.kind;
 
+	if (kind == CUE_SYNC) /* no return is compressed whose call came before it */
+		path->returns_gap = 0;
 	step->from = step->onward = cue_take(path);
 	step->is_transaction = kind == CUE_ABORT || kind == CUE_TRANSACTION;
 	if ((kind != CUE_INTERRUPT && kind != CUE_ABORT) || !cue_is_target(cue_peek(path)))
@@ -181,8 +185,10 @@ static void block_run(struct path *path, const struct block *block, struct path_
 	step->flags = block->flags;
 	step->from = path->ip + block->starts[block->count - 1];
 	step->onward = path->ip + block->size;
+
+	bool lacks_call = block->end == BLOCK_RETURN && !path->returns_count && path->returns_gap;
 	if (!branch_follow(path, block, step))
-		gap_open(path, TRACE_GAP_MISMATCH, step);
+		gap_open(path, lacks_call ? path->returns_gap : TRACE_GAP_MISMATCH, step);
 }
 
 static void path_walk(struct path *path, uint32_t pid, struct path_step *step)
@@ -209,25 +215,25 @@ static void path_walk(struct path *path, uint32_t pid, struct path_step *step)
 static void path_hop(struct path *path, struct path_step *step)
 {
 	enum cue_kind kind = path->next.kind;
+	uint64_t ip = path->next.value;
 
-	if (path->quickness > 1 && kind != CUE_SYNC) {
+	if (path->quickness > 1) {
 		cue_take(path);
+		step->count = kind == CUE_SYNC;
+		feed_skip_to_psb(&path->cues.feed);
 	} else if (cue_has_place(&path->next)) {
-		step->ip = path->next.value;
 		place_reach(path, step);
 		step->count = kind == CUE_SYNC || kind == CUE_INTERRUPT;
-	} else if (kind == CUE_DISABLE) {
-		target_follow(path, step);
-		step->flags = step->to ? TRACED_BRANCH | TRACED_END : 0;
+		if (step->to && !(step->flags & TRACED_END)) /* which counts too */
+			path->next = (struct cue){ CUE_TARGET, .value = step->to };
 	} else {
-		step->ip = path->ip = cue_take(path);
-		step->count = 1;
-		if (kind == CUE_ENABLE)
-			begin_tell(path, step);
+		step->to = cue_take(path);
+		step->count = kind != CUE_DISABLE;
+		if (ip && kind != CUE_TARGET)
+			step->flags = TRACED_BRANCH | (kind == CUE_ENABLE ? TRACED_BEGIN : TRACED_END);
 	}
-	step->count = step->ip ? step->count : 0;
-	if (path->quickness > 1)
-		feed_skip_to_psb(&path->cues.feed);
+	step->ip = ip;
+	step->count = ip ? step->count : 0;
 }
 
 bool path_next(struct path *path, uint32_t pid, struct path_step *ret)

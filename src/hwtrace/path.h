@@ -40,6 +40,7 @@ struct path {
 
 	uint64_t returns[RETURNS_KEPT];
 	unsigned returns_top, returns_count;
+	enum trace_gap_code returns_gap; /* that hid calls whose returns may yet come; or 0 */
 	uint64_t unguided, landmark; /* blocks since the last cue, and one of them */
 };
 
