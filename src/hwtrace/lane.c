@@ -76,13 +76,15 @@ static void sample_make(const struct lane *lane, struct synthesis *synthesis,
  * Between timing packets, an instruction is taken to last one tick. So a period of time is a count
  * of instructions that a timing packet may cut short.
  */
-static void time_pass(struct lane *lane, const struct synthesis *synthesis)
+static void time_pass(struct lane *lane, const struct synthesis *synthesis, bool was_running)
 {
 	uint64_t tsc = lane->step.tsc;
 
 	lane->time = MIN(trace_time(&synthesis->setup, tsc), UINT64_MAX - 1);
 	lane->since_tsc = 0;
-	if (synthesis->itrace.unit == PERIOD_TICKS)
+	if (!was_running) /* time outside the trace does not count */
+		lane->due_tsc = tsc + lane->left;
+	else if (synthesis->itrace.unit == PERIOD_TICKS)
 		lane->left = MIN(lane->left, lane->due_tsc - MIN(tsc, lane->due_tsc));
 }
 
@@ -110,10 +112,11 @@ static bool instruction_sample(struct lane *lane, struct synthesis *synthesis,
 static bool step_fetch(struct lane *lane, const struct synthesis *synthesis)
 {
 	uint64_t before = lane->step.tsc;
+	bool was_running = lane->path.ip;
 
 	lane->has_ended = !path_next(&lane->path, lane->thread->pid, &lane->step);
 	if (lane->step.tsc != before)
-		time_pass(lane, synthesis);
+		time_pass(lane, synthesis, was_running);
 	lane->done = 0;
 	lane->stage = STAGE_INSTRUCTIONS;
 	return !lane->has_ended;

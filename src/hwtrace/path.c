@@ -34,6 +34,8 @@ static void gap_open(struct path *path, enum trace_gap_code code, struct path_st
 				    .gap = code == TRACE_GAP_NO_CODE && path->gap == code ? 0
 											  : code };
 	path->gap = path->returns_gap = code;
+	if (code == TRACE_GAP_MISMATCH)
+		path->tsc = path->cues.clock.now;
 	path->ip = 0;
 	path->bits.count = path->returns_count = 0;
 }
@@ -223,7 +225,7 @@ static void path_hop(struct path *path, struct path_step *step)
 		feed_skip_to_psb(&path->cues.feed);
 	} else if (cue_has_place(&path->next)) {
 		place_reach(path, step);
-		step->count = kind == CUE_SYNC || kind == CUE_INTERRUPT;
+		step->count = 1;
 		if (step->to && !(step->flags & TRACED_END)) /* which counts too */
 			path->next = (struct cue){ CUE_TARGET, .value = step->to };
 	} else {
