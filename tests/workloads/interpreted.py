@@ -35,16 +35,12 @@ def light(count):
 
 
 def alternate(seconds):
-    """Each turn takes some tens of microseconds, of which three quarters are heavy's.
-
-    Turns of one length would fall into step with the sampler.
-    """
+    """Each turn takes some tens of microseconds, of which three quarters are heavy's."""
     end = time.thread_time() + seconds
     while time.thread_time() < end:
-        for step in range(50):
-            count = 150 + step * step * 37 % 199
-            heavy(count), heavy(count), heavy(count)  # heavy
-            light(count)  # light
+        for _ in range(50):
+            heavy(250), heavy(250), heavy(250)  # heavy
+            light(250)  # light
 
 
 def crc(data):
