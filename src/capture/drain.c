@@ -1,6 +1,7 @@
 #include "capture/drain.h"
 
 #include <errno.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -177,7 +178,7 @@ static bool drain_pass(struct drain *drain)
  * With privilege, the highest priority. Even without, from Linux 6.12 a thread that asks for short
  * turns gets each at once. The struct is sched_attr, which only the newest C libraries declare.
  */
-static void thread_hurry(void)
+void thread_hurry(void)
 {
 	struct {
 		uint32_t size, policy;
@@ -185,7 +186,7 @@ static void thread_hurry(void)
 		int32_t nice;
 		uint32_t priority;
 		uint64_t runtime, deadline, period;
-	} wish = { sizeof wish, SCHED_OTHER, .runtime = MILLISECOND / 4 };
+	} wish = { sizeof wish, SCHED_OTHER, SCHED_FLAG_RESET_ON_FORK, .runtime = MILLISECOND / 4 };
 
 	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
 	wish.nice = getpriority(PRIO_PROCESS, gettid());

@@ -39,6 +39,9 @@ struct drain {
 	void *spare;
 };
 
+/* Has the calling thread run as soon as it wakes, as the drain's own does. */
+void thread_hurry(void);
+
 struct error *drain_start(struct drain *drain) MUST_CHECK;
 void drain_stop(struct drain *drain);
 void drain_cleanup(struct drain *drain);

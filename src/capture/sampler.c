@@ -222,6 +222,7 @@ void sampler_enable(struct sampler *sampler, const struct perf_event *only, bool
 void sampler_hurry(struct sampler *sampler, int tick)
 {
 	sampler->drain.tick = tick;
+	thread_hurry();
 }
 
 void sampler_wait(struct sampler *sampler, struct pollfd *others, size_t count, uint64_t deadline)

@@ -48,7 +48,7 @@ void sampler_begin(struct sampler *sampler);
 /* Starts or stops one event, or with NULL all. Threads and mappings are followed regardless. */
 void sampler_enable(struct sampler *sampler, const struct perf_event *only, bool on);
 
-/* From now on, no record lies in a ring for more milliseconds than these. */
+/* From now on, no record waits for the caller for more milliseconds than these. */
 void sampler_hurry(struct sampler *sampler, int tick);
 
 /* Never waits. It runs dry after each batch; each of the next three calls brings another. */
