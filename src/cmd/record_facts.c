@@ -58,10 +58,13 @@ static bool build_is_listed(const struct facts *facts, const struct module *modu
 void builds_list(struct facts *facts, const struct machine *machine,
 		 const struct record_settings *settings)
 {
-	const struct module *module;
+	struct module *module;
 
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
-		if (!module->build_id.size || !module_is_wanted(module, settings))
+		if (!module_is_wanted(module, settings))
+			continue;
+		module_identify(module);
+		if (!module->build_id.size)
 			continue;
 		if (module->is_hashed)
 			module_hash_store(module, &facts->content_hashes);

@@ -479,9 +479,9 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 
 	reserve_release(recorder);
 	jit_watch_export(recorder->jits, &recorder->facts.jit_logs);
+	builds_list(&recorder->facts, recorder->machine, settings);
 	if (settings->packs) /* a failure must not cost the recording */
 		unpacked = names_pack(recorder);
-	builds_list(&recorder->facts, recorder->machine, settings);
 	TRY(writer_finish(recorder->writer));
 	builds_forget(&recorder->facts);
 

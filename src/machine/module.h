@@ -94,5 +94,7 @@ void module_jit_store(struct module *module, struct buffer *logs);
  * Whatever then becomes of the file, it keeps its names.
  */
 void module_pin(struct module *module);
+/* If a pinned file has no build-id, gives it a hash. That takes too long to do as it is mapped. */
+void module_identify(struct module *module);
 /* Copies it into perf's build-id cache. */
 struct error *module_cache(struct module *module) MUST_CHECK;

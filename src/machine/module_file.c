@@ -87,9 +87,6 @@ static struct error *object_adopt(struct module *module, int fd, bool vouched)
 	TRY(object_check(module, object, vouched));
 	if (search->live) {
 		module->build_id = *object_build_id(object);
-		module->is_hashed = !module->build_id.size;
-		if (module->is_hashed)
-			module->build_id = contents_hash(fd);
 		module->modified = modified_at(fd);
 		object_stay_offline(object);
 	}
@@ -190,6 +187,19 @@ struct error *module_file_seek(struct module *module)
 struct error *module_file_adopt(struct module *module, const char *path)
 {
 	return path_try(module, path, true);
+}
+
+/* A file that has been overwritten since it was mapped gets a hash that no file has. */
+void module_identify(struct module *module)
+{
+	if (module->build_id.size || !module->object)
+		return;
+
+	int fd = object_fd(module->object);
+	module->is_hashed = true;
+	module->build_id = contents_hash(fd);
+	if (modified_at(fd) != module->modified)
+		module->build_id.bytes[0] ^= 1;
 }
 
 struct error *module_file_cache(const struct module *module)

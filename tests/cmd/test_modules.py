@@ -140,6 +140,13 @@ def test_binary_rebuilt_between_two_runs(sonde, link):
     assert found["old"] > 0.25 and found["new"] > 0.25
 
 
+def test_binary_overwritten_during_the_recording_lends_no_names(sonde, link):
+    link("old")
+    link("new", "next")
+    record(sonde, "sh", "-c", "./app; sleep 0.2; cat next >app")
+    assert "new" not in shares(sonde)[0]
+
+
 @pytest.mark.parametrize("tool", ["sonde", "perf"])
 def test_binary_overwritten_in_place_lends_no_names(sonde, link, tool):
     link("old")

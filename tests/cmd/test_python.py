@@ -98,7 +98,7 @@ def test_layout_agrees_with_the_headers(python, version, tmp_path):
 @each_version
 @each_way
 def test_functions_lines_and_shares(sonde, python, way):
-    scenes = "alternate", "alternate", "callback", "checksums", "names"
+    scenes = *["alternate"] * 4, "callback", "checksums", "names"
     found, ran = run(sonde, python, 0.1, *scenes)
     assert ("read late" in ran.stderr) == (way == "late")
 
