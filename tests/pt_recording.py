@@ -4,6 +4,7 @@ Writes a perf.data as `perf record -e intel_pt//u` would have, for paths that tr
 `python3 tests/pt_recording.py FOLDER [LAPS]` leaves samples there, with their programs.
 """
 
+import os
 import struct
 import sys
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from pt_encoder import Encoder
 from pt_path import path_of
 
 COMM, MMAP2, AUX, ITRACE_START, SWITCH_CPU_WIDE = 3, 10, 11, 12, 15
-ATTR, FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE, TIME_CONV = 64, 68, 70, 71, 79
+ATTR, FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE, TIME_CONV, FEATURE = 64, 68, 70, 71, 79, 80
 USER, COMM_EXEC, SWITCH_OUT, TRUNCATED = 2, 1 << 13, 1 << 13, 1
-FEATURE_ARCH, FEATURE_EVENT_DESC, FEATURE_AUXTRACE = 6, 12, 18
+FEATURE_EVENT_DESC, FEATURE_AUXTRACE = 12, 18
+HOST_FEATURES = {3: os.uname().nodename, 4: os.uname().release, 6: "x86_64"}
 IP_TID_TIME_IDENTIFIER, CPU = 7 | 1 << 16, 1 << 7
 EXCLUDE_KERNEL_AND_HV, SAMPLE_ID_ALL, CONTEXT_SWITCH = 3 << 5, 1 << 18, 1 << 26
 TRACKING = 1 << 8 | 1 << 9 | 1 << 13 | 1 << 23 | 1 << 24  # mmap, comm, task, mmap2, comm_exec
@@ -190,6 +192,12 @@ class Recording:
             ("dummy:u", attr(1, 9, tracking), struct.pack("Q", TRACKING_ID)),
         ]
 
+    def features(self):
+        events = [attr + struct.pack("I", 1) + counted(name) + i for name, attr, i in self.events()]
+        sections = {bit: counted(text) for bit, text in HOST_FEATURES.items()}
+        sections[FEATURE_EVENT_DESC] = struct.pack("2I", len(events), 128) + b"".join(events)
+        return sections
+
     def opening(self):
         clock = (TIME_SHIFT, TIME_MULT, TIME_ZERO)
         modes = (3 * bool(self.cpus), self.snapshots, bool(self.cpus))
@@ -201,7 +209,12 @@ class Recording:
 
     def as_pipe(self):
         attrs = b"".join(record(ATTR, attr + event) for _, attr, event in self.events())
-        return struct.pack("8sQ", b"PERFILE2", 16) + attrs + self.opening() + b"".join(self.records)
+        features = b"".join(
+            record(FEATURE, padded(struct.pack("Q", bit) + section))
+            for bit, section in self.features().items()
+        )
+        header = struct.pack("8sQ", b"PERFILE2", 16)
+        return header + attrs + features + self.opening() + b"".join(self.records)
 
     def as_file(self):
         events = self.events()
@@ -215,12 +228,8 @@ class Recording:
             if each[0] == AUXTRACE:
                 index.append(struct.pack("2Q", start + len(data), 48))
             data += each
-        described = (attr + struct.pack("I", 1) + counted(name) + i for name, attr, i in events)
-        features = {
-            FEATURE_ARCH: counted("x86_64"),
-            FEATURE_EVENT_DESC: struct.pack("2I", len(events), 128) + b"".join(described),
-            FEATURE_AUXTRACE: struct.pack("Q", len(index)) + b"".join(index),
-        }
+        features = self.features()
+        features[FEATURE_AUXTRACE] = struct.pack("Q", len(index)) + b"".join(index)
         table, at = b"", start + len(data) + 16 * len(features)
         for section in features.values():
             table += struct.pack("2Q", at, len(section))
