@@ -21,7 +21,7 @@ struct report {
 	struct profile *profile;
 	struct output output;
 	struct report_view view;
-	uint64_t samples, selected;
+	uint64_t samples, selected, branchless;
 	bool has_exits;
 };
 
@@ -147,6 +147,11 @@ static void branches_add(struct report *report, struct observation sample)
 	struct walker *walker = report->branch_walker;
 	struct taken_branch taken;
 
+	/* Code is annotated with the samples, since a branch says nothing of time. */
+	if (report->settings->tui && (sample.selected || !report->plan.relative))
+		heat_add(&report->profile->heat, report->replay->machine, sample.record,
+			 sample.selected ? sample.leaf : NULL);
+	report->branchless += !(sample.record->event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
 	sample.branch = &taken;
 	for (size_t i = 0; i < branches.count; i++) {
 		const struct perf_branch_entry *entry = &branches.items[i];
@@ -325,6 +330,10 @@ static void emptiness_explain(const struct report *report)
 static struct error *notes_tell(struct report *report)
 {
 	emptiness_explain(report);
+	if (report->branchless)
+		report_note("%" PRIu64 " samples are of events without branch stacks: "
+				       "--no-branch-stack shows them",
+			    report->branchless);
 	return replay_finish(report->replay);
 }
 

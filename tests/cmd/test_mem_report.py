@@ -56,7 +56,7 @@ def test_amds_samples_are_summed_as_by_perf(sonde, corpus, keys):
     with_older_attrs(corpus / "ibs-c2c-ring.data", sonde.folder / "perf.data")
     words = ["--mem-mode", "-qnt|", "-s", keys, "-w", "0,0,60,60"]
     ours, theirs = report(sonde, *words).stdout, perf_report(sonde, *words)
-    assert counts_by_key(ours) == counts_by_key(theirs) != {}
+    assert counts_by_key(ours) == counts_by_key(re.sub(r"\|- +- *\n", "\n", theirs)) != {}
 
 
 def test_dump_is_perfs(sonde, corpus):

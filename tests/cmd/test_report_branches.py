@@ -5,7 +5,8 @@ import struct
 from collections import Counter
 
 import pytest
-from binaries import BASE, addresses_by_name, compile_to, file_offsets
+from binaries import BASE, HAS_BUILD_ID, MMAP2, SAMPLE, USER
+from binaries import addresses_by_name, build_id, compile_to, file_offsets
 from reports import counts_by_key, perf_report, report, rows
 from screen import Screen
 
@@ -58,15 +59,18 @@ def path(sonde):
     offsets = file_offsets(program, [addresses[name] for name in ("one", "two", "three")])
     one, two, three = (BASE + offset for offset in offsets)
 
-    def record(kind, body):
-        return struct.pack("IHH", kind, 2, 8 + len(body)) + body
+    def record(kind, body, flags=0):
+        return struct.pack("IHH", kind, USER | flags, 8 + len(body)) + body
 
     name = str(program).encode()
-    data = record(1, struct.pack("2I3Q", 1, 1, BASE, 1 << 20, 0) + name + bytes(8 - len(name) % 8))
+    mapping = struct.pack(
+        "2I3QB3x20s8x", 1, 1, BASE, 1 << 20, 0, 20, bytes.fromhex(build_id(program))
+    )
+    data = record(MMAP2, mapping + name + bytes(8 - len(name) % 8), HAS_BUILD_ID)
     for flags, cycles in (MISPREDICTED, 22), (PREDICTED, 2), (PREDICTED, 2), (PREDICTED, 2):
         newer = (two + 3, three, flags | cycles << 4)
         older = (one + 3, two, PREDICTED | IN_TRANSACTION | ABORTED)
-        data += record(9, struct.pack("Q2I7Q", three + 3, 1, 1, 2, *newer, *older))
+        data += record(SAMPLE, struct.pack("Q2I7Q", three + 3, 1, 1, 2, *newer, *older))
     attr = struct.pack("2I3Q40xQ", 1, 128, 0, 1, 3 | 1 << 11, 8).ljust(144, b"\0")
     header = struct.pack("8s6Q48x", b"PERFILE2", 104, 144, 104, 144, 248, len(data))
     (sonde.folder / "perf.data").write_bytes(header + attr + data)
