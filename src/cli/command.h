@@ -64,6 +64,7 @@ struct command {
 	bool mixes_operands; /* options may follow them */
 	const struct option *options;
 	size_t option_count;
+	bool overrides; /* rows may share a letter or a name, and then the first has it */
 	const struct manual_section *manual; /* ends with an empty one */
 	const struct command
 		*subcommand;	       /* the first, or NULL; its name adds a word to this one's */
@@ -73,10 +74,14 @@ struct command {
 	struct error *(*run)(const struct command *self, char **argv, int *status);
 };
 
+/* The row after `option`, or the first after NULL, passing over any that is overridden. */
+const struct option *option_next(const struct command *command, const struct option *option);
+/* 0 if it has none, or another row has taken it. */
+char option_letter(const struct command *command, const struct option *option);
+
 #define OPTIONS(table) .options = (table), .option_count = COUNT_OF(table)
-#define OPTION_EACH(option, command)                           \
-	for (const struct option *option = (command)->options; \
-	     option < (command)->options + (command)->option_count; option++)
+#define OPTION_EACH(option, command) \
+	for (const struct option *option = NULL; (option = option_next(command, option));)
 #define SUBCOMMAND_EACH(each, parent) \
 	for (const struct command *each = (parent)->subcommand; each; each = each->sibling)
 

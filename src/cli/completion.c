@@ -12,11 +12,12 @@ static void subcommand_words_write(struct buffer *out, const struct command *com
 		buffer_printf(out, "%s%s", command_last_word(each), each->sibling ? " " : "");
 }
 
-static void spellings_write(struct buffer *out, const struct option *option, const char *separator)
+static void spellings_write(struct buffer *out, const struct command *command,
+			    const struct option *option, const char *separator)
 {
 	char spellings[SPELLINGS_MAX][SPELLING_SIZE];
 
-	for (size_t i = 0, count = option_spellings(option, spellings); i < count; i++)
+	for (size_t i = 0, count = option_spellings(command, option, spellings); i < count; i++)
 		buffer_printf(out, "%s%s", i ? separator : "", spellings[i]);
 }
 
@@ -37,7 +38,7 @@ static void bash_command_write(struct buffer *out, const struct command *const *
 		if (!option_is_offered(option))
 			continue;
 		buffer_add_char(out, ' ');
-		spellings_write(out, option, " ");
+		spellings_write(out, command, option, " ");
 	}
 	buffer_printf(out,
 		      "'\n\t\tfor ((i = %d; i < COMP_CWORD; i++)); do\n"
@@ -48,7 +49,7 @@ static void bash_command_write(struct buffer *out, const struct command *const *
 		    option->argument != ARGUMENT_REQUIRED)
 			continue;
 		buffer_add_string(out, "\t\t\t");
-		spellings_write(out, option, "|");
+		spellings_write(out, command, option, "|");
 		buffer_printf(out, ") value=(%s", generators[option->completion]);
 		if (option->choices)
 			buffer_printf(out, " '%s'", option->choices);
@@ -119,7 +120,8 @@ static void zsh_description_write(struct buffer *out, const char *text)
 	}
 }
 
-static void zsh_option_write(struct buffer *out, const struct option *option)
+static void zsh_option_write(struct buffer *out, const struct command *command,
+			     const struct option *option)
 {
 	static const char *const actions[] = {
 		[COMPLETE_NOTHING] = " ",   [COMPLETE_FILE] = "_files", [COMPLETE_PID] = "_pids",
@@ -127,7 +129,7 @@ static void zsh_option_write(struct buffer *out, const struct option *option)
 	};
 	char spellings[SPELLINGS_MAX][SPELLING_SIZE];
 
-	for (size_t i = 0, count = option_spellings(option, spellings); i < count; i++) {
+	for (size_t i = 0, count = option_spellings(command, option, spellings); i < count; i++) {
 		const char *joiner = spellings[i][1] == '-' ? "=" : "+";
 		buffer_printf(out, "\t\t\t'*%s%s[", spellings[i], option->value ? joiner : "");
 		zsh_description_write(out, option->help);
@@ -147,7 +149,7 @@ static void zsh_command_write(struct buffer *out, const struct command *command)
 	buffer_add_string(out, "\t\t_arguments -s -S \\\n");
 	OPTION_EACH(option, command)
 		if (option_is_offered(option))
-			zsh_option_write(out, option);
+			zsh_option_write(out, command, option);
 	if (command->subcommand && !command->runs_command) {
 		buffer_add_string(out, "\t\t\t'1:command:(");
 		subcommand_words_write(out, command);

@@ -21,10 +21,12 @@ enum {
 	SPELLINGS_MAX = 4,
 	SPELLING_SIZE = 48
 };
-size_t option_spellings(const struct option *option, char spellings[SPELLINGS_MAX][SPELLING_SIZE]);
+size_t option_spellings(const struct command *command, const struct option *option,
+			char spellings[SPELLINGS_MAX][SPELLING_SIZE]);
 
 /* "-e, --event, --expr LIST" */
-void option_synopsis_write(struct buffer *out, const struct option *option);
+void option_synopsis_write(struct buffer *out, const struct command *command,
+			   const struct option *option);
 
 /* Prints a command's -h on standard output. */
 struct error *help_print(const struct command *command) MUST_CHECK;

@@ -7,11 +7,12 @@ enum {
 	LINE_WIDTH = 80
 };
 
-size_t option_spellings(const struct option *option, char spellings[SPELLINGS_MAX][SPELLING_SIZE])
+size_t option_spellings(const struct command *command, const struct option *option,
+			char spellings[SPELLINGS_MAX][SPELLING_SIZE])
 {
 	size_t count = 0;
 
-	if (option->letter)
+	if (option_letter(command, option))
 		snprintf(spellings[count++], SPELLING_SIZE, "-%c", option->letter);
 	snprintf(spellings[count++], SPELLING_SIZE, "--%s", option->name);
 	if (option->alias)
@@ -21,11 +22,12 @@ size_t option_spellings(const struct option *option, char spellings[SPELLINGS_MA
 	return count;
 }
 
-void option_synopsis_write(struct buffer *out, const struct option *option)
+void option_synopsis_write(struct buffer *out, const struct command *command,
+			   const struct option *option)
 {
 	char spellings[SPELLINGS_MAX][SPELLING_SIZE];
 
-	for (size_t i = 0, count = option_spellings(option, spellings); i < count; i++)
+	for (size_t i = 0, count = option_spellings(command, option, spellings); i < count; i++)
 		buffer_printf(out, "%s%s", i ? ", " : "", spellings[i]);
 	if (option->value && option->argument == ARGUMENT_REQUIRED)
 		buffer_printf(out, " %s", option->value);
@@ -34,12 +36,13 @@ void option_synopsis_write(struct buffer *out, const struct option *option)
 			      option->value);
 }
 
-static void option_write(struct buffer *out, const struct option *option)
+static void option_write(struct buffer *out, const struct command *command,
+			 const struct option *option)
 {
 	size_t line = out->size;
 
-	buffer_add_spaces(out, option->letter ? 2 : 6);
-	option_synopsis_write(out, option);
+	buffer_add_spaces(out, option_letter(command, option) ? 2 : 6);
+	option_synopsis_write(out, command, option);
 	bool fits = out->size - line < HELP_COLUMN;
 	for (const char *word = option->help; *word; word += strspn(word, " ")) {
 		size_t length = strcspn(word, " ");
@@ -76,7 +79,7 @@ void help_write(struct buffer *out, const struct command *const *commands,
 		if (!option->name)
 			buffer_printf(out, "\n%s:\n", option->help);
 		else if (option->help)
-			option_write(out, option);
+			option_write(out, command, option);
 	}
 }
 

@@ -50,7 +50,7 @@ static void options_write(struct buffer *out, const struct command *command)
 		if (!option_is_offered(option))
 			continue;
 		AUTO(buffer) struct buffer synopsis = { 0 };
-		option_synopsis_write(&synopsis, option);
+		option_synopsis_write(&synopsis, command, option);
 		buffer_add_string(out, ".TP\n.B ");
 		line_write(out, synopsis.data, synopsis.size);
 		text_write(out, option->help);

@@ -10,6 +10,7 @@ struct parser {
 	char **argv; /* the words that have not been read */
 	char **kept; /* the end of the operands that were passed over, at the start of argv */
 	void *settings;
+	option_words *spelled; /* instead of the settings */
 	bool wants_help;
 };
 
@@ -24,37 +25,48 @@ struct error *option_set_text(void *place, const char *text)
 	return NULL;
 }
 
+static struct error *option_store(void *settings, struct match match, const char *text)
+{
+	const struct option *option = match.option;
+	void *place = (char *)settings + option->offset;
+
+	if (option->value)
+		return option->set(place, text);
+	if (option->is_choice)
+		*(enum choice *)place = match.negated ? CHOICE_OFF : CHOICE_ON;
+	else if (option->is_level)
+		*(unsigned *)place = match.negated ? 0 : *(unsigned *)place + 1;
+	else
+		*(bool *)place = !match.negated;
+	return NULL;
+}
+
 /* `attached` is the value that was in the option's own word, or NULL. */
 static struct error *option_apply(struct parser *parser, struct match match, const char *spelling,
 				  const char *attached)
 {
 	const struct option *option = match.option;
-	void *place = (char *)parser->settings + option->offset;
+	const char *text = attached, *next = *parser->argv;
 
 	if (!option->help)
 		return error_hint(error_new("perf's --%s is not in sonde yet", option->name),
 				  "'sonde %s -h' lists the options", parser->command->name);
-	if (!option->value) {
-		if (attached)
-			return error_new("%s takes no value", spelling);
-		if (option->is_choice)
-			*(enum choice *)place = match.negated ? CHOICE_OFF : CHOICE_ON;
-		else if (option->is_level)
-			*(unsigned *)place = match.negated ? 0 : *(unsigned *)place + 1;
-		else
-			*(bool *)place = !match.negated;
-		return NULL;
-	}
-
-	const char *text = attached, *next = *parser->argv;
-	if (!text && next &&
+	if (!option->value && attached)
+		return error_new("%s takes no value", spelling);
+	if (option->value && !text && next &&
 	    (option->argument == ARGUMENT_REQUIRED ||
 	     (option->argument == ARGUMENT_OPTIONAL && *next != '-')))
 		text = *parser->argv++;
-	if (!text && option->argument == ARGUMENT_REQUIRED)
+	if (option->value && !text && option->argument == ARGUMENT_REQUIRED)
 		return error_new("%s needs a value: %s %s", spelling, spelling, option->value);
+	if (parser->spelled) {
+		*VECTOR_ADD(parser->spelled) =
+			string_format("--%s%s%s%s", match.negated ? "no-" : "", option->name,
+				      text ? "=" : "", text ?: "");
+		return NULL;
+	}
 
-	struct error *error = option->set(place, text);
+	struct error *error = option_store(parser->settings, match, text);
 	return error ? error_prefix(error, "%s", spelling) : NULL;
 }
 
@@ -203,12 +215,9 @@ static struct error *words_parse(struct parser *parser)
 	return NULL;
 }
 
-struct error *options_parse(const struct command *command, char **argv, void *settings,
-			    struct parsed *ret)
+static struct error *parser_run(struct parser parser, struct parsed *ret)
 {
-	struct parser parser = {
-		.command = command, .argv = argv, .kept = argv, .settings = settings
-	};
+	char **argv = parser.kept = parser.argv;
 	struct error *error = words_parse(&parser);
 
 	if (parser.kept != argv) {
@@ -217,4 +226,23 @@ struct error *options_parse(const struct command *command, char **argv, void *se
 	}
 	*ret = (struct parsed){ parser.argv, parser.wants_help };
 	return error ? error_status(error, STATUS_USAGE) : NULL;
+}
+
+struct error *options_parse(const struct command *command, char **argv, void *settings,
+			    struct parsed *ret)
+{
+	return parser_run((struct parser){ command, argv, .settings = settings }, ret);
+}
+
+struct error *options_spell(const struct command *command, char **argv, option_words *words,
+			    struct parsed *ret)
+{
+	return parser_run((struct parser){ command, argv, .spelled = words }, ret);
+}
+
+void option_words_cleanup(option_words *words)
+{
+	VECTOR_EACH(word, words)
+		free(*word);
+	free(words->items);
 }

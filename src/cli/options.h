@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/vector.h"
 #include "cli/command.h"
 
 struct parsed {
@@ -17,6 +18,13 @@ struct parsed {
 /* Every error has STATUS_USAGE. */
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    struct parsed *ret) MUST_CHECK;
+
+typedef VECTOR(char *) option_words;
+
+/* Applies no option, but adds each as "--NAME" or "--NAME=VALUE", for another command to parse. */
+struct error *options_spell(const struct command *command, char **argv, option_words *words,
+			    struct parsed *ret) MUST_CHECK;
+void option_words_cleanup(option_words *words);
 
 /* A `set` for a `const char *`. */
 struct error *option_set_text(void *place, const char *text);

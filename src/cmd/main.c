@@ -25,6 +25,8 @@ const struct command *const commands[] = {
 	&annotate_command,
 	&probe_command,
 	&sched_command,
+	&mem_command,
+	&c2c_command,
 	&list_command,
 	&doctor_command,
 	&help_command,
@@ -33,8 +35,8 @@ const struct command *const commands[] = {
 /* clang-format on */
 
 static const char *const unbuilt_commands[] = {
-	"archive",  "bench", "c2c", "config", "daemon", "data", "ftrace", "inject",
-	"kallsyms", "kmem",  "kvm", "kwork",  "lock",	"mem",	"test",	  "timechart",
+	"archive",  "bench", "config", "daemon", "data", "ftrace", "inject",
+	"kallsyms", "kmem",  "kvm",    "kwork",	 "lock", "test",   "timechart",
 };
 
 struct error *command_find(const char *name, const struct command **ret)
