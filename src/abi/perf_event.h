@@ -15,6 +15,13 @@ enum event_call_graph {
 	EVENT_CALL_GRAPH_WHOLE, /* no term says this, but one can imply it */
 };
 
+/* What an event writes to an AUX area, instead of taking samples. */
+enum event_aux {
+	AUX_NONE,
+	AUX_INTEL_PT,
+	AUX_OTHER,
+};
+
 /* What an event's text says beyond its attr. All zeroes for an event that a file gave. */
 struct event_terms {
 	/* The text settled these parts of the attr, even if as 0. A command's defaults yield. */
@@ -39,6 +46,7 @@ struct event_terms {
 	bool is_paired;	    /* it is the entry or the return of a probed function's calls */
 	bool tells_waits;   /* it only runs the BPF program of --off-cpu */
 
+	enum event_aux aux;
 	id_list cpus;	/* the only ones that its PMU counts on; empty for all */
 	bool is_uncore; /* its PMU counts for whole CPUs, never for a task */
 	double scale;	/* a count times this is in `unit`; or 0 */
@@ -83,6 +91,15 @@ static inline enum fault perf_event_fault(const struct perf_event *event)
 static inline bool perf_event_is_dummy(const struct perf_event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+/* The first that makes a hardware trace, among those that were parsed; or NULL. */
+static inline struct perf_event *perf_events_trace(const struct perf_events *events)
+{
+	VECTOR_EACH(event, events)
+		if ((*event)->terms.aux)
+			return *event;
+	return NULL;
 }
 
 /* A new last event, in a group of its own. */

@@ -80,6 +80,21 @@ static void name_mark_user(struct perf_event *event)
 	event->name = string_format("%s%su", name, has_modifiers || strchr(name, '/') ? "" : ":");
 }
 
+static const char *filter_advice(const struct counter *counter)
+{
+	const struct perf_event *event = counter->event;
+	bool has_file = strchr(event->filter, '@');
+
+	if (!event->terms.aux)
+		return "compare the tracepoint's own fields, as in 'fd == 1 && count > 9'";
+	if (has_file && counter->tid < 0)
+		return "a filter in a file needs a command, -p or -t, and not -a or -C";
+	if (!has_file && event->attr.exclude_kernel)
+		return "without @FILE it is in the kernel, which this event leaves out";
+	return "Linux's driver for Intel PT takes only regions: use filter or tracestop, with a "
+	       "size";
+}
+
 struct error *counter_open(struct counter *counter, int group, int cgroup,
 			   struct concessions *concessions)
 {
@@ -108,10 +123,9 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 	if (!event->filter || !ioctl(counter->fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
 		return NULL;
 
-	struct error *error =
-		error_hint(error_errno("the kernel refuses the filter '%s' for %s", event->filter,
-				       event->name),
-			   "compare the tracepoint's own fields, as in 'fd == 1 && count > 9'");
+	struct error *error = error_errno("the kernel refuses the filter '%s' for %s",
+					  event->filter, event->name);
+	error = error_hint(error, "%s", filter_advice(counter));
 	fd_cleanup(&counter->fd);
 	return error;
 }

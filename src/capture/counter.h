@@ -22,6 +22,7 @@ struct concessions {
 	size_t threads;	      /* of a user's, so many could not be observed */
 	uint64_t frequency;   /* the rate that a higher one was lowered to, or 0 */
 	uint64_t ring_size;   /* the size that a larger one was lowered to, or 0 */
+	uint64_t aux_size;    /* likewise for the buffers of a hardware trace */
 	uint32_t stack_bytes; /* the length that copies of stacks were lowered to, or 0 */
 };
 

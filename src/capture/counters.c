@@ -79,7 +79,10 @@ static struct error *cpu_open(struct counters *counters, pid_t tid, uint32_t cpu
 		const struct perf_event *event = *each;
 		if (event->leader == event->index)
 			group = -1;
-		if (!list_allows(&event->terms.cpus, cpu))
+		if (event->terms.aux && counters->target->per_thread)
+			counter.cpu = UINT32_MAX; /* any, so it is opened once */
+		if (counter.cpu != cpu ? cpu != counters->online->items[0]
+				       : !list_allows(&event->terms.cpus, cpu))
 			continue;
 
 		struct error *error = counter_add(counters, counter, group);
@@ -127,6 +130,9 @@ static struct error *thread_attach(struct counters *counters, uint32_t tid)
 		error_free(error);
 		error = thread_open(counters, (pid_t)tid);
 	}
+	/* A thread can have one hardware trace, and this one has inherited it. */
+	if (error && error->cause == EBUSY && counters->may_double && !counters->target->no_inherit)
+		return NULL;
 	if (error && error->cause == EACCES && counters->target->by_user)
 		counters->concessions.threads++;
 	else if (error && error->cause != ESRCH)

@@ -138,6 +138,8 @@ static bool rings_empty(struct drain *drain, enum ring_kind kind)
 	for (size_t cpu = 0; cpu < drain->cpu_count; cpu++)
 		if (drain->rings[kind][cpu].control)
 			ring_empty(drain, cpu, &drain->rings[kind][cpu], largest);
+	if (kind == RING_SAMPLES)
+		aux_buffers_drain(&drain->aux, drain->spare, &drain->pending);
 	return drain->pending.size > before;
 }
 
@@ -198,20 +200,21 @@ static void *drain_run(void *argument)
 {
 	struct drain *drain = argument;
 	size_t cpus = drain->cpu_count;
-	AUTO_FREE struct pollfd *watched = memory_new(1 + 2 * cpus, sizeof *watched);
+	AUTO_FREE struct pollfd *watched = memory_new(2 + 2 * cpus, sizeof *watched);
 
 	thread_hurry();
 	watched[0] = (struct pollfd){ drain->stop, POLLIN };
+	watched[1] = (struct pollfd){ drain->aux.all.count ? drain->aux.bell : -1, POLLIN };
 	for (size_t cpu = 0; cpu < cpus; cpu++) {
 		const struct perf_ring *samples = &drain->rings[RING_SAMPLES][cpu];
 		bool wakes = samples->control && !samples->shape.overwrites;
-		watched[1 + cpu] = (struct pollfd){ wakes ? samples->fd : -1, POLLIN };
-		watched[1 + cpus + cpu] =
+		watched[2 + cpu] = (struct pollfd){ wakes ? samples->fd : -1, POLLIN };
+		watched[2 + cpus + cpu] =
 			(struct pollfd){ drain->rings[RING_TRACKING][cpu].fd, POLLIN };
 	}
 	/* The tracker wakes it for each record, so after one it goes unheard for a nap. */
 	for (bool naps = false; !watched[0].revents; naps = drain_pass(drain))
-		poll(watched, 1 + (naps ? 1 : 2) * cpus, drain->tick ?: naps ? NAP : TICK);
+		poll(watched, 2 + (naps ? 1 : 2) * cpus, drain->tick ?: naps ? NAP : TICK);
 	return NULL;
 }
 
@@ -264,6 +267,14 @@ void drain_sync(struct drain *drain)
 		rings_empty(drain, RING_TRACKING);
 		round_end(drain);
 	}
+	pthread_mutex_unlock(&drain->lock);
+}
+
+void drain_snapshot(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	aux_buffers_snapshot(&drain->aux, &drain->pending);
+	round_end(drain);
 	pthread_mutex_unlock(&drain->lock);
 }
 

@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
+#include "capture/aux_buffers.h"
 #include "capture/perf_ring.h"
 
 /* Apart, so that a flood of samples never costs a mapping, and a mapping is heard of at once. */
@@ -24,8 +25,9 @@ struct drain {
 	const struct perf_events *events;
 	struct perf_ring *rings[RING_KINDS]; /* of each kind, one for each CPU */
 	size_t cpu_count;
-	bool may_double;  /* some thread may have two counters of a kind; only one is heard */
-	_Atomic int tick; /* the most milliseconds between passes, or 0 for the usual */
+	struct aux_buffers aux; /* whose AUXTRACE records are followed by their bytes */
+	bool may_double;	/* some thread may have two counters of a kind; only one is heard */
+	_Atomic int tick;	/* the most milliseconds between passes, or 0 for the usual */
 
 	int bell; /* readable when there is something to take */
 	int stop;
@@ -48,6 +50,9 @@ void drain_cleanup(struct drain *drain);
 
 /* Empties every ring now, even those that overwrite, and ends enough rounds to release it all. */
 void drain_sync(struct drain *drain);
+
+/* Takes a snapshot of the hardware trace. */
+void drain_snapshot(struct drain *drain);
 
 /* Exchanges `batch`, which has been read, for what has come since. */
 void drain_take(struct drain *drain, struct buffer *batch);

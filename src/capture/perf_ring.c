@@ -21,7 +21,7 @@ struct error *perf_ring_open(struct perf_ring *ring, uint32_t cpu, struct perf_r
 			  .exclude_hv = true,
 			  .watermark = true,
 			  .wakeup_watermark = shape.watermark,
-			  .use_clockid = true,
+			  .use_clockid = !shape.has_own_clock,
 			  .clockid = shape.clock,
 			  .write_backward = shape.overwrites },
 	};

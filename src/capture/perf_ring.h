@@ -13,7 +13,8 @@ struct perf_ring_shape {
 	uint64_t size;	    /* a power of two, and at least a page */
 	uint32_t watermark; /* so many new bytes make the fd readable */
 	int clock;
-	bool overwrites; /* it is written backwards, over its oldest records */
+	bool overwrites;    /* it is written backwards, over its oldest records */
+	bool has_own_clock; /* the kernel's default for perf events, instead of `clock` */
 };
 
 struct perf_ring {

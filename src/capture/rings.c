@@ -24,7 +24,7 @@ static uint64_t size_wanted(const struct drain *drain, const struct sampling *sa
 	VECTOR_EACH(event, drain->events) {
 		const struct perf_event_attr *attr = &(*event)->attr;
 		bool whole = sampling_call_graph(sampling, *event) == CALL_GRAPH_WHOLE;
-		if ((*event)->terms.tells_waits)
+		if ((*event)->terms.tells_waits || (*event)->terms.aux)
 			continue;
 		uint64_t each = (whole ? STACK_MOST : attr->sample_stack_user) +
 				(attr->sample_type & PERF_SAMPLE_CALLCHAIN ? 384 : 64) +
@@ -48,9 +48,10 @@ static struct error *rings_try(struct drain *drain, const id_list *online, const
 			       uint64_t size, uint64_t tracking_size)
 {
 	const struct perf_event_attr *attr = &drain->events->items[0]->attr;
-	struct perf_ring_shape tracking = { tracking_size, 1, attr->clockid };
+	struct perf_ring_shape tracking = { tracking_size, 1, attr->clockid, false,
+					    !attr->use_clockid };
 	struct perf_ring_shape samples = { size, MIN(size / 4, 4 * MB), attr->clockid,
-					   attr->write_backward };
+					   attr->write_backward, !attr->use_clockid };
 
 	for (size_t i = 0; i < online->count; i++) {
 		uint32_t cpu = online->items[i];
@@ -93,18 +94,21 @@ struct error *rings_open(struct drain *drain, const struct sampler_options *opti
 	for (int kind = 0; kind < RING_KINDS; kind++)
 		drain->rings[kind] = memory_new(online->count, sizeof(struct perf_ring));
 
-	for (*ret = options->ring_size ?: size_wanted(drain, &options->sampling);; *ret /= 2) {
+	*ret = options->ring_size ?: size_wanted(drain, &options->sampling);
+	if (drain->events->count == 1 && drain->events->items[0]->terms.aux)
+		*ret = page; /* a trace has rings of its own, and needs the locked memory */
+	for (;; *ret = MAX(*ret / 2, page)) {
 		AUTO(error) struct error *error = rings_try(drain, online, sampled, *ret, tracking);
 		if (!error)
 			return stacks_fit(drain, &options->sampling, *ret, concessions);
 		if (error->cause != ENOMEM)
 			return TAKE(error);
-		if (*ret == page)
+		if (*ret == page && tracking == page)
 			return error_prefix(perf_support_explain_ring(""),
 					    "cannot map the kernel's rings");
 		rings_close(drain);
 		tracking = MAX(page, MIN(tracking, *ret / 8));
-		concessions->ring_size = options->ring_size ? *ret / 2 : 0;
+		concessions->ring_size = options->ring_size && *ret > page ? *ret / 2 : 0;
 	}
 }
 

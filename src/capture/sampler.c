@@ -55,7 +55,7 @@ static struct error *sampler_next(struct perf_source *source, const struct perf_
 	*ret = NULL;
 	if (sampler->position < sampler->batch.size) {
 		*ret = (const void *)(sampler->batch.data + sampler->position);
-		sampler->position += (*ret)->size;
+		sampler->position += auxtrace_whole_size(*ret);
 	}
 	return NULL;
 }
@@ -63,7 +63,8 @@ static struct error *sampler_next(struct perf_source *source, const struct perf_
 static enum ring_kind counter_ring_kind(const struct sampler *sampler,
 					const struct counter *counter)
 {
-	return counter->event == &sampler->tracker ? RING_TRACKING : RING_SAMPLES;
+	return counter->event == &sampler->tracker || counter->event->terms.aux ? RING_TRACKING
+										: RING_SAMPLES;
 }
 
 static struct error *counter_connect(void *context, const struct counter *counter)
@@ -73,12 +74,33 @@ static struct error *counter_connect(void *context, const struct counter *counte
 	enum ring_kind kind = counter_ring_kind(sampler, counter);
 	size_t index = 0;
 
+	if (counter->event->terms.aux)
+		return NULL;
 	while (sampler->online.items[index] != counter->cpu)
 		index++;
 	if (ioctl(counter->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->drain.rings[kind][index].fd))
 		return error_errno("cannot give %s a ring", counter->event->name);
 	return options->opened && kind == RING_SAMPLES ? options->opened(options->context, counter)
 						       : NULL;
+}
+
+/* A CPU's trace is divided among its threads by the switches between them. */
+static struct error *trace_settle(const struct sampler *sampler, struct perf_event *trace,
+				  struct sampling *sampling)
+{
+	const struct aux_options *aux = &sampler->options->aux;
+	bool is_per_cpu = !sampler->counters.target->per_thread;
+
+	if (!sampler->options->takes_trace)
+		return error_hint(
+			error_new("%s makes a hardware trace, and no samples", trace->name),
+			"'sonde record' takes Intel PT's, for 'sonde script' to show");
+	TRY(perf_support_find_pmu("", "intel_pt", &(uint32_t){ 0 }));
+	sampling->follows_tsc = sampling->identifies = true;
+	sampling->cpu |= is_per_cpu;
+	sampling->switches |= is_per_cpu;
+	trace->attr.aux_watermark = aux->overwrites ? 0 : aux->size / 4;
+	return NULL;
 }
 
 static struct error *attrs_settle(struct sampler *sampler)
@@ -90,6 +112,8 @@ static struct error *attrs_settle(struct sampler *sampler)
 	uint64_t limit = sampling_frequency_limit();
 
 	sampling.cpu |= target->everyone || target->cpus.count;
+	if (perf_events_trace(events))
+		TRY(trace_settle(sampler, perf_events_trace(events), &sampling));
 	TRY(sampling_apply(&sampling, target->pids.count || target->by_user, events));
 	sampler->tracker.attr = sampling_tracker(&sampling, events->items[0]);
 	/* Whatever is not sampled, another thread may still map code for those that are. */
@@ -156,6 +180,10 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 	TRY(rings_open(&sampler->drain, options, &sampler->online, &target->cpus,
 		       &sampler->counters.concessions, &sampler->ring_size));
 	TRY(counters_open(&sampler->counters));
+	if (perf_events_trace(events))
+		TRY(aux_buffers_open(&sampler->drain.aux, &sampler->counters,
+				     perf_events_trace(events), options->aux, options->ring_size));
+	aux_buffers_want(&sampler->drain.aux, target->command && !options->paused);
 	/* To whoever reads the records, the first event does the tracker's work. */
 	sampling_track(&options->sampling, &events->items[0]->attr);
 	sampler->drain.may_double = sampler->counters.may_double;
@@ -168,6 +196,7 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 void sampler_free(struct sampler *sampler)
 {
 	drain_cleanup(&sampler->drain);
+	aux_buffers_cleanup(&sampler->drain.aux);
 
 	AUTO_CLOSE int heir = heir_spawn(&sampler->counters);
 	counters_cleanup(&sampler->counters);
@@ -204,6 +233,22 @@ struct perf_source *sampler_source(struct sampler *sampler)
 	return &sampler->source;
 }
 
+const struct aux_buffers *sampler_aux(const struct sampler *sampler)
+{
+	return sampler->drain.aux.all.count ? &sampler->drain.aux : NULL;
+}
+
+void sampler_index_aux(const struct sampler *sampler, struct buffer *out)
+{
+	aux_buffers_index(&sampler->drain.aux, &sampler->counters, out);
+}
+
+void sampler_snapshot(struct sampler *sampler)
+{
+	drain_snapshot(&sampler->drain);
+	sampler->may_take = true;
+}
+
 void sampler_begin(struct sampler *sampler)
 {
 	if (!sampler->options->paused && !sampler->counters.target->command)
@@ -213,6 +258,8 @@ void sampler_begin(struct sampler *sampler)
 /* A thread that is being made just now inherits the old state, so it is said again in a while. */
 void sampler_enable(struct sampler *sampler, const struct perf_event *only, bool on)
 {
+	if (!only || only->terms.aux)
+		aux_buffers_want(&sampler->drain.aux, on);
 	counters_enable(&sampler->counters, only, on);
 	sampler->repeat.due = clock_now() + SETTLING;
 	sampler->repeat.only = only;
@@ -259,6 +306,8 @@ static void losses_settle(struct sampler *sampler, enum ring_kind kind)
 
 	for (size_t i = 0; i < sampler->online.count; i++)
 		told += sampler->drain.rings[kind][i].lost;
+	VECTOR_EACH(buffer, &sampler->drain.aux.all)
+		told += kind == RING_TRACKING ? buffer->records.lost : 0;
 	VECTOR_EACH(counter, &sampler->counters.all)
 		if (counter_ring_kind(sampler, counter) == kind)
 			counted += counter_lost(counter);
@@ -272,6 +321,7 @@ static void losses_settle(struct sampler *sampler, enum ring_kind kind)
 
 void sampler_end(struct sampler *sampler)
 {
+	aux_buffers_want(&sampler->drain.aux, false);
 	counters_enable(&sampler->counters, NULL, false);
 	counters_enable(&sampler->counters, &sampler->tracker, false);
 	drain_stop(&sampler->drain);

@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "abi/perf_record.h"
+#include "capture/aux_buffers.h"
 #include "capture/counter.h"
 #include "capture/sampling.h"
 #include "capture/target.h"
@@ -19,6 +20,8 @@ struct sampler_options {
 	bool paused;	       /* no samples are taken until sampler_enable() */
 	uint64_t map_patience; /* how long a running process's maps may take to read, or 0 */
 	int tick; /* the most milliseconds that a record lies in a ring, or 0 for the usual */
+	bool takes_trace; /* the reader knows that bytes follow an AUXTRACE record */
+	struct aux_options aux;
 
 	/* If set, it is called for each counter that samples, before that is enabled. */
 	struct error *(*opened)(void *context, const struct counter *counter);
@@ -43,6 +46,12 @@ const id_list *sampler_processes(const struct sampler *sampler);
 const id_list *sampler_given_up(const struct sampler *sampler);
 /* The bytes in each CPU's ring of samples. */
 uint64_t sampler_ring_size(const struct sampler *sampler);
+
+/* The buffers of its hardware trace, or NULL. Their tallies may be read once it has ended. */
+const struct aux_buffers *sampler_aux(const struct sampler *sampler);
+void sampler_index_aux(const struct sampler *sampler, struct buffer *out);
+/* Fetches what a trace that overwrites itself holds now. It may have ended. */
+void sampler_snapshot(struct sampler *sampler);
 
 void sampler_begin(struct sampler *sampler);
 /* Starts or stops one event, or with NULL all. Threads and mappings are followed regardless. */

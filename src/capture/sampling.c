@@ -4,6 +4,8 @@
 
 enum call_graph sampling_call_graph(const struct sampling *sampling, const struct perf_event *event)
 {
+	if (event->terms.aux)
+		return CALL_GRAPH_NONE;
 	switch (event->terms.call_graph) {
 	case EVENT_CALL_GRAPH_UNSAID:
 		return sampling->call_graph;
@@ -32,7 +34,10 @@ static void rate_apply(const struct sampling *sampling, struct perf_event *event
 	struct perf_event_attr *attr = &event->attr;
 	bool is_discrete = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
 
-	if (!event->terms.fixes_rate) {
+	if (event->terms.aux) {
+		attr->freq = false;
+		attr->sample_period = 1;
+	} else if (!event->terms.fixes_rate) {
 		attr->freq = sampling->frequency || (!sampling->period && !is_discrete);
 		attr->sample_period = attr->freq ? sampling->frequency ?: FREQUENCY_DEFAULT
 						 : sampling->period ?: 1;
@@ -66,7 +71,7 @@ static struct error *branches_apply(const struct sampling *sampling, struct perf
 {
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!event->terms.fixes_branches && !perf_event_is_dummy(event) &&
+	if (!event->terms.fixes_branches && !perf_event_is_dummy(event) && !event->terms.aux &&
 	    !event->terms.tells_calls && !event->terms.tells_waits)
 		attr->branch_sample_type = sampling->branches;
 	if (sampling_call_graph(sampling, event) == CALL_GRAPH_LBR) {
@@ -144,8 +149,10 @@ static void scope_apply(const struct sampling *sampling, struct perf_event *even
 	struct perf_event_attr *attr = &event->attr;
 
 	attr->size = sizeof *attr;
-	attr->sample_id_all = attr->use_clockid = true;
-	attr->clockid = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
+	attr->sample_id_all = true;
+	attr->use_clockid = !sampling->follows_tsc;
+	if (attr->use_clockid)
+		attr->clockid = sampling->has_clock ? sampling->clock : CLOCK_MONOTONIC;
 	if (!event->terms.fixes_overwrite)
 		attr->write_backward = sampling->overwrite;
 	if (!event->terms.fixes_guest)
@@ -184,7 +191,9 @@ struct error *sampling_apply(const struct sampling *sampling, bool identify,
 		struct perf_event *event = *each;
 		scope_apply(sampling, event);
 		TRY(terms_check(sampling, event, events->items[0]));
-		fields_apply(sampling, &event->attr);
+		fields_apply(event->terms.aux ? &(struct sampling){ .cpu = sampling->cpu }
+					      : sampling,
+			     &event->attr);
 		rate_apply(sampling, event);
 		call_graph_apply(sampling, event);
 		TRY(branches_apply(sampling, event));
@@ -192,7 +201,7 @@ struct error *sampling_apply(const struct sampling *sampling, bool identify,
 			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		group_apply(events->items[event->leader], event);
 	}
-	events->items[0]->attr.context_switch = sampling->switches;
+	(perf_events_trace(events) ?: events->items[0])->attr.context_switch = sampling->switches;
 	return NULL;
 }
 
@@ -219,7 +228,7 @@ struct perf_event_attr sampling_tracker(const struct sampling *sampling,
 		.exclude_kernel = true,
 		.exclude_hv = true,
 		.sample_id_all = true,
-		.use_clockid = true,
+		.use_clockid = first->attr.use_clockid,
 		.clockid = first->attr.clockid,
 	};
 

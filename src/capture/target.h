@@ -10,6 +10,7 @@ struct target {
 	pid_t command; /* a child that has not executed its program yet, or 0 */
 	id_list pids, tids;
 	bool no_inherit; /* the tracer follows new threads even so; a sampler does not */
+	bool per_thread; /* a hardware trace has a buffer for each thread, and not for each CPU */
 
 	/* These narrow the above. */
 	id_list ignored_pids;

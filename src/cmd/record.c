@@ -55,6 +55,8 @@ static const struct manual_section record_manual[] = {
 		      "    sonde record -g -p 1234 sleep 10\n"
 		      "    sonde record -e syscalls:sys_enter_write --filter 'fd == 2' make\n"
 		      "    sonde record -g --probe libc.so.6:malloc ./app\n"
+		      "    sonde record -j any_call,u ./app\n"
+		      "    sonde record -e intel_pt//u --filter 'filter main @ ./app' ./app\n"
 		      "    sonde record -a -g --overwrite --switch-output" },
 	{ 0 },
 };
@@ -86,6 +88,10 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		  "-G is all of a cgroup, so it cannot go with -p, -t or -u" },
 		{ target->cgroups.count > MAX(settings->events.count, 1),
 		  "-G names more cgroups than there are events" },
+		{ target->per_thread &&
+			  (target->everyone || target->cpus.count || target->cgroups.count ||
+			   !(attaches || target->by_user || settings->command)),
+		  "--per-thread needs a command, -p, -t or -u, and cannot go with -a, -C or -G" },
 		{ sampling->frequency && sampling->period,
 		  "-F and -c each set the rate: give one" },
 		{ sampling->only_user && sampling->only_kernel,
@@ -125,6 +131,7 @@ static void target_settle(struct record_settings *settings)
 	target->everyone = !attaches && (target->everyone || target->cpus.count ||
 					 target->cgroups.count || !settings->command);
 	target->no_inherit =
+		target->per_thread ||
 		choice_or(settings->no_inherit, target->tids.count && !target->pids.count);
 	settings->records_command = !attaches && !target->everyone;
 	target_fill_cgroups(target, settings->events.count, settings->cgroup_leads);
@@ -160,6 +167,7 @@ struct error *record_settle(struct record_settings *settings)
 	TRY(waits_settle(settings));
 	TRY(events_settle(settings));
 	target_settle(settings);
+	TRY(record_aux_settle(settings));
 	if (!settings->quiet)
 		run_probes_tell(&settings->probes);
 	return NULL;
@@ -171,6 +179,7 @@ void record_settings_cleanup(struct record_settings *settings)
 	perf_events_cleanup(&settings->events);
 	run_probes_cleanup(&settings->probes);
 	free(settings->toggles.items);
+	free(settings->address_filters);
 }
 
 static struct error *record_run(const struct command *self, char **argv, int *status)

@@ -19,6 +19,8 @@ struct record_settings {
 	struct perf_events events;
 	size_t latest_events; /* the index of the first that the last -e gave */
 	struct run_probes probes;
+	char *address_filters; /* of a hardware trace, as they were typed; or NULL */
+	bool snapshot_at_end;
 	struct sampler_options sampler;
 	const char *verb; /* the word before... */
 	char **arguments; /* ...all of these, for the recording to keep */

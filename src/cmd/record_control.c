@@ -97,10 +97,15 @@ static void command_obey(struct control *control, char *line)
 		report_note("--control: %s%s%s", verb, line ? " " : "", line ?: "");
 	if (!strcmp(verb, "enable") || !strcmp(verb, "disable"))
 		events_enable(control, line && *line ? line : NULL, *verb == 'e');
+	else if (!strcmp(verb, "snapshot") && control->snapshot)
+		control->snapshot(control->context);
+	else if (!strcmp(verb, "snapshot"))
+		report_note(
+			"--control: a snapshot needs a hardware trace that is recorded with -S");
 	else if (!strcmp(verb, "stop"))
 		control->wants_stop = true;
 	else if (strcmp(verb, "ping") != 0)
-		report_note("--control: '%s' is not enable, disable, stop or ping", verb);
+		report_note("--control: '%s' is not enable, disable, snapshot, stop or ping", verb);
 	/* perf sends the NUL too, and its clients read five bytes. */
 	if (control->answers >= 0 && write(control->answers, "ack\n", sizeof "ack\n") < 0)
 		fd_cleanup(&control->answers);

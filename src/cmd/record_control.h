@@ -22,6 +22,7 @@ struct control {
 	const struct perf_events *events;
 	/* Starts or stops one of them, or with NULL everything. */
 	void (*enable)(void *context, const struct perf_event *only, bool on);
+	void (*snapshot)(void *context); /* or NULL */
 	void *context;
 };
 

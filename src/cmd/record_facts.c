@@ -8,6 +8,11 @@
 #include "host/system.h"
 #include "machine/modules.h"
 
+static long cpu_number(const char *cpus, const char *key)
+{
+	return strtol(system_field(cpus, key), NULL, 10);
+}
+
 struct error *facts_gather(struct facts *facts, const struct record_settings *settings,
 			   const struct perf_events *events)
 {
@@ -21,6 +26,10 @@ struct error *facts_gather(struct facts *facts, const struct record_settings *se
 	facts->arch = string_format("%s", system.machine);
 	if (*model++)
 		facts->cpu_description = string_format("%.*s", (int)strcspn(model, "\n"), model);
+	if (perf_events_trace(&settings->events)) /* a decoder allows for each model's errata */
+		facts->cpu_id = string_format(
+			"GenuineIntel,%ld,%ld,%ld", cpu_number(cpus, "cpu family\t"),
+			cpu_number(cpus, "model\t\t"), cpu_number(cpus, "stepping\t"));
 	facts->cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
 	facts->cpus_available = sysconf(_SC_NPROCESSORS_CONF);
 	facts->memory_kilobytes = sysconf(_SC_PHYS_PAGES) * (getpagesize() / 1024);
@@ -37,11 +46,12 @@ struct error *facts_gather(struct facts *facts, const struct record_settings *se
 	return tracing_data_write("", events, &facts->tracing_data);
 }
 
-/* Where the reader does the unwinding, any code may turn out to be on a stack. */
+/* Where the reader unwinds stacks or decodes a trace, it may turn out to need any code. */
 static bool module_is_wanted(const struct module *module, const struct record_settings *settings)
 {
 	VECTOR_EACH(event, &settings->events)
-		if (sampling_call_graph(&settings->sampler.sampling, *event) == CALL_GRAPH_DWARF)
+		if (sampling_call_graph(&settings->sampler.sampling, *event) == CALL_GRAPH_DWARF ||
+		    (*event)->terms.aux)
 			return true;
 	return module->has_samples;
 }

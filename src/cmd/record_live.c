@@ -73,7 +73,7 @@ static struct error *switching_prepare(struct session *session)
 	    !S_ISREG(file.st_mode))
 		return error_new("--switch-output renames its files, and %s is not one",
 				 settings->output_path);
-	if (!settings->switching.by_signal)
+	if (!settings->switching.by_signal && !settings->sampler.aux.overwrites)
 		return NULL;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR2);
@@ -152,6 +152,15 @@ static void session_sync(struct session *session)
 		sampler_sync(session->sampler);
 }
 
+static void session_snapshot(void *context)
+{
+	struct session *session = context;
+
+	sampler_snapshot(session->sampler);
+	if (session->settings->verbose)
+		report_note("a snapshot was taken");
+}
+
 static struct error *session_open(struct session *session)
 {
 	struct record_settings *settings = session->settings;
@@ -212,10 +221,9 @@ static void toggles_serve(struct session *session)
 static struct error *output_switch_if_due(struct session *session, bool signalled)
 {
 	uint64_t interval = session->settings->switching.time;
-	struct signalfd_siginfo info;
 
-	signalled = signalled && read(session->signals, &info, sizeof info) > 0;
-	if (!signalled && clock_now() < session->switch_at)
+	if (!(signalled && session->settings->switching.by_signal) &&
+	    clock_now() < session->switch_at)
 		return NULL;
 	session->switch_at = interval ? clock_now() + interval : NEVER;
 	session_sync(session);
@@ -293,6 +301,12 @@ static struct error *session_turn(struct session *session)
 		sampler_wait(session->sampler, watched, WATCHED_COUNT, tracer ? 0 : deadline);
 	else
 		poll(watched, WATCHED_COUNT, 0);
+
+	bool signalled = watched[WATCHED_SIGNAL].revents &&
+			 read(session->signals, &(struct signalfd_siginfo){ 0 },
+			      sizeof(struct signalfd_siginfo)) > 0;
+	if (signalled && session->settings->sampler.aux.overwrites)
+		session_snapshot(session);
 	toggles_serve(session);
 	if (watched[WATCHED_CONTROL].revents)
 		control_serve(&session->control);
@@ -302,7 +316,7 @@ static struct error *session_turn(struct session *session)
 	if (session->settings->traces)
 		session_sync(session);
 	TRY(recorder_pump(&session->recorder, true));
-	return output_switch_if_due(session, watched[WATCHED_SIGNAL].revents);
+	return output_switch_if_due(session, signalled);
 }
 
 static struct error *file_finish(struct recorder *recorder)
@@ -353,6 +367,8 @@ static struct error *session_record(struct session *session)
 		TRY(session->calls.tracer->backend->end(session->calls.tracer));
 	if (session->sampler)
 		sampler_end(session->sampler);
+	if (settings->snapshot_at_end)
+		session_snapshot(session);
 	TRY(recorder_pump(&session->recorder, false));
 	TRY(recorder_settle(&session->recorder, ended_at));
 	if (!settings->ending)
@@ -367,7 +383,9 @@ struct error *record_live(struct record_settings *settings, int *status)
 	struct session session = {
 		.settings = settings,
 		.control = { -1, -1, settings->verbose, .events = &settings->events,
-			     .enable = session_enable, .context = &session },
+			     .enable = session_enable,
+			     .snapshot = settings->sampler.aux.overwrites ? session_snapshot : NULL,
+			     .context = &session },
 		.clock_offset = system_clock_offset(),
 		.signals = -1,
 		.switch_at = NEVER,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/report.h"
+#include "cmd/record_aux.h"
 #include "host/perf_support.h"
 
 #define FAULTS_SHOWN 5
@@ -18,6 +19,8 @@ static void events_describe(const struct record_settings *settings, const struct
 		const struct perf_event_attr *attr = &(*event)->attr;
 		AUTO_FREE char *stack =
 			string_format(", with %u bytes of stack", attr->sample_stack_user);
+		if ((*event)->terms.aux)
+			continue;
 		if ((*event)->terms.tells_waits)
 			report_note("noting each wait with BPF");
 		else if (attr->sample_period)
@@ -27,7 +30,9 @@ static void events_describe(const struct record_settings *settings, const struct
 		else
 			report_note("counting %s", (*event)->name);
 	}
-	report_note("each CPU's ring holds %" PRIu64 " KB", sampler_ring_size(sampler) >> 10);
+	if (settings->events.count > 1 || !sampler_aux(sampler))
+		report_note("each CPU's ring holds %" PRIu64 " KB",
+			    sampler_ring_size(sampler) >> 10);
 }
 
 void notes_of_start(const struct record_settings *settings, const struct sampler *sampler)
@@ -61,19 +66,26 @@ void notes_of_start(const struct record_settings *settings, const struct sampler
 			    made->stack_bytes,
 			    settings->sampler.ring_size && !made->ring_size ? "raise -m"
 									    : "raise ulimit -l");
+	record_aux_tell_start(settings, sampler);
 	if (settings->verbose && !settings->only_tracks)
 		events_describe(settings, sampler);
 }
 
 void notes_of_file(const struct record_settings *settings, const char *path, uint64_t samples,
-		   uint64_t size, const struct error *uncached)
+		   uint64_t traced, uint64_t size, const struct error *uncached)
 {
 	bool is_large = size >= 1000000;
+	AUTO(buffer) struct buffer what = { 0 };
 
 	if (settings->quiet)
 		return;
-	report_note("wrote %" PRIu64 " %s%s to %s (%.1f %s)", samples,
-		    settings->traces ? "event" : "sample", plural(samples),
+	if (samples || !traced)
+		buffer_printf(&what, "%" PRIu64 " %s%s%s", samples,
+			      settings->traces ? "event" : "sample", plural(samples),
+			      traced ? " and " : "");
+	if (traced)
+		buffer_printf(&what, "%" PRIu64 " bytes of trace", traced);
+	report_note("wrote %.*s to %s (%.1f %s)", (int)what.size, what.data,
 		    strcmp(path, "-") ? path : "standard output",
 		    (double)size / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB");
 	if (uncached)
@@ -172,6 +184,7 @@ void notes_of_end(const struct recorder *recorder)
 	if (recorder->is_full)
 		report_note("the recording was stopped at --max-size");
 	losses_tell(recorder);
+	record_aux_tell_end(recorder->sampler);
 
 	struct record_tally tally = recorder->tally;
 	for (enum cut cut = CUT_NONE; recorder->calls && cut < CUT_COUNT; cut++)

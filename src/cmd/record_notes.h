@@ -8,7 +8,7 @@ void notes_of_start(const struct record_settings *settings, const struct sampler
 
 /* `uncached` is why the build-id cache could not be filled, or NULL. */
 void notes_of_file(const struct record_settings *settings, const char *path, uint64_t samples,
-		   uint64_t size, const struct error *uncached);
+		   uint64_t traced, uint64_t size, const struct error *uncached);
 
 /* Losses, throttling, cut stacks, and binaries that got away. */
 void notes_of_end(const struct recorder *recorder);

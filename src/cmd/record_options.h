@@ -3,6 +3,7 @@
 
 #include "cmd/observe.h"
 #include "cmd/record.h"
+#include "cmd/record_aux.h"
 #include "cmd/record_values.h"
 #include "events/branch_filter.h"
 
@@ -13,7 +14,8 @@
 	  "Each hit of a probe, made for this run: BINARY:FUNCTION [ARGUMENT...], or the kernel's.", \
 	  0, record_set_probe, .ours = true },                                                     \
 	{ 0, "filter", "FILTER",                                                                   \
-	  "Only those hits of the tracepoints of the -e before it that pass, such as 'fd == 1'.",  \
+	  "Only those hits of the tracepoints of the -e before it that pass, such as 'fd == 1'. "  \
+	  "After intel_pt, the code to trace, such as 'filter main @ ./app'.",                     \
 	  0, record_set_filter },                                                                  \
 	{ 'F', "freq", "HZ", "Take this many samples a second (4000), or max.",                    \
 	  AT(sampler.sampling.frequency), record_set_frequency },                                  \
@@ -38,6 +40,9 @@
 	  0, record_set_cgroups },                                                                 \
 	{ 'i', "no-inherit", NULL, "Leave out the threads and processes that the target starts.",  \
 	  AT(no_inherit), .is_choice = true },                                                     \
+	{ 0, "per-thread", NULL,                                                                   \
+	  "As -i, and a hardware trace has a buffer for each thread instead of each CPU.",         \
+	  AT(target.per_thread) },                                                                 \
                                                                                                    \
 	{ .help = "Stacks" },                                                                      \
 	{ 'g', "stacks", NULL, "Record whole stacks. It needs no frame pointers.",                 \
@@ -92,7 +97,7 @@
 	  "-1 waits for --control.",                                                               \
 	  0, record_set_delay },                                                                   \
 	{ 0, "control", "CHANNEL",                                                                 \
-	  "Obey enable, disable, stop and ping, from fd:IN[,ACK] or fifo:IN[,ACK].",               \
+	  "Obey enable, disable, snapshot, stop and ping, from fd:IN[,ACK] or fifo:IN[,ACK].",     \
 	  AT(control), record_set_control },                                                       \
 	{ 0, "max-size", "SIZE", "Stop when this much has been written, such as 100M.",            \
 	  AT(max_size), record_set_size },                                                         \
@@ -110,10 +115,13 @@
 	{ 0, "overwrite", NULL,                                                                    \
 	  "Keep only the latest samples, as many as the rings hold, and write them when a file ends.", \
 	  AT(sampler.sampling.overwrite) },                                                        \
-	{ 'm', "mmap-pages", "SIZE",                                                               \
+	{ 'S', "snapshot", "[e][SIZE]",                                                            \
+	  "Keep only the latest of a hardware trace, and write it on SIGUSR2; with e, at the end too.", \
+	  0, record_set_snapshot, .argument = ARGUMENT_ATTACHED },                                 \
+	{ 'm', "mmap-pages", "SIZE[,SIZE]",                                                        \
 	  "The size of each CPU's ring. Give pages, or end with B, K, M or G; it is rounded up to a " \
-	  "power of two.",                                                                         \
-	  AT(sampler.ring_size), option_set_ring_size },                                           \
+	  "power of two. The second is for each buffer of a hardware trace.",                      \
+	  0, record_set_buffers },                                                                 \
 	{ 0, "pack", NULL, "Store the names and lines too, so that the file needs no binaries.",   \
 	  AT(packs), .ours = true },                                                               \
 	{ 0, "source", NULL, "As --pack, and store the text of those lines too.",                  \
@@ -125,12 +133,11 @@
 	  AT(verbose) },                                                                           \
                                                                                                    \
 	{ 'B', "no-buildid" }, { 'n', "no-samples" }, { 'P', "period" }, { 'r', "realtime", "PRIORITY" }, \
-	{ 'S', "snapshot", "OPTIONS", .argument = ARGUMENT_ATTACHED }, { 0, "affinity", "MODE" },  \
-	{ 0, "aio" }, { 0, "aux-sample" }, { 0, "buildid-all" }, { 0, "buildid-mmap" },            \
+	{ 0, "affinity", "MODE" }, { 0, "aio" }, { 0, "aux-sample" }, { 0, "buildid-all" }, { 0, "buildid-mmap" },            \
 	{ 0, "debuginfod" }, { 0, "exclude-perf" }, \
 	{ 0, "group" }, { 0, "kcore" }, { 0, "kernel-callchains" }, { 0, "user-callchains" },      \
 	{ 0, "mmap-flush", "N" }, { 0, "no-buffering" }, { 0, "num-thread-synthesize", "N" },      \
-	{ 0, "off-cpu-thresh", "MS" }, { 0, "per-thread" },  \
+	{ 0, "off-cpu-thresh", "MS" },  \
 	{ 0, "proc-map-timeout", "MS" }, { 0, "running-time" }, { 0, "sample-identifier" },        \
 	{ 0, "sample-mem-info" }, { 0, "setup-filter", "ACTION" }, { 0, "strict-freq" },           \
 	{ 0, "switch-max-files", "N" }, { 0, "switch-output-event", "EVENT" }, { 0, "synth", "WHAT" }, \

@@ -49,7 +49,12 @@ struct error *record_set_filter(void *settings, const char *text)
 {
 	struct record_settings *record = settings;
 
-	return events_filter(&record->events, record->latest_events, text);
+	if (!record->events.count || !record->events.items[record->events.count - 1]->terms.aux)
+		return events_filter(&record->events, record->latest_events, text);
+
+	AUTO_FREE char *before = record->address_filters;
+	record->address_filters = string_format("%s%s%s", before ?: "", before ? " , " : "", text);
+	return NULL;
 }
 
 /* A lone name is for all the events since the last -G. */

@@ -6,6 +6,7 @@
 
 #include "capture/mapping_body.h"
 #include "cmd/machine_notes.h"
+#include "cmd/record_aux.h"
 #include "cmd/record_facts.h"
 #include "cmd/record_history.h"
 #include "cmd/record_notes.h"
@@ -27,6 +28,12 @@ static enum call_graph call_graph_of(const struct recorder *recorder,
 static bool rings_overwrite(const struct recorder *recorder)
 {
 	return recorder->settings->events.items[0]->attr.write_backward;
+}
+
+/* No program can read the kernel's own clock, but the raw one is near it. */
+static clockid_t clock_of(const struct perf_event_attr *attr)
+{
+	return attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC_RAW;
 }
 
 static void reserve_take(struct recorder *recorder)
@@ -78,12 +85,14 @@ static struct error *file_open(struct recorder *recorder)
 	TRY(writer_open(settings->output_path, &recorder->stored, &recorder->facts,
 			(int)settings->compression, &recorder->writer));
 	reserve_take(recorder);
+	TRY(record_aux_introduce(settings, recorder->sampler, recorder->writer));
 	history_prune(&recorder->history);
 	HISTORY_EACH(record, &recorder->history)
 		TRY(writer_add(recorder->writer, record));
 	TRY(writer_flush(recorder->writer));
 	recorder->prelude_size = writer_size(recorder->writer);
 	recorder->earlier_samples = recorder->tally.samples;
+	recorder->traced = 0;
 	return NULL;
 }
 
@@ -100,6 +109,8 @@ static struct error *arrival_next(struct perf_source *source, const struct perf_
 	*ret = NULL;
 	if (rings)
 		TRY(rings->next(rings, ret));
+	if (*ret && (*ret)->type == PERF_TYPE_AUXTRACE)
+		return NULL;
 	if (*ret)
 		TRY(python_feed_hear(&recorder->python, *ret));
 	if (!*ret || (*ret)->type == PERF_RECORD_SAMPLE)
@@ -175,7 +186,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 	recorder->places = places_new();
 	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
 	python_join(recorder, copying);
-	recorder->jits = jit_watch_new(settings->events.items[0]->attr.clockid);
+	recorder->jits = jit_watch_new(clock_of(&settings->events.items[0]->attr));
 	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));
 	if (calls)
 		TRY(call_feed_open(calls, &settings->events, &recorder->facts, recorder->machine,
@@ -332,11 +343,22 @@ static struct error *virtuals_write(struct recorder *recorder)
 	return NULL;
 }
 
+static struct error *limits_heed(struct recorder *recorder)
+{
+	const struct record_settings *settings = recorder->settings;
+	uint64_t size = writer_size(recorder->writer);
+
+	recorder->is_full =
+		settings->max_size && recorder->tally.bytes + size >= settings->max_size;
+	if (settings->switching.size && !recorder->is_full &&
+	    size >= MAX(settings->switching.size, 2 * recorder->prelude_size))
+		return recorder_close_file(recorder, true);
+	return NULL;
+}
+
 /* They all go in one file. */
 static struct error *records_write(struct recorder *recorder, struct bytes records)
 {
-	const struct record_settings *settings = recorder->settings;
-
 	TRY(virtuals_write(recorder));
 	for (size_t at = 0; at < records.size;) {
 		const struct perf_event_header *header = (const void *)(records.data + at);
@@ -344,14 +366,16 @@ static struct error *records_write(struct recorder *recorder, struct bytes recor
 		at += header->size;
 	}
 	recorder->round_size += records.size;
+	return limits_heed(recorder);
+}
 
-	uint64_t size = writer_size(recorder->writer);
-	recorder->is_full =
-		settings->max_size && recorder->tally.bytes + size >= settings->max_size;
-	if (settings->switching.size && !recorder->is_full &&
-	    size >= MAX(settings->switching.size, 2 * recorder->prelude_size))
-		return recorder_close_file(recorder, true);
-	return NULL;
+/* It has no time, so the order has passed it on as it came, with its bytes behind it. */
+static struct error *trace_write(struct recorder *recorder, const struct auxtrace_record *record)
+{
+	TRY(writer_add_trace(recorder->writer, record,
+			     (struct bytes){ (const uint8_t *)(record + 1), record->size }));
+	recorder->traced += record->size;
+	return limits_heed(recorder);
 }
 
 static struct error *calls_take(struct recorder *recorder, uint64_t until)
@@ -394,6 +418,8 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 {
 	struct perf_record record;
 
+	if (header->type == PERF_TYPE_AUXTRACE)
+		return trace_write(recorder, (const void *)header);
 	TRY(perf_record_decode(&recorder->settings->events, header, &record));
 	if (recorder->calls)
 		TRY(call_feed_take(recorder->calls, &record));
@@ -493,7 +519,8 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 
 	AUTO(error) struct error *uncached = builds_cache(recorder->machine, settings);
 	notes_of_file(settings, name ?: settings->output_path,
-		      recorder->tally.samples - recorder->earlier_samples, size, uncached);
+		      recorder->tally.samples - recorder->earlier_samples, recorder->traced, size,
+		      uncached);
 	if (unpacked)
 		return error_prefix(TAKE(unpacked), "the recording is not packed");
 	return more ? file_open(recorder) : NULL;

@@ -45,6 +45,7 @@ struct recorder {
 	uint64_t latest, round_began; /* by the records' times */
 	uint64_t prelude_size;	      /* of this file: what it repeats of earlier ones */
 	uint64_t earlier_samples;
+	uint64_t traced;     /* the bytes of hardware trace in this file */
 	VECTOR(int) reserve; /* descriptors that binaries cannot take, for ending a file */
 
 	struct record_tally tally;

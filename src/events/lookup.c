@@ -8,9 +8,11 @@
 #include "base/suggest.h"
 #include "events/breakpoint.h"
 #include "events/catalog.h"
+#include "events/intel_pt.h"
 #include "events/modifiers.h"
 #include "events/terms.h"
 #include "events/vendor.h"
+#include "host/perf_support.h"
 #include "host/tracefs.h"
 
 /* One event's search. Each way of finding it adds meanings or leaves them alone. */
@@ -206,6 +208,19 @@ static struct error *by_pmu_name(struct search *search)
 	return NULL;
 }
 
+/* So that its terms and filters can be tried on any machine. stat has no use for that. */
+static struct error *by_absent_pmu(struct search *search)
+{
+	if (!search->written->has_slashes ||
+	    strcmp(search->written->head.text, intel_pt_stand_in.name) != 0)
+		return NULL;
+	if (search->lookup->takes_tools)
+		return perf_support_find_pmu(search->lookup->root, intel_pt_stand_in.name,
+					     &(uint32_t){ 0 });
+	pmu_meaning_add(search, &intel_pt_stand_in);
+	return NULL;
+}
+
 static struct error *by_name_in_sysfs(struct search *search)
 {
 	struct pmu_event named;
@@ -321,6 +336,8 @@ static struct error *event_unknown(const struct search *search)
 				  error_hint(error, "this machine has no hardware counters"));
 	VECTOR_EACH(pmu, pmus)
 		suggestion_consider(&pmu_meant, pmu->name);
+	if (!strcmp(name, intel_pt_stand_in.name))
+		return head_blame(search, error_hint(error, "did you mean %s//?", name));
 	if (may_be_pmu && pmu_meant.best)
 		return head_blame(search, error_hint(error, "did you mean %s?", pmu_meant.best));
 	return suggestion_add(search, name, error);
@@ -341,8 +358,8 @@ struct error *lookup_event(struct lookup *lookup, const struct written_event *wr
 			   meaning_list *meanings)
 {
 	static struct error *(*const ways[])(struct search *) = {
-		by_generic_name,  by_tool_name,	      by_address,     by_pmu_name,
-		by_name_in_sysfs, by_tracepoint_name, by_vendor_name,
+		by_generic_name, by_tool_name,	   by_address,	       by_pmu_name,
+		by_absent_pmu,	 by_name_in_sysfs, by_tracepoint_name, by_vendor_name,
 	};
 	struct search search = { lookup, written, meanings, .rest = written->head };
 	size_t before = meanings->count;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "events/intel_pt.h"
 #include "events/lookup.h"
 #include "events/modifiers.h"
 #include "events/terms.h"
@@ -40,6 +41,16 @@ static struct error *terms_apply(const struct syntax *syntax, const struct meani
 	return NULL;
 }
 
+static enum event_aux aux_of(const struct pmu *pmu)
+{
+	static const char *const others[] = { "intel_bts", "cs_etm", "arm_spe", "hisi_ptt" };
+
+	for (size_t i = 0; pmu && i < COUNT_OF(others); i++)
+		if (!strncmp(pmu->name, others[i], strlen(others[i])))
+			return AUX_OTHER;
+	return pmu && !strcmp(pmu->name, intel_pt_stand_in.name) ? AUX_INTEL_PT : AUX_NONE;
+}
+
 /* `leader` is the index of the group's first event. `pmu`, or NULL, says where it counts. */
 static struct error *event_add(const struct syntax *syntax, const struct written_group *group,
 			       const struct meaning *meaning, const struct pmu *pmu, size_t leader,
@@ -62,7 +73,12 @@ static struct error *event_add(const struct syntax *syntax, const struct written
 	if (event->index == leader + 1)
 		events->items[leader]->group = string_format("%s", group->name.text);
 
+	event->terms.aux = aux_of(meaning->pmu);
+	if (event->terms.aux == AUX_INTEL_PT)
+		event->attr.config = intel_pt_default_config(meaning->pmu);
 	TRY(terms_apply(syntax, meaning, event));
+	if (event->terms.aux == AUX_INTEL_PT)
+		TRY(intel_pt_check(meaning->pmu, event->attr.config));
 	TRY(modifiers_add(&modifiers, syntax, meaning->modifiers));
 	TRY(modifiers_add(&modifiers, syntax, meaning->written->modifiers));
 	TRY(modifiers_add(&modifiers, syntax, group->modifiers));

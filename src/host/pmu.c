@@ -116,7 +116,11 @@ name_list pmu_events(const struct pmu *pmu)
 
 name_list pmu_formats(const struct pmu *pmu)
 {
-	return folder_list("*", "%s/format", pmu->path);
+	name_list names = folder_list("*", "%s/format", pmu->path);
+
+	for (const struct pmu_fixed_format *row = pmu->formats; row && row->name; row++)
+		*VECTOR_ADD(&names) = string_format("%s", row->name);
+	return names;
 }
 
 bool pmu_event_read(const struct pmu *pmu, const char *name, struct pmu_event *ret)
@@ -157,6 +161,12 @@ bool pmu_format_find(const struct pmu *pmu, const char *name, struct pmu_format 
 	AUTO(error)
 	struct error *error = colon ? parse_id_list(colon + 1, 0, 63, true, &bits) : NULL;
 
+	for (const struct pmu_fixed_format *row = pmu->formats; row && row->name; row++) {
+		if (!strcmp(row->name, name)) {
+			*ret = (struct pmu_format){ .bits = row->bits };
+			return true;
+		}
+	}
 	if (!colon || error)
 		return false;
 	*ret = (struct pmu_format){ .word = strtoul(text + 6, NULL, 10) };

@@ -3,6 +3,11 @@
 
 #include "host/folder.h"
 
+struct pmu_fixed_format {
+	const char *name;
+	uint64_t bits; /* of config */
+};
+
 struct pmu {
 	char *name;
 	char *path;
@@ -10,6 +15,7 @@ struct pmu {
 	bool is_core;	/* a CPU's own counters. A hybrid CPU has one for each kind of core */
 	bool is_uncore; /* it counts for whole CPUs, never for a task */
 	id_list cpus;	/* the only ones that it counts on; empty for all */
+	const struct pmu_fixed_format *formats; /* of one that /sys lacks; they end with zeroes */
 };
 
 struct pmus {
