@@ -80,6 +80,7 @@ struct cue cues_next(struct cues *cues)
 			trace_clock_take(&cues->clock, &packet, cues->feed.reference);
 			break;
 		case PACKET_OVF:
+			cues->last_ip = 0;
 			return cue_of_gap(cues, TRACE_GAP_OVERFLOW);
 		case PACKET_BAD:
 			return cue_of_gap(cues, TRACE_GAP_BAD_PACKET);

@@ -17,18 +17,12 @@ const char *trace_gap_reason(enum trace_gap_code code)
 static void record_start(const struct lane *lane, struct synthesis *synthesis, uint32_t type,
 			 uint64_t ip, struct perf_record *record)
 {
-	static const struct perf_record blank; /* to copy is quicker than to clear */
-
 	synthesis->header = (struct perf_event_header){ type,
 							ip_is_kernels(ip) ? PERF_RECORD_MISC_KERNEL
 									  : PERF_RECORD_MISC_USER,
 							sizeof synthesis->header };
-	*record = blank;
-	record->header = &synthesis->header;
-	record->time = lane->time;
-	record->pid = lane->thread->pid;
-	record->tid = lane->thread->tid;
-	record->cpu = lane->cpu;
+	*record = (struct perf_record){ &synthesis->header, NULL,     lane->time, lane->thread->pid,
+					lane->thread->tid,  lane->cpu };
 }
 
 bool lane_tell_gap(struct lane *lane, struct synthesis *synthesis, enum trace_gap_code code,
@@ -65,6 +59,9 @@ static void sample_make(const struct lane *lane, struct synthesis *synthesis,
 			block_instruction(step->block, MIN(index, step->count - 1));
 	if (event == synthesis->branches)
 		return;
+	if (step->block &&
+	    index + 1 == step->block->count) /* as in perf, even if it is not taken */
+		synthesis->traced.flags |= step->block->flags;
 	if (itrace->stack_size)
 		sample->callchain = history_callchain(lane->thread, ip, itrace->stack_size,
 						      &synthesis->callchain);
@@ -163,7 +160,8 @@ static bool step_sample(struct lane *lane, struct synthesis *synthesis, struct p
 	if (!step->gap && !(step->flags & TRACED_BEGIN))
 		return false;
 
-	bool is_told = lane->has_lost && (step->gap == TRACE_GAP_MISMATCH || step->gap == TRACE_GAP_LOST);
+	bool is_told =
+		lane->has_lost && (step->gap == TRACE_GAP_MISMATCH || step->gap == TRACE_GAP_LOST);
 	lane->has_lost = false;
 	return step->gap && !is_told && lane_tell_gap(lane, synthesis, step->gap, step->ip, record);
 }
