@@ -10,7 +10,7 @@ struct parser {
 	char **argv; /* the words that have not been read */
 	char **kept; /* the end of the operands that were passed over, at the start of argv */
 	void *settings;
-	option_words *spelled; /* instead of the settings */
+	bool spells; /* then the settings are option_words */
 	bool wants_help;
 };
 
@@ -59,8 +59,9 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 		text = *parser->argv++;
 	if (option->value && !text && option->argument == ARGUMENT_REQUIRED)
 		return error_new("%s needs a value: %s %s", spelling, spelling, option->value);
-	if (parser->spelled) {
-		*VECTOR_ADD(parser->spelled) =
+	if (parser->spells) {
+		option_words *words = parser->settings;
+		*VECTOR_ADD(words) =
 			string_format("--%s%s%s%s", match.negated ? "no-" : "", option->name,
 				      text ? "=" : "", text ?: "");
 		return NULL;
@@ -237,7 +238,7 @@ struct error *options_parse(const struct command *command, char **argv, void *se
 struct error *options_spell(const struct command *command, char **argv, option_words *words,
 			    struct parsed *ret)
 {
-	return parser_run((struct parser){ command, argv, .spelled = words }, ret);
+	return parser_run((struct parser){ command, argv, .settings = words, .spells = true }, ret);
 }
 
 void option_words_cleanup(option_words *words)
