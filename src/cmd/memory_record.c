@@ -1,5 +1,6 @@
 /* `sonde mem record` and `sonde c2c record`: record's run, with events for loads and stores. */
 #include <ctype.h>
+#include <errno.h>
 
 #include "base/parse.h"
 #include "cli/documents.h"
@@ -143,6 +144,16 @@ static struct error *arguments_parse(const struct command *self, char **argv,
 	return options_parse(&record_command, ret->operands, &settings->record, ret);
 }
 
+/* Nobody asked c2c for the physical addresses, which alone may be what needs privilege. */
+static struct error *denial_advise(struct error *error)
+{
+	if (error->cause != EACCES || !error->hint || !strstr(error->hint, "CAP_PERFMON"))
+		return error;
+
+	AUTO_FREE char *remedy = TAKE(error->hint);
+	return error_hint(error, "%s; or, for your own processes, give --no-phys-data", remedy);
+}
+
 /* `argv` starts with the word "record". */
 static struct error *memory_record_run(const struct command *self, char **argv, int *status)
 {
@@ -166,7 +177,11 @@ static struct error *memory_record_run(const struct command *self, char **argv, 
 	TRY(memory_events_choose("", &settings.wish, &events));
 	TRY(record_set_events(record, events));
 	TRY(record_settle(record));
-	return record->dry_run ? NULL : record_live(record, status);
+	if (record->dry_run)
+		return NULL;
+
+	struct error *error = record_live(record, status);
+	return error && is_c2c && sampling->physical_addresses ? denial_advise(error) : error;
 }
 
 const struct command mem_record_command = {

@@ -61,10 +61,11 @@ static struct error *path_write(struct buffer *out, const char *real, const char
 	if (strpbrk(real, KERNEL_SEPARATORS)) {
 		AUTO_FREE char *reached = realpath(typed, NULL);
 		if (!reached || strcmp(reached, real) != 0)
-			return error_hint(error_new("the kernel takes no path with a space, a comma "
-						    "or a newline, and %s is %s",
-						    typed, real),
-					  "give the path of a link to it");
+			return error_hint(
+				error_new("the kernel takes no path with a space, a comma "
+					  "or a newline, and %s is %s",
+					  typed, real),
+				"give the path of a link to it");
 		path = typed;
 	}
 	buffer_printf(out, "@%s", path);
@@ -94,8 +95,9 @@ struct error *address_filters_resolve(const char *text, size_t ranges, char **re
 
 	TRY(address_filters_parse(text, &filters));
 	if (!ranges)
-		return error_hint(error_new("this CPU has no ranges for address filters"),
-				  "trace everything, and narrow the report with --symbols or --dsos");
+		return error_hint(
+			error_new("this CPU has no ranges for address filters"),
+			"trace everything, and narrow the report with --symbols or --dsos");
 	if (filters.count > ranges)
 		return error_hint(error_new("there are %zu address filters, and this CPU has "
 					    "ranges for %zu",
@@ -104,9 +106,10 @@ struct error *address_filters_resolve(const char *text, size_t ranges, char **re
 	VECTOR_EACH(filter, &filters)
 		TRY(filter_write(&out, filter, &kernel));
 	if (out.size > LONGEST_TEXT)
-		return error_hint(error_new("the filters come to %zu bytes, and the kernel takes %d",
-					    out.size, LONGEST_TEXT),
-				  "move the files to shorter paths");
+		return error_hint(
+			error_new("the filters come to %zu bytes, and the kernel takes %d",
+				  out.size, LONGEST_TEXT),
+			"move the files to shorter paths");
 	*ret = string_format("%.*s", (int)out.size, out.data);
 	return NULL;
 }

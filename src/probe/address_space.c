@@ -78,15 +78,13 @@ static bool name_answers(const char *name, const char *typed)
 	return shown && !strcmp(shown, typed);
 }
 
-static void file_search(struct address_space *space, struct suggestion *wanted, namesakes *found)
+static void file_search(struct address_space *space, const char *name, namesakes *found)
 {
 	struct region region;
 
 	VECTOR_EACH(function, &space->functions) {
 		const struct symbol *symbol = &function->symbol;
-		if (!name_answers(symbol->name, wanted->typed))
-			suggestion_consider(wanted, symbol->name);
-		else if (symbol_region(space, symbol, &region))
+		if (name_answers(symbol->name, name) && symbol_region(space, symbol, &region))
 			*VECTOR_ADD(found) =
 				(struct namesake){ region, symbol->name, !function->is_local,
 						   function->is_indirect };
@@ -95,7 +93,7 @@ static void file_search(struct address_space *space, struct suggestion *wanted, 
 		return;
 
 	/* A label or a PLT stub; or a variable, which the check of the region then refuses. */
-	const struct symbol *other = symbols_named(object_symbols(space->object), wanted->typed);
+	const struct symbol *other = symbols_named(object_symbols(space->object), name);
 	if (other && symbol_region(space, other, &region))
 		*VECTOR_ADD(found) = (struct namesake){ region, other->name, true };
 }
@@ -116,24 +114,21 @@ static struct region kernel_region(const struct kernel_symbols *kernel,
 				symbol->module };
 }
 
-static struct error *kernel_search(struct address_space *space, struct suggestion *wanted,
-				   namesakes *found)
+static struct error *kernel_search(struct address_space *space, const char *name, namesakes *found)
 {
 	if (!space->kernel.text.size)
 		TRY(kernel_symbols_read(&space->kernel));
 	VECTOR_EACH(symbol, &space->kernel.all) {
-		if (!symbol->is_code)
+		if (!symbol->is_code || strcmp(symbol->name, name) != 0)
 			continue;
-		if (strcmp(symbol->name, wanted->typed) != 0)
-			suggestion_consider(wanted, symbol->name);
-		else if (symbol->address)
+		if (symbol->address)
 			*VECTOR_ADD(found) =
 				(struct namesake){ kernel_region(&space->kernel, symbol),
 						   symbol->name, symbol->is_global };
 		else
-			return error_hint(error_new("the kernel hides the address of %s",
-						    symbol->name),
-					  "run as root, with kernel.kptr_restrict below 2");
+			return error_hint(
+				error_new("the kernel hides the address of %s", symbol->name),
+				"run as root, with kernel.kptr_restrict below 2");
 	}
 	return NULL;
 }
@@ -176,38 +171,42 @@ static struct error *choices_hint(struct error *error, const char *name, const n
 	return error_hint(error, "choose from %.*s", (int)list.size, list.data);
 }
 
-static struct error *name_refuse(const struct address_space *space, const struct suggestion *wanted)
+static struct error *name_refuse(const struct address_space *space, const char *name)
 {
-	const char *name = wanted->typed;
+	struct suggestion suggestion = { .typed = name };
 	struct error *error = error_new("%s has no function '%s'", space_name(space), name);
 
 	if (strpbrk(name, "@/"))
-		return error_hint(error, "set a symbol off with spaces: 'filter main / 16 @ ./app'");
+		return error_hint(error,
+				  "set a symbol off with spaces: 'filter main / 16 @ ./app'");
 	if (strlen(name) >= 8 && !name[strspn(name, "0123456789abcdefABCDEF")])
 		return error_hint(error, "hexadecimal starts with 0x");
-	if (!space->path)
-		return error_hint(error, "for a program's, add @ FILE%s%s%s",
-				  wanted->best ? "; or did you mean '" : "", wanted->best ?: "",
-				  wanted->best ? "'?" : "");
-	if (wanted->best)
-		return error_hint(error, "did you mean '%s'?", wanted->best);
-	return error_hint(error, "it may have been inlined or stripped, or be a library's");
+	VECTOR_EACH(function, &space->functions)
+		suggestion_consider(&suggestion, function->symbol.name);
+	VECTOR_EACH(symbol, &space->kernel.all)
+		if (symbol->is_code)
+			suggestion_consider(&suggestion, symbol->name);
+	if (suggestion.best)
+		return error_hint(error, "did you mean '%s'?%s", suggestion.best,
+				  space->path ? "" : " For a program's, add @ FILE");
+	return error_hint(error, space->path
+					 ? "it may have been inlined or stripped, or be a library's"
+					 : "for a program's, add @ FILE");
 }
 
 static struct error *symbol_find(struct address_space *space, const struct address_term *term,
 				 struct region *ret)
 {
-	struct suggestion wanted = { .typed = term->name };
 	AUTO(namesakes) namesakes found = { 0 };
 	const struct namesake *chosen = NULL;
 	size_t fitting = 0;
 
 	if (space->object)
-		file_search(space, &wanted, &found);
+		file_search(space, term->name, &found);
 	else
-		TRY(kernel_search(space, &wanted, &found));
+		TRY(kernel_search(space, term->name, &found));
 	if (!found.count)
-		return name_refuse(space, &wanted);
+		return name_refuse(space, term->name);
 	namesakes_order(&found);
 	VECTOR_EACH(each, &found) {
 		if (term->pick == PICK_ONLY || term->pick == each - found.items + 1 ||
@@ -224,14 +223,16 @@ static struct error *symbol_find(struct address_space *space, const struct addre
 					      term->pick == PICK_GLOBAL ? " global symbols" : ""),
 				    name, &found);
 	if (!chosen)
-		return choices_hint(term->pick == PICK_GLOBAL
-					    ? error_new("%s has no global '%s'", where, name)
-					    : error_new("%s has no '%s #%d'", where, name, term->pick),
-				    name, &found);
+		return choices_hint(
+			term->pick == PICK_GLOBAL
+				? error_new("%s has no global '%s'", where, name)
+				: error_new("%s has no '%s #%d'", where, name, term->pick),
+			name, &found);
 	if (chosen->is_indirect)
-		return error_hint(error_new("%s in %s only chooses among versions for different CPUs",
-					    name, where),
-				  "name the version that runs, as 'sonde report' shows it");
+		return error_hint(
+			error_new("%s in %s only chooses among versions for different CPUs", name,
+				  where),
+			"name the version that runs, as 'sonde report' shows it");
 	*ret = chosen->region;
 	return NULL;
 }
@@ -241,7 +242,8 @@ static struct error *kernel_span(struct address_space *space, struct region *ret
 	struct region end;
 
 	TRY(symbol_find(space, &(struct address_term){ .name = "_stext", .pick = PICK_ONLY }, ret));
-	TRY(symbol_find(space, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY }, &end));
+	TRY(symbol_find(space, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY },
+			&end));
 	ret->size = end.start - ret->start;
 	return NULL;
 }
@@ -286,7 +288,7 @@ struct error *address_space_find(struct address_space *space, const struct addre
 /* A segment is mapped in whole pages. */
 static struct error *file_check(const struct address_space *space, uint64_t first, uint64_t last)
 {
-	uint64_t page = getpagesize(), offset;
+	uint64_t page = getpagesize();
 	bool starts_in_code = false;
 	GElf_Phdr code;
 
@@ -307,7 +309,7 @@ static struct error *file_check(const struct address_space *space, uint64_t firs
 	struct error *error = error_new("offset 0x%" PRIx64 " is in no mapping of the code of %s",
 					first, space->path);
 	for (size_t i = 0; object_code_segment(space->object, i, &code); i++) {
-		offset = first - code.p_vaddr;
+		uint64_t offset = first - code.p_vaddr;
 		if (offset < code.p_filesz)
 			return error_hint(error, "if that is an address, its offset is 0x%" PRIx64,
 					  code.p_offset + offset);
@@ -325,8 +327,8 @@ struct error *address_space_check(const struct address_space *space, struct regi
 	if (space->object)
 		return file_check(space, region.start, last);
 	if (region.start <= INT64_MAX)
-		return error_hint(error_new("0x%" PRIx64 " is not an address in the kernel",
-					    region.start),
-				  "for a program, give an offset and add @ FILE");
+		return error_hint(
+			error_new("0x%" PRIx64 " is not an address in the kernel", region.start),
+			"for a program, give an offset and add @ FILE");
 	return NULL;
 }

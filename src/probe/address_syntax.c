@@ -49,7 +49,8 @@ static struct error *pick_parse(const char **at, int *ret)
 	AUTO_FREE char *word = word_take(at, LIST_SEPARATORS "/@");
 	uint64_t place = PICK_GLOBAL;
 	AUTO(error)
-	struct error *error = strcasecmp(word, "g") ? parse_integer(word, 0, INT_MAX, &place) : NULL;
+	struct error *error =
+		strcasecmp(word, "g") ? parse_integer(word, 0, INT_MAX, &place) : NULL;
 
 	if (error)
 		return error_hint(error_new("'#%s' picks no symbol", word),
