@@ -90,10 +90,10 @@ static void sample_dump(struct buffer *out, const struct mem_report_settings *se
 	int digits = settings->report.style.separator ? 0 : 16;
 
 	buffer_printf(out, "%*d%s%*d%s0x%0*" PRIx64 "%s0x%0*" PRIx64 "%s", digits ? 5 : 0,
-		      (int)next->record.pid, gap, digits ? 5 : 0, (int)next->record.tid, gap, digits,
-		      sample->ip, gap, digits, sample->address, gap);
+		      (int)next->record.pid, gap, digits ? 5 : 0, (int)next->record.tid, gap,
+		      digits, sample->ip, gap, digits, sample->address, gap);
 	if (settings->physical)
-		buffer_printf(out, "0x%0*" PRIx64 "%s", digits, sample->physical_address, gap);
+		buffer_printf(out, "0x%016" PRIx64 "%s", sample->physical_address, gap);
 	if (settings->page_sizes) {
 		page_size_describe(out, sample->data_page_size);
 		buffer_add_string(out, gap);
@@ -144,9 +144,10 @@ static struct error *mem_report_run(const struct command *self, char **argv, int
 	if (settings.dumps)
 		return samples_dump(&settings);
 
-	AUTO_FREE char *keys = string_format(
-		"%s%s%s", settings.only_stores ? STORE_KEYS : ACCESS_KEYS,
-		settings.physical ? ",phys_daddr" : "", settings.page_sizes ? ",data_page_size" : "");
+	AUTO_FREE char *keys =
+		string_format("%s%s%s", settings.only_stores ? STORE_KEYS : ACCESS_KEYS,
+			      settings.physical ? ",phys_daddr" : "",
+			      settings.page_sizes ? ",data_page_size" : "");
 	report->layout.usual_keys = keys;
 	return report_show(report);
 }

@@ -106,10 +106,13 @@ def test_history_has_the_counts_of_its_branches(sonde, path, order):
     assert [frame["cycles"] for frame in row["graph"] if frame.get("cycles")] == [28]
 
 
-def test_browser_shows_branches_and_history(sonde, path):
+def test_browser_shows_branches(sonde, path):
     with Screen(sonde) as screen:
         screen.start("report")
         assert re.search(r"50.00% .* one +\[.\] two +-", "\n".join(screen.until("q: quit")))
+
+
+def test_browser_shows_the_counts_of_a_history(sonde, path):
     with Screen(sonde) as screen:
         screen.start("report", "--branch-history")
         screen.until("q: quit")

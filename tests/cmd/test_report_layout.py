@@ -148,7 +148,7 @@ def test_public_recording(sonde, corpus, name, ways):
 def test_rows_add_up_to_every_public_recording(sonde, corpus):
     with open(corpus / "MANIFEST.tsv") as manifest:
         for entry in csv.DictReader(manifest, delimiter="\t"):
-            found = rows(sonde, "-fi", corpus / entry["file"], "--no-group")
+            found = rows(sonde, "--no-branch-stack", "-fi", corpus / entry["file"], "--no-group")
             sums = [row["events"][0] for row in found]
             assert sum(each["samples"] for each in sums) == int(entry["samples"]), entry["file"]
             assert sum(each["period"] for each in sums) == int(entry["period_sum"]), entry["file"]
