@@ -114,7 +114,8 @@ SAMPLE_KEY(key_cache_line)
 	struct datum datum = datum_find(profile->machine, sample->record, address);
 	struct named_address line = data_name(profile, sample, datum, address);
 
-	line.mark = datum.module ? line.mark : 'X';
+	if (!datum.module)
+		line.mark = 'X';
 	line.process = datum.in_kernel ? 0 : sample->record->pid;
 	return address_cell(profile, line);
 }
@@ -138,7 +139,10 @@ SAMPLE_KEY(key_page_size)
 	return scratch_cell(profile);
 }
 
-#define KEY(width, ...) { __VA_ARGS__, .least_width = (width), .needs_recording = true }
+#define KEY(width, ...)                                                      \
+	{                                                                    \
+		__VA_ARGS__, .least_width = (width), .needs_recording = true \
+	}
 #define NEEDS(type, option) .sample_type = PERF_SAMPLE_##type, .record_option = (option)
 
 /* clang-format off */

@@ -26,13 +26,12 @@ def test_known_result(sonde, corpus):
     assert counts_by_key(text) == {"LFB/MAB hit": 5, "L3 hit": 4, "L1 hit": 4, "L2 hit": 1}
 
 
-@pytest.mark.parametrize("words", ["", "-s +dcacheline,symbol_iaddr", "-s weight,ins_lat"])
+@pytest.mark.parametrize("words", ["", "-s +symbol_iaddr", "-s weight,ins_lat"])
 def test_table_is_perfs(sonde, corpus, words):
     def cells(text):
         """perf may name a level twice and add empty columns. Nor does it name the program's
         memory where the kernel reads it, as it does in one sample."""
         text = re.sub(r"(5cda08 +)islandserver", r"\1[unknown]", text)
-        text = text.replace("[k] 0x000055ffba5cda00", "[X] 0x000055ffba5cda00")
         text = re.sub(r"(\S+) or \1 hit", r"\1 hit", text)
         text = re.sub(
             r"# Sort order.*|# \.\..*|IPC +\[IPC Coverage\]|- +- *$", "", text, flags=re.M

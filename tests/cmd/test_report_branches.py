@@ -1,4 +1,4 @@
-"""`sonde report` on branch stacks: the corpus against perf, and a made-up path through a program."""
+"""`sonde report` on branch stacks: the corpus against perf, and a made-up path."""
 
 import re
 import struct
