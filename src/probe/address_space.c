@@ -260,19 +260,27 @@ static struct error *code_hint(struct error *error, const struct address_space *
 			 : error_hint(error, "it has no code");
 }
 
+/* What a stripped file still exports may be a sliver of it, so there all the code is taken. */
 static struct error *file_span(struct address_space *space, struct region *ret)
 {
 	uint64_t start = UINT64_MAX, end = 0;
+	bool is_stripped = true;
 	struct region region;
+	GElf_Phdr code;
 
 	VECTOR_EACH(function, &space->functions) {
 		if (symbol_region(space, &function->symbol, &region)) {
 			start = MIN(start, region.start);
 			end = MAX(end, region.start + region.size);
+			is_stripped &= !function->is_local;
 		}
 	}
+	for (size_t i = 0; is_stripped && object_code_segment(space->object, i, &code); i++) {
+		start = MIN(start, code.p_offset);
+		end = MAX(end, code.p_offset + code.p_filesz);
+	}
 	if (start >= end)
-		return code_hint(error_new("%s has no symbols for * to cover", space->path), space);
+		return error_new("%s has no code for * to cover", space->path);
 	*ret = (struct region){ start, end - start };
 	return NULL;
 }

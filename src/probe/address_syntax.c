@@ -135,6 +135,9 @@ struct error *address_filters_parse(const char *text, address_filters *filters)
 
 	if (!*at)
 		return error_hint(error_new("the filter is empty"), FORM);
+	if (strstr(text, "\u00a0"))
+		return error_hint(error_new("the filter holds a no-break space"),
+				  "type it again with plain spaces");
 	for (; *at; at += strspn(at, LIST_SEPARATORS)) {
 		struct address_filter *filter = VECTOR_ADD(filters);
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from binaries import compile_to, file_offsets, tool
+from harness import needs
 
 FIRST = """
 static __attribute__((used)) int twin(int x) { return x * 3 + 1; }
@@ -99,6 +100,14 @@ def test_star_covers_every_function(sonde, programs, kind):
     assert start == min(starts) and end <= start + size < end + 32  # _fini has no size
 
 
+def test_star_covers_the_code_of_a_stripped_file(sonde, programs):
+    path = sonde.folder.resolve() / "stripped"
+    tool("strip", "-o", path, programs / "library")
+    code = re.search(r"LOAD +(\w+) \w+ \w+ (\w+) \w+ R E", tool("readelf", "-lW", path))
+    start, size = (int(number, 16) for number in code.groups())
+    assert resolved(sonde, "filter * @ stripped") == [f"filter {start:#x}/{size:#x}@{path}"]
+
+
 def test_perf_gives_the_kernel_the_same(sonde, programs):
     pmu = sonde.folder / "sys/bus/event_source/devices/intel_pt"
     (pmu / "format").mkdir(parents=True)
@@ -107,7 +116,7 @@ def test_perf_gives_the_kernel_the_same(sonde, programs):
     environment = os.environ | {"SYSFS_PATH": str(sonde.folder / "sys")}
     text = f"filter early / twin #2 @ {programs}/fixed, tracestop main @{programs}/pie"
     words = ["perf", "record", "-v", "-e", "intel_pt//u", "--filter", text, "true"]
-    tool("perf", "--version")
+    needs("perf")
     _, theirs = sonde.spawn(*words, env=environment).communicate()
     (line,) = re.findall(r"Address filter: .*", theirs)
     assert resolved(sonde, text) == filters_in(line)

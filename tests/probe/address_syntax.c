@@ -53,6 +53,7 @@ Test(address_syntax, mistakes)
 {
 	static const char *const cases[][2] = {
 		{ " , ", "the filter is empty" },
+		{ "filter\u00a0main", "no-break space" },
 		{ "fliter main", "did you mean 'filter'?" },
 		{ "filter", "START is missing at the end" },
 		{ "filter main / @ app", "SIZE is missing before '@ app'" },
@@ -90,7 +91,8 @@ static void term_invent(struct random *random, struct buffer *text, struct buffe
 	} else {
 		buffer_printf(text, "f.%" PRIx64 " ", number);
 		if (pick != PICK_ONLY)
-			buffer_printf(text, "#%c", pick ? '0' + pick : "0gG"[random_below(random, 3)]);
+			buffer_printf(text, "#%c",
+				      pick ? '0' + pick : "0gG"[random_below(random, 3)]);
 		buffer_printf(meaning, " <f.%" PRIx64 ">%d", number, pick);
 	}
 	buffer_add_spaces(text, random_below(random, 3));
@@ -105,7 +107,8 @@ Test(address_syntax, random_filters_keep_their_meaning_and_survive_damage)
 
 	for (int round = 0; round < 3000; round++) {
 		do {
-			bool stops = random_one_in(&random, 2), has_file = random_one_in(&random, 2);
+			bool stops = random_one_in(&random, 2),
+			     has_file = random_one_in(&random, 2);
 			buffer_add_string(&text, stops ? "tracestop " : "filter ");
 			buffer_add_string(&meaning, stops ? "stop region" : "filter region");
 			term_invent(&random, &text, &meaning);
