@@ -239,7 +239,7 @@ static struct error *symbol_find(struct address_space *space, const struct addre
 
 static struct error *kernel_span(struct address_space *space, struct region *ret)
 {
-	struct region end;
+	struct region end = { 0 };
 
 	TRY(symbol_find(space, &(struct address_term){ .name = "_stext", .pick = PICK_ONLY }, ret));
 	TRY(symbol_find(space, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY },
