@@ -20,6 +20,8 @@ void facts_cleanup(struct facts *facts)
 		free(pmu->name);
 	free(facts->pmus.items);
 	buffer_cleanup(&facts->tracing_data);
+	buffer_cleanup(&facts->numa_topology);
+	buffer_cleanup(&facts->memory_topology);
 	buffer_cleanup(&facts->jit_logs);
 	buffer_cleanup(&facts->content_hashes);
 	buffer_cleanup(&facts->totals);

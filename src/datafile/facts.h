@@ -31,6 +31,7 @@ struct facts {
 	VECTOR(struct recorded_build) builds;
 	uint64_t first_sample_time, last_sample_time;
 	struct buffer tracing_data;
+	struct buffer numa_topology, memory_topology; /* for datafile/numa.h */
 	struct buffer jit_logs; /* as abi/jit_code.h has them */
 	struct buffer
 		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */

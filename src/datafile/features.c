@@ -155,14 +155,28 @@ static void builds_code(struct codec *codec)
 		build_decode(&codec->in, codec->facts);
 }
 
-static void tracing_data_code(struct codec *codec)
+/* A section that is kept as it is, for another to parse. */
+static void whole_code(struct codec *codec, struct buffer *data)
 {
-	struct buffer *data = &codec->facts->tracing_data;
-
 	if (codec->out && data->size)
 		buffer_add(codec->out, data->data, data->size);
 	else if (codec->in.rest.size && !data->size)
 		buffer_add(data, codec->in.rest.data, codec->in.rest.size);
+}
+
+static void tracing_data_code(struct codec *codec)
+{
+	whole_code(codec, &codec->facts->tracing_data);
+}
+
+static void numa_code(struct codec *codec)
+{
+	whole_code(codec, &codec->facts->numa_topology);
+}
+
+static void memory_nodes_code(struct codec *codec)
+{
+	whole_code(codec, &codec->facts->memory_topology);
 }
 
 static void cpu_counts_code(struct codec *codec)
@@ -425,6 +439,8 @@ static const struct feature_layout {
 	[FEATURE_COMMAND_LINE] = { command_line_code },
 	[FEATURE_EVENTS] = { events_code },
 	[FEATURE_BRANCH_STACK] = { branch_stack_code },
+	[FEATURE_NUMA] = { numa_code },
+	[FEATURE_MEMORY_NODES] = { memory_nodes_code },
 	[FEATURE_PMUS] = { pmus_code },
 	[FEATURE_GROUPS] = { groups_code },
 	[FEATURE_AUXTRACE] = { trace_index_code },
