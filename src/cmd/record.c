@@ -92,6 +92,7 @@ static struct error *conflicts_check(const struct record_settings *settings)
 			  (target->everyone || target->cpus.count || target->cgroups.count ||
 			   !(attaches || target->by_user || settings->command)),
 		  "--per-thread needs a command, -p, -t or -u, and cannot go with -a, -C or -G" },
+		{ settings->any_branch && sampling->branches, "-b is -j any: give one" },
 		{ sampling->frequency && sampling->period,
 		  "-F and -c each set the rate: give one" },
 		{ sampling->only_user && sampling->only_kernel,
@@ -142,6 +143,8 @@ static struct error *events_settle(struct record_settings *settings)
 	struct sampling *sampling = &settings->sampler.sampling;
 
 	sampling->unwind_registers = record_registers();
+	if (settings->any_branch)
+		sampling->branches = PERF_SAMPLE_BRANCH_ANY;
 	if (settings->whole_stacks && !sampling->call_graph)
 		sampling->call_graph = CALL_GRAPH_WHOLE;
 	if (settings->events.count)

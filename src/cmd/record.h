@@ -27,7 +27,7 @@ struct record_settings {
 	char **command;	  /* NULL if there is none */
 	bool records_command;
 	enum choice no_inherit;
-	bool whole_stacks, timestamps;
+	bool whole_stacks, any_branch, timestamps;
 	bool off_cpu, latency;
 	bool readies_runtimes;	  /* Node.js and the JVM are made to name their code */
 	bool cgroup_leads;	  /* -G came before any event, and so is for all */

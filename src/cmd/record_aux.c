@@ -10,7 +10,6 @@
 #include "probe/address_filter.h"
 
 #define AUX_MOST (UINT64_C(1) << 30)
-#define FILTER_MOST 4095 /* the kernel reads a page */
 
 static uint64_t pages_round(uint64_t bytes)
 {
@@ -103,9 +102,6 @@ static struct error *filters_settle(const struct record_settings *settings,
 {
 	TRY(address_filters_resolve(settings->address_filters, intel_pt_ranges(""),
 				    &trace->filter));
-	if (strlen(trace->filter) > FILTER_MOST)
-		return error_new("with their paths, the filters are longer than %d bytes",
-				 FILTER_MOST);
 	if (settings->verbose)
 		report_note("address filter: %s", trace->filter);
 	return NULL;

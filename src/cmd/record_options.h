@@ -65,7 +65,7 @@
 	{ 'W', "weight", NULL, "The cost that the CPU gives it, such as a load's latency.",        \
 	  AT(sampler.sampling.weights) },                                                          \
 	{ 'b', "branch-any", NULL, "The last branches that were taken, of any kind.",              \
-	  AT(sampler.sampling.branches), record_set_branches },                                    \
+	  AT(any_branch) },                                                                        \
 	{ 'j', "branch-filter", "FILTERS", "The last branches of some kinds, such as any_call,u.", \
 	  AT(sampler.sampling.branches), record_set_branches,                                      \
 	  .completion = COMPLETE_CHOICES, .choices = BRANCH_FILTERS },                             \

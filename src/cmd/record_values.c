@@ -133,8 +133,8 @@ struct error *record_set_branches(void *bits, const char *text)
 {
 	if (*(uint64_t *)bits)
 		return error_hint(error_new("the branches are chosen already"),
-				  "give -b, or one -j with all the filters");
-	return branch_filter_parse(text ?: "any", bits);
+				  "give one -j with all the filters");
+	return branch_filter_parse(text, bits);
 }
 
 struct error *record_set_clock(void *sampling, const char *text)

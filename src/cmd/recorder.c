@@ -185,6 +185,7 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 		sampling_tracker(&settings->sampler.sampling, settings->events.items[0]);
 	recorder->places = places_new();
 	recorder->walker = walker_new(recorder->machine, recorder->places, recorder->facts.arch);
+	walker_use_branches(recorder->walker, (struct branch_use){ .facts = &recorder->facts });
 	python_join(recorder, copying);
 	recorder->jits = jit_watch_new(clock_of(&settings->events.items[0]->attr));
 	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));

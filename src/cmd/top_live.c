@@ -75,10 +75,12 @@ static void top_cleanup(struct top *top)
 static struct generation generation_new(struct top *top)
 {
 	struct places *places = places_new();
+	struct walker *walker = walker_new(top->machine, places, top->facts.arch);
 
-	return (struct generation){ places, walker_new(top->machine, places, top->facts.arch),
-				    profile_new(&top->plan, top->machine, places,
-						top->tracepoints) };
+	walker_use_branches(walker, (struct branch_use){ .facts = &top->facts });
+	return (struct generation){
+		places, walker, profile_new(&top->plan, top->machine, places, top->tracepoints)
+	};
 }
 
 static struct error *top_plan(struct top *top)

@@ -10,6 +10,7 @@
 #include "cmd/trace_show.h"
 #include "events/parse.h"
 #include "host/perf_support.h"
+#include "host/pmu.h"
 #include "host/readers.h"
 #include "host/system.h"
 #include "stream/merge.h"
@@ -146,6 +147,9 @@ static struct error *show_connect(struct run *run)
 	show->usual_levels = most ? strtoull(most, NULL, 10) : PERF_MAX_STACK_DEPTH;
 	show->sampler = run->sampler;
 	show->filter.own_pid = getpid();
+	VECTOR_EACH(event, &run->events)
+		if ((*event)->attr.branch_sample_type)
+			run->facts.branch_depth = pmu_branch_depth("");
 	show_open(show, &search, &run->facts);
 	TRY(trace_probes_watch(&run->probes, &show->payloads, show->sighter.functions));
 	if (!run->sampler)

@@ -25,6 +25,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 	settings->style.places = places;
 	settings->style.frame_texts = &show->frame_texts;
 	settings->style.repeats = &show->repeats;
+	walker_use_branches(show->sighter.walker, (struct branch_use){ .facts = facts });
 	show->payloads = (struct payload_plans){ show->tracepoints, facts->arch };
 	settings->style.payloads = &show->payloads;
 	show->filter.only_failures = settings->tracer.only_failures;

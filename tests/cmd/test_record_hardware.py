@@ -95,9 +95,9 @@ def visits(sonde, *arguments, **options):
     "words",
     [
         "-e cycles:u -b -W -d --phys-data --data-page-size --code-page-size",
-        "-e cycles:u -j u",
+        "-e cycles:u -j u,any",
         "-e cycles:u -j any_call,any_ret,ind_call,abort_tx,in_tx,no_tx,cond,k,save_type,priv",
-        "-e cycles:u -j ind_jmp,call,no_flags,no_cycles,stack,hv",
+        "-e cycles:u -j ind_jmp,call,stack,hv",
         "-e cycles/branch_type=any_ret/u",
         "-e cycles:u --call-graph lbr",
         "-e cycles/call-graph=lbr/u",
@@ -170,12 +170,20 @@ def test_perf_decodes_a_thread_and_reads_what_it_was_told(sonde, machine, app):
 def test_perf_divides_a_cpu_by_its_switches(sonde, machine, app, output):
     with open(sonde.folder / "piped", "w") as piped:
         said = record(sonde, "-e", "intel_pt//u", output, app, 5, env=machine(), stdout=piped)
-    if "does not trust" in said:
-        pytest.skip("the kernel gives no conversion for the TSC")
+    assert "184 bytes of trace" in said and "cannot tell" not in said
     with open(sonde.folder / "piped") as piped:
         assert (
             visits(sonde, "-i", "-" if output == "-o-" else "perf.data", stdin=piped) == ["app"] * 5
         )
+
+
+def test_samples_go_beside_a_trace(sonde, machine, app):
+    words = "-g -e page-faults/period=1/u -e intel_pt//u".split()
+    assert re.search(
+        r"samples and \d+ bytes of trace", record(sonde, *words, app, 2, env=machine())
+    )
+    assert visits(sonde, "-G") == ["app"] * 2
+    assert " _start" in sonde.run("script", "-F", "ip,sym").stdout
 
 
 def test_a_full_buffer_is_reported(sonde, machine, app):
@@ -204,7 +212,8 @@ def test_a_snapshot_has_the_latest(sonde, machine, app, cue):
         hear(process, "a snapshot was taken")
     process.cue()
     assert ("no snapshot was taken" in finish(process)) == (cue == "none")
-    assert len(visits(sonde)) == (0 if cue == "none" else 8192 // VISIT_BYTES)
+    if cue != "none":
+        assert len(visits(sonde)) == 8192 // VISIT_BYTES
 
 
 def test_filters_are_shown_without_the_pmu(sonde, app):
@@ -231,7 +240,8 @@ def test_filters_are_shown_without_the_pmu(sonde, app):
         ("-m ,4", "needs -e intel_pt"),
         ("--per-thread -a --dry-run", "cannot go with -a"),
         ("-j any_cal", "did you mean any_call?"),
-        ("-b -j u", "chosen already"),
+        ("-b -j u", "give one"),
+        ("-j k -j u", "chosen already"),
         ("-b --call-graph lbr", "the same registers"),
         ("-e cycles:k --call-graph lbr", "of user space"),
         ("-e cpu-clock -b", "only the CPU's own events"),

@@ -108,13 +108,23 @@ static struct trace *trace_of(int fd)
 	return NULL;
 }
 
+/* A virtual machine may have no conversion, so this CPU's TSC is the kernel's clock itself. */
+static void control_take(struct trace *trace, struct perf_event_mmap_page *control)
+{
+	trace->control = control;
+	control->cap_user_time_zero = control->time_mult = 1;
+	control->time_shift = control->time_zero = 0;
+}
+
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
 	struct trace *trace = trace_of(fd);
 
 	if (!trace || !offset) {
 		void *memory = REAL(mmap)(address, size, protection, flags, fd, offset);
-		return trace ? trace->control = memory : memory;
+		if (trace && memory != MAP_FAILED)
+			control_take(trace, memory);
+		return memory;
 	}
 
 	const char *limit = getenv("FAKE_AUX_LIMIT");
