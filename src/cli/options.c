@@ -61,9 +61,8 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 		return error_new("%s needs a value: %s %s", spelling, spelling, option->value);
 	if (parser->spells) {
 		option_words *words = parser->settings;
-		*VECTOR_ADD(words) =
-			string_format("--%s%s%s%s", match.negated ? "no-" : "", option->name,
-				      text ? "=" : "", text ?: "");
+		*VECTOR_ADD(words) = string_format("--%s%s%s%s", match.negated ? "no-" : "",
+						   option->name, text ? "=" : "", text ?: "");
 		return NULL;
 	}
 

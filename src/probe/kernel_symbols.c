@@ -41,7 +41,8 @@ static void line_take(struct kernel_symbols *symbols, char *line)
 	bool is_padding = starts_with(name, "__pfx_") || starts_with(name, "__cfi_");
 	if (is_padding && symbols->all.count)
 		symbols->all.items[symbols->all.count - 1].padding = address;
-	if (*name == '$' || is_padding || !strcmp(module, "bpf") || starts_with(module, "__builtin__"))
+	if (*name == '$' || is_padding || !strcmp(module, "bpf") ||
+	    starts_with(module, "__builtin__"))
 		return;
 	*VECTOR_ADD(&symbols->all) =
 		(struct kernel_symbol){ address, name, module, strchr("tTwW", type), type < 'a' };
