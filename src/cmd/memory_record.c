@@ -198,6 +198,7 @@ const struct command mem_record_command = {
 
 const struct command c2c_record_command = {
 	.name = "c2c record",
+	.sibling = &c2c_report_command,
 	.summary = "sample loads and stores, with their CPUs, into perf.data",
 	.usage = "[OPTION...] [[--] [VAR=value...] COMMAND [ARGUMENT...]]",
 	.runs_command = true,

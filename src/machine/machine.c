@@ -1,5 +1,7 @@
 #include "machine/machine.h"
 
+#include <sys/mman.h>
+
 #include "machine/modules.h"
 
 /* A thread is still sampled for a moment after its EXIT. */
@@ -99,9 +101,13 @@ static void mapping_apply(struct machine *machine, const struct perf_record *rec
 	struct module *module = modules_for_mapping(&machine->modules, record);
 	uint64_t start = record->mapping.start, end = start + record->mapping.size;
 	bool by_address = module == machine->modules.kernel || module->kind == MODULE_JIT;
-	struct mapping mapping = { start, end < start ? UINT64_MAX : end,
-				   by_address ? start : record->mapping.offset, .module = module,
-				   record->header->misc & PERF_RECORD_MISC_MMAP_DATA };
+	struct mapping mapping = { start,
+				   end < start ? UINT64_MAX : end,
+				   by_address ? start : record->mapping.offset,
+				   .module = module,
+				   record->header->misc & PERF_RECORD_MISC_MMAP_DATA,
+				   record->mapping.flags & MAP_SHARED,
+				   record->mapping.inode };
 
 	if (module->kind == MODULE_VDSO || (module->kind == MODULE_KERNEL && !by_address))
 		mapping.offset = 0;

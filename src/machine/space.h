@@ -14,6 +14,8 @@ struct mapping {
 		const struct symbol *symbol; /* in a space of a JIT's names */
 	};
 	bool is_data; /* it may not be executed */
+	bool is_shared;
+	uint32_t inode; /* enough of it to tell apart pieces of shared memory that have one name */
 };
 
 struct space;
