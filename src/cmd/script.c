@@ -210,7 +210,7 @@ static struct error *trace_options_apply(struct script_settings *settings)
 					: settings->traces_returns ? "cre"
 								   : "ce";
 	settings->style.nanoseconds |= traces_calls || settings->instructions;
-	settings->style.aligns_modules = traces_calls;
+	settings->style.aligns_modules = settings->traces_calls;
 	if (settings->instructions)
 		fields_prefer(fields, settings->instructions, counting);
 	if (traces_calls)

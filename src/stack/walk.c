@@ -222,6 +222,8 @@ struct frame walker_branch_end(struct walker *walker, const struct perf_record *
 	bool in_kernel = false;
 	if (!mapping) {
 		mapping = mapping_find(walker, sample, PERF_RECORD_MISC_KERNEL, address);
+		if (mapping && !mapping->start && (int64_t)address >= 0)
+			mapping = NULL; /* old recordings have the kernel start at 0 */
 		in_kernel = mapping || (int64_t)address < 0;
 	}
 
