@@ -42,11 +42,12 @@ void script_access_text(struct script_view *view, field_set fields,
 		buffer_printf(view->out, "%16u", latencies.retirement);
 }
 
+/* As in perf, there are at least two of the unit: a gigabyte is 1024M. */
 static void page_size_add(struct buffer *out, uint64_t size)
 {
 	const char *unit = "BKMG";
 
-	for (; size >= 1024 && unit[1]; size /= 1024)
+	for (; size >= 2048 && unit[1]; size /= 1024)
 		unit++;
 	if (size)
 		buffer_printf(out, " %" PRIu64 "%c", size, *unit);

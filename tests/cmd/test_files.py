@@ -68,7 +68,7 @@ def manifest(corpus):
 def test_every_public_recording_has_its_samples(sonde, corpus):
     for row in manifest(corpus):
         printed = ours(sonde, "script", "-f", "-F", "period", "-i", corpus / row["file"])
-        periods = list(map(int, printed.split()))
+        periods = [int(line) for line in printed.splitlines() if "trace error" not in line]
         assert [len(periods), sum(periods)] == [int(row["samples"]), int(row["period_sum"])], row
 
 

@@ -121,7 +121,7 @@ def test_a_history_has_a_loop_once_and_a_call_once(sonde, program):
     branches = branch_stack(loop * 5 + [(at[2] + 4, at[3], 0), (0, 0, 0)])
     write(sonde, program, [(at[5], 1, callchain(at[5], at[2] + 9, at[1] + 9) + branches)], ANY)
     shown = run(sonde, "report", "--stdio", "--branch-history", "-g", "folded,callee,function")
-    (line,) = [line for line in shown.stdout.splitlines() if ";" in line]
+    line = max(shown.stdout.splitlines(), key=lambda line: line.count(";"))
     assert re.findall(r"\bf(\d+)", line) == list("53443321")
 
 

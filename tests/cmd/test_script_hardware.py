@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 import pytest
-from binaries import tool
+from binaries import BASE, tool
 from made_branches import ANY, BRANCH_STACK, Program, branch_stack
 from pt_path import path_of
 from pt_recording import Recording, Thread
@@ -69,9 +69,12 @@ def test_any_branch_is_perfs(sonde, program):
         (program.starts[0], 1, branch_stack([branch() for _ in range(n)])) for n in range(20)
     ]
     (sonde.folder / "made").write_bytes(program.recording(BRANCH_STACK, ANY, samples))
-    for fields in ("brstack,dso", "brstacksym", "brstackoff"):
+    for fields in ("brstack,dso", "brstacksym"):
         ours, theirs = both(sonde, "made", "--symfs", "/", "-F", fields)
         assert ours and ours == without_speculation(theirs)
+    offsets = re.findall(r"0x\w+", script(sonde, "made", "--symfs", "/", "-F", "brstackoff"))
+    ends = [word for *_, stack in samples for i, word in enumerate(stack) if i % 3]
+    assert offsets == [hex(end - BASE) for end in ends]
 
 
 def test_branches_as_json(sonde, program):
