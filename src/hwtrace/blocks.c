@@ -83,10 +83,10 @@ static void end_classify(const ZydisDecodedInstruction *last, struct block *bloc
 	bool is_near = last->meta.branch_type != ZYDIS_BRANCH_TYPE_FAR;
 	uint32_t flags = far_flags(last->mnemonic);
 
+	if (last->meta.isa_ext == ZYDIS_ISA_EXT_RTM)
+		return; /* it branches only by an abort, of which the trace tells */
 	if (flags) {
 		block->end = BLOCK_INDIRECT;
-	} else if (last->meta.isa_ext == ZYDIS_ISA_EXT_RTM) {
-		return; /* it branches only by an abort, of which the trace tells */
 	} else if (last->meta.category == ZYDIS_CATEGORY_COND_BR) {
 		block->end = BLOCK_CONDITIONAL;
 		flags = TRACED_CONDITIONAL;

@@ -39,7 +39,7 @@ static struct history *thread_find(struct hwtrace *hwtrace, uint32_t tid)
 }
 
 static const struct perf_event *event_add(struct hwtrace *hwtrace, const char *name,
-					  uint64_t config, uint64_t fields)
+					  const char *level, uint64_t config, uint64_t fields)
 {
 	const struct trace_setup *setup = &hwtrace->synthesis.setup;
 	const struct perf_event_attr *source = &setup->event->attr;
@@ -59,10 +59,7 @@ static const struct perf_event *event_add(struct hwtrace *hwtrace, const char *n
 	};
 	struct perf_event *event = perf_events_add(&hwtrace->events, &attr);
 
-	event->name = string_format("%s%s", name,
-				    attr.exclude_kernel ? ":u"
-				    : attr.exclude_user ? ":k"
-							: "");
+	event->name = string_format("%s%s", name, level);
 	return event;
 }
 
@@ -70,6 +67,8 @@ static void events_make(struct hwtrace *hwtrace, const struct perf_events *recor
 {
 	struct synthesis *synthesis = &hwtrace->synthesis;
 	const struct itrace *itrace = &synthesis->itrace;
+	const struct perf_event_attr *source = &synthesis->setup.event->attr;
+	const char *level = source->exclude_kernel ? ":u" : source->exclude_user ? ":k" : "";
 	uint64_t stacks = (itrace->stack_size ? PERF_SAMPLE_CALLCHAIN : 0) |
 			  (itrace->history_size ? PERF_SAMPLE_BRANCH_STACK : 0);
 
@@ -79,14 +78,15 @@ static void events_make(struct hwtrace *hwtrace, const struct perf_events *recor
 		map_put(&hwtrace->events.by_id, entry->key, entry->value);
 	hwtrace->recorded_count = recorded->count;
 	if (itrace->branches)
-		synthesis->branches = event_add(
-			hwtrace, "branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_SAMPLE_ADDR);
+		synthesis->branches =
+			event_add(hwtrace, "branches", level, PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+				  PERF_SAMPLE_ADDR);
 	if (itrace->instructions)
-		synthesis->instructions =
-			event_add(hwtrace, "instructions", PERF_COUNT_HW_INSTRUCTIONS, stacks);
+		synthesis->instructions = event_add(hwtrace, "instructions", level,
+						    PERF_COUNT_HW_INSTRUCTIONS, stacks);
 	if (itrace->transactions)
 		synthesis->transactions =
-			event_add(hwtrace, "transactions", PERF_COUNT_HW_INSTRUCTIONS, stacks);
+			event_add(hwtrace, "transactions", "", PERF_COUNT_HW_INSTRUCTIONS, stacks);
 }
 
 static void period_settle(struct synthesis *synthesis)
@@ -151,6 +151,7 @@ struct error *hwtrace_open(struct reader *reader, struct machine *machine,
 	if (!synthesis->setup.has_branches) /* so the code cannot be followed */
 		synthesis->itrace.quickness = MAX(itrace->quickness, 1);
 	period_settle(synthesis);
+	synthesis->skims = !itrace->history_size && (!itrace->branches || itrace->branch_filter);
 	if (!synthesis->itrace.quickness)
 		TRY(blocks_open(machine, &hwtrace->blocks));
 	TRY(reader_list_traces(reader, &hwtrace->traces));

@@ -85,6 +85,13 @@ static void time_pass(struct lane *lane, const struct synthesis *synthesis, bool
 		lane->left = MIN(lane->left, lane->due_tsc - MIN(tsc, lane->due_tsc));
 }
 
+static void instructions_count(struct lane *lane, uint64_t count)
+{
+	lane->since += count;
+	lane->since_tsc += count;
+	lane->left -= count;
+}
+
 static bool instruction_sample(struct lane *lane, struct synthesis *synthesis,
 			       struct perf_record *record)
 {
@@ -93,9 +100,7 @@ static bool instruction_sample(struct lane *lane, struct synthesis *synthesis,
 	unsigned count = is_due ? lane->left + 1 : rest;
 
 	lane->done += count;
-	lane->since += count;
-	lane->since_tsc += count;
-	lane->left -= count;
+	instructions_count(lane, count);
 	if (!is_due)
 		return false;
 	sample_make(lane, synthesis, synthesis->instructions, lane->done - 1, record);
@@ -111,6 +116,10 @@ static bool step_fetch(struct lane *lane, const struct synthesis *synthesis)
 	uint64_t before = lane->step.tsc;
 	bool was_running = lane->path.ip;
 
+	if (synthesis->skims && lane->path.bit_count)
+		instructions_count(lane,
+				   path_skim(&lane->path, lane->thread->pid,
+					     synthesis->instructions ? lane->left : UINT64_MAX));
 	lane->has_ended = !path_next(&lane->path, lane->thread->pid, &lane->step);
 	if (lane->step.tsc != before)
 		time_pass(lane, synthesis, was_running);

@@ -10,6 +10,7 @@ struct synthesis {
 	struct trace_setup setup;
 	struct itrace itrace; /* its period is not in nanoseconds, and not 0 */
 	const struct perf_event *instructions, *branches, *transactions; /* each may be NULL */
+	bool skims; /* nothing is made of a conditional branch */
 	uint64_t gaps[TRACE_GAP_CODES];
 
 	struct perf_event_header header;

@@ -24,7 +24,7 @@ static bool bit_take(struct path *path)
 {
 	path->tsc = path->cues.clock.now;
 	path->unguided = path->landmark = 0;
-	return path->bits.value >> --path->bits.count & 1;
+	return path->bits >> --path->bit_count & 1;
 }
 
 /* Code that is missing is one gap, however often the trace gives an address in it. */
@@ -37,7 +37,7 @@ static void gap_open(struct path *path, enum trace_gap_code code, struct path_st
 	if (code == TRACE_GAP_MISMATCH)
 		path->tsc = path->cues.clock.now;
 	path->ip = 0;
-	path->bits.count = path->returns_count = 0;
+	path->bit_count = path->returns_count = 0;
 }
 
 static void begin_tell(const struct path *path, struct path_step *step)
@@ -97,7 +97,7 @@ static void place_reach(struct path *path, struct path_step *step)
 	target_follow(path, step);
 	step->flags |= kind == CUE_ABORT ? TRACED_BRANCH | TRACED_ABORT
 		       : step->to	 ? INTERRUPTION
-					 : TRACED_BRANCH;
+					 : TRACED_BRANCH | TRACED_ASYNCHRONOUS;
 }
 
 /* How many of the block's instructions run before the next cue's place, if that is in it. */
@@ -148,9 +148,9 @@ static bool branch_follow(struct path *path, const struct block *block, struct p
 		direct_follow(path, target, step);
 		return true;
 	case BLOCK_CONDITIONAL:
-		if (!path->bits.count && path->next.kind != CUE_DISABLE)
+		if (!path->bit_count && path->next.kind != CUE_DISABLE)
 			return false;
-		if (!path->bits.count)
+		if (!path->bit_count)
 			break;
 		bool is_taken = bit_take(path);
 		step->flags = is_taken ? step->flags : 0;
@@ -160,7 +160,7 @@ static bool branch_follow(struct path *path, const struct block *block, struct p
 		target =
 			path->returns_count ? path->returns[path->returns_top-- % RETURNS_KEPT] : 0;
 		path->returns_count -= path->returns_count > 0;
-		if (!path->bits.count || !path->compresses_returns)
+		if (!path->bit_count || !path->compresses_returns)
 			break;
 		if (!bit_take(path) || !target)
 			return false;
@@ -232,7 +232,8 @@ static void path_hop(struct path *path, struct path_step *step)
 		step->to = cue_take(path);
 		step->count = kind != CUE_DISABLE;
 		if (ip && kind != CUE_TARGET)
-			step->flags = TRACED_BRANCH | (kind == CUE_ENABLE ? TRACED_BEGIN : TRACED_END);
+			step->flags =
+				TRACED_BRANCH | (kind == CUE_ENABLE ? TRACED_BEGIN : TRACED_END);
 	}
 	step->ip = ip;
 	step->count = ip ? step->count : 0;
@@ -241,10 +242,10 @@ static void path_hop(struct path *path, struct path_step *step)
 bool path_next(struct path *path, uint32_t pid, struct path_step *ret)
 {
 	if (!path->ip)
-		path->bits.count = 0;
-	while (!path->bits.count && cue_peek(path)->kind == CUE_BITS) {
-		if (path->ip && path->blocks)
-			path->bits = path->next;
+		path->bit_count = 0;
+	while (!path->bit_count && cue_peek(path)->kind == CUE_BITS) {
+		path->bits = path->next.value;
+		path->bit_count = path->ip && path->blocks ? path->next.count : 0;
 		path->next.kind = CUE_NONE;
 	}
 	*ret = (struct path_step){ .ip = path->ip };
@@ -263,4 +264,24 @@ bool path_next(struct path *path, uint32_t pid, struct path_step *ret)
 	ret->tsc = path->tsc;
 	ret->flags |= path->state;
 	return true;
+}
+
+uint64_t path_skim(struct path *path, uint32_t pid, uint64_t most)
+{
+	uint64_t ip = path->ip, count = 0;
+	unsigned bits = path->bit_count;
+
+	if (!ip || path->gap || path->width < 64 || path->tsc != path->cues.clock.now)
+		return 0;
+	while (bits) {
+		const struct block *block = blocks_find(path->blocks, pid, ip, path->width);
+		if (!block || block->end != BLOCK_CONDITIONAL || block->count > most - count)
+			break;
+		count += block->count;
+		ip += block->size + (block->distance & -(path->bits >> --bits & 1));
+		path->unguided = path->landmark = 0;
+	}
+	path->ip = ip;
+	path->bit_count = bits;
+	return count;
 }

@@ -36,13 +36,21 @@ struct path {
 	unsigned width;
 	uint32_t state;		 /* TRACED_IN_TRANSACTION, or 0 */
 	enum trace_gap_code gap; /* that no instruction has followed yet; or 0 */
-	struct cue bits, next;
+	struct cue next;
+	uint64_t bits; /* of which the lowest `bit_count` are yet to be used */
+	unsigned bit_count;
 
 	uint64_t returns[RETURNS_KEPT];
 	unsigned returns_top, returns_count;
 	enum trace_gap_code returns_gap; /* that hid calls whose returns may yet come; or 0 */
-	uint64_t unguided, landmark; /* blocks since the last cue, and one of them */
+	uint64_t unguided, landmark;	 /* blocks since the last cue, and one of them */
 };
 
 /* `pid` is the process that was running at the last step. False at the end. */
 bool path_next(struct path *path, uint32_t pid, struct path_step *ret);
+
+/*
+ * For a caller with no use for conditional branches: passes over the steps that end in one, as far
+ * as is quick and takes no time. Returns how many instructions ran, which is at most `most`.
+ */
+uint64_t path_skim(struct path *path, uint32_t pid, uint64_t most);

@@ -7,12 +7,12 @@
 #define CONFIG_PT (1 << 0)
 #define CONFIG_BRANCH (1 << 13)
 
-const char *trace_foreign_name(struct bytes info)
+const char *trace_foreign_name(struct bytes body)
 {
 	static const char *const names[] = {
 		[2] = "Intel BTS", "CoreSight", "Arm SPE", "s390 CPU-measurement", "HiSilicon PTT",
 	};
-	uint32_t kind = cursor_u32(&(struct cursor){ info });
+	uint32_t kind = cursor_u32(&(struct cursor){ body });
 
 	if (kind == AUXTRACE_INTEL_PT)
 		return NULL;

@@ -15,10 +15,10 @@ struct trace_setup {
 	uint64_t time_zero;
 };
 
-/* `info` is the body of an AUXTRACE_INFO. This names any kind of trace; NULL for Intel PT. */
-const char *trace_foreign_name(struct bytes info);
+/* `body` is an AUXTRACE_INFO's. This names any kind of trace; NULL for Intel PT. */
+const char *trace_foreign_name(struct bytes body);
 
-struct error *trace_setup_read(struct bytes info, const struct perf_events *events,
+struct error *trace_setup_read(struct bytes body, const struct perf_events *events,
 			       struct trace_setup *ret) MUST_CHECK;
 
 /* As the records have it; 0 if that is not known. */
