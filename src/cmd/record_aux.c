@@ -120,7 +120,6 @@ struct error *record_aux_settle(struct record_settings *settings)
 		return error_status(error_new("%s", conflict), STATUS_USAGE);
 	if (!trace)
 		return NULL;
-	settings->sampler.takes_trace = true;
 	if (aux->snapshot_size && !aux->size)
 		aux->size = pages_round(MAX(aux->snapshot_size, 2 * (uint64_t)getpagesize()));
 	if (settings->verbose)

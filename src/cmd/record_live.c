@@ -110,6 +110,7 @@ static struct error *sampler_start(struct session *session)
 			 sampling->cgroups || sampling->switches || sampling->namespaces ||
 			 sampling->thread_counts || settings->control.kind;
 
+	settings->sampler.takes_trace = true;
 	copying_arrange(&session->copying, settings);
 	if (settings->off_cpu)
 		wait_feed_open(&session->waits, settings);

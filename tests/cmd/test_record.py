@@ -227,7 +227,7 @@ def test_dry_run(sonde, tmp_path):
         ("-F 99 -c 5", "-F and -c each set the rate"),
         ("--filter a==1", "must follow the -e of a tracepoint"),
         ("-e cs --filter a==1", "is not a tracepoint"),
-        ("--call-graph dwraf", "'dwraf' is not fp or dwarf"),
+        ("--call-graph dwraf", "'dwraf' is not fp, dwarf or lbr"),
         ("--call-graph dwarf,65536", "is not between 1 and 65528 bytes"),
         ("--call-graph lbr,8", "lbr takes no size"),
         ("--all-user --all-kernel", "leave nothing to sample"),

@@ -171,10 +171,8 @@ def test_perf_divides_a_cpu_by_its_switches(sonde, machine, app, output):
     with open(sonde.folder / "piped", "w") as piped:
         said = record(sonde, "-e", "intel_pt//u", output, app, 5, env=machine(), stdout=piped)
     assert "184 bytes of trace" in said and "cannot tell" not in said
-    with open(sonde.folder / "piped") as piped:
-        assert (
-            visits(sonde, "-i", "-" if output == "-o-" else "perf.data", stdin=piped) == ["app"] * 5
-        )
+    pipe = sonde.spawn("cat", "piped").stdout
+    assert visits(sonde, "-i", "-" if output == "-o-" else "perf.data", stdin=pipe) == ["app"] * 5
 
 
 def test_samples_go_beside_a_trace(sonde, machine, app):
@@ -184,6 +182,18 @@ def test_samples_go_beside_a_trace(sonde, machine, app):
     )
     assert visits(sonde, "-G") == ["app"] * 2
     assert " _start" in sonde.run("script", "-F", "ip,sym").stdout
+
+
+@pytest.mark.parametrize("mode", ["--per-thread", "--no-inherit"])
+def test_attached_threads_have_a_buffer_each_or_share_a_cpus(sonde, machine, mode):
+    tids = [sonde.spawn("cat").pid for _ in range(2)]
+    words = "-e", "intel_pt//u", mode, "-p", ",".join(map(str, tids))
+    record(sonde, *words, "true", env=machine())
+    index = re.findall(r"idx: (\d+) +cpu: (\S+) +tid: (\d+)", perf(sonde, "script", "-D"))
+    assert {int(tid) for _, _, tid in index} == set(tids)
+    assert {cpu == "-1" for _, cpu, _ in index} == {mode == "--per-thread"}
+    owners = {(buffer, tid if cpu == "-1" else cpu) for buffer, cpu, tid in index}
+    assert len(owners) == len(dict(owners)) == (2 if mode == "--per-thread" else os.cpu_count())
 
 
 def test_a_full_buffer_is_reported(sonde, machine, app):

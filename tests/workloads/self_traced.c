@@ -63,6 +63,7 @@ int main(int argc, char **argv)
 	CPU_ZERO(&only);
 	CPU_SET(cpu, &only);
 	sched_setaffinity(0, sizeof only, &only);
+	usleep(2000); /* the fake CPU sends no ITRACE_START, so a switch must say who runs */
 	snprintf(name, sizeof name, "trace.%d", cpu);
 
 	uint64_t time = now();
