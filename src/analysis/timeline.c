@@ -143,11 +143,31 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 	return at;
 }
 
+uint32_t timeline_function_at(struct timeline *timeline, const struct place *place)
+{
+	return frame_of(timeline, sites_of_leaf(&timeline->sites, place));
+}
+
+uint32_t timeline_track(const struct perf_record *record)
+{
+	bool is_idle =
+		!record->tid && record->event && record->event->attr.sample_type & PERF_SAMPLE_CPU;
+
+	return is_idle ? FIRST_IDLE_TRACK + record->cpu : record->tid;
+}
+
+bool timeline_renews_thread(const struct perf_record *record)
+{
+	const struct perf_event_header *header = record->header;
+
+	return header->type == PERF_RECORD_FORK ||
+	       (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
 static uint32_t thread_of(struct timeline *timeline, const struct perf_record *sample,
 			  const char *comm)
 {
-	bool is_idle = !sample->tid && sample->event->attr.sample_type & PERF_SAMPLE_CPU;
-	uint32_t track = is_idle ? FIRST_IDLE_TRACK + sample->cpu : sample->tid;
+	uint32_t track = timeline_track(sample);
 	uint32_t *index = map_get(&timeline->threads_by_track, track);
 
 	if (!index) {
@@ -194,12 +214,9 @@ void timeline_add(struct timeline *timeline, const struct perf_record *sample, c
 
 void timeline_follow(struct timeline *timeline, const struct perf_record *record)
 {
-	const struct perf_event_header *header = record->header;
-
-	if (header->type == PERF_RECORD_FORK ||
-	    (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC))
+	if (timeline_renews_thread(record))
 		free(map_remove(&timeline->threads_by_track, record->tid));
-	if (header->type == PERF_RECORD_LOST && record->lost)
+	if (record->header->type == PERF_RECORD_LOST && record->lost)
 		*VECTOR_ADD(&timeline->losses) =
 			(struct timeline_loss){ record->time, record->lost };
 }

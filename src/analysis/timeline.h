@@ -100,5 +100,11 @@ void timeline_add(struct timeline *timeline, const struct perf_record *sample, c
 /* To be shown the other records. */
 void timeline_follow(struct timeline *timeline, const struct perf_record *record);
 
+uint32_t timeline_track(const struct perf_record *record);
+/* Whether the record's tid is another thread from now on. */
+bool timeline_renews_thread(const struct perf_record *record);
+/* The frame of the whole function that holds a place. */
+uint32_t timeline_function_at(struct timeline *timeline, const struct place *place);
+
 /* Replaces `frames` with those of a stack, from its leaf to its root. */
 void timeline_frames_of(const struct timeline *timeline, uint32_t stack, id_list *frames);

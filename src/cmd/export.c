@@ -78,6 +78,8 @@ static const struct option export_options[] = {
 	{ 'e', "event", "NAME", "The samples of this event, and not of the first.",
 	  OWN(reading), reading_set_event },
 	WEIGHING_OPTIONS,
+	ITRACE_OPTION,
+	STITCH_OPTION,
 };
 /* clang-format on */
 
@@ -144,6 +146,9 @@ static struct error *export_settle(struct export_settings *settings)
 			STATUS_USAGE);
 	settings->reading.keeps_lines = settings->format->has_lines;
 	settings->reading.keeps_calls = settings->reading.keeps_cpus = settings->format->has_tracks;
+	settings->reading.keeps_spans = settings->format->has_tracks;
+	if (settings->reading.keeps_spans)
+		settings->reading.replay.usual_itrace = "be";
 	return NULL;
 }
 
@@ -162,7 +167,8 @@ static struct error *export_write(const struct export_settings *settings)
 		buffer_bytes(&reading.notes),
 		reading.calls ? replay_calls_slices(reading.calls) : NULL,
 		reading.cpus ? sched_tap_slices(reading.cpus) : (struct bytes){ 0 },
-		reading.code
+		reading.code,
+		&reading.nesting
 	};
 	if (settings->output)
 		TRY(output_open(&output, settings->output));

@@ -45,11 +45,25 @@ static bool event_is_profiled(const struct perf_event *event)
 	       strncmp(event->name, "raw_syscalls:", strlen("raw_syscalls:")) != 0;
 }
 
+/* Such events have no ids, since no kernel opened them. Any is preferred to the branches. */
+static const struct perf_event *event_decoded(const struct replay *replay)
+{
+	const struct perf_event *chosen = NULL;
+
+	VECTOR_EACH(event, replay->events)
+		if (replay->has_trace && !(*event)->ids.count &&
+		    (!chosen || chosen->attr.config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS))
+			chosen = *event;
+	return chosen;
+}
+
 /* In a trace of sonde's, a call's stack comes with its return. */
 static const struct perf_event *event_default(const struct replay *replay)
 {
 	if (replay->weighing == WEIGH_WALL)
 		return reading_event_named(replay->events, WALL_CLOCK);
+	if (event_decoded(replay))
+		return event_decoded(replay);
 	VECTOR_EACH(event, replay->events)
 		if (event_is_profiled(*event))
 			return *event;
@@ -66,6 +80,37 @@ static bool reading_is_only_calls(const struct reading *reading)
 	       !event_is_profiled(reading->timeline.event);
 }
 
+static bool replayed_is_branch(const struct replayed *next)
+{
+	return next->traced && next->record.event->attr.config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
+}
+
+/* As with syscalls, --dsos and --symbols do not apply: a span needs the branches at both ends. */
+static void nesting_take(struct reading *reading, const struct replayed *next)
+{
+	const struct perf_record *record = &next->record;
+	const char *comm = machine_comm(reading->replay->machine, record->tid);
+	struct record call = {
+		.pid = record->pid, .tid = record->tid, .time = record->time, .cpu = record->cpu
+	};
+
+	memcpy(call.comm, comm, strnlen(comm, COMM_SIZE));
+	reading->samples += record->event == reading->timeline.event;
+	if (!replay_selects_call(reading->replay, &call))
+		return;
+	if (next->gap) {
+		nesting_add_gap(&reading->nesting, record, comm, next->gap);
+		return;
+	}
+
+	const struct traced_branch branch = {
+		record, comm, next->traced->flags,
+		walker_branch_end(reading->branch_walker, record, record->sample.ip),
+		walker_branch_end(reading->branch_walker, record, record->sample.address)
+	};
+	nesting_add(&reading->nesting, &branch);
+}
+
 static void samples_gather(struct reading *reading)
 {
 	struct timeline *timeline = &reading->timeline;
@@ -73,8 +118,13 @@ static void samples_gather(struct reading *reading)
 
 	for (const struct replayed *next; (next = replay_next(reading->replay));) {
 		const struct perf_record *record = &next->record;
+		if (reading->branch_walker && (next->gap || replayed_is_branch(next))) {
+			nesting_take(reading, next);
+			continue;
+		}
 		if (record->header->type != PERF_RECORD_SAMPLE) {
 			timeline_follow(timeline, record);
+			nesting_follow(&reading->nesting, record);
 			continue;
 		}
 		if (record->event != timeline->event) {
@@ -100,7 +150,7 @@ static void omissions_tell(const struct reading *reading)
 
 	if (reading_is_only_calls(reading))
 		return;
-	if (reading->samples && !reading->timeline.samples.count)
+	if (reading->samples && !reading->timeline.samples.count && !reading->nesting.threads.count)
 		report_note("none of the %" PRIu64 " samples is selected", reading->samples);
 	if (!reading->samples)
 		report_note("there are no samples of %s%s", event,
@@ -151,6 +201,12 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 	replay->gives_wakers = true;
 	timeline_open(&reading->timeline, event, replay->places,
 		      choice_or(settings->inlines, replay->shows_inlines), settings->keeps_lines);
+	if (settings->keeps_spans && replay->has_trace) {
+		places_coarsen(replay->places, (struct coarseness){ .unnamed = true });
+		reading->nesting.timeline = &reading->timeline;
+		reading->branch_walker =
+			walker_new(replay->machine, replay->places, replay->facts->arch);
+	}
 	if (settings->keeps_calls)
 		reading->calls = replay_calls_new(replay);
 	if (settings->keeps_cpus)
@@ -162,6 +218,7 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 			(struct source_texts){ replay->facts, settings->replay.search.symfs };
 	}
 	samples_gather(reading);
+	nesting_finish(&reading->nesting);
 	if (reading->code)
 		hot_code_annotate(reading->code, replay->places, MOST_ANNOTATED);
 	return notes_gather(reading);
@@ -179,6 +236,8 @@ void reading_cleanup(struct reading *reading)
 	if (reading->code)
 		hot_code_cleanup(reading->code);
 	free(reading->code);
+	walker_cleanup(&reading->branch_walker);
+	nesting_cleanup(&reading->nesting);
 	timeline_cleanup(&reading->timeline);
 	buffer_cleanup(&reading->notes);
 	error_cleanup(&reading->damage);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/hot_code.h"
-#include "analysis/timeline.h"
+#include "analysis/nesting.h"
 #include "cmd/replay_calls.h"
 #include "cmd/sched.h"
 
@@ -12,7 +12,7 @@ struct reading_settings {
 	enum choice inlines;
 	bool keeps_lines;
 	bool annotates;
-	bool keeps_calls, keeps_cpus;
+	bool keeps_calls, keeps_cpus, keeps_spans;
 };
 
 /* All zeroes may be cleaned up. */
@@ -20,9 +20,11 @@ struct reading {
 	const struct reading_settings *settings;
 	struct replay *replay;
 	struct timeline timeline;
-	struct hot_code *code;	    /* if it annotates */
-	struct replay_calls *calls; /* if they are kept, and the recording has any */
-	struct sched_tap *cpus;	    /* likewise, for the scheduler's switches */
+	struct nesting nesting;	      /* of a hardware trace, if they are kept */
+	struct walker *branch_walker; /* if so */
+	struct hot_code *code;	      /* if it annotates */
+	struct replay_calls *calls;   /* if they are kept, and the recording has any */
+	struct sched_tap *cpus;	      /* likewise, for the scheduler's switches */
 	struct buffer notes; /* all that makes it less than true, as lines; the damage comes last */
 	struct error *damage;		 /* or NULL */
 	size_t notes_before_damage;	 /* in bytes */

@@ -1,7 +1,7 @@
 /* A timeline in the formats of other programs. docs/export.md says what each holds. */
 #pragma once
 
-#include "analysis/timeline.h"
+#include "analysis/nesting.h"
 #include "view/call_slices.h"
 
 struct hot_code;
@@ -13,6 +13,7 @@ struct export_input {
 	const struct call_slices *calls; /* or NULL */
 	struct bytes cpus;		 /* the text of their slices, if there are any */
 	struct hot_code *code;		 /* or NULL */
+	const struct nesting *nesting;	 /* which export_timeline() needs */
 };
 
 typedef struct error *export_writer(struct output *output, const struct export_input *export);

@@ -9,6 +9,7 @@
 
 /* Slices on a track must nest, which a thread's calls and its frames would not. */
 #define BESIDE_CALLS 1000000000
+#define BESIDE_BOTH 2000000000
 
 struct chart {
 	struct buffer *out;
@@ -90,11 +91,49 @@ static struct error *lane_add(struct output *output, const struct timeline *time
 	return NULL;
 }
 
-static struct track track_name(struct buffer *out, const struct timeline_thread *thread,
-			       bool has_calls)
+static void pause_add(struct chart *chart, const char *phase, uint64_t time)
 {
-	struct track track = { thread->pid, thread->track + (has_calls ? BESIDE_CALLS : 0) };
-	AUTO_FREE char *name = string_format("%s%s", thread->name, has_calls ? " (samples)" : "");
+	trace_event_open(chart->out, phase, chart->track, time);
+	json_word(chart->out, "name", "[not traced]");
+	buffer_add_char(chart->out, '}');
+}
+
+static void gap_add(struct chart *chart, enum trace_gap_code code, uint64_t time)
+{
+	struct buffer *out = chart->out;
+
+	trace_event_open(out, "i", chart->track, time);
+	json_word(out, "s", "t");
+	json_word(out, "name", "[gap]");
+	json_literal(out, "args", "{\"reason\":");
+	escape_json(out, bytes_of(trace_gap_reason(code) ?: "unknown"));
+	buffer_add_string(out, "}}");
+}
+
+static struct error *edges_add(struct output *output, const struct timeline *timeline,
+			       struct track track, const struct span_thread *thread)
+{
+	struct chart chart = { &output->buffer, timeline, track };
+
+	VECTOR_EACH(edge, &thread->edges) {
+		TRY(output_relieve(output));
+		if (edge->kind == EDGE_ENTER || edge->kind == EDGE_LEAVE)
+			edge_add(&chart, edge->kind == EDGE_ENTER ? "B" : "E", edge->what,
+				 edge->time);
+		else if (edge->kind == EDGE_GAP)
+			gap_add(&chart, edge->what, edge->time);
+		else
+			pause_add(&chart, edge->kind == EDGE_PAUSE ? "B" : "E", edge->time);
+	}
+	return NULL;
+}
+
+/* A track that lies `beside` the thread's own says what it holds. */
+static struct track track_name(struct buffer *out, const struct timeline_thread *thread,
+			       uint32_t beside, const char *holding)
+{
+	struct track track = { thread->pid, thread->track + beside };
+	AUTO_FREE char *name = string_format("%s%s", thread->name, beside ? holding : "");
 
 	trace_event_name(out, "thread_name", track, bytes_of(name));
 	if (thread->tid == thread->pid)
@@ -102,14 +141,26 @@ static struct track track_name(struct buffer *out, const struct timeline_thread 
 	return track;
 }
 
+/* 0 stands for none. */
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return MIN(a ?: b, b ?: a);
+}
+
+static uint64_t start_of(const struct export_input *export)
+{
+	uint64_t start = earlier(export->timeline->start, export->calls ? export->calls->start : 0);
+
+	VECTOR_EACH(thread, &export->nesting->threads)
+		start = earlier(start, (*thread)->identity.start);
+	return start;
+}
+
 /* An instant for all tracks, which is where a viewer can show the notes. */
 static void opening_add(struct buffer *out, const struct export_input *export)
 {
-	uint64_t calls = export->calls ? export->calls->start : 0,
-		 samples = export->timeline->start;
-
 	buffer_add_string(out, "{\"traceEvents\":[\n{\"ts\":");
-	buffer_add_decimal(out, MIN(calls ?: samples, samples ?: calls), MICROSECOND_PLACES);
+	buffer_add_decimal(out, start_of(export), MICROSECOND_PLACES);
 	buffer_add_string(out, ",\"ph\":\"I\",\"s\":\"g\",\"pid\":0,\"tid\":0");
 	json_label(out, "name", export->title);
 	json_literal(out, "args", "{\"notes\":[");
@@ -132,14 +183,20 @@ struct error *export_timeline(struct output *output, const struct export_input *
 {
 	const struct timeline *timeline = export->timeline;
 	AUTO(lanes) struct lanes lanes = lanes_make(timeline);
+	bool is_shared = export->calls || export->nesting->threads.count;
 
 	opening_add(&output->buffer, export);
 	if (export->calls)
 		TRY(slices_write(output, buffer_bytes(&export->calls->text.buffer)));
 	TRY(slices_write(output, export->cpus));
+	VECTOR_EACH(thread, &export->nesting->threads) {
+		struct track track = track_name(&output->buffer, &(*thread)->identity,
+						export->calls ? BESIDE_BOTH : 0, " (functions)");
+		TRY(edges_add(output, timeline, track, *thread));
+	}
 	for (size_t i = 0; i < timeline->threads.count; i++) {
-		struct track track =
-			track_name(&output->buffer, &timeline->threads.items[i], export->calls);
+		struct track track = track_name(&output->buffer, &timeline->threads.items[i],
+						is_shared ? BESIDE_CALLS : 0, " (samples)");
 		TRY(lane_add(output, timeline, track, &lanes.by_thread[i]));
 	}
 	buffer_add_string(&output->buffer, "\n]}\n");
