@@ -10,7 +10,7 @@ PSB, PSBEND, FUP, TIP, TIP_PGE, TIP_PGD, TNT_8, TNT_64, MODE = range(3, 12)
 CBR, TSC, OVF = 14, 15, 20
 # enum pt_ip_compression
 SUPPRESSED, UPDATE_16, UPDATE_32, SEXT_48 = range(4)
-MODE_64_BIT = struct.pack("2I", 0, 1)
+MODE_64_BIT, MODE_TSX = struct.pack("2I", 0, 1), 0x20
 
 
 class Libipt:
@@ -99,8 +99,8 @@ class Encoder:
         self.add_ip(TIP_PGE, ip)
         self.is_on = True
 
-    def leave(self):
-        self.add_ip(TIP_PGD, 0)
+    def leave(self, to=0):
+        self.add_ip(TIP_PGD, to)
         self.is_on = False
 
     def interrupt(self, ip):
@@ -108,6 +108,18 @@ class Encoder:
         if self.is_on:
             self.add_ip(FUP, ip)
             self.leave()
+
+    def transaction(self, ip, is_inside):
+        self.add(MODE, struct.pack("2I", MODE_TSX, is_inside))
+        self.add_ip(FUP, ip)
+
+    def leave_region(self, step):
+        """By this branch, out of what an address filter covers."""
+        if not self.is_on:
+            self.enter(step.ip)
+        self.steps += 1
+        self.returns.clear()
+        self.leave(step.to)
 
     def overflow(self, ip):
         """The trace goes on at `ip`."""

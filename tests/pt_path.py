@@ -7,6 +7,7 @@ from pathlib import Path
 from subprocess import check_call, check_output
 
 WORKLOADS = Path(__file__).parent / "workloads"
+NO_CLONES = ("-fno-ipa-cp", "-fno-ipa-sra")
 
 # From the opcode maps in Intel's manual. The first that matches, after any prefixes, counts.
 PREFIXES = rb"[\x26\x2e\x36\x3e\x64-\x67\xf2\xf3]*[\x40-\x4f]?"
@@ -88,6 +89,6 @@ def build(folder, name, source, *options):
 
 def path_of(folder, *arguments, name="paths", options=()):
     """Builds workloads/paths.c in the folder, under that name, and follows it."""
-    program = build(folder, name, "paths.c", "-no-pie", *options)
+    program = build(folder, name, "paths.c", "-no-pie", *NO_CLONES, *options)
     finder = build(folder, "pathfinder", "pathfinder.c", "-O0")
     return steps_in(check_output([finder, program, *arguments], text=True).splitlines())

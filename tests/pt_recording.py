@@ -1,7 +1,8 @@
 """
 Writes a perf.data as `perf record -e intel_pt//u` would have, for paths that truly ran.
 
-`python3 tests/pt_recording.py FOLDER [LAPS]` leaves samples there, with their programs.
+`python3 tests/pt_recording.py FOLDER [LAPS]` leaves long.data there, and prints how many
+instructions it has.
 """
 
 import os
@@ -67,8 +68,12 @@ class Buffer(Encoder):
 class Recording:
     """The caller is the scheduler. `ran` has each (thread, step, nanoseconds) that was traced."""
 
-    def __init__(self, cpus=0, snapshots=False, **encoding):
-        """Without CPUs, each thread has a buffer. The other options are the Encoder's."""
+    def __init__(self, cpus=0, snapshots=False, region=None, **encoding):
+        """
+        Without CPUs, each thread has a buffer. `region` is the range of addresses in the program
+        that a filter covers. The other options are the Encoder's.
+        """
+        self.region = region or range(1 << 47)
         self.cpus, self.snapshots, self.encoding = cpus, snapshots, encoding
         self.now = 5 * 10**9
         self.buffers, self.mapped, self.named = {}, {}, set()
@@ -119,12 +124,18 @@ class Recording:
         buffer = self.switch_to(thread, cpu)
         steps = thread.steps
         for step in steps[thread.done :][:count]:
+            if step.ip not in self.region:
+                thread.done += 1
+                continue
             if not buffer.is_on:
                 self.now += KERNEL_NS
                 self.map(thread, cpu, step.mappings)
             thread.done += 1
             self.ran.append((thread, step, self.now))
-            buffer.step(step, steps[thread.done % len(steps)])
+            if step.to and step.to not in self.region:
+                buffer.leave_region(step)
+            else:
+                buffer.step(step, steps[thread.done % len(steps)])
             self.now += STEP_NS
         if is_preempted and thread.done < len(steps):
             buffer.interrupt(steps[thread.done].ip)
@@ -198,14 +209,22 @@ class Recording:
         sections[FEATURE_EVENT_DESC] = struct.pack("2I", len(events), 128) + b"".join(events)
         return sections
 
+    def filters(self):
+        if not self.region.start:
+            return ""
+        (program, *_), *_ = self.mapped.values()
+        offset = self.region.start - program.start + program.offset
+        return f"filter {offset:#x}/{len(self.region):#x}@{program.path}"
+
     def opening(self):
         clock = (TIME_SHIFT, TIME_MULT, TIME_ZERO)
         modes = (3 * bool(self.cpus), self.snapshots, bool(self.cpus))
         mtc_and_cyc = (0x200, 0x3C000, 0, 0, 2)
-        info = (1, PMU, *clock, 1, TSC_BIT, NORETCOMP_BIT, *modes, *mtc_and_cyc, 20, 0)
-        return record(TIME_CONV, struct.pack("3Q", *clock)) + record(
-            AUXTRACE_INFO, struct.pack(f"{len(info)}Q", *info)
-        )
+        info = (1, PMU, *clock, 1, TSC_BIT, NORETCOMP_BIT, *modes, *mtc_and_cyc, 20)
+        filters = self.filters()
+        body = struct.pack(f"{len(info) + 1}Q", *info, len(filters))
+        body += string(filters) if filters else b""
+        return record(TIME_CONV, struct.pack("3Q", *clock)) + record(AUXTRACE_INFO, body)
 
     def as_pipe(self):
         attrs = b"".join(record(ATTR, attr + event) for _, attr, event in self.events())

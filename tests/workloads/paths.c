@@ -8,7 +8,7 @@
 
 #include "pathfinder.h"
 
-#define APART __attribute__((noinline))
+#define APART static __attribute__((noinline))
 
 static volatile unsigned sink;
 static jmp_buf landing;
