@@ -11,6 +11,7 @@ from pathlib import Path
 import annotating
 import call_graphs
 import counting
+import hardware
 import interpreting
 import paging
 import probing
@@ -40,6 +41,7 @@ def main() -> int:
         + paging.PARTS,
         "counting": counting.PARTS + regions.PARTS,
         "inspecting": annotating.PARTS + probing.PARTS + scheduling.PARTS,
+        "hardware": hardware.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -77,6 +79,7 @@ def main() -> int:
         topping.run(setting, chosen)
         slowing.run(setting, chosen)
         paging.run(setting, chosen)
+        hardware.run(setting, chosen)
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")
