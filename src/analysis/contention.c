@@ -181,9 +181,10 @@ static void rows_make(struct contention *contention, const struct seen_line *see
 			key[1 + i] = key_value(touch, wish->keys.items[i]);
 
 		uint32_t number = tuples_intern(&keys, key);
-		if (number == line->rows.count)
-			*VECTOR_ADD(&line->rows) = (struct line_row){ touch };
-		struct line_row *row = &line->rows.items[number];
+		bool is_new = number >= line->rows.count;
+		struct line_row *row = is_new ? VECTOR_ADD(&line->rows) : &line->rows.items[number];
+		if (is_new)
+			*row = (struct line_row){ touch };
 		tally_add(&line->tally, touch, contention->numa);
 		tally_add(&row->tally, touch, contention->numa);
 		latency_add(row, touch);

@@ -147,7 +147,7 @@ struct contention {
 	struct map globals; /* by module */
 };
 
-void contention_add(struct contention *contention, const struct perf_record *sample,
+void contention_add(struct contention *contention, const struct perf_record *record,
 		    const char *comm, struct frame leaf);
 void contention_finish(struct contention *contention);
 void contention_cleanup(struct contention *contention);

@@ -17,7 +17,20 @@ struct evidence {
 		uint8_t count; /* 2 for any more than 1 */
 	} writers[LINE_SIZE_MOST];
 	uint64_t writes;
+	struct map threads;    /* numbers them */
+	id_list thread_writes; /* by those numbers */
 };
+
+static void evidence_cleanup(struct evidence *evidence)
+{
+	map_cleanup(&evidence->threads);
+	id_list_cleanup(&evidence->thread_writes);
+}
+
+static uint32_t *thread_writes(struct evidence *evidence, uint32_t tid)
+{
+	return id_list_at(&evidence->thread_writes, map_number(&evidence->threads, tid));
+}
 
 /* Returns how far it is into a single value. */
 static uint64_t spot_name(struct contention *contention, struct linked_address line,
@@ -49,14 +62,14 @@ static bool is_first(struct map *seen, uint64_t key)
 	return map_number(seen, key) > before;
 }
 
-static void write_note(struct evidence *evidence, struct map *own_writes, const struct touch *touch)
+static void write_note(struct evidence *evidence, const struct touch *touch)
 {
 	__auto_type writers = &evidence->writers[evidence->values[touch->offset]];
 
 	writers->count = writers->count && writers->tid != touch->tid ? 2 : MAX(writers->count, 1);
 	writers->tid = touch->tid;
 	evidence->writes++;
-	map_put(own_writes, touch->tid, (void *)((uintptr_t)map_get(own_writes, touch->tid) + 1));
+	++*thread_writes(evidence, touch->tid);
 }
 
 /* A kind must have a tenth of the loads, so that a stray write does not decide a busy line. */
@@ -69,8 +82,7 @@ void sharing_judge(struct contention *contention, const struct seen_line *seen,
 		   struct shared_line *line)
 {
 	AUTO(map) struct map visitors = { 0 };
-	AUTO(map) struct map own_writes = { 0 }; /* by tid */
-	struct evidence evidence = { 0 };
+	AUTO(evidence) struct evidence evidence = { 0 };
 	uint64_t contended = 0;
 
 	for (const struct touch *touch = NULL; (touch = touch_next(contention, seen, touch));) {
@@ -89,7 +101,7 @@ void sharing_judge(struct contention *contention, const struct seen_line *seen,
 		if (touch->classes & WRITES) {
 			spot->writes++;
 			spot->writers += is_first(&visitors, visitor | 1);
-			write_note(&evidence, &own_writes, touch);
+			write_note(&evidence, touch);
 		}
 	}
 	for (const struct touch *touch = NULL; (touch = touch_next(contention, seen, touch));) {
@@ -103,8 +115,7 @@ void sharing_judge(struct contention *contention, const struct seen_line *seen,
 		 * write. */
 		if (writers->count > (writers->tid == touch->tid))
 			line->true_loads++;
-		else if (evidence.writes - (uintptr_t)map_get(&own_writes, touch->tid) >=
-			 FEWEST_TO_TELL)
+		else if (evidence.writes - *thread_writes(&evidence, touch->tid) >= FEWEST_TO_TELL)
 			line->false_loads++;
 	}
 	for (size_t i = 0; i < LINE_SIZE_MOST; i++)

@@ -119,9 +119,13 @@ static void nodes_read(const struct facts *facts, struct numa *numa)
 
 static void notes_of_contention(const struct contention *contention)
 {
-	if (accesses_sum(&contention->all, contention->wish.ranked))
+	bool has_ranked = accesses_sum(&contention->all, contention->wish.ranked);
+
+	if (has_ranked && contention->lines.count)
 		return;
-	if (contention->contended_lines)
+	if (has_ranked)
+		report_note("no one line has 0.1%% of the contended loads: --show-all lists them");
+	else if (contention->contended_lines)
 		report_note("lines were contended, but not by loads of that kind: try -d %s",
 			    accesses_sum(&contention->all, LOADS_HITM) ? "tot" : "peer");
 	else

@@ -10,7 +10,7 @@ enum {
 
 static void node_put(struct map *map, uint64_t key, uintptr_t node)
 {
-	map_put(map, key, (void *)(node + 1));
+	map_put(map, key, (void *)(node + 1)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static bool nodes_read(struct numa *numa, struct cursor in)

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from binaries import build_id, compile_to, tool
+from binaries import KERNEL_BASE, build_id, compile_to, tool
 from recording import perf
 
 OURS = "\n" + "=" * 49 + "\n             False and True Sharing"
@@ -206,6 +206,23 @@ def test_without_dwarf_a_variable_has_an_offset(sonde):
     program = Program(sonde.folder / "sharing")
     write(sonde, program, scene(program))
     assert " mixed+0x10\n" in report(sonde)
+
+
+def test_the_kernels_variables_are_named_from_a_vmlinux(sonde, program):
+    """The program stands in for one, and the kernel has moved since it was linked."""
+    name, address = (
+        b"[kernel.kallsyms]work",
+        KERNEL_BASE + program.at["mixed[2]"] - program.at["work"],
+    )
+    body = struct.pack("2i3Q24s", -1, 0, KERNEL_BASE, 16, KERNEL_BASE, name)
+    kernel = struct.pack("IHH", 1, 1, 8 + len(body)) + body
+    write(sonde, program, [kernel, sample(1, 1, address, CONTENDED)])
+    assert " mixed[2]\n" in report(sonde, "-k", program.path)
+
+
+def test_it_says_when_no_line_stands_out(sonde, program):
+    write(sonde, program, [sample(1, 1, 64 * i, CONTENDED) for i in range(1, 1002)])
+    assert "--show-all" in sonde.run("c2c", "report").stderr
 
 
 def test_processes_share_only_shared_memory(sonde, program):
