@@ -104,7 +104,8 @@ def run(setting: Setting, chosen: list[str]) -> None:
         path = made_up_branches(setting.build / "sonde", setting.scratch / "branches.data")
         compare(bench, "report -b, made up", "report -b --stdio", path)
     if "c2c" in chosen:
-        compare_on_corpus(bench, "c2c report", "c2c report --stdio", "ibs-c2c-ring.data", 20)
+        command = "c2c report --stdio --no-source"  # or perf 6.1 dies, for want of the binary
+        compare_on_corpus(bench, "c2c report", command, "ibs-c2c-ring.data", 20)
     if "intel pt" in chosen and platform.machine() != "x86_64":
         print("Intel PT is skipped: its trace is made by single-stepping an x86-64 program")
     elif "intel pt" in chosen:
