@@ -132,15 +132,16 @@
 	{ 'v', "verbose", NULL, "Say what is sampled and how, and when that starts and stops.",    \
 	  AT(verbose) },                                                                           \
                                                                                                    \
-	{ 'B', "no-buildid" }, { 'n', "no-samples" }, { 'P', "period" }, { 'r', "realtime", "PRIORITY" }, \
-	{ 0, "affinity", "MODE" }, { 0, "aio" }, { 0, "aux-sample" }, { 0, "buildid-all" }, { 0, "buildid-mmap" },            \
-	{ 0, "debuginfod" }, { 0, "exclude-perf" }, \
-	{ 0, "group" }, { 0, "kcore" }, { 0, "kernel-callchains" }, { 0, "user-callchains" },      \
-	{ 0, "mmap-flush", "N" }, { 0, "no-buffering" }, { 0, "num-thread-synthesize", "N" },      \
-	{ 0, "off-cpu-thresh", "MS" },  \
+	{ 'B', "no-buildid" }, { 'n', "no-samples" }, { 'P', "period" },                           \
+	{ 'r', "realtime", "PRIORITY" }, { 0, "affinity", "MODE" }, { 0, "aio" },                  \
+	{ 0, "aux-sample" }, { 0, "buildid-all" }, { 0, "buildid-mmap" }, { 0, "debuginfod" },     \
+	{ 0, "exclude-perf" }, { 0, "group" }, { 0, "kcore" }, { 0, "kernel-callchains" },         \
+	{ 0, "user-callchains" }, { 0, "mmap-flush", "N" }, { 0, "no-buffering" },                 \
+	{ 0, "num-thread-synthesize", "N" }, { 0, "off-cpu-thresh", "MS" },                        \
 	{ 0, "proc-map-timeout", "MS" }, { 0, "running-time" }, { 0, "sample-identifier" },        \
 	{ 0, "sample-mem-info" }, { 0, "setup-filter", "ACTION" }, { 0, "strict-freq" },           \
-	{ 0, "switch-max-files", "N" }, { 0, "switch-output-event", "EVENT" }, { 0, "synth", "WHAT" }, \
-	{ 0, "tail-synthesize" }, { 0, "threads" }, { 0, "timestamp-boundary" }, \
-	{ 0, "timestamp-filename" }, { 0, "transaction" }, { 0, "vmlinux", "FILE" }
+	{ 0, "switch-max-files", "N" }, { 0, "switch-output-event", "EVENT" },                     \
+	{ 0, "synth", "WHAT" }, { 0, "tail-synthesize" }, { 0, "threads" },                        \
+	{ 0, "timestamp-boundary" }, { 0, "timestamp-filename" }, { 0, "transaction" },            \
+	{ 0, "vmlinux", "FILE" }
 /* clang-format on */

@@ -151,10 +151,11 @@ static struct error *choice_read(const struct syntax *syntax, const struct term 
 static struct error *branches_read(const struct syntax *syntax, const struct term *term,
 				   uint64_t *ret)
 {
+	const char *text = term->value.text ?: "";
+
 	*ret = 0;
 
-	struct error *error =
-		strcmp(term->value.text, "no") ? branch_filter_parse(term->value.text, ret) : NULL;
+	struct error *error = strcmp(text, "no") ? branch_filter_parse(text, ret) : NULL;
 	return error ? syntax_blame(syntax, term->value.place, error) : NULL;
 }
 

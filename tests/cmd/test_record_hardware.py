@@ -35,8 +35,11 @@ ODD_PERIODS = SKYLAKE | {"caps/mtc_periods": 240, "caps/psb_periods": 6}
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hardware")
-    compile_to(folder / "fake.so", (WORKLOADS / "fake_pmu.c").read_text(), "-shared", "-fPIC")
-    compile_to(folder / "app", (WORKLOADS / "self_traced.c").read_text())
+    flags = "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64"
+    compile_to(
+        folder / "fake.so", (WORKLOADS / "fake_pmu.c").read_text(), *flags, "-shared", "-fPIC"
+    )
+    compile_to(folder / "app", (WORKLOADS / "self_traced.c").read_text(), *flags)
     return folder
 
 

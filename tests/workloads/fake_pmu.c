@@ -4,7 +4,6 @@
  * The PMUs are those under $SYSFS_PATH, and their events are opened as idle software ones. When a
  * trace is disabled, the file that self_traced.c left for its buffer is moved into that buffer.
  */
-#define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,6 +23,8 @@
 #define REAL(function) ((typeof(&(function)))dlsym(RTLD_NEXT, #function))
 #define PT_TYPE 42
 #define FDS 4096
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 
 static struct trace {
 	bool is_open, overwrites;
@@ -50,12 +51,10 @@ int open(const char *path, int flags, ...)
 	return openat(AT_FDCWD, redirect(path, (char[PATH_MAX]){ 0 }), flags, mode);
 }
 
-int open64(const char *path, int flags, ...) __attribute__((alias("open")));
-
-int scandir64(const char *path, struct dirent64 ***ret, int (*keep)(const struct dirent64 *),
-	      int (*compare)(const struct dirent64 **, const struct dirent64 **))
+int scandir(const char *path, struct dirent ***ret, int (*keep)(const struct dirent *),
+	    int (*compare)(const struct dirent **, const struct dirent **))
 {
-	return scandirat64(AT_FDCWD, redirect(path, (char[PATH_MAX]){ 0 }), ret, keep, compare);
+	return scandirat(AT_FDCWD, redirect(path, (char[PATH_MAX]){ 0 }), ret, keep, compare);
 }
 
 static long event_open(struct perf_event_attr attr, const long *rest)
@@ -83,16 +82,17 @@ static long event_open(struct perf_event_attr attr, const long *rest)
 
 long syscall(long number, ...)
 {
-	long words[6];
+	long words[5];
 	va_list rest;
 
 	va_start(rest, number);
-	for (int i = 0; i < 6; i++)
+	const struct perf_event_attr *first = va_arg(rest, void *);
+	for (int i = 0; i < 5; i++)
 		words[i] = va_arg(rest, long);
 	va_end(rest);
-	if (number == SYS_perf_event_open && words[0])
-		return event_open(*(struct perf_event_attr *)words[0], words + 1);
-	return REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	if (number == SYS_perf_event_open && first)
+		return event_open(*first, words);
+	return REAL(syscall)(number, first, words[0], words[1], words[2], words[3], words[4]);
 }
 
 /* By its id, since the fd may be a copy. */
@@ -121,7 +121,7 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 	struct trace *trace = trace_of(fd);
 
 	if (!trace || !offset) {
-		void *memory = REAL(mmap)(address, size, protection, flags, fd, offset);
+		void *memory = REAL(mmap64)(address, size, protection, flags, fd, offset);
 		if (trace && memory != MAP_FAILED)
 			control_take(trace, memory);
 		return memory;
@@ -135,13 +135,10 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
 		return MAP_FAILED;
 	}
 	trace->overwrites = !(protection & PROT_WRITE);
-	trace->area =
-		REAL(mmap)(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	trace->area = REAL(mmap64)(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+				   -1, 0);
 	return trace->area;
 }
-
-void *mmap64(void *address, size_t size, int protection, int flags, int fd, off_t offset)
-	__attribute__((alias("mmap")));
 
 static void trace_deliver(struct trace *trace)
 {
@@ -178,3 +175,5 @@ int ioctl(int fd, unsigned long request, ...)
 		trace_deliver(trace);
 	return REAL(ioctl)(fd, request, argument);
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -2,7 +2,6 @@
  * Writes the Intel PT of calls to `visited`, for fake_pmu.c to deliver: as many as its argument.
  * With a second argument it then says so, and waits for a line.
  */
-#define _GNU_SOURCE
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stdint.h>
