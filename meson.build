@@ -64,7 +64,7 @@ if meson.can_run_host_binaries()
   foreach command : [
     'profile', 'trace', 'record', 'report', 'top', 'stat',
     'script', 'evlist', 'buildid-list', 'buildid-cache',
-    'export', 'diff', 'annotate', 'probe', 'sched',
+    'export', 'diff', 'annotate', 'probe', 'sched', 'mem', 'c2c',
     'list', 'doctor', 'help',
   ]
     documents += {f'sonde-@command@.1': [['man', command], man1]}
@@ -72,6 +72,7 @@ if meson.can_run_host_binaries()
   foreach words : [
     ['trace', 'record'], ['stat', 'report'],
     ['sched', 'record'], ['sched', 'latency'], ['sched', 'timehist'],
+    ['mem', 'record'], ['mem', 'report'], ['c2c', 'record'], ['c2c', 'report'],
   ]
     documents += {'sonde-@0@.1'.format('-'.join(words)): [['man', words], man1]}
   endforeach
