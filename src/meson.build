@@ -52,7 +52,8 @@ foreach name, recipe : {
   'tracer_direct_extras': ['tracer', ['-DDIRECT_READS=1', '-DEXTRAS=1']],
   'tracer_helpers': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=0']],
   'tracer_helpers_extras': ['tracer', ['-DDIRECT_READS=0', '-DEXTRAS=1']],
-  'stack_pages_program': ['stack_pages', []],
+  'stack_pages_program': ['stack_pages', ['-DPYTHON=1']],
+  'native_pages_program': ['stack_pages', ['-DPYTHON=0']],
   'waits_program': ['waits', []],
 }
   object = custom_target(

@@ -15,6 +15,7 @@
 /* In milliseconds: the longest between passes, and the wait for the one that releases a mapping. */
 #define TICK 40
 #define NAP 4
+#define BATCH (512 << 10) /* bytes that are worth waking the reader for */
 /* Past this the rings are left to fill, and the kernel counts what it drops. */
 #define MOST_PENDING (256 << 20)
 
@@ -43,11 +44,14 @@ static bool record_is_double(struct drain *drain, size_t cpu, const struct perf_
 	return *heard != id;
 }
 
-static void sample_keep(struct buffer *out, const struct perf_record *record)
+static void sample_keep(struct drain *drain, const struct perf_record *record)
 {
+	struct buffer *out = &drain->pending;
 	const struct sample *sample = &record->sample;
+	size_t useful = drain->gauge.measure ? drain->gauge.measure(drain->gauge.context, record)
+					     : sample->stack.size;
 	const uint8_t *start = (const uint8_t *)record->header;
-	uint64_t kept = MIN(roundup(sample->stack.size, 8) + 8, sample->stack_asked);
+	uint64_t kept = MIN(roundup(useful, 8) + 8, sample->stack_asked);
 	size_t before = sample->stack.data - start, after = before + sample->stack_asked;
 	char *copy = buffer_reserve(out, record->header->size);
 
@@ -66,7 +70,7 @@ static uint64_t record_keep(struct drain *drain, size_t cpu, const struct perf_e
 	if (!damage && drain->may_double && record_is_double(drain, cpu, &record))
 		return record.time;
 	if (!damage && header->type == PERF_RECORD_SAMPLE && record.sample.stack_asked)
-		sample_keep(&drain->pending, &record);
+		sample_keep(drain, &record);
 	else
 		buffer_add(&drain->pending, header, header->size);
 	return damage ? 0 : record.time;
@@ -150,6 +154,18 @@ static void round_end(struct drain *drain)
 	buffer_add(&drain->pending, &end, sizeof end);
 }
 
+/* Large samples call for frequent passes, and the reader would wake to cold caches after each. */
+static void bell_ring(struct drain *drain, bool is_urgent)
+{
+	uint64_t now = clock_now();
+
+	if (!drain->bell_is_owed || (!is_urgent && now - drain->rang_at < TICK * MILLISECOND))
+		return;
+	drain->bell_is_owed = false;
+	drain->rang_at = now;
+	eventfd_write(drain->bell, 1);
+}
+
 /*
  * Returns whether the tracker had news. While rings overwrite, no round ends: a sample of any age
  * may yet come out of them.
@@ -170,9 +186,11 @@ static bool drain_pass(struct drain *drain)
 			round_end(drain);
 		drain->round_is_owed = any;
 	}
+	drain->bell_is_owed |= rings;
+
+	bool is_urgent = tracked || drain->tick || drain->pending.size >= BATCH;
 	pthread_mutex_unlock(&drain->lock);
-	if (rings)
-		eventfd_write(drain->bell, 1);
+	bell_ring(drain, is_urgent);
 	return tracked;
 }
 

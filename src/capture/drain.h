@@ -2,7 +2,8 @@
  * A thread that empties the rings into memory, so that none fills while the reader is busy, as it
  * is when it first loads a binary's unwind tables. Each pass ends with a FINISHED_ROUND.
  *
- * Of a stack's copy it keeps only what the kernel filled, and one word more if that was not all.
+ * Of a stack's copy it keeps what the kernel filled and is of use, and one word more if that was
+ * not all.
  * One other thread calls the functions below.
  */
 #pragma once
@@ -20,6 +21,12 @@ enum ring_kind {
 	RING_KINDS,
 };
 
+/* Says how much of a sample's copy of the stack is of use. The drain's thread calls it, if set. */
+struct stack_gauge {
+	size_t (*measure)(const void *context, const struct perf_record *sample);
+	const void *context;
+};
+
 struct drain {
 	/* Set by the caller, and borrowed. */
 	const struct perf_events *events;
@@ -28,8 +35,11 @@ struct drain {
 	struct aux_buffers aux; /* whose AUXTRACE records are followed by their bytes */
 	bool may_double;	/* some thread may have two counters of a kind; only one is heard */
 	_Atomic int tick;	/* the most milliseconds between passes, or 0 for the usual */
+	struct stack_gauge gauge;
 
 	int bell; /* readable when there is something to take */
+	bool bell_is_owed;
+	uint64_t rang_at;
 	int stop;
 	bool runs;
 	pthread_t thread;

@@ -170,7 +170,7 @@ struct error *sampler_open(const struct target *target, struct perf_events *even
 		.tracker = { .name = "threads and mappings" },
 		.counters = { target, events, &sampler->tracker, &sampler->online, counter_connect,
 			      sampler },
-		.drain = { events, .tick = options->tick },
+		.drain = { events, .tick = options->tick, options->gauge },
 	};
 	if (!online)
 		return error_errno("cannot read /sys/devices/system/cpu/online");

@@ -11,6 +11,7 @@
 #include "abi/perf_record.h"
 #include "capture/aux_buffers.h"
 #include "capture/counter.h"
+#include "capture/drain.h"
 #include "capture/sampling.h"
 #include "capture/target.h"
 
@@ -26,6 +27,7 @@ struct sampler_options {
 	/* If set, it is called for each counter that samples, before that is enabled. */
 	struct error *(*opened)(void *context, const struct counter *counter);
 	void *context;
+	struct stack_gauge gauge;
 };
 
 struct sampler;

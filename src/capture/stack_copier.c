@@ -2,6 +2,7 @@
 
 #include <asm/perf_regs.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #include "base/buffer.h"
 #include "capture/bpf/stack_pages.h"
@@ -11,6 +12,9 @@
 /* How far a sample's time and the BPF program's may differ. Either may be taken first. */
 #define SLACK (MILLISECOND / 5)
 #define HELD_BYTES_MOST (128 << 20)
+#define TOPS_BYTES (STACK_TOPS * sizeof(struct stack_top))
+/* A loader that is run by name may start the program above its own arguments. */
+#define TOP_MARGIN 256
 
 #ifdef __x86_64__
 #define REGISTER_SP PERF_REG_X86_SP
@@ -20,8 +24,8 @@
 #define REGISTER_PC PERF_REG_ARM64_PC
 #endif
 
-extern const unsigned char stack_pages_program[];
-extern const unsigned long stack_pages_program_size;
+extern const unsigned char stack_pages_program[], native_pages_program[];
+extern const unsigned long stack_pages_program_size, native_pages_program_size;
 
 struct held_page {
 	struct held_page *next;
@@ -32,6 +36,7 @@ struct stack_copier {
 	struct bpf_object *object;
 	struct ring_buffer *ring;
 	int program;
+	const struct stack_top *tops;
 	struct held_page *oldest, **end;
 	size_t held;
 	struct buffer stack;
@@ -62,27 +67,32 @@ static void page_drop(struct stack_copier *copier, struct held_page **link)
 	free(held);
 }
 
-struct error *stack_copier_open(uint64_t copy_size, const struct bpf_object *peer, bool verbose,
-				struct stack_copier **ret)
+struct error *stack_copier_open(struct copier_options options, struct stack_copier **ret)
 {
 	AUTO(stack_copier) struct stack_copier *copier = NEW(struct stack_copier);
-	AUTO(loader) struct loader *loader = loader_new(verbose);
+	AUTO(loader) struct loader *loader = loader_new(options.verbose);
+	struct bytes program =
+		options.reads_python
+			? (struct bytes){ stack_pages_program, stack_pages_program_size }
+			: (struct bytes){ native_pages_program, native_pages_program_size };
 
 	copier->end = &copier->oldest;
-	copier->object = loader ? loader_open(loader, (struct bytes){ stack_pages_program,
-								      stack_pages_program_size })
-				: NULL;
+	copier->object = loader ? loader_open(loader, program) : NULL;
 	if (!copier->object ||
 	    bpf_map__set_initial_value(
-		    bpf_object__find_map_by_name(copier->object, ".rodata.copy_size"), &copy_size,
-		    sizeof copy_size) ||
-	    (peer && !python_probe_share(peer, copier->object)) ||
+		    bpf_object__find_map_by_name(copier->object, ".rodata.copy_size"),
+		    &options.copy_size, sizeof options.copy_size) ||
+	    (options.peer && !python_probe_share(options.peer, copier->object)) ||
 	    !loader_load(loader, copier->object))
 		return error_errno("cannot load the BPF program that copies stacks");
 	copier->program = bpf_program__fd(bpf_object__next_program(copier->object, NULL));
 	copier->ring = ring_buffer__new(bpf_object__find_map_fd_by_name(copier->object, "pages"),
 					page_hold, copier, NULL);
-	if (!copier->ring)
+
+	void *tops = mmap(NULL, TOPS_BYTES, PROT_READ, MAP_SHARED,
+			  bpf_object__find_map_fd_by_name(copier->object, "tops"), 0);
+	copier->tops = tops == MAP_FAILED ? NULL : tops;
+	if (!copier->ring || !copier->tops)
 		return error_errno("cannot map the ring for copies of stacks");
 	*ret = TAKE(copier);
 	return NULL;
@@ -92,6 +102,8 @@ void stack_copier_free(struct stack_copier *copier)
 {
 	while (copier->oldest)
 		page_drop(copier, &copier->oldest);
+	if (copier->tops)
+		munmap((void *)copier->tops, TOPS_BYTES);
 	ring_buffer__free(copier->ring);
 	bpf_object__close(copier->object);
 	buffer_cleanup(&copier->stack);
@@ -156,6 +168,18 @@ static uint64_t register_value(const struct sample_registers *registers, unsigne
 	return registers->mask & bit
 		       ? registers->values.items[__builtin_popcountll(registers->mask & (bit - 1))]
 		       : 0;
+}
+
+size_t stack_copier_useful_size(const struct stack_copier *copier, const struct perf_record *record)
+{
+	uint64_t sp = register_value(&record->sample.user_registers, REGISTER_SP);
+	const struct stack_top *top = &copier->tops[stack_top_slot(sp)];
+	uint64_t address = __atomic_load_n(&top->address, __ATOMIC_ACQUIRE);
+	size_t size = record->sample.stack.size;
+
+	if (address < sp || __atomic_load_n(&top->since, __ATOMIC_RELAXED) + SLACK > record->time)
+		return size;
+	return MIN(size, address - sp + TOP_MARGIN);
 }
 
 void stack_copier_complete(struct stack_copier *copier, struct perf_record *record)

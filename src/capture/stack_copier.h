@@ -9,17 +9,29 @@
 struct bpf_object;
 struct stack_copier;
 
-/* `copy_size` is the attr's sample_stack_user. `peer` reads Python's frames too, or is NULL. */
-struct error *stack_copier_open(uint64_t copy_size, const struct bpf_object *peer, bool verbose,
+struct copier_options {
+	uint64_t copy_size; /* the attr's sample_stack_user */
+	bool reads_python;
+	const struct bpf_object *peer; /* which reads Python's frames too, or NULL */
+	bool verbose;
+};
+
+struct error *stack_copier_open(struct copier_options options,
 				struct stack_copier **ret) MUST_CHECK;
 void stack_copier_free(struct stack_copier *copier);
 DEFINE_CLEANUP(stack_copier, struct stack_copier, stack_copier_free)
 
-/* Its program reads Python's frames too. */
 const struct bpf_object *stack_copier_object(const struct stack_copier *copier);
 
 /* False for an event that cannot take it, such as a tracepoint: that keeps the kernel's copy. */
 bool stack_copier_attach(const struct stack_copier *copier, int event_fd);
+
+/*
+ * How much of a sample's copy can hold frames. The rest is the program's arguments and environment,
+ * which are often the larger part. For an event that it is attached to, and for any thread.
+ */
+size_t stack_copier_useful_size(const struct stack_copier *copier,
+				const struct perf_record *record);
 
 /* Readable when it must be drained soon. Drain it after the samples' rings, too. */
 int stack_copier_fd(const struct stack_copier *copier);

@@ -16,8 +16,10 @@ static struct error *copier_attach(void *context, const struct counter *counter)
 	    attr->clockid != CLOCK_MONOTONIC)
 		return NULL;
 	if (!copying->was_tried)
-		refusal = stack_copier_open(attr->sample_stack_user, copying->peer,
-					    settings->verbose, &copying->copier);
+		refusal = stack_copier_open(
+			(struct copier_options){ attr->sample_stack_user, !copying->is_native,
+						 copying->peer, settings->verbose },
+			&copying->copier);
 	copying->was_tried = true;
 	if (refusal && settings->verbose)
 		report_error(refusal);
@@ -27,10 +29,20 @@ static struct error *copier_attach(void *context, const struct counter *counter)
 	return NULL;
 }
 
+static size_t stack_measure(const void *context, const struct perf_record *sample)
+{
+	const struct copying *copying = context;
+
+	return id_list_has(&copying->events, sample->event->index)
+		       ? stack_copier_useful_size(copying->copier, sample)
+		       : sample->sample.stack.size;
+}
+
 void copying_arrange(struct copying *copying, struct record_settings *settings)
 {
 	copying->settings = settings;
 	settings->sampler.opened = copier_attach;
+	settings->sampler.gauge = (struct stack_gauge){ stack_measure, copying };
 	settings->sampler.context = copying;
 }
 

@@ -9,6 +9,7 @@
 struct copying {
 	const struct record_settings *settings;
 	const struct bpf_object *peer; /* for stack_copier_open() */
+	bool is_native;		       /* nobody will ask for Python's frames */
 	struct stack_copier *copier;   /* or NULL */
 	id_list events;		       /* the indexes of those that it is set on */
 	bool was_tried;

@@ -118,6 +118,7 @@ static struct error *top_open(struct top *top)
 	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	record->sampler.sampling.cpu = true;
+	top->copying.is_native = true;
 	copying_arrange(&top->copying, record);
 	TRY(sampler_open(&record->target, &record->events, &record->sampler, &top->sampler));
 	top->records = perf_stream_of(sampler_source(top->sampler), CUT_MARK + CUT_NOT_DELIVERED);

@@ -41,3 +41,14 @@ def test_stack_longer_than_the_kernel_copies(sonde, pages, where):
 def test_stack_past_the_limit_is_cut(sonde):
     usual, said = outcomes(sonde, sonde.workload("large_frame"), 300000, "touched")
     assert usual == ("too_deep", "large") and "longer than its copy" in said
+
+
+def test_stacks_are_whole_when_the_next_program_starts_higher(sonde):
+    """Without randomisation, only the size of the environment moves the top of the frames."""
+    sonde.require_privilege()
+    run = f"{sonde.workload('large_frame')} 4000 touched"
+    script = f"PAD={'x' * 3000} {run}; {run}"
+    assert sonde.run("record", "-g", "setarch", "-R", "sh", "-c", script).returncode == 0
+    lines = sonde.run("script", "--json", "-S", "spin").stdout.splitlines()
+    found = Counter((s["pid"], s["cut"], s["stack"][-1]["symbol"]) for s in map(json.loads, lines))
+    assert [key[1:] for key in found] == [(None, "_start")] * 2

@@ -5,8 +5,12 @@
  */
 #include "capture/bpf/stack_extent.h"
 
-#include "capture/bpf/python.h"
 #include "capture/bpf/stack_pages.h"
+#if PYTHON
+#include "capture/bpf/python.h"
+#else
+#define python_frames_send(time) /* which is most of the work of loading the program */
+#endif
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
@@ -16,6 +20,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, STACK_RING_BYTES);
 } pages SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, STACK_TOPS);
+	__type(key, uint32_t);
+	__type(value, struct stack_top);
+} tops SEC(".maps");
 
 struct walk {
 	uint64_t time, sp, ip;
@@ -51,6 +63,18 @@ static long page_consider(uint32_t index, struct walk *walk)
 	return 0;
 }
 
+/* The reader looks at the address first, so it never takes a new one for an old one. */
+static __always_inline void top_publish(const struct walk *walk, uint64_t address)
+{
+	uint32_t slot = stack_top_slot(walk->sp);
+	struct stack_top *top = bpf_map_lookup_elem(&tops, &slot);
+
+	if (top && top->address != address) {
+		__sync_lock_test_and_set(&top->since, walk->time);
+		top->address = address;
+	}
+}
+
 SEC("perf_event")
 int on_sample(void *context)
 {
@@ -59,6 +83,8 @@ int on_sample(void *context)
 	struct walk walk = { bpf_ktime_get_ns(), regs->sp, registers_ip(regs) };
 	uint64_t extent = task->mm ? stack_extent(task, regs) : 0;
 
+	if (extent)
+		top_publish(&walk, task->mm->start_stack);
 	/* A stack that cannot be had whole is not worth the cost of more of it. */
 	if (extent && extent <= STACK_BYTES_MOST)
 		bpf_loop((walk.sp % STACK_PAGE_BYTES + extent) / STACK_PAGE_BYTES + 1,
