@@ -118,13 +118,23 @@ ALWAYS_INLINE struct words read_take(struct cursor *cursor, uint64_t format)
 	return (struct words){ start, is_group + times + words_take(cursor, members, each).count };
 }
 
-ALWAYS_INLINE struct words branches_take(struct cursor *cursor, uint64_t type)
+/* If any member asks for them, the branches of the whole group have counters. */
+static bool group_counts_branches(const struct perf_events *events, size_t leader)
+{
+	for (size_t i = leader; i < events->count && events->items[i]->leader == leader; i++)
+		if (events->items[i]->attr.branch_sample_type & BRANCH_COUNTERS)
+			return true;
+	return false;
+}
+
+ALWAYS_INLINE struct words branches_take(struct cursor *cursor, const struct perf_events *events,
+					 const struct perf_event *event)
 {
 	uint64_t count = cursor_u64(cursor);
 
-	word_if(cursor, type & PERF_SAMPLE_BRANCH_HW_INDEX);
+	word_if(cursor, event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	struct words branches = words_take(cursor, count, 3);
-	words_take(cursor, type & BRANCH_COUNTERS ? count : 0, 1);
+	words_take(cursor, group_counts_branches(events, event->leader) ? count : 0, 1);
 	return branches;
 }
 
@@ -141,7 +151,7 @@ ALWAYS_INLINE struct sample_registers registers_take(struct cursor *cursor, uint
  * Returns false if it is too short. Each member is set in its turn, since to clear them all first
  * takes a third as long again.
  */
-static bool sample_decode(struct perf_record *record)
+static bool sample_decode(const struct perf_events *events, struct perf_record *record)
 {
 	struct cursor body = record_cursor(record->header), *cursor = &body;
 	const struct words no_words = { 0 };
@@ -171,7 +181,7 @@ static bool sample_decode(struct perf_record *record)
 			      ? padded_take(cursor, cursor_u32(cursor), sizeof(uint32_t))
 			      : no_bytes;
 	sample->branches = type & PERF_SAMPLE_BRANCH_STACK
-				   ? branches_take(cursor, attr->branch_sample_type)
+				   ? branches_take(cursor, events, record->event)
 				   : no_words;
 	sample->user_registers = type & PERF_SAMPLE_REGS_USER
 					 ? registers_take(cursor, attr->sample_regs_user)
@@ -334,7 +344,7 @@ struct error *perf_record_decode(const struct perf_events *events,
 		return error_new("a sample belongs to none of the events");
 	ret->header = header;
 	ret->event = event;
-	if (!(is_sample ? sample_decode(ret) : other_decode(ret)))
+	if (!(is_sample ? sample_decode(events, ret) : other_decode(ret)))
 		return error_new("a %s record is too short, at %u bytes",
 				 perf_record_name(header->type) ?: "new kind of", header->size);
 	return NULL;

@@ -52,3 +52,23 @@ Test(perf_record, any_bytes_decode_within_the_record)
 	}
 	cr_assert_gt(decoded, 5000);
 }
+
+Test(perf_record, a_members_branch_counters_are_in_its_leaders_samples)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t count, from, to, flags, counters, weight;
+	} sample = { { PERF_RECORD_SAMPLE, 0, sizeof sample }, 1, 0x10, 0x20, 0, 3, 77 };
+	struct perf_event_attr attr = { .sample_type =
+						PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT,
+					.branch_sample_type = PERF_SAMPLE_BRANCH_ANY };
+	AUTO(perf_events) struct perf_events events = { 0 };
+	struct perf_record record;
+
+	perf_events_add(&events, &attr);
+	attr.branch_sample_type = 1 << 19;
+	perf_events_add(&events, &attr)->leader = 0;
+	cr_assert_null(perf_record_decode(&events, &sample.header, &record));
+	cr_assert_eq(sample_branches(&record.sample).count, 1);
+	cr_assert_eq(record.sample.weight, sample.weight);
+}
