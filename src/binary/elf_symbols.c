@@ -115,16 +115,30 @@ static bool symbol_is_wanted(const GElf_Sym *symbol, const char *name, const GEl
 	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT) && *name;
 }
 
+/* A number that is too large for a symbol lies in a table of its own. SIZE_MAX is no section. */
+static size_t section_number(const GElf_Sym *symbol, size_t place, struct bytes large_numbers)
+{
+	struct cursor cursor = { large_numbers };
+
+	if (symbol->st_shndx != SHN_XINDEX)
+		return symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : SIZE_MAX;
+	cursor_array(&cursor, place, sizeof(uint32_t));
+	return cursor_u32(&cursor);
+}
+
 static void table_gather(struct gathering *gathering, const struct elf_file *file, uint32_t type)
 {
 	struct symbol_table table = symbol_table_read(file, elf_file_section_of_type(file, type));
+	struct bytes large_numbers = section_bytes(
+		type == SHT_SYMTAB ? elf_file_section_of_type(file, SHT_SYMTAB_SHNDX) : NULL);
 	const char *name;
 	GElf_Sym raw;
 
 	for (size_t i = 0; (name = symbol_table_get(&table, i, &raw)); i++) {
-		if (raw.st_shndx >= MIN(file->sections.count, SHN_LORESERVE))
+		size_t number = section_number(&raw, i, large_numbers);
+		if (number >= file->sections.count)
 			continue;
-		const GElf_Shdr *section = &file->sections.items[raw.st_shndx].header;
+		const GElf_Shdr *section = &file->sections.items[number].header;
 		if (!symbol_is_wanted(&raw, name, section))
 			continue;
 

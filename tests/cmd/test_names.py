@@ -211,3 +211,14 @@ def test_kernel_names_are_perfs(sonde):
     ours = names_in(sonde.run(*fields).stdout)
     assert len(set(ours)) > 10
     assert ours == names_in(tool("perf", *fields, cwd=sonde.folder))
+
+
+def test_a_function_is_named_in_a_section_of_any_number(sonde):
+    needs("ld.lld")
+    source = "".join(f'.section .s{i},"a"\n.byte 0\n' for i in range(0xFF00))
+    source += '.section late,"ax"\n.globl _start\n.type _start,@function\n_start: nop\n'
+    flags = "-nostdlib", "-static", "-fuse-ld=lld"
+    path = compile_to(sonde.folder / "many", source, *flags, language="assembler")
+    assert int(re.search(r"(\d+) _start", tool("readelf", "-sW", path))[1]) > 0xFF00
+    entry = re.search(r"Entry point address: +(\w+)", tool("readelf", "-h", path))[1]
+    assert names_at(sonde, path, [int(entry, 16)]) == ["_start"]
