@@ -68,6 +68,11 @@ static uint32_t pmu_type_read(const char *root, const char *name)
 	return type ? strtoul(type, NULL, 10) : 0;
 }
 
+static bool type_is_of(const char *root, const struct perf_event_attr *attr, const char *pmu)
+{
+	return attr->type >= PERF_TYPE_MAX && attr->type == pmu_type_read(root, pmu);
+}
+
 struct error *perf_support_find_pmu(const char *root, const char *name, uint32_t *ret)
 {
 	*ret = pmu_type_read(root, name);
@@ -192,9 +197,8 @@ static struct error *obstacle_find(const struct situation *situation, bool is_pr
 static struct error *denial_explain(const char *root, const struct refusal *refusal)
 {
 	struct situation situation = situation_read(root);
-	uint32_t type = refusal->attr->type;
-	bool is_probe = type >= PERF_TYPE_MAX && (type == pmu_type_read(root, "kprobe") ||
-						  type == pmu_type_read(root, "uprobe"));
+	bool is_probe = type_is_of(root, refusal->attr, "kprobe") ||
+			type_is_of(root, refusal->attr, "uprobe");
 	struct error *error = obstacle_find(&situation, is_probe, refusal);
 	bool is_capable = situation_grants(&situation, CAP_PERFMON);
 
@@ -263,6 +267,11 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 		return error_new("cannot set %s: the CPU has no breakpoint left", name);
 	if (cause == EOVERFLOW && attr->sample_max_stack)
 		return error_new("%s asks for more frames than kernel.perf_event_max_stack", name);
+	if (cause == EBUSY && (attr->branch_sample_type || type_is_of(root, attr, "intel_pt")))
+		return error_hint(
+			error_new("cannot open %s: the hardware that it takes is in use", name),
+			"a CPU makes one Intel PT trace at a time, and many cannot keep branch "
+			"records meanwhile; end the other use, in this command or another");
 	if (cause == EBUSY)
 		return error_new("cannot open %s: another program has its PMU to itself", name);
 	errno = cause;
@@ -279,6 +288,9 @@ static struct error *event_explain(const char *root, const struct refusal *refus
 				  "its PMU may be unable to leave the kernel out, and %s: %s",
 				  denial->message, denial->hint);
 	}
+	if (cause == EINVAL && refusal->tid >= 0 &&
+	    (type_is_of(root, attr, "ibs_op") || type_is_of(root, attr, "ibs_fetch")))
+		return error_hint(error, "before Linux 6.2, IBS samples only whole CPUs: give -a");
 	if (attr->precise_ip)
 		return error_hint(error, "its PMU may not be that precise: try it without p");
 	if (refusal->in_group)

@@ -71,7 +71,7 @@ Test(perf_support, names_what_denied_an_event)
 					    tracepoint = { PERF_TYPE_TRACEPOINT }, uprobe = { 9 },
 					    fields = { PERF_TYPE_TRACEPOINT,
 						       .sample_type = PERF_SAMPLE_RAW },
-					    msr = { 10, .exclude_kernel = true };
+					    msr = { 10, .exclude_kernel = true }, other = { 11 };
 	static const struct {
 		struct refusal refusal;
 		struct host host;
@@ -104,6 +104,8 @@ Test(perf_support, names_what_denied_an_event)
 		{ OF(uprobe, EACCES), { "lacks CAP_SYS_ADMIN", "grant", { PERFMON } } },
 		{ OF(uprobe, EACCES), { "user namespace", "rootless", { ROOTLESS } } },
 		{ OF(msr, EINVAL, .was_denied_kernel = true), { "refuses it", "paranoid is 2" } },
+		{ OF(other, EINVAL), { "refuses it", "give -a", { PMU("ibs_op", 11) } } },
+		{ OF(other, EBUSY), { "is in use", "branch records", { PMU("intel_pt", 11) } } },
 		{ OF(user, ENOENT),
 		  { "cannot count it: this virtual machine", "bare metal", { GUEST } } },
 	};
