@@ -175,7 +175,8 @@ static bool trace_add(struct aux_buffers *buffers, struct aux_buffer *buffer, st
 }
 
 /* Returns whether one of them says that the trace was cut short. */
-static bool records_add(struct aux_buffer *buffer, void *spare, struct buffer *out)
+static bool records_add(struct aux_buffers *buffers, struct aux_buffer *buffer, void *spare,
+			struct buffer *out)
 {
 	uint64_t before = buffer->truncations;
 
@@ -185,8 +186,9 @@ static bool records_add(struct aux_buffer *buffer, void *spare, struct buffer *o
 		const struct {
 			uint64_t offset, size, flags;
 		} *aux = (const void *)(record + 1);
-		buffer->truncations +=
-			record->type == PERF_RECORD_AUX && aux->flags & PERF_AUX_FLAG_TRUNCATED;
+		uint64_t flags = record->type == PERF_RECORD_AUX ? aux->flags : 0;
+		buffer->truncations += !!(flags & PERF_AUX_FLAG_TRUNCATED);
+		buffers->is_partial |= !!(flags & PERF_AUX_FLAG_PARTIAL);
 		buffer_add(out, record, record->size);
 	}
 	return buffer->truncations > before;
@@ -203,7 +205,7 @@ void aux_buffers_drain(struct aux_buffers *buffers, void *spare, struct buffer *
 	if (buffers->all.count)
 		epoll_wait(buffers->bell, news, COUNT_OF(news), 0);
 	VECTOR_EACH(buffer, &buffers->all) {
-		bool may_be_stopped = records_add(buffer, spare, out);
+		bool may_be_stopped = records_add(buffers, buffer, spare, out);
 		may_be_stopped |= !buffers->options.overwrites && trace_add(buffers, buffer, out);
 		if (may_be_stopped && buffers->is_on)
 			buffer_enable(buffer, true);

@@ -33,6 +33,7 @@ struct aux_buffers {
 	int bell;	    /* readable when one needs draining */
 	_Atomic bool is_on; /* the trace is meant to be */
 	uint64_t bytes, snapshots;
+	bool is_partial; /* the kernel has said that the CPU left some of it out */
 };
 
 /* For all the counters of `event`. `ring_size` is for its records, or 0. Clean up even on failure.

@@ -18,7 +18,15 @@ static bool cause_is_refusal(int cause)
 	return cause == EINVAL || cause == EOPNOTSUPP;
 }
 
-/* Gives up one thing that the kernel may have objected to. Returns false if none is left. */
+static bool precision_lower(struct perf_event *event, int cause)
+{
+	if (!event->terms.most_precise || !event->attr.precise_ip || cause_is_denial(cause))
+		return false;
+	event->attr.precise_ip--;
+	return true;
+}
+
+/* Gives up one other thing that the kernel may have objected to. Returns false if none is left. */
 static bool event_weaken(struct perf_event *event, int cause, struct concessions *concessions)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -28,8 +36,9 @@ static bool event_weaken(struct perf_event *event, int cause, struct concessions
 	} else if (cause_is_denial(cause) && attr->exclude_kernel &&
 		   attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_kernel) {
 		attr->exclude_callchain_kernel = true;
-	} else if (event->terms.most_precise && attr->precise_ip && !cause_is_denial(cause)) {
-		attr->precise_ip--;
+	} else if (cause_is_denial(cause) && attr->exclude_kernel && !attr->exclude_hv &&
+		   attr->branch_sample_type) {
+		attr->exclude_hv = true; /* its branches take the same privilege as the kernel's */
 	} else if (cause == EINVAL && attr->inherit && attr->sample_type & PERF_SAMPLE_READ) {
 		attr->inherit = false; /* before Linux 6.12 */
 		concessions->inheritance = true;
@@ -104,8 +113,12 @@ struct error *counter_open(struct counter *counter, int group, int cgroup,
 
 	while ((counter->fd = counter_try(counter, group, cgroup)) < 0) {
 		int cause = errno;
-		if (concessions && event_weaken(event, cause, &made))
+		if (concessions && precision_lower(event, cause))
 			continue;
+		if (concessions && event_weaken(event, cause, &made)) {
+			event->attr.precise_ip = asked.precise_ip; /* it was not to blame */
+			continue;
+		}
 		const struct perf_event_attr tried = event->attr;
 		event->attr = asked;
 		errno = cause;

@@ -23,7 +23,8 @@ static bool record_is_double(struct drain *drain, size_t cpu, const struct perf_
 {
 	const uint64_t *words = (const uint64_t *)record->header;
 	uint32_t type = record->header->type;
-	size_t count = drain->events->count;
+	/* Switches have a place of their own, since the tracker's pass for the first event's. */
+	size_t count = drain->events->count + 1;
 
 	if (type == PERF_RECORD_FORK) /* a tid can be used again */
 		free(map_remove(&drain->heard, record->tid));
@@ -39,7 +40,8 @@ static bool record_is_double(struct drain *drain, size_t cpu, const struct perf_
 		ids = memory_new(drain->cpu_count * count, sizeof *ids);
 		map_put(&drain->heard, record->tid, ids);
 	}
-	uint64_t *heard = &ids[cpu * count + record->event->index];
+	uint64_t *heard =
+		&ids[cpu * count + (type == PERF_RECORD_SWITCH ? count - 1 : record->event->index)];
 	*heard = *heard ?: id;
 	return *heard != id;
 }

@@ -201,7 +201,8 @@ struct error *sampling_apply(const struct sampling *sampling, bool identify,
 			event->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		group_apply(events->items[event->leader], event);
 	}
-	(perf_events_trace(events) ?: events->items[0])->attr.context_switch = sampling->switches;
+	(perf_events_trace(events) ?: events->items[0])->attr.context_switch =
+		sampling->switches && !sampling->tracks_switches;
 	return NULL;
 }
 
@@ -212,6 +213,7 @@ void sampling_track(const struct sampling *sampling, struct perf_event_attr *att
 	attr->mmap_data = sampling->addresses;
 	attr->namespaces = sampling->namespaces;
 	attr->cgroup = sampling->cgroups;
+	attr->context_switch |= sampling->tracks_switches;
 	attr->ksymbol = attr->bpf_event = !sampling->no_bpf;
 }
 

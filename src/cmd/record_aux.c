@@ -120,6 +120,11 @@ struct error *record_aux_settle(struct record_settings *settings)
 		return error_status(error_new("%s", conflict), STATUS_USAGE);
 	if (!trace)
 		return NULL;
+	/*
+	 * A CPU's trace is divided among its threads by the switches between them. It stops for a
+	 * snapshot or a full buffer, and must not resume under the thread that ran before.
+	 */
+	settings->sampler.sampling.tracks_switches = !settings->target.per_thread;
 	if (aux->snapshot_size && !aux->size)
 		aux->size = pages_round(MAX(aux->snapshot_size, 2 * (uint64_t)getpagesize()));
 	if (settings->verbose)
@@ -210,6 +215,9 @@ void record_aux_tell_end(const struct sampler *sampler)
 			    " gap%s, where a buffer was full; enlarge them with -m ,SIZE, or trace "
 			    "less with --filter",
 			    gaps, gaps == 1 ? "" : "s");
+	if (buffers && buffers->is_partial)
+		report_note("the trace has gaps, since this CPU cannot trace while KVM is in use; "
+			    "stop the virtual machines");
 	if (buffers && buffers->options.overwrites && !buffers->snapshots)
 		report_note("no snapshot was taken, so there is no trace; send SIGUSR2, or give "
 			    "-Se for one at the end");

@@ -21,12 +21,13 @@ const struct pmu intel_pt_stand_in = { "intel_pt", "/dev/null", INT32_MAX, .form
 static const struct option_term {
 	const char *name, *capability;
 	const char *values; /* a file with a bit for each that the CPU takes; or NULL */
+	const char *user;   /* a term with which even 0 must be among them; or NULL */
 } option_terms[] = {
 	{ "cyc", "caps/psb_cyc" },
 	{ "cyc_thresh", "caps/psb_cyc", "caps/cycle_thresholds" },
 	{ "psb_period", "caps/psb_cyc", "caps/psb_periods" },
 	{ "mtc", "caps/mtc" },
-	{ "mtc_period", "caps/mtc", "caps/mtc_periods" },
+	{ "mtc_period", "caps/mtc", "caps/mtc_periods", "mtc" },
 	{ "ptw", "caps/ptwrite" },
 	{ "fup_on_ptw", "caps/ptwrite" },
 	{ "pwr_evt", "caps/power_event_trace" },
@@ -74,7 +75,7 @@ static struct error *term_check(const struct pmu *pmu, const struct option_term 
 	uint64_t offered = term->values ? pmu_number(pmu, term->values, 16) : UINT64_MAX;
 	AUTO(buffer) struct buffer list = { 0 };
 
-	if (!value)
+	if (!value && !(term->user && config & term_bits(pmu, term->user)))
 		return NULL;
 	if (!pmu_number(pmu, term->capability, 16) || !offered)
 		return error_hint(error_new("this CPU's Intel PT has no %s", term->name),
@@ -95,6 +96,9 @@ struct error *intel_pt_check(const struct pmu *pmu, uint64_t config)
 	if (pt && !(config & pt) && config & term_bits(pmu, "branch"))
 		return error_hint(error_new("intel_pt cannot have pt=0"),
 				  "branch=0 leaves the branches out");
+	if (config & term_bits(pmu, "fup_on_ptw") && !(config & term_bits(pmu, "ptw")))
+		return error_hint(error_new("intel_pt cannot have fup_on_ptw without ptw"),
+				  "give both");
 	for (size_t i = 0; pmu != &intel_pt_stand_in && i < COUNT_OF(option_terms); i++)
 		TRY(term_check(pmu, &option_terms[i], config));
 	return NULL;

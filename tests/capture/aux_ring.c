@@ -99,7 +99,7 @@ Test(aux_ring, a_truncation_is_counted_and_passed_on_before_its_trace)
 	const struct {
 		struct perf_event_header header;
 		uint64_t offset, size, flags;
-	} notices[] = { { { PERF_RECORD_AUX, 0, 32 }, 0, 8, 0 },
+	} notices[] = { { { PERF_RECORD_AUX, 0, 32 }, 0, 8, PERF_AUX_FLAG_PARTIAL },
 			{ { PERF_RECORD_AUX, 0, 32 }, 8, 5, PERF_AUX_FLAG_TRUNCATED } };
 	AUTO(bench) struct bench bench = { .control.data_head = sizeof notices };
 
@@ -112,6 +112,7 @@ Test(aux_ring, a_truncation_is_counted_and_passed_on_before_its_trace)
 	struct aux_buffers buffers = { { &buffer, 1 }, .bell = -1 };
 	aux_buffers_drain(&buffers, NULL, &bench.read);
 	cr_assert_eq(aux_buffers_gaps(&buffers), 1);
+	cr_assert(buffers.is_partial);
 
 	const struct auxtrace_record *record = (const void *)(bench.read.data + sizeof notices);
 	cr_assert_eq(bench.read.size, sizeof notices + sizeof *record + 16);

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from binaries import addresses_by_name, compile_to, file_offsets
+from harness import NOBODY
 from recording import finish, hear, perf, record
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the trace is x86's")
@@ -119,6 +120,20 @@ def test_an_older_kernel_is_asked_for_less(sonde, machine):
     assert attr["branch_sample_type"] == "USER|CALL_STACK|NO_FLAGS|NO_CYCLES"
 
 
+def test_precision_is_kept_when_something_else_was_refused(sonde, machine):
+    record(sonde, "-W", "-e", "cycles:Pu", "true", env=machine(FAKE_OLD_KERNEL="1"))
+    assert attr_in(sonde)["precise_ip"] == "3"
+
+
+def test_the_branches_of_user_space_take_no_privilege(sonde):
+    """The kernel checks the privilege before it finds that this event has no branches."""
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("perf events are kept for root")
+    sonde.publish()
+    said = record(sonde, "--all-user", "-b", "-e", "cpu-clock", "true", under=NOBODY, status=1)
+    assert "branch records" in said
+
+
 def test_the_header_tells_of_branches_and_their_depth(sonde, machine):
     record(sonde, "-b", "true", env=machine())
     header = perf(sonde, "report", "--header-only")
@@ -176,6 +191,17 @@ def test_perf_divides_a_cpu_by_its_switches(sonde, machine, app, output):
     assert "184 bytes of trace" in said and "cannot tell" not in said
     pipe = sonde.spawn("cat", "piped").stdout
     assert visits(sonde, "-i", "-" if output == "-o-" else "perf.data", stdin=pipe) == ["app"] * 5
+
+
+def test_switches_are_kept_while_the_trace_is_off(sonde, machine):
+    record(sonde, "-e", "intel_pt//u", "-D", 60000, "sleep", 0.01, env=machine())
+    assert "SWITCH OUT" in perf(sonde, "script", "--show-switch-events")
+
+
+def test_a_period_of_0_must_be_offered_too(sonde, machine):
+    words = "--dry-run", "-e", "intel_pt/mtc_period=0/", "true"
+    ran = sonde.run("record", *words, env=machine(ODD_PERIODS))
+    assert ran.returncode and "it is one of: 6 9" in ran.stderr
 
 
 def test_samples_go_beside_a_trace(sonde, machine, app):
@@ -242,6 +268,7 @@ def test_filters_are_shown_without_the_pmu(sonde, app):
     [
         ("-e intel_pt/mtc_period=1/", "it is one of: 0 3 6 9"),
         ("-e intel_pt/ptw/", "has no ptw"),
+        ("-e intel_pt/fup_on_ptw/", "without ptw"),
         ("-e intel_pt/pt=0/", "cannot have pt=0"),
         ("-e intel_pt// -k mono", "cannot go with -k"),
         ("-e intel_pt// -g", "--itrace=ig"),
