@@ -75,6 +75,7 @@ static const struct option mem_record_options[] = {
 	  AT(sampler.sampling.physical_addresses) },
 	MEMORY_OPTIONS(0, 'U', 'K'),
 	RECORD_OPTIONS,
+	{ 0, "off-cpu" },
 };
 
 static const struct option c2c_record_options[] = {
@@ -87,6 +88,7 @@ static const struct option c2c_record_options[] = {
 	  AT(sampler.sampling.physical_addresses), .on_by_default = true },
 	MEMORY_OPTIONS('l', 'u', 'k'),
 	RECORD_OPTIONS,
+	{ 0, "off-cpu" },
 };
 /* clang-format on */
 

@@ -52,7 +52,7 @@ struct error *report_set_graph(void *place, const char *text);
 #define REPORT_VIEW_OPTIONS                                                                        \
 	{ 0, "show-total-period", NULL, "Show the sum of their periods.", AT(layout.period) },     \
 	{ 0, "show-cpu-utilization", NULL, "Show the shares of the kernel and of user space.",     \
-	  AT(layout.modes) },                                                                      \
+	  AT(layout.modes), .alias = "showcpuutilization" },                                       \
 	{ 0, "group", NULL,                                                                        \
 	  "Show events side by side, or not. Those recorded as a group are by default.",           \
 	  AT(groups), .is_choice = true, .on_by_default = true },                                  \
