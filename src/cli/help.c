@@ -66,7 +66,7 @@ void help_write(struct buffer *out, const struct command *const *commands,
 		buffer_add_string(out, "usage: sonde [--version] COMMAND [ARGUMENT...]\n\n"
 				       "sonde: " SONDE_SUMMARY "\n\nCommands:\n");
 		for (; *commands; commands++)
-			buffer_printf(out, "  %-10s%s\n", (*commands)->name, (*commands)->summary);
+			buffer_printf(out, "  %-14s %s\n", (*commands)->name, (*commands)->summary);
 		buffer_add_string(out, "\n'sonde help COMMAND' lists a command's options.\n");
 		return;
 	}

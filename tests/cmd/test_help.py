@@ -27,7 +27,9 @@ def test_version(sonde):
 @pytest.mark.parametrize("words, status", [(["help"], 0), (["--help"], 0), ([], 129)])
 def test_list_of_commands(sonde, words, status):
     ran = sonde.run(*words)
-    assert ran.returncode == status and "\n  trace     show system calls" in ran.stdout
+    assert ran.returncode == status and "\n  trace          show system calls" in ran.stdout
+    rows = re.findall(r"(?m)^  \S.*", ran.stdout)
+    assert all(re.fullmatch(r"  [\w-]+  +\w.*", row) and len(row) <= 80 for row in rows)
 
 
 def test_help_for_a_command(sonde):
