@@ -3,6 +3,7 @@ sources += files(
   'help.c',
   'man.c',
   'options.c',
+  'parity.c',
   'progress.c',
   'report.c',
 )

@@ -1,5 +1,6 @@
 #include "cli/documents.h"
 #include "cli/options.h"
+#include "cli/parity.h"
 #include "cmd/commands.h"
 
 struct help_settings {
@@ -9,10 +10,10 @@ struct help_settings {
 static const struct option help_options[] = {
 	{ .help = "Output" },
 	{ 0, "format", "FORMAT",
-	  "What to write: text (the default), man for a man page, or bash or zsh for that shell's "
-	  "completions.",
+	  "What to write: text (the default), man for a man page, bash or zsh for that shell's "
+	  "completions, or perf for a table of which of perf's options are built.",
 	  offsetof(struct help_settings, format), option_set_text, .completion = COMPLETE_CHOICES,
-	  .choices = "text man bash zsh", .ours = true },
+	  .choices = "text man bash zsh perf", .ours = true },
 };
 
 static const struct manual_section help_manual[] = {
@@ -23,6 +24,27 @@ static const struct manual_section help_manual[] = {
 	{ 0 },
 };
 
+static bool command_is_ours(const struct command *command)
+{
+	return command == &profile_command || command == &pack_command ||
+	       command == &export_command || command == &doctor_command || command == &help_command;
+}
+
+static struct error *parity_write(struct buffer *out, const struct command *topic)
+{
+	if (topic && command_is_ours(topic))
+		return error_new("'%s' is sonde's own, so there is nothing to compare",
+				 topic->name);
+
+	parity_begin(out);
+	if (topic)
+		parity_add(out, topic);
+	for (const struct command *const *command = commands; !topic && *command; command++)
+		if (!command_is_ours(*command))
+			parity_add(out, *command);
+	return NULL;
+}
+
 static struct error *document_write(struct buffer *out, const char *format,
 				    const struct command *topic)
 {
@@ -32,8 +54,10 @@ static struct error *document_write(struct buffer *out, const char *format,
 		help_write(out, commands, topic);
 	else if (!strcmp(format, "man"))
 		man_write(out, commands, topic);
+	else if (!strcmp(format, "perf"))
+		return parity_write(out, topic);
 	else if (!is_bash && strcmp(format, "zsh") != 0)
-		return error_new("--format: '%s' is not text, man, bash or zsh", format);
+		return error_new("--format: '%s' is not text, man, bash, zsh or perf", format);
 	else if (topic)
 		return error_new("completions cover every command, so name none");
 	else
