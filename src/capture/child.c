@@ -5,12 +5,15 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+
+#include "capture/witness.h"
 
 static struct error *launch_error(const char *name, int cause)
 {
@@ -134,6 +137,7 @@ struct error *child_spawn(struct child *child, char **words, int output)
 	}
 	*child = (struct child){ .pid = pid, .channel = ends[0], .name = argv[0] };
 	child->pidfd = (int)syscall(SYS_pidfd_open, pid, 0); /* poll() only sleeps if this failed */
+	child->witness = witness_start();
 	return NULL;
 }
 
@@ -166,6 +170,12 @@ bool child_reap(struct child *child, int milliseconds)
 	return child->reaped;
 }
 
+void child_signal(const struct child *child, int number)
+{
+	if (!witness_saw(child->witness, number, child->pid))
+		kill(child->pid, number);
+}
+
 struct error *child_outcome(const struct child *child, int *ret)
 {
 	int cause;
@@ -186,6 +196,7 @@ void child_cleanup(struct child *child)
 {
 	if (!child->pid)
 		return;
+	witness_dismiss(child->witness);
 	close(child->channel);
 	fd_cleanup(&child->pidfd);
 	buffer_cleanup(&child->filter);

@@ -15,6 +15,7 @@ struct child {
 	int status;  /* as from wait(), once reaped */
 	int channel; /* to release it, and to hear why it could not execute */
 	int pidfd;
+	pid_t witness; /* of the signals that reach it without sonde's help, or 0 */
 	const char *name;
 	bool is_traced; /* a tracer does the waiting, and sets `reaped` and `status` */
 	struct buffer
@@ -37,6 +38,9 @@ void child_release(struct child *child);
 
 /* Whether it has ended. Waits up to that long for it to, or until a signal comes. */
 bool child_reap(struct child *child, int milliseconds);
+
+/* Passes on a signal that sonde has had, unless that was sent to a group that both are in. */
+void child_signal(const struct child *child, int number);
 
 /* For one that has ended: its status as a shell would give it, or why it never ran. */
 struct error *child_outcome(const struct child *child, int *ret) MUST_CHECK;

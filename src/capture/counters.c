@@ -9,7 +9,7 @@
 #include "host/system.h"
 
 #define SPARE_FILES 32
-/* A process that starts threads all the time always has new ones, but by now they inherit. */
+/* A process that starts threads all the time always has new ones, but by now most inherit. */
 #define MOST_PASSES 6
 
 static bool list_allows(const id_list *cpus, uint32_t cpu)
@@ -176,6 +176,8 @@ static struct error *processes_add(struct counters *counters, const id_list *ids
 {
 	VECTOR_EACH(id, ids) {
 		AUTO_FREE char *status = system_read("/proc/%u/status", *id);
+		if (!status && errno == EMFILE)
+			return error_errno("cannot look at %s %u", kind, *id);
 		if (!status)
 			return error_new("there is no running %s %u", kind, *id);
 
@@ -193,9 +195,11 @@ static struct error *target_attach(struct counters *counters)
 	AUTO(map) struct map known = { 0 };
 
 	TRY(processes_add(counters, &target->pids, "process"));
-	for (int pass = 0; pass < MOST_PASSES; pass++) {
+	for (int pass = 0;; pass++) {
 		AUTO(id_list) id_list tids = threads_find(counters, &known);
-		if (!tids.count)
+		for (size_t i = 0; pass == MOST_PASSES && i < tids.count; i++)
+			*VECTOR_ADD(&counters->coverage.latecomers) = tids.items[i];
+		if (!tids.count || pass == MOST_PASSES)
 			break;
 		counters->may_double |= pass > 0;
 		TRY(files_allow(counters, tids.count));
@@ -221,6 +225,7 @@ struct error *counters_open(struct counters *counters)
 	VECTOR_EACH(cpu, &target->cpus)
 		if (!id_list_has(counters->online, *cpu))
 			return error_new("CPU %u is offline", *cpu);
+	coverage_watch_cpus(&counters->coverage, target);
 	if (!target->everyone && !target->command)
 		return target_attach(counters);
 	TRY(files_allow(counters, 1));
@@ -232,6 +237,7 @@ void counters_cleanup(struct counters *counters)
 	counters_truncate(counters, 0);
 	free(counters->all.items);
 	id_list_cleanup(&counters->processes);
+	coverage_cleanup(&counters->coverage);
 }
 
 /* The members of a group follow their leader. */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "capture/counter.h"
-#include "capture/target.h"
+#include "capture/coverage.h"
 
 struct counters {
 	/* Set by the caller, and borrowed. */
@@ -22,6 +22,7 @@ struct counters {
 	id_list processes; /* those that were attached to */
 	bool may_double;
 	struct concessions concessions;
+	struct coverage coverage;
 	size_t first_alive;
 };
 

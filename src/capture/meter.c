@@ -220,6 +220,21 @@ static struct error *threads_place(struct meter *meter)
 	return NULL;
 }
 
+/* Whether these have inherited counters, there is no telling. */
+static void latecomers_find(struct meter *meter)
+{
+	AUTO(map) struct map placed = { 0 };
+
+	VECTOR_EACH(place, &meter->counts.places)
+		map_put(&placed, place->tid, meter);
+	VECTOR_EACH(pid, &meter->target->pids) {
+		AUTO(id_list) id_list tids = proc_threads(*pid);
+		VECTOR_EACH(tid, &tids)
+			if (!map_put(&placed, *tid, meter))
+				*VECTOR_ADD(&meter->coverage.latecomers) = *tid;
+	}
+}
+
 /*
  * An inherited counter can have a ring only if it keeps to one CPU. The kernel overstates how long
  * such a one was enabled, so an event that never waits for a counter is added to tell that.
@@ -274,6 +289,9 @@ struct error *meter_open(struct meter *meter)
 	lanes_prepare(meter, &online);
 	meter->gauges = memory_new(meter->events->count + 1, sizeof *meter->gauges);
 	attrs_prepare(meter);
+	if (meter->target->everyone || meter->timer)
+		coverage_watch_cpus(&meter->coverage, meter->target);
+	TRY(system_allow_files(SPARE_FILES)); /* or a thread that cannot be looked at seems gone */
 	TRY(meter->target->everyone ? cpus_place(meter, &online) : threads_place(meter));
 	TRY(system_allow_files(meter->stations.count * meter->lanes.count * meter->events->count +
 			       SPARE_FILES));
@@ -287,6 +305,8 @@ struct error *meter_open(struct meter *meter)
 	}
 	if (!alive)
 		return error_new("every thread that was asked for has ended");
+	if (meter->target->pids.count && !meter->target->no_inherit)
+		latecomers_find(meter);
 	return meter_follow(meter, &online);
 }
 
@@ -307,6 +327,7 @@ void meter_cleanup(struct meter *meter)
 	free(meter->stations.items);
 	error_free(meter->unfollowed);
 	counts_cleanup(&meter->counts);
+	coverage_cleanup(&meter->coverage);
 }
 
 static void gauge_switch(struct gauge *gauge, bool on)

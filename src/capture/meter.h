@@ -9,8 +9,8 @@
 #include "abi/counts.h"
 #include "capture/closer.h"
 #include "capture/counter.h"
+#include "capture/coverage.h"
 #include "capture/follower.h"
-#include "capture/target.h"
 
 enum meter_threads {
 	METER_THREADS_TOGETHER,
@@ -99,6 +99,7 @@ struct meter {
 
 	struct counts counts; /* as of the last meter_read(); the caller fills in the times */
 	struct concessions concessions;
+	struct coverage coverage;
 	struct gauge *gauges;
 	VECTOR(struct station) stations;
 	id_list lanes; /* the CPUs that a thread has counters for: ANY_CPU, or else each */

@@ -46,6 +46,18 @@ static void batch_take(struct sampler *sampler)
 	}
 }
 
+/* The kernel tells of a new thread only if it has inherited the tracker. A census tells of all. */
+static void fork_hear(struct sampler *sampler, const struct perf_event_header *record)
+{
+	const struct {
+		struct perf_event_header header;
+		uint32_t pid, parent_pid, tid;
+	} *fork = (const void *)record;
+
+	if (!(record->misc & PERF_RECORD_MISC_FORK_EXEC))
+		coverage_acquit(&sampler->counters.coverage, fork->tid);
+}
+
 static struct error *sampler_next(struct perf_source *source, const struct perf_event_header **ret)
 {
 	struct sampler *sampler = (struct sampler *)source;
@@ -56,6 +68,8 @@ static struct error *sampler_next(struct perf_source *source, const struct perf_
 	if (sampler->position < sampler->batch.size) {
 		*ret = (const void *)(sampler->batch.data + sampler->position);
 		sampler->position += auxtrace_whole_size(*ret);
+		if ((*ret)->type == PERF_RECORD_FORK)
+			fork_hear(sampler, *ret);
 	}
 	return NULL;
 }
@@ -211,6 +225,11 @@ void sampler_free(struct sampler *sampler)
 const struct concessions *sampler_concessions(const struct sampler *sampler)
 {
 	return &sampler->counters.concessions;
+}
+
+const struct coverage *sampler_coverage(const struct sampler *sampler)
+{
+	return &sampler->counters.coverage;
 }
 
 const id_list *sampler_processes(const struct sampler *sampler)

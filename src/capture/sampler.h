@@ -11,9 +11,9 @@
 #include "abi/perf_record.h"
 #include "capture/aux_buffers.h"
 #include "capture/counter.h"
+#include "capture/coverage.h"
 #include "capture/drain.h"
 #include "capture/sampling.h"
-#include "capture/target.h"
 
 struct sampler_options {
 	struct sampling sampling;
@@ -42,6 +42,8 @@ void sampler_free(struct sampler *sampler);
 DEFINE_CLEANUP(sampler, struct sampler, sampler_free)
 
 const struct concessions *sampler_concessions(const struct sampler *sampler);
+/* It is true as far as the source has been read. */
+const struct coverage *sampler_coverage(const struct sampler *sampler);
 /* Those that were attached to. */
 const id_list *sampler_processes(const struct sampler *sampler);
 /* The processes whose maps took too long, and so are known only in part. */

@@ -82,7 +82,7 @@ void backend_linger(struct tracer *tracer, struct child *child)
 
 	while (tracer && tracer->backend->linger && tracer->backend->linger(tracer)) {
 		if (!child->reaped)
-			interrupt_forward(child->pid);
+			interrupt_forward(child);
 		if (has_warned || !interrupt_arrived())
 			continue;
 		has_warned = true;

@@ -1,4 +1,6 @@
 #include "view/doctor.h"
+#include "cmd/observe.h"
+#include "host/system.h"
 
 #include <signal.h>
 #include <strings.h>
@@ -65,6 +67,8 @@ static struct error *doctor_run(const struct command *self, char **argv, int *st
 		TRY(ability_find(*name, &ability));
 		*VECTOR_ADD(&named) = ability - abilities;
 	}
+
+	TRY(system_allow_files(TRACER_FILES)); /* or the want of them would pass for a finding */
 
 	const struct doctor_view *view = settings.json ? &doctor_json : &doctor_text;
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, nobody hears how a trial ended */

@@ -42,7 +42,6 @@ void interrupt_catch(void)
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = on_child, .sa_flags = SA_NOCLDSTOP },
 		  NULL);
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 bool interrupt_arrived(void)
@@ -50,8 +49,8 @@ bool interrupt_arrived(void)
 	return arrived;
 }
 
-void interrupt_forward(pid_t pid)
+void interrupt_forward(const struct child *child)
 {
 	for (uint32_t signals = atomic_exchange(&to_forward, 0); signals; signals &= signals - 1)
-		kill(pid, __builtin_ctz(signals));
+		child_signal(child, __builtin_ctz(signals));
 }

@@ -4,14 +4,12 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include "capture/child.h"
 
-#include "base/common.h"
-
-/* Also turns the signals of a failed write into errors. Call it after forking the command. */
+/* Also turns SIGPIPE into an error. Call it after forking the command. */
 void interrupt_catch(void);
 
 bool interrupt_arrived(void);
 
-/* Passes each signal on, once, unless it came from the terminal and so reached `pid` anyway. */
-void interrupt_forward(pid_t pid);
+/* Passes each signal on, once, unless it has reached the command anyway. */
+void interrupt_forward(const struct child *child);

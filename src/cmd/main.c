@@ -89,6 +89,10 @@ static struct error *dispatch(char **argv, int *status)
 	return command->run(command, argv + 1, status);
 }
 
+static void on_full_file(int number)
+{
+}
+
 int main(int argc, char **argv)
 {
 	int status = 0;
@@ -97,6 +101,10 @@ int main(int argc, char **argv)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/", O_PATH | O_CLOEXEC);
+
+	/* A write past the limit on file size then fails. A command does not inherit a handler. */
+	if (signal(SIGXFSZ, on_full_file) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
 
 	AUTO(error) struct error *error = dispatch(argv + (argc > 0), &status);
 	if (!error)

@@ -45,6 +45,31 @@ struct error *option_set_ring_size(void *place, const char *text)
 	return NULL;
 }
 
+static void cpus_tell(const id_list *cpus, const char *change, const char *what)
+{
+	AUTO(buffer) struct buffer list = { 0 };
+
+	VECTOR_EACH(cpu, cpus)
+		buffer_printf(&list, "%s%u", list.size ? "," : "", *cpu);
+	if (cpus->count)
+		report_note("CPU%s %.*s %s, and what ran there since is not in %s",
+			    cpus->count == 1 ? "" : "s", (int)list.size, list.data, change, what);
+}
+
+void notes_of_coverage(const struct coverage *coverage, const char *what)
+{
+	AUTO(id_list) id_list departed = { 0 };
+	AUTO(id_list) id_list arrived = { 0 };
+	size_t threads = coverage->latecomers.count;
+
+	coverage_find_gaps(coverage, &departed, &arrived);
+	cpus_tell(&departed, "went offline", what);
+	cpus_tell(&arrived, "came online after the start", what);
+	if (threads)
+		report_note("%zu thread%s started during the attach, and may not be in %s", threads,
+			    threads == 1 ? "" : "s", what);
+}
+
 struct error *command_await(struct child *child, const char *work, struct error *error, int *status)
 {
 	if (!child->released || (error && error->cause == EPIPE))
@@ -55,7 +80,7 @@ struct error *command_await(struct child *child, const char *work, struct error 
 	if (failure)
 		report_error(failure);
 	while (!child_reap(child, 100)) {
-		interrupt_forward(child->pid);
+		interrupt_forward(child);
 		if (clock_now() >= explain_at) {
 			explain_at = NEVER;
 			report_note("the %s has stopped; waiting for %s to end", work, child->name);

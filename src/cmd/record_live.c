@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -120,7 +121,7 @@ static struct error *sampler_start(struct session *session)
 	AUTO(error)
 	struct error *error = sampler_open(&settings->target, &settings->events, &settings->sampler,
 					   &session->sampler);
-	if (!error || is_needed)
+	if (!error || is_needed || error->cause == EMFILE)
 		return TAKE(error);
 	if (settings->verbose)
 		report_note("forks and mappings are left out: %s", error->message);
@@ -177,6 +178,8 @@ static struct error *session_open(struct session *session)
 	if (settings->records_command)
 		settings->target.command = session->child.pid;
 	interrupt_catch();
+	/* After the fork, so not for the command; and before BPF, which would be done without. */
+	TRY(system_allow_files(settings->traces ? TRACER_FILES : 0));
 	TRY(control_open(&session->control, settings->control));
 	TRY(switching_prepare(session));
 	if (settings->traces)
@@ -265,7 +268,7 @@ static bool session_is_over(struct session *session)
 	uint64_t now = clock_now();
 
 	if (command_runs)
-		interrupt_forward(session->child.pid);
+		interrupt_forward(&session->child);
 	if (interrupt_arrived() && session->stop_at == NEVER)
 		session->stop_at = command_runs ? now + grace_of(session) : now;
 	if (now >= session->stop_at || session->control.wants_stop || session->recorder.is_full)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/report.h"
+#include "cmd/observe.h"
 #include "cmd/record_aux.h"
 #include "host/perf_support.h"
 
@@ -105,6 +106,8 @@ static void losses_tell(const struct recorder *recorder)
 						       : (struct sampler_losses){ 0 };
 	const struct record_tally *tally = &recorder->tally;
 
+	if (recorder->sampler)
+		notes_of_coverage(sampler_coverage(recorder->sampler), "the perf events");
 	if (recorder->calls && recorder->calls->lost)
 		report_note(
 			"%" PRIu64

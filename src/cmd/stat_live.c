@@ -27,7 +27,7 @@ struct series {
 
 	/* As sonde was given them, and as each command must be. */
 	struct rlimit files;
-	struct sigaction on_pipe, on_full_file;
+	struct sigaction on_pipe;
 };
 
 struct run {
@@ -67,7 +67,6 @@ static struct error *series_spawn(const struct series *series, struct child *chi
 {
 	setrlimit(RLIMIT_NOFILE, &series->files);
 	sigaction(SIGPIPE, &series->on_pipe, NULL);
-	sigaction(SIGXFSZ, &series->on_full_file, NULL);
 
 	struct error *error = command ? child_spawn(child, command, STDOUT_FILENO) : NULL;
 	interrupt_catch();
@@ -84,7 +83,7 @@ static struct error *hook_run(const struct series *series, const char *option, c
 	TRY(series_spawn(series, &child, (char *[]){ "/bin/sh", "-c", (char *)line, NULL }));
 	child_release(&child);
 	while (!child_reap(&child, 100))
-		interrupt_forward(child.pid);
+		interrupt_forward(&child);
 	TRY(child_outcome(&child, &status));
 	return status ? error_status(error_new("the command of %s failed, with status %d", option,
 					       status),
@@ -154,7 +153,7 @@ static bool run_is_over(struct run *run, bool command_stirred)
 	uint64_t now = clock_now();
 
 	if (command_runs)
-		interrupt_forward(run->child.pid);
+		interrupt_forward(&run->child);
 	if (interrupt_arrived() && run->stop_at == NEVER)
 		run->stop_at = command_runs ? now + GRACE : now;
 	return now >= MIN(run->stop_at, run->time_out_at) || run->series->control.wants_stop ||
@@ -341,7 +340,6 @@ struct error *stat_live(struct stat_settings *settings, int *status)
 	TRY(stat_output_open(&settings->printing, &series.output));
 	getrlimit(RLIMIT_NOFILE, &series.files);
 	sigaction(SIGPIPE, NULL, &series.on_pipe);
-	sigaction(SIGXFSZ, NULL, &series.on_full_file);
 	do {
 		TRY(hook_run(&series, "--pre", settings->before));
 		TRY(series_step(&series, status));

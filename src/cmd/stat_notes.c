@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/report.h"
+#include "cmd/observe.h"
 #include "cmd/stat.h"
 #include "host/perf_support.h"
 
@@ -76,6 +77,7 @@ void stat_notes_print_losses(const struct meter *meter)
 	VECTOR_EACH(station, &meter->stations)
 		METER_SLOT_EACH(slot, meter, station)
 	lost += slot->ring.lost;
+	notes_of_coverage(&meter->coverage, "the counts");
 	if (meter->unfollowed)
 		report_note("switches and migrations are not counted: %s",
 			    meter->unfollowed->message);

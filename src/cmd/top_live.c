@@ -198,6 +198,7 @@ static struct error *notes_renew(struct top *top)
 
 	TRY(report_divert(&diversion));
 	notes_of_losses(top->browser.lost, top->throttles);
+	notes_of_coverage(sampler_coverage(top->sampler), "the perf events");
 	notes_of_cuts(top->cuts);
 	notes_of_names(top->machine, true);
 	if (terminal_is_screen(STDOUT_FILENO))

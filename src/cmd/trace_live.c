@@ -15,8 +15,6 @@
 #include "host/system.h"
 #include "stream/merge.h"
 
-#define FILES_NEEDED 64
-
 struct run {
 	struct trace_settings *settings;
 	struct child child;
@@ -169,7 +167,7 @@ static struct error *run_open(struct run *run)
 	TRY(trace_events_make(settings, &run->probes, &run->events, &run->show.filter.rules));
 	if (settings->command)
 		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
-	TRY(system_allow_files(FILES_NEEDED)); /* after the fork, so not for the command */
+	TRY(system_allow_files(TRACER_FILES)); /* after the fork, so not for the command */
 	if (settings->traces_command)
 		settings->target.command = run->child.pid;
 	if (settings->target.everyone && (trace_shows_calls(settings) || settings->wishes.count))
@@ -216,7 +214,7 @@ static bool run_is_over(struct run *run)
 	uint64_t now = clock_now();
 
 	if (command_runs)
-		interrupt_forward(run->child.pid);
+		interrupt_forward(&run->child);
 	if (interrupt_arrived() && run->stop_at == NEVER)
 		run->stop_at = command_runs ? now + GRACE : now;
 	if (show_is_full(&run->show) || target_has_ended(run) || now >= run->stop_at)
@@ -240,6 +238,8 @@ static void doubts_report(const struct run *run)
 {
 	if (run->tracer)
 		backend_doubts_report(run->tracer);
+	if (run->sampler)
+		notes_of_coverage(sampler_coverage(run->sampler), "the perf events");
 	if (run->sampler && sampler_losses(run->sampler).tracking)
 		report_note("%" PRIu64
 			    " records of threads and mappings were lost, so names may be "

@@ -1,5 +1,6 @@
 #include "host/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
@@ -28,9 +29,11 @@ struct error *system_allow_files(size_t least)
 	setrlimit(RLIMIT_NOFILE, &limit);
 	if (limit.rlim_max >= least)
 		return NULL;
-	return error_hint(error_new("this needs %zu open files, and only %zu are allowed", least,
-				    (size_t)limit.rlim_max),
-			  "raise the hard limit: ulimit -Hn %zu", least);
+
+	struct error *error = error_new("this needs %zu open files, and only %zu are allowed",
+					least, (size_t)limit.rlim_max);
+	error->cause = EMFILE;
+	return error_hint(error, "raise the hard limit: ulimit -Hn %zu", least);
 }
 
 struct error *system_parse_cpus(const char *text, id_list *cpus)

@@ -6,22 +6,20 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "host/system.h"
+#include "host/alias.h"
 #include "host/tracefs.h"
 #include "probe/tracefs.h"
 
-#define PREFIX "sonde_run_"	     /* then a pid, for people; '_'; and the token */
-#define JANITOR_NAME "probe-janitor" /* which a kill of all that is called sonde passes over */
+#define PREFIX "sonde_run_" /* then a pid, for people; '_'; and the token */
+#define JANITOR_NAME "probe-janitor"
 
 enum {
 	TOKEN_DIGITS = 12,
-	LONGEST_NAP = 1000,  /* milliseconds */
-	STAT_ARGUMENTS = 48, /* the field of /proc/PID/stat that says where argv's text starts */
+	LONGEST_NAP = 1000, /* milliseconds */
 };
 
 /* Every mount of tracefs has the same files, so a lock on one is seen from any container. */
@@ -84,23 +82,6 @@ static struct error *group_empty(const char *name)
 	return first;
 }
 
-/* The command line too, which is what `pkill -f` goes by. */
-static void janitor_rename(void)
-{
-	AUTO_FREE char *stat = system_read("/proc/self/stat");
-	char *field = stat ? strrchr(stat, ')') : NULL;
-
-	prctl(PR_SET_NAME, JANITOR_NAME);
-	for (int number = 2; field && number < STAT_ARGUMENTS; number++)
-		field = strchr(field + 1, ' ');
-	if (!field)
-		return;
-
-	uintptr_t start = strtoull(field, &field, 10), end = strtoull(field, NULL, 10);
-	if (start == (uintptr_t)program_invocation_name && end > start)
-		strncpy(program_invocation_name, JANITOR_NAME, end - start - 1);
-}
-
 /* It keeps no other fd, lest a reader of sonde's output wait for it. */
 static _Noreturn void janitor_run(const char *name, int leash)
 {
@@ -110,7 +91,7 @@ static _Noreturn void janitor_run(const char *name, int leash)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
-	janitor_rename();
+	alias_take(JANITOR_NAME);
 	dup2(leash, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
 	if (chdir("/") || write(STDIN_FILENO, &word, 1) != 1)

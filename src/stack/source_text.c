@@ -1,5 +1,6 @@
 #include "stack/source_text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -13,7 +14,7 @@ struct source_file {
 	struct buffer text;
 	VECTOR(const char *) lines; /* in the text */
 	int64_t modified;
-	bool was_found, was_newer, lacked_binary;
+	bool was_found, lacked_fd, was_newer, lacked_binary;
 };
 
 static int prefixed_find(const struct source_texts *texts, const char *path)
@@ -71,8 +72,11 @@ static struct source_file *file_get(struct source_texts *texts, const char *path
 	if (file)
 		return file;
 	map_put(&texts->files, (uintptr_t)path, file = NEW(struct source_file));
+	errno = 0;
 
 	AUTO_CLOSE int fd = (texts->prefix ? prefixed_find : file_find)(texts, path);
+	file->lacked_fd = fd < 0 && errno == EMFILE;
+
 	AUTO(error) struct error *error = file_read_whole(fd, SIZE_MOST, &file->text);
 	file->was_found = fd >= 0;
 	file->modified = modified_at(fd);
@@ -110,6 +114,8 @@ const char *source_doubt(const struct source_texts *texts, const struct inlined 
 
 	if (pack_line(texts->facts->pack, source->file, source->line))
 		return NULL;
+	if (file && file->lacked_fd)
+		return "could not be opened: Too many open files";
 	if (!file || !file->was_found)
 		return "was not found";
 	if (file->was_newer)

@@ -216,7 +216,7 @@ def lingering(sonde, calls, *command):
     process = sonde.spawn(*words, start_new_session=True)
     program = process.hear()
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    [janitor] = set(map(int, children)) - {program}
+    [janitor] = {int(pid) for pid in children if os.getsid(int(pid)) != os.getsid(program)}
     assert probes_of(process.pid)
     return process, janitor
 
