@@ -61,7 +61,7 @@ def recording_write(file, mapped, offsets, identity="", stacks=False):
         return record(SAMPLE, 0, struct.pack("Q2I", address, 1, 1) + stack)
 
     mapping = struct.pack("2I3Q", 1, 1, start, 1 << 28, start if mode == KERNEL else 0)
-    mapping += struct.pack("B3x20s8x", len(identity) // 2, bytes.fromhex(identity))
+    mapping += struct.pack("B3x20s2I", len(identity) // 2, bytes.fromhex(identity), 5, 2)
     data = record(MMAP2, HAS_BUILD_ID * bool(identity), mapping + name + bytes(8 - len(name) % 8))
     data += b"".join(sample(start + offset) for offset in offsets)
     attr = struct.pack("2I3Q", 1, 128, 0, 1, IP_AND_TID | CALLCHAIN * stacks).ljust(144, b"\0")

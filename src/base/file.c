@@ -3,16 +3,31 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "base/path.h"
+
+/* Opening some devices is an act, so the very file that was looked at is opened, through /proc. */
 struct error *file_open_regular(int folder, const char *path, int flags, int *ret)
 {
+	AUTO(path_end) struct path_end end = { -1 };
+	AUTO_CLOSE int held = -1;
 	struct stat file;
+	struct error *error =
+		path_follow(folder, path, flags & O_NOFOLLOW ? PATH_STOPS_AT_LINK : PATH_READS,
+			    &end)
+			?: path_end_open(&end, O_PATH, 0, &held);
 
-	if (fstatat(folder, path, &file, flags & O_NOFOLLOW ? AT_SYMLINK_NOFOLLOW : 0))
-		return error_errno("cannot open it");
-	if (!S_ISREG(file.st_mode))
+	if (error)
+		return error_prefix(error, "cannot open it");
+	if (fstat(held, &file) || !S_ISREG(file.st_mode))
 		return error_new("it is not a regular file");
-	*ret = openat(folder, path, flags | O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	return *ret < 0 ? error_errno("cannot open it") : NULL;
+
+	AUTO_FREE char *same = string_format("/proc/self/fd/%d", held);
+	*ret = open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (*ret >= 0)
+		return NULL;
+	fd_cleanup(&held); /* there is no /proc, or no fd to spare */
+	error = path_end_open(&end, O_RDONLY | O_NONBLOCK, 0, ret);
+	return error ? error_prefix(error, "cannot open it") : NULL;
 }
 
 bool file_is_at(const struct stat *file, const char *path)

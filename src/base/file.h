@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 
-/* For reading, as openat(2). A device or a FIFO is never opened. `flags` may be O_NOFOLLOW. */
+/* To read, by the rules of path.h. It opens no device or FIFO. `flags` may be O_NOFOLLOW. */
 struct error *file_open_regular(int folder, const char *path, int flags, int *ret) MUST_CHECK;
 
 /* Whether the path leads to that very file. */

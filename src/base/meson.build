@@ -7,5 +7,6 @@ sources += files(
   'intern.c',
   'map.c',
   'parse.c',
+  'path.c',
   'suggest.c',
 )

@@ -25,5 +25,6 @@ sources += files(
   'source_lines.c',
   'source_names.c',
   'source_spans.c',
+  'split_units.c',
   'symbols.c',
 )

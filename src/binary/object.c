@@ -3,6 +3,7 @@
 #include "binary/debug_file.h"
 #include "binary/elf_symbols.h"
 #include "binary/parts.h"
+#include "binary/split_units.h"
 
 struct segment {
 	uint64_t offset, size, address;
@@ -283,10 +284,15 @@ Dwarf *object_dwarf(struct object *object)
 		return NULL;
 	}
 	object_note(object, debug_file_find_shared(&object->search, holder, &shared->file));
+
+	AUTO_FREE char *held = string_format("/proc/self/fd/%d", holder->fd);
+	AUTO_FREE char *real = realpath(held, NULL); /* as libdw knows it */
 	debug_info_read(object, own);
 	if (shared->file)
 		debug_info_read(object, shared);
 	if (own->dwarf && shared->dwarf)
 		dwarf_setalt(own->dwarf, shared->dwarf);
+	if (own->dwarf && !object_note(object, split_units_check(own->dwarf, real ?: "/")))
+		debug_info_drop(own);
 	return own->dwarf;
 }

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/parse.h"
+#include "base/path.h"
 #include "cli/report.h"
 
 struct error *control_parse(const char *text, struct control_spec *ret)
@@ -41,8 +42,13 @@ static struct error *fifo_open(const char *path, int *ret)
 
 	if (stat(path, &file) || !S_ISFIFO(file.st_mode))
 		return error_hint(error_new("%s is not a FIFO", path), "make it with mkfifo");
-	*ret = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	return *ret < 0 ? error_errno("cannot open %s", path) : NULL;
+
+	AUTO(path_end) struct path_end end = { -1 };
+	struct error *error = path_follow(AT_FDCWD, path, PATH_WRITES, &end)
+				      ?: path_end_open(&end, O_RDWR | O_NONBLOCK, 0, ret);
+	if (!error && (fstat(*ret, &file) || !S_ISFIFO(file.st_mode)))
+		error = error_new("it is no longer a FIFO");
+	return error ? error_prefix(error, "cannot open %s", path) : NULL;
 }
 
 struct error *control_open(struct control *control, struct control_spec spec)

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/parse.h"
+#include "base/path.h"
 #include "cmd/stat.h"
 
 static struct error *printing_check(const struct stat_printing *printing)
@@ -43,10 +44,11 @@ static struct error *log_open(const struct stat_printing *printing, struct outpu
 /* What the file holds is only lost at stat_output_begin(), when there is something to count. */
 static struct error *file_open(const struct stat_printing *printing, struct output *output)
 {
-	int fd = open(printing->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+	int fd = -1;
+	struct error *error = path_open_output(printing->path, O_WRONLY | O_APPEND, false, &fd);
 
-	if (fd < 0)
-		return error_errno("cannot write to %s", printing->path);
+	if (error)
+		return error_prefix(error, "cannot write to %s", printing->path);
 	*output = (struct output){ .fd = fd, .name = printing->path, .owns_fd = true };
 	return NULL;
 }

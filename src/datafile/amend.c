@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "datafile/format.h"
 
 struct original {
@@ -131,36 +132,29 @@ static bool access_copy(int fd, const struct stat *from)
 	return !fchmod(fd, from->st_mode & (fchown(fd, from->st_uid, from->st_gid) ? 0600 : 0666));
 }
 
-static struct error *draft_finish(int fd, const char *draft, const struct original *original,
-				  struct bytes section, const char *to, bool replaces)
-{
-	const struct stat *from = &original->status;
-	AUTO_FREE char *old = string_format("%s.old", to);
-
-	if (!copy_write(fd, original, section) || (replaces && !access_copy(fd, from)) ||
-	    futimens(fd, (struct timespec[]){ from->st_atim, from->st_mtim }) || fsync(fd))
-		return error_errno("cannot write to %s", to);
-	if (!replaces && rename(to, old) && errno != ENOENT)
-		return error_errno("cannot keep %s as %s", to, old);
-	return rename(draft, to) ? error_errno("cannot create %s", to) : NULL;
-}
-
 struct error *amend_file(const char *from, const char *to, struct bytes section)
 {
 	AUTO(original) struct original original = { -1 };
+	AUTO(draft) struct draft draft = DRAFT_NONE;
+	const struct stat *status = &original.status;
+	const struct path_end *end = &draft.end;
 
 	if (!original_read(&original, from))
 		return error_new("%s has changed since it was read", from);
 
-	bool replaces = file_is_at(&original.status, to);
-	AUTO_FREE char *real = replaces ? realpath(to, NULL) : NULL; /* so that a link stays one */
-	AUTO_FREE char *draft = string_format("%s.XXXXXX", real ?: to);
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
-	if (fd < 0)
-		return error_errno("cannot create a file beside %s", to);
-
-	struct error *error = draft_finish(fd, draft, &original, section, real ?: to, replaces);
+	/* A link to the recording stays one. */
+	bool replaces = file_is_at(status, to);
+	struct error *error = draft_open(&draft, to, replaces ? 0 : PATH_STOPS_AT_LINK);
 	if (error)
-		unlink(draft);
-	return error;
+		return error_prefix(error, "cannot create a file beside %s", to);
+	if (!copy_write(draft.fd, &original, section) ||
+	    (replaces && !access_copy(draft.fd, status)) ||
+	    futimens(draft.fd, (struct timespec[]){ status->st_atim, status->st_mtim }) ||
+	    fsync(draft.fd))
+		return error_errno("cannot write to %s", to);
+
+	AUTO_FREE char *old = string_format("%s.old", end->name);
+	if (!replaces && renameat(end->folder, end->name, end->folder, old) && errno != ENOENT)
+		return error_errno("cannot keep %s as %s.old", to, to);
+	return draft_commit(&draft) ? NULL : error_errno("cannot create %s", to);
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "datafile/folder.h"
 #include "datafile/header.h"
 #include "datafile/names.h"
@@ -109,24 +110,44 @@ static bool events_may_trace(const struct perf_events *events)
 	return false;
 }
 
+static struct error *owner_check(const char *path, const struct stat *file)
+{
+	if (!file->st_mode || !file->st_uid || file->st_uid == geteuid())
+		return NULL;
+	return error_hint(error_new("%s belongs to neither you nor root", path),
+			  "if you trust it, give -f");
+}
+
+/* The owner is also checked first, since a stranger's FIFO would block. */
+static struct error *named_open(const char *path, bool force, int *ret)
+{
+	AUTO(path_end) struct path_end end = { -1 };
+	struct error *error = path_follow(AT_FDCWD, path, PATH_READS, &end);
+
+	if (!error && !force)
+		TRY(owner_check(path, &end.file));
+	error = error ?: path_end_open(&end, O_RDONLY, 0, ret);
+	if (error && error->cause == ENOENT && !strcmp(path, "perf.data"))
+		error = error_hint(error, "make one with 'sonde record', or name another with -i");
+	return error ? error_prefix(error, "cannot open %s", path) : NULL;
+}
+
 static struct error *input_open(const char *path, bool force, int *ret, bool *ret_is_folder)
 {
 	bool is_standard = !strcmp(path, "-");
 	struct stat status;
 
-	*ret = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-			   : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-	if (*ret < 0 && errno == ENOENT && !strcmp(path, "perf.data"))
-		return error_hint(error_errno("cannot open %s", path),
-				  "make one with 'sonde record', or name another with -i");
+	if (is_standard)
+		*ret = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	else
+		TRY(named_open(path, force, ret));
 	if (*ret < 0 || fstat(*ret, &status))
 		return error_errno("cannot open %s", path);
 	if (isatty(*ret))
 		return error_hint(error_new("a recording cannot be read from a terminal"),
 				  "pipe one in from 'sonde record -o -'");
-	if (!force && !is_standard && status.st_uid && status.st_uid != geteuid())
-		return error_hint(error_new("%s belongs to neither you nor root", path),
-				  "if you trust it, give -f");
+	if (!force && !is_standard)
+		TRY(owner_check(path, &status));
 	*ret_is_folder = S_ISDIR(status.st_mode);
 	return NULL;
 }

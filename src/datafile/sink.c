@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "abi/intel_pt.h"
+#include "base/path.h"
 #include "datafile/features.h"
 
 static void record_start(struct buffer *out, uint32_t type)
@@ -287,25 +288,34 @@ struct error *sink_finish(struct sink *sink, const struct facts *facts,
 	return close(dup(sink->fd)) ? error_errno("cannot write to %s", sink->name) : NULL;
 }
 
+static struct error *old_keep(const struct path_end *end, const char *path)
+{
+	AUTO_FREE char *old = string_format("%s.old", end->name);
+
+	if (S_ISREG(end->file.st_mode) && !end->file.st_size)
+		unlinkat(end->folder, end->name, 0);
+	else if (end->file.st_mode && renameat(end->folder, end->name, end->folder, old))
+		return error_errno("cannot keep %s as %s.old", path, path);
+	return NULL;
+}
+
 /* A device or a FIFO is written to. Anything else makes way for a file that only we have open. */
 static struct error *path_open(const char *path, int *ret)
 {
-	AUTO_FREE char *old = string_format("%s.old", path);
 	AUTO_FREE char *inside = string_format("%s/data", path);
+	AUTO(path_end) struct path_end end = { -1 };
 	struct stat status;
-	bool exists = !stat(path, &status);
-	int flags = O_WRONLY | O_NOCTTY | O_CLOEXEC;
+	bool is_new = stat(path, &status) || S_ISREG(status.st_mode) ||
+		      (S_ISDIR(status.st_mode) && !access(inside, F_OK));
+	struct error *error =
+		is_new ? path_follow(AT_FDCWD, path, PATH_WRITES | PATH_STOPS_AT_LINK, &end)
+		       : path_open_output(path, O_WRONLY, true, ret);
 
-	if (!exists || S_ISREG(status.st_mode) ||
-	    (S_ISDIR(status.st_mode) && !access(inside, F_OK))) {
-		flags |= O_CREAT | O_EXCL;
-		if (exists && !status.st_size)
-			unlink(path);
-		else if (!lstat(path, &status) && rename(path, old))
-			return error_errno("cannot keep %s as %s", path, old);
+	if (!error && is_new) {
+		TRY(old_keep(&end, path));
+		error = path_end_open(&end, O_WRONLY | O_CREAT | O_EXCL, 0600, ret);
 	}
-	*ret = open(path, flags, 0600);
-	return *ret < 0 ? error_errno("cannot create %s", path) : NULL;
+	return error ? error_prefix(error, "cannot create %s", path) : NULL;
 }
 
 struct error *sink_open(struct sink *sink, const char *path, const struct facts *facts,

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/path.h"
 #include "host/folder.h"
 
 static char *cache_root(void)
@@ -22,15 +23,6 @@ char *build_cache_path(const struct build_id *id, const char *kind)
 	struct build_id_text hex = build_id_text(id);
 
 	return string_format("%s/.build-id/%.2s/%s/%s", root, hex.text, hex.text + 2, kind);
-}
-
-/* A failure shows when the file itself is made. A copy may be of something secret. */
-static void parents_make(char *path)
-{
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		mkdir(path, 0700);
-	}
 }
 
 static struct error *bytes_copy(int from, int to, const char *name)
@@ -50,47 +42,20 @@ static struct error *bytes_copy(int from, int to, const char *name)
 	}
 }
 
-/* It appears whole, or not at all. It keeps its date, by which newer source is told apart. */
-static struct error *file_copy(int from, char *path)
+/* It keeps its date, by which newer source is told apart. */
+static struct error *file_copy(int from, const char *path)
 {
-	AUTO_FREE char *temporary = string_format("%s.XXXXXX", path);
-
-	parents_make(path);
-	AUTO_CLOSE int to = mkostemp(temporary, O_CLOEXEC);
-	if (to < 0)
-		return error_errno("cannot write to %s", path);
-
+	AUTO(draft) struct draft draft = DRAFT_NONE;
+	struct error *error = draft_open(&draft, path, PATH_MAKES_FOLDERS | PATH_STOPS_AT_LINK);
 	struct stat status;
-	struct error *error = bytes_copy(from, to, path);
-	if (!error &&
-	    (fstat(from, &status) ||
-	     futimens(to, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, status.st_mtim })))
-		error = error_errno("cannot set the date of %s", path);
-	if (!error && rename(temporary, path))
-		error = error_errno("cannot write to %s", path);
+
 	if (error)
-		unlink(temporary);
-	return error;
-}
-
-struct error *build_cache_add(const struct build_id *id, const char *kind, const char *path, int fd)
-{
-	AUTO_FREE char *link = build_cache_path(id, kind);
-	if (!access(link, F_OK))
-		return NULL;
-
-	AUTO_FREE char *root = cache_root();
-	AUTO_FREE char *folder =
-		string_format("../../%s/%s", path + (*path == '/'), build_id_text(id).text);
-	AUTO_FREE char *copy = string_format("%s/%s/%s", root, folder + strlen("../../"), kind);
-	TRY(file_copy(fd, copy));
-
-	*strrchr(link, '/') = '\0';
-	parents_make(link);
-	unlink(link);
-	if (symlink(folder, link) && errno != EEXIST)
-		return error_errno("cannot write to %s", link);
-	return NULL;
+		return error_prefix(error, "cannot write to %s", path);
+	TRY(bytes_copy(from, draft.fd, path));
+	if (fstat(from, &status) ||
+	    futimens(draft.fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, status.st_mtim }))
+		return error_errno("cannot set the date of %s", path);
+	return draft_commit(&draft) ? NULL : error_errno("cannot write to %s", path);
 }
 
 static char *link_path(const struct build_id *id)
@@ -99,6 +64,45 @@ static char *link_path(const struct build_id *id)
 
 	*strrchr(link, '/') = '\0';
 	return link;
+}
+
+static struct error *link_make(const struct build_id *id, const char *target)
+{
+	AUTO_FREE char *link = link_path(id);
+	AUTO(path_end) struct path_end end = { -1 };
+	struct error *error = path_follow(
+		AT_FDCWD, link, PATH_WRITES | PATH_MAKES_FOLDERS | PATH_STOPS_AT_LINK, &end);
+
+	if (error)
+		return error_prefix(error, "cannot write to %s", link);
+	unlinkat(end.folder, end.name, 0);
+	if (symlinkat(target, end.folder, end.name) && errno != EEXIST)
+		return error_errno("cannot write to %s", link);
+	return NULL;
+}
+
+/* A process can give a memfd any name, even one that climbs out of the cache or into its index. */
+static char *link_target(const struct build_id *id, const char *path)
+{
+	char *target = string_format("../../%s/%s", path + (*path == '/'), build_id_text(id).text);
+
+	for (char *at = target + strlen("../.."); (at = strstr(at, "/.")); at++)
+		if (!strncmp(at, "/../", 4) || !strncmp(at, "/.build-id/", 11))
+			at[1] = '_';
+	return target;
+}
+
+struct error *build_cache_add(const struct build_id *id, const char *kind, const char *path, int fd)
+{
+	AUTO_FREE char *known = build_cache_path(id, kind);
+	if (!access(known, F_OK))
+		return NULL;
+
+	AUTO_FREE char *root = cache_root();
+	AUTO_FREE char *target = link_target(id, path);
+	AUTO_FREE char *copy = string_format("%s/%s/%s", root, target + strlen("../../"), kind);
+	TRY(file_copy(fd, copy));
+	return link_make(id, target);
 }
 
 /* A link reads "../../PATH/ID". Returns PATH, or NULL if the link leads anywhere else. */
@@ -172,7 +176,15 @@ bool build_cache_has(const struct build_id *id)
 
 static struct error *name_remove(const char *path)
 {
-	if (remove(path) && errno != ENOENT && errno != ENOTDIR && errno != ENOTEMPTY)
+	AUTO(path_end) struct path_end end = { -1 };
+	AUTO(error)
+	struct error *error = path_follow(AT_FDCWD, path, PATH_WRITES | PATH_STOPS_AT_LINK, &end);
+
+	if (error && error->cause != ENOENT && error->cause != ENOTDIR)
+		return error_prefix(TAKE(error), "cannot remove %s", path);
+	if (!error &&
+	    unlinkat(end.folder, end.name, S_ISDIR(end.file.st_mode) ? AT_REMOVEDIR : 0) &&
+	    errno != ENOENT && errno != ENOTEMPTY)
 		return error_errno("cannot remove %s", path);
 	return NULL;
 }

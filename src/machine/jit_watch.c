@@ -104,16 +104,26 @@ static int64_t clock_read(clockid_t clock)
 	return nanoseconds(now);
 }
 
+/* A container's /tmp may be missing or a link, and must not then stand for ours. */
+static int tmp_open(uint32_t pid)
+{
+	AUTO_FREE char *path = string_format("/proc/%u/root", pid);
+	AUTO_CLOSE int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int tmp = openat(root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (tmp >= 0 || (!fstat(root, &status) && !file_is_at(&status, "/")))
+		return tmp;
+	return open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* One that has ended already is taken to have lived here, as us, in the last few seconds. */
 static void process_describe(struct watched *process)
 {
 	AUTO_FREE char *status = system_read("/proc/%u/status", process->pid);
-	AUTO_FREE char *tmp = string_format("/proc/%u/root/tmp", process->pid);
 	uint64_t age = 5000 * MILLISECOND;
 
-	process->tmp = open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (process->tmp < 0)
-		process->tmp = open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	process->tmp = tmp_open(process->pid);
 	free(process->map_name);
 	process->map_name = string_format("perf-%u.map", system_process_own_pid(process->pid));
 	process->owner = status ? strtoul(system_field(status, "Uid"), NULL, 10) : getuid();
@@ -292,7 +302,8 @@ void jit_watch_feed(struct jit_watch *watch, uint32_t pid, struct jit_names *nam
 
 	if (!process)
 		return;
-	if (process->tmp >= 0 && clock_read(watch->clock) - process->polled >= FEED_INTERVAL) {
+	if ((process->tmp >= 0 || process->dump >= 0) &&
+	    clock_read(watch->clock) - process->polled >= FEED_INTERVAL) {
 		map_poll(watch, process);
 		dump_poll(watch, process);
 	}

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/path.h"
+
 bool terminal_is_screen(int fd)
 {
 	return isatty(fd) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
@@ -17,11 +19,11 @@ bool terminal_takes_colour(int fd)
 
 struct error *output_open(struct output *output, const char *path)
 {
-	int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666)
-		      : STDERR_FILENO;
-	if (fd < 0)
-		return error_errno("cannot write to %s", path);
+	int fd = STDERR_FILENO;
+	struct error *error = path ? path_open_output(path, O_WRONLY | O_TRUNC, true, &fd) : NULL;
 
+	if (error)
+		return error_prefix(error, "cannot write to %s", path);
 	*output = (struct output){ .fd = fd,
 				   .name = path ?: "standard error",
 				   .owns_fd = path != NULL,
