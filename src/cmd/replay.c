@@ -27,7 +27,6 @@ struct pass {
 	struct hwtrace *hwtrace;      /* NULL unless there is a trace to decode */
 	struct error *trace_obstacle; /* why there is one that is not decoded; or NULL */
 	bool has_met_trace;
-	struct buffer trace;
 	struct walker *walker;
 	struct weigher weigher;
 	struct progress progress;
@@ -241,7 +240,6 @@ void replay_free(struct replay *replay)
 	places_cleanup(&replay->places);
 	hwtrace_cleanup(&pass->hwtrace);
 	error_free(pass->trace_obstacle);
-	buffer_cleanup(&pass->trace);
 	machine_cleanup(&replay->machine);
 	perf_stream_cleanup(&pass->records);
 	reader_cleanup(&pass->reader);
@@ -395,16 +393,6 @@ static bool traced_record_next(struct pass *pass)
 	return has_more;
 }
 
-static void trace_take(struct pass *pass)
-{
-	pass->has_met_trace = true;
-	pass->trace.size = 0;
-	if (pass->replay.gives_traces && pass->replay.has_trace &&
-	    !hwtrace_foreign_name(pass->reader))
-		reader_trace(pass->reader, &pass->trace);
-	pass->current.trace = buffer_bytes(&pass->trace);
-}
-
 const struct replayed *replay_next(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -429,7 +417,7 @@ const struct replayed *replay_next(struct replay *replay)
 
 	machine_apply(replay->machine, record);
 	if (record->header->type == PERF_TYPE_AUXTRACE)
-		trace_take(pass);
+		pass->has_met_trace = true;
 	pass->lost_records += record->header->type == PERF_RECORD_LOST ? record->lost : 0;
 	pass->lost_samples += record->header->type == PERF_RECORD_LOST_SAMPLES ? record->lost : 0;
 	pass->throttles += record->header->type == PERF_RECORD_THROTTLE;

@@ -102,7 +102,6 @@ struct replay {
 	bool shows_inlines;		 /* by default: its stacks were unwound, now or by sonde */
 	bool has_trace;			 /* of the hardware, whether or not it can be decoded */
 	enum weighing weighing;
-	bool gives_traces;	 /* set by a command that dumps them */
 	bool gives_wakers;	 /* set by a command that wants ACTIVITY_WAKING under WEIGH_WALL */
 	bool prints_to_terminal; /* set by a command that does so as it reads, to have no progress
 				    bar */
@@ -121,8 +120,7 @@ struct replayed {
 	enum activity activity;
 	const struct traced *traced; /* NULL unless it was decoded from a hardware trace */
 	const struct trace_gap *gap; /* for PERF_TYPE_AUXTRACE_ERROR */
-	struct bytes trace; /* for PERF_TYPE_AUXTRACE: Intel PT's bytes, if `gives_traces` */
-	bool selected;	    /* by --comms, --dsos, --symbols, --pid and --tid */
+	bool selected;		     /* by --comms, --dsos, --symbols, --pid and --tid */
 };
 
 /* What is read without -i. It may wait for standard input. */

@@ -131,6 +131,13 @@ static void direct_follow(struct path *path, uint64_t target, struct path_step *
 	target_follow(path, step);
 }
 
+/* Whether the trace may end at a conditional branch with these two ways on. */
+static bool cue_leaves_by(const struct cue *cue, uint64_t target, uint64_t onward)
+{
+	return cue->kind == CUE_DISABLE &&
+	       (!cue->value || cue->value == target || cue->value == onward);
+}
+
 /* Returns whether the trace fits the branch. */
 static bool branch_follow(struct path *path, const struct block *block, struct path_step *step)
 {
@@ -138,17 +145,13 @@ static bool branch_follow(struct path *path, const struct block *block, struct p
 
 	if (path->width < 64)
 		target &= UINT32_MAX;
-	if (block->is_stacked) {
-		path->returns[++path->returns_top % RETURNS_KEPT] = step->onward;
-		path->returns_count += path->returns_count < RETURNS_KEPT;
-	}
 	switch (block->end) {
 	case BLOCK_FALLS:
 	case BLOCK_DIRECT:
 		direct_follow(path, target, step);
 		return true;
 	case BLOCK_CONDITIONAL:
-		if (!path->bit_count && path->next.kind != CUE_DISABLE)
+		if (!path->bit_count && !cue_leaves_by(&path->next, target, step->onward))
 			return false;
 		if (!path->bit_count)
 			break;
@@ -189,8 +192,20 @@ static void block_run(struct path *path, const struct block *block, struct path_
 	step->onward = path->ip + block->size;
 
 	bool lacks_call = block->end == BLOCK_RETURN && !path->returns_count && path->returns_gap;
-	if (!branch_follow(path, block, step))
+	if (branch_follow(path, block, step)) {
+		/* A call that leaves the trace returns unseen, so no bit will stand for that. */
+		if (block->is_stacked && path->ip) {
+			path->returns[++path->returns_top % RETURNS_KEPT] = step->onward;
+			path->returns_count += path->returns_count < RETURNS_KEPT;
+		}
+	} else if (path->next.kind == CUE_GAP || path->next.kind == CUE_END) {
+		/* The target was held back, and went with the rest: the code is not to blame. */
+		step->flags = 0;
+		path->ip = step->from;
+		path->bit_count = 0;
+	} else {
 		gap_open(path, lacks_call ? path->returns_gap : TRACE_GAP_MISMATCH, step);
+	}
 }
 
 static void path_walk(struct path *path, uint32_t pid, struct path_step *step)

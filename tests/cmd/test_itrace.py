@@ -30,6 +30,16 @@ begin:  xbegin undone
 inside: nop
 commit: xend
 undone: syscall
+outer:  call inner
+landed: syscall
+inner:  call leaf
+resume: ret
+repeat: rep movsb
+here:   call popper
+popper: pop %rax
+leave_: ret
+caller: call repeat
+last:   syscall
 """
 PSB, PSBEND, OVF, WIDE = b"\2\x82" * 8, b"\2\x23", b"\2\xf3", b"\x99\1"
 COMPRESSED = 81
@@ -40,6 +50,8 @@ BYTES = {
     "ovf": OVF,
     "off": b"\1",
     "bad": b"\2\xff",
+    "ptw": b"\2\x92" + bytes(4),
+    "exstop": b"\2\xe2",
     "xbegin": b"\x99\x21",
     "xend": b"\x99\x20",
     "xabort": b"\x99\x22",
@@ -188,6 +200,28 @@ def test_path_follows_the_manual(sonde, program, trace, path):
     ran = script(sonde, data, "--itrace=i1ie", "-F", "ip")
     assert path_in(program, ran.stdout) == path
     assert ("the trace has 1 gap" in ran.stderr) == ("gap" in path)
+
+
+@pytest.mark.parametrize(
+    "trace, path",
+    [
+        # A call out of a filter's region, whose return the trace does not see.
+        ("pge:outer pgd:leaf pge:resume T off", "outer inner resume landed"),
+        # A conditional branch cannot leave for anywhere but its two ways on.
+        ("pge:test pgd:again", "test"),
+        ("pge:test pgd:nowhere", "gap6"),
+        # A deferred TIP that an overflow, or the end of the trace, took away.
+        ("pge:test NT ovf fup:undone off", "test jump gap7 undone"),
+        ("pge:test NT", "test jump"),
+        # An interrupted REP counts once, and a call to the next instruction is not stacked.
+        ("pge:caller fup:repeat off pge:repeat T off", "caller repeat here popper leave_ last"),
+        # PTW and EXSTOP bring a FUP that is no interrupt.
+        ("pge:leaf ptw fup:leaf exstop fup:back tip:undone off", "leaf back undone"),
+    ],
+)
+def test_what_only_a_cpu_writes(sonde, program, trace, path):
+    data = recording_of(program, packets(program, f"psb end {trace}")).as_file()
+    assert path_in(program, script(sonde, data, "--itrace=i1ie", "-F", "ip").stdout) == path
 
 
 def test_transactions(sonde, program):
