@@ -77,7 +77,8 @@ foreach name, variant : {
   )
 endforeach
 
-test('unit', executable('unit', unit_sources, dependencies: [libsonde, criterion]))
+subdir('fuzz')
+test('unit', executable('unit', unit_sources, c_args: fuzz_inputs, dependencies: [libsonde, criterion]))
 
 subdir('probes')
 subdir('workloads')
