@@ -34,7 +34,11 @@ def test_rows_are_perfs(sonde, corpus, name, keys):
     (sonde.folder / "empty").mkdir()
     words = ["-fi", corpus / f"{name}.data", "-qnt|", *WIDE, "-s", keys, "--symfs", "empty"]
     ours, theirs = report(sonde, *words).stdout, perf_report(sonde, *words)
-    assert counts_by_key(unmarked(ours)) == counts_by_key(unmarked(theirs)) != {}
+    ours, theirs = counts_by_key(unmarked(ours)), counts_by_key(unmarked(theirs))
+    # That file has the kernel start at 0, so perf puts its 15 empty records there.
+    empty = 15 if name == "lbr-raw-callchain" and "dso" in keys else 0
+    moved = {key.replace("[unknown]", "[kernel.kallsyms]"): n for key, n in (ours - theirs).items()}
+    assert ours and moved == theirs - ours and sum(moved.values()) == empty
 
 
 def test_layout_is_perfs(sonde, corpus):
