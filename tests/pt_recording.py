@@ -16,7 +16,7 @@ from pt_path import path_of
 
 COMM, MMAP2, AUX, ITRACE_START, SWITCH_CPU_WIDE = 3, 10, 11, 12, 15
 ATTR, FINISHED_ROUND, AUXTRACE_INFO, AUXTRACE, TIME_CONV, FEATURE = 64, 68, 70, 71, 79, 80
-USER, COMM_EXEC, SWITCH_OUT, TRUNCATED = 2, 1 << 13, 1 << 13, 1
+USER, COMM_EXEC, SWITCH_OUT, TRUNCATED, PARTIAL = 2, 1 << 13, 1 << 13, 1, 4
 FEATURE_EVENT_DESC, FEATURE_AUXTRACE = 12, 18
 HOST_FEATURES = {3: os.uname().nodename, 4: os.uname().release, 6: "x86_64"}
 IP_TID_TIME_IDENTIFIER, CPU = 7 | 1 << 16, 1 << 7
@@ -147,15 +147,18 @@ class Recording:
         self.now += count * STEP_NS
         self.buffer_of(thread, cpu).overflow(thread.steps[thread.done].ip)
 
-    def lose(self, thread, count, cpu=0):
+    def lose(self, thread, count, cpu=0, flags=TRUNCATED):
         """The ring is full for so many steps."""
         buffer = self.buffer_of(thread, cpu)
         buffer.flush()
-        self.drain(flags=TRUNCATED)
+        self.drain(flags=flags)
         thread.done += count
         self.now += count * STEP_NS
         buffer.is_on = False
         buffer.sync()
+
+    def yield_to_kvm(self, thread, count, cpu=0):
+        self.lose(thread, count, cpu, PARTIAL)
 
     def copy(self, buffer, start, end):
         data = padded(buffer.data[start:end])

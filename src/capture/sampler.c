@@ -98,7 +98,6 @@ static struct error *counter_connect(void *context, const struct counter *counte
 						       : NULL;
 }
 
-/* A CPU's trace is divided among its threads by the switches between them. */
 static struct error *trace_settle(const struct sampler *sampler, struct perf_event *trace,
 				  struct sampling *sampling)
 {
@@ -112,7 +111,6 @@ static struct error *trace_settle(const struct sampler *sampler, struct perf_eve
 	TRY(perf_support_find_pmu("", "intel_pt", &(uint32_t){ 0 }));
 	sampling->follows_tsc = sampling->identifies = true;
 	sampling->cpu |= is_per_cpu;
-	sampling->switches |= is_per_cpu;
 	trace->attr.aux_watermark = aux->overwrites ? 0 : aux->size / 4;
 	return NULL;
 }

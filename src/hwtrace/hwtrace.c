@@ -263,12 +263,13 @@ static void turn_give(struct hwtrace *hwtrace)
 	hwtrace->lane = first;
 }
 
-/* The kernel says that the ring was full, after the trace that it had room for. */
+/* After a stretch of trace, the kernel says that the ring was full or that KVM had the CPU. */
 static bool loss_tell(struct hwtrace *hwtrace, struct perf_record *ret)
 {
 	struct perf_record *held = &hwtrace->held;
 
-	if (held->header->type != PERF_RECORD_AUX || !(held->aux.flags & PERF_AUX_FLAG_TRUNCATED) ||
+	if (held->header->type != PERF_RECORD_AUX ||
+	    !(held->aux.flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) ||
 	    hwtrace->loss_is_told)
 		return false;
 	hwtrace->loss_is_told = true;

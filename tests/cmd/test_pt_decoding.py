@@ -293,7 +293,7 @@ def around_gaps(sonde):
 
 
 @pytest.mark.parametrize("cpus", [0, 1])
-@pytest.mark.parametrize("cause, code", [("overflow", 7), ("lose", 8)])
+@pytest.mark.parametrize("cause, code", [("overflow", 7), ("lose", 8), ("yield_to_kvm", 8)])
 def test_a_gap_is_shown_where_it_was(sonde, paths, cause, code, cpus):
     recording, count = paths.with_gap(cause, cpus)
     truth = instructions_of(save(sonde, recording))
