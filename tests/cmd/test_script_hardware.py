@@ -195,6 +195,8 @@ def tour(tmp_path_factory):
 def test_a_trace_reads_as_in_perf(sonde, tour, arguments):
     """But for perf's own kinds of sample, and for the PLT, which it misnames."""
     ours, theirs = both(sonde, tour[0] / "whole", "--symfs", "/", *arguments)
+    if "trace" in arguments[0].removeprefix("--itrace"):  # perf cuts a long path there, and pads it
+        ours, theirs = (re.sub(r"(\(/[^) ]{,48})[^)]*", r"\1", text) for text in (ours, theirs))
     theirs = [line for line in theirs.splitlines() if not re.search(" (psb|cbr)", line)]
     pairs = list(zip(ours.splitlines(), theirs, strict=True))
     named = [(a.split(), b.split()) for a, b in pairs if not re.search("@plt|_init", a + b)]
