@@ -35,7 +35,7 @@ const struct command *const commands[] = {
 /* clang-format on */
 
 static const char *const unbuilt_commands[] = {
-	"archive",  "bench", "config", "daemon", "data", "ftrace", "inject",
+	"archive",  "bench", "config", "daemon", "data", "ftrace", "inject",	"iostat",
 	"kallsyms", "kmem",  "kvm",    "kwork",	 "lock", "test",   "timechart",
 };
 

@@ -48,6 +48,7 @@ static struct error *set_instructions(void *place, const char *text)
 
 /* clang-format off */
 static const struct option script_options[] = {
+	{ 'd', "debug-mode" }, /* first, since perf gives it the letter of report's --dsos */
 	REPLAY_OPTIONS,
 	STITCH_OPTION,
 
@@ -93,6 +94,13 @@ static const struct option script_options[] = {
 	{ 's', "script", "NAME" }, { 'g', "gen-script", "LANGUAGE" }, { 'l', "list" },
 	{ 0, "reltime" }, { 0, "deltatime" }, { 0, "full-source-path" },
 	{ 0, "graph-function", "NAMES" }, { 0, "max-blocks", "N" },
+	{ 'a', "all-cpus" }, { 'I', "show-info" }, { 'L', "Latency" }, { 'v', "verbose" },
+	{ 0, "addr-range", "N" }, { 0, "demangle" }, { 0, "demangle-kernel" }, { 0, "dlarg", "TEXT" },
+	{ 0, "dlfilter", "FILE" }, { 0, "list-dlfilters" }, { 0, "dump-unsorted-raw-trace" },
+	{ 0, "guest-code" }, { 0, "guestkallsyms", "FILE" }, { 0, "guestmodules", "FILE" },
+	{ 0, "guestmount", "FOLDER" }, { 0, "guestvmlinux", "FILE" }, { 0, "per-event-dump" },
+	{ 0, "show-kernel-path" }, { 0, "show-on-off-events" }, { 0, "stop-bt", "NAMES" },
+	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" },
 };
 /* clang-format on */
 

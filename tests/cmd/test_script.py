@@ -104,7 +104,7 @@ def test_replaced_binary_never_lends_its_names(sonde, stacks, options):
     record(sonde, *options, program, "big")
     shutil.copy(sonde.workload("scenes"), sonde.folder / "other")
     (sonde.folder / "other").replace(program)
-    ran = script(sonde, "-d", "stacks", "-F", "ip,sym")
+    ran = script(sonde, "--dsos", "stacks", "-F", "ip,sym")
     assert {line.split()[1] for line in ran.stdout.splitlines()} == {"[unknown]"}
     assert f"names are missing for {program}: the file there now is not the one" in ran.stderr
 
