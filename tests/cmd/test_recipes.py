@@ -90,7 +90,7 @@ def test_a_slow_program(sonde, recipe, app):
 def test_a_stuck_server_that_must_not_be_restarted(sonde, recipe, app):
     server = sonde.spawn(app, "stuck")
     tasks = list(Path(f"/proc/{server.hear()}/task").iterdir())
-    wait_for(lambda: all((task / "wchan").read_text() != "0" for task in tasks))
+    wait_for(lambda: all(re.search("pipe|futex", (x / "wchan").read_text()) for x in tasks))
 
     def switches():
         return [status_of(task.name, "voluntary_ctxt_switches") for task in tasks]
