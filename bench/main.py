@@ -19,6 +19,7 @@ import profiling
 import ptracing
 import regions
 import replaying
+import scaling
 import scheduling
 import slowing
 import storms
@@ -42,6 +43,7 @@ def main() -> int:
         "counting": counting.PARTS + regions.PARTS,
         "inspecting": annotating.PARTS + probing.PARTS + scheduling.PARTS,
         "hardware": hardware.PARTS,
+        "scale": scaling.PARTS,
     }
     parts = [part for group in groups.values() for part in group]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -80,6 +82,7 @@ def main() -> int:
         slowing.run(setting, chosen)
         paging.run(setting, chosen)
         hardware.run(setting, chosen)
+        scaling.run(setting, chosen)
 
     print()
     print("\n".join(f"MISSED {miss}" for miss in setting.misses) or "Every goal is met.")

@@ -1,5 +1,5 @@
 bench_programs = []
-foreach name : ['floor', 'counter', 'sampler', 'calls', 'faults', 'threads']
+foreach name : ['floor', 'counter', 'sampler', 'calls', 'faults', 'threads', 'crowd']
   bench_programs += executable(name, name + '.c', dependencies: threads, build_by_default: false)
 endforeach
 bench_programs += executable(

@@ -166,13 +166,9 @@ void jit_logs_add(struct buffer *logs, uint32_t pid, struct bytes codes)
 		buffer_add(logs, codes.data, codes.size);
 }
 
-struct bytes jit_logs_find(struct bytes logs, uint32_t pid)
+struct jit_log jit_logs_take(struct cursor *logs)
 {
-	for (struct cursor cursor = { logs }; cursor.rest.size;) {
-		uint64_t owner = cursor_u64(&cursor);
-		struct bytes codes = cursor_bytes(&cursor, cursor_u64(&cursor));
-		if (owner == pid)
-			return codes;
-	}
-	return (struct bytes){ 0 };
+	uint64_t pid = cursor_u64(logs);
+
+	return (struct jit_log){ pid, cursor_bytes(logs, cursor_u64(logs)) };
 }

@@ -51,5 +51,10 @@ bool jit_dump_is_path(const char *path);
 
 /* A recording's logs: the codes of each of its processes. */
 void jit_logs_add(struct buffer *logs, uint32_t pid, struct bytes codes);
-/* Its `data` is NULL if the process was not watched. */
-struct bytes jit_logs_find(struct bytes logs, uint32_t pid);
+
+struct jit_log {
+	uint64_t pid;
+	struct bytes codes;
+};
+
+struct jit_log jit_logs_take(struct cursor *logs);

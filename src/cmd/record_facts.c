@@ -56,20 +56,24 @@ static bool module_is_wanted(const struct module *module, const struct record_se
 	return module->has_samples;
 }
 
-static bool build_is_listed(const struct facts *facts, const struct module *module)
+/* Whether `seen` lacked it. */
+static bool build_note(struct strings *seen, const struct build_id *id, const char *path)
 {
-	VECTOR_EACH(build, &facts->builds)
-		if (build_id_equal(&build->id, &module->build_id) &&
-		    !strcmp(build->path, module->path))
-			return true;
-	return false;
+	AUTO_FREE char *key = string_format("%s %s", build_id_text(id).text, path);
+	size_t count = seen->by_hash.count;
+
+	strings_intern(seen, key, strlen(key));
+	return seen->by_hash.count > count;
 }
 
 void builds_list(struct facts *facts, const struct machine *machine,
 		 const struct record_settings *settings)
 {
+	AUTO(strings) struct strings seen = { 0 };
 	struct module *module;
 
+	VECTOR_EACH(build, &facts->builds)
+		build_note(&seen, &build->id, build->path);
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
 		if (!module_is_wanted(module, settings))
 			continue;
@@ -78,7 +82,7 @@ void builds_list(struct facts *facts, const struct machine *machine,
 			continue;
 		if (module->is_hashed)
 			module_hash_store(module, &facts->content_hashes);
-		else if (!build_is_listed(facts, module))
+		else if (build_note(&seen, &module->build_id, module->path))
 			*VECTOR_ADD(&facts->builds) =
 				(struct recorded_build){ module->build_id,
 							 string_format("%s", module->path),

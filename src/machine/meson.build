@@ -1,6 +1,7 @@
 sources += files(
   'jit_names.c',
   'jit_watch.c',
+  'listed.c',
   'machine.c',
   'module.c',
   'module_file.c',

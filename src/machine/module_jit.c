@@ -39,6 +39,11 @@ static bool codes_are_dated(struct bytes codes)
 	       first.moment.latest != JIT_ANY_MOMENT.latest;
 }
 
+static struct bytes log_stored(const struct module *module)
+{
+	return listed_jit_log(&module->set->listed, module->set->facts, module->origin.pid);
+}
+
 struct error *module_jit_seek(struct module *module)
 {
 	const struct modules *set = module->set;
@@ -49,8 +54,7 @@ struct error *module_jit_seek(struct module *module)
 		return NULL;
 	}
 
-	struct bytes stored =
-		jit_logs_find(buffer_bytes(&set->facts->jit_logs), module->origin.pid);
+	struct bytes stored = log_stored(module);
 	AUTO(buffer) struct buffer codes = { 0 };
 	struct error *fault = stored.size ? NULL : jit_file_read(module, stored.data, &codes);
 
@@ -61,8 +65,7 @@ struct error *module_jit_seek(struct module *module)
 
 void module_jit_store(struct module *module, struct buffer *logs)
 {
-	struct bytes stored =
-		jit_logs_find(buffer_bytes(&module->set->facts->jit_logs), module->origin.pid);
+	struct bytes stored = log_stored(module);
 	AUTO(buffer) struct buffer codes = { 0 };
 
 	if (!stored.size) /* its seek has the same fault */

@@ -83,21 +83,6 @@ static void module_describe(struct modules *modules, const struct perf_record *r
 	}
 }
 
-/* A path that the recording gives two builds for tells nothing. */
-static struct build_id build_id_recorded(const struct facts *facts, const char *path)
-{
-	struct build_id id = { 0 };
-
-	VECTOR_EACH(build, &facts->builds) {
-		if (strcmp(build->path, path) != 0)
-			continue;
-		if (id.size && !build_id_equal(&id, &build->id))
-			return (struct build_id){ 0 };
-		id = build->id;
-	}
-	return id;
-}
-
 static char *hash_key(const struct module *module)
 {
 	return string_format("%" PRIu64 " %" PRIu64 " %s", module->origin.inode,
@@ -112,17 +97,16 @@ void module_hash_store(const struct module *module, struct buffer *hashes)
 	buffer_add(hashes, key, strlen(key) + 1);
 }
 
-static void hash_recall(const struct facts *facts, struct module *module)
+/* For a mapping that does not say which build it is of. */
+static void identity_recall(struct modules *modules, struct module *module)
 {
 	AUTO_FREE char *key = hash_key(module);
+	const char *path = module_is_narrow_vdso(module) ? "[vdso32]" : module->path;
 
-	for (struct cursor hashes = { buffer_bytes(&facts->content_hashes) }; hashes.rest.size;) {
-		struct build_id hash = CURSOR_READ(&hashes, struct build_id);
-		if (!strcmp(cursor_string(&hashes), key) && hash.size <= BUILD_ID_MAX) {
-			module->build_id = hash;
-			module->is_hashed = true;
-		}
-	}
+	module->build_id = listed_hash(&modules->listed, modules->facts, key);
+	module->is_hashed = module->build_id.size;
+	if (!module->is_hashed)
+		module->build_id = listed_build(&modules->listed, modules->facts, path);
 }
 
 static struct module *modules_add(struct modules *modules, const struct module *like)
@@ -181,11 +165,8 @@ struct module *modules_for_mapping(struct modules *modules, const struct perf_re
 		return module;
 	}
 
-	if (!like.build_id.size)
-		hash_recall(modules->facts, &like);
-	if (!like.build_id.size)
-		like.build_id = build_id_recorded(
-			modules->facts, module_is_narrow_vdso(&like) ? "[vdso32]" : like.path);
+	if (!like.build_id.size && !modules->search->live)
+		identity_recall(modules, &like);
 	module = modules_add(modules, &like);
 	map_put(&modules->by_identity, key, module);
 	if (like.kind == MODULE_KERNEL && starts_with(mapping->path, KERNEL_NAME)) {
@@ -266,5 +247,6 @@ void modules_cleanup(struct modules *modules)
 	jit_watch_cleanup(&modules->jits);
 	free(modules->all.items);
 	map_cleanup(&modules->by_identity);
+	listed_cleanup(&modules->listed);
 	map_cleanup(&modules->jit_dumps);
 }

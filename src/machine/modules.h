@@ -4,6 +4,7 @@
 #include "abi/perf_record.h"
 #include "base/intern.h"
 #include "machine/jit_watch.h"
+#include "machine/listed.h"
 #include "machine/module.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
@@ -14,6 +15,7 @@ struct modules {
 	struct strings *strings;
 	VECTOR(struct module *) all;
 	struct map by_identity;
+	struct listed listed;
 	struct map jit_dumps;	/* by pid: the path of its jitdump */
 	bool monotonic;		/* the samples' clock is a jitdump's */
 	struct jit_watch *jits; /* if they are named live */

@@ -1,51 +1,124 @@
 #include "machine/space.h"
 
-#include <search.h>
-
 #include "base/vector.h"
 
+/*
+ * A treap whose nodes are shared between spaces. A change copies only the path to it, so that a
+ * child which maps one page does not pay for all of its parent's.
+ */
+struct node {
+	struct node *below, *above;
+	uint32_t owners;
+	uint32_t rank; /* no less than its children's */
+	struct mapping mapping;
+};
+
 struct space {
-	void *tree;
+	struct node *root;
 	size_t owners;
 	size_t count;
-	/* Once the space has stood still for as many searches as it has mappings, they are listed.
-	 */
+	/* The mappings are listed once they have stood still for as many searches as they are. */
 	size_t searches;
 	VECTOR(struct mapping) listed;
 };
 
-/* Mappings that overlap are equal. */
-static int mapping_compare(const void *left, const void *right)
+static struct node *node_new(struct mapping mapping)
 {
-	const struct mapping *a = left, *b = right;
+	struct node *node = NEW(struct node);
+	/* With our own address in it, no recording can choose ranks that make the tree deep. */
+	uint64_t rank = (uintptr_t)node ^ mapping.start;
 
-	return (a->start >= b->end) - (a->end <= b->start);
+	for (int i = 0; i < 2; i++)
+		rank = (rank ^ rank >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+	*node = (struct node){ .owners = 1, .rank = rank >> 32, .mapping = mapping };
+	return node;
 }
 
-static struct mapping *overlap_find(const struct space *space, uint64_t start, uint64_t end)
+static struct node *node_share(struct node *node)
 {
-	struct mapping **found =
-		tfind(&(struct mapping){ start, end }, &space->tree, mapping_compare);
-
-	return found ? *found : NULL;
+	if (node)
+		node->owners++;
+	return node;
 }
 
+static void node_release(struct node *node)
+{
+	if (!node || --node->owners)
+		return;
+	node_release(node->below);
+	node_release(node->above);
+	free(node);
+}
+
+/* Trades a share in a node for one that may be changed. */
+static struct node *node_own(struct node *shared)
+{
+	if (shared->owners == 1)
+		return shared;
+
+	struct node *node = NEW(struct node);
+	*node = (struct node){ node_share(shared->below), node_share(shared->above), 1,
+			       shared->rank, shared->mapping };
+	shared->owners--;
+	return node;
+}
+
+static struct node **link_toward(struct node **link, uint64_t start)
+{
+	struct node *node = *link = node_own(*link);
+
+	return start < node->mapping.start ? &node->below : &node->above;
+}
+
+static const struct mapping *overlap_find(const struct space *space, uint64_t start, uint64_t end)
+{
+	const struct node *node = space->root;
+
+	while (node && (end <= node->mapping.start || start >= node->mapping.end))
+		node = end <= node->mapping.start ? node->below : node->above;
+	return node ? &node->mapping : NULL;
+}
+
+/* It must overlap none. */
 static void mapping_insert(struct space *space, struct mapping mapping)
 {
 	if (mapping.start >= mapping.end)
 		return;
 
-	struct mapping *copy = NEW(struct mapping);
-	*copy = mapping;
-	if (!tsearch(copy, &space->tree, mapping_compare))
-		memory_exhausted();
+	struct node *node = node_new(mapping), **link = &space->root;
+	while (*link && (*link)->rank > node->rank)
+		link = link_toward(link, mapping.start);
+
+	/* What hung there is dealt out to the two sides of the new node. */
+	struct node **below = &node->below, **above = &node->above;
+	for (struct node *rest = *link; rest;) {
+		struct node ***side = rest->mapping.start < mapping.start ? &below : &above;
+		**side = rest;
+		*side = link_toward(*side, mapping.start);
+		rest = TAKE(**side);
+	}
+	*link = node;
 	space->count++;
 }
 
-static void node_copy(const void *node, VISIT visit, void *space)
+/* One must start there. */
+static void mapping_remove(struct space *space, uint64_t start)
 {
-	if (visit == postorder || visit == leaf)
-		mapping_insert(space, **(struct mapping *const *)node);
+	struct node **link = &space->root;
+
+	while ((*link)->mapping.start != start)
+		link = link_toward(link, start);
+
+	AUTO_FREE struct node *node = node_own(*link);
+	while (node->below && node->above) {
+		struct node **side =
+			node->below->rank > node->above->rank ? &node->below : &node->above;
+		*link = *side;
+		link = link_toward(link, start);
+		*side = *link;
+	}
+	*link = node->below ?: node->above;
+	space->count--;
 }
 
 static struct space *space_own(struct space *shared)
@@ -55,9 +128,11 @@ static struct space *space_own(struct space *shared)
 
 	struct space *space = NEW(struct space);
 	space->owners = 1;
-	if (shared)
-		twalk_r(shared->tree, node_copy, space);
-	space_release(shared);
+	if (shared) {
+		space->root = node_share(shared->root);
+		space->count = shared->count;
+		shared->owners--;
+	}
 	return space;
 }
 
@@ -67,15 +142,14 @@ void space_map(struct space **place, struct mapping mapping)
 
 	space->searches = space->listed.count = 0;
 	while (mapping.start < mapping.end) {
-		AUTO_FREE struct mapping *old = overlap_find(space, mapping.start, mapping.end);
+		const struct mapping *old = overlap_find(space, mapping.start, mapping.end);
 		if (!old)
 			break;
-		tdelete(old, &space->tree, mapping_compare);
-		space->count--;
 		struct mapping below = *old, above = *old;
 		below.end = mapping.start;
 		above.start = mapping.end;
 		above.offset += mapping.end - old->start;
+		mapping_remove(space, old->start);
 		mapping_insert(space, below);
 		mapping_insert(space, above);
 	}
@@ -93,28 +167,34 @@ void space_release(struct space *space)
 {
 	if (!space || --space->owners)
 		return;
-	tdestroy(space->tree, free);
+	node_release(space->root);
 	free(space->listed.items);
 	free(space);
 }
 
-/* The highest in the tree is found first, so this goes no deeper than the tree does. */
+static void node_visit(const struct node *node, uint64_t start, uint64_t end,
+		       void (*visit)(const struct mapping *mapping, void *context), void *context)
+{
+	if (!node)
+		return;
+	if (start < node->mapping.start)
+		node_visit(node->below, start, end, visit, context);
+	if (start < node->mapping.end && end > node->mapping.start)
+		visit(&node->mapping, context);
+	if (end > node->mapping.end)
+		node_visit(node->above, start, end, visit, context);
+}
+
 void space_visit(const struct space *space, uint64_t start, uint64_t end,
 		 void (*visit)(const struct mapping *mapping, void *context), void *context)
 {
-	const struct mapping *found = space && start < end ? overlap_find(space, start, end) : NULL;
-
-	if (!found)
-		return;
-	visit(found, context);
-	space_visit(space, start, found->start, visit, context);
-	space_visit(space, found->end, end, visit, context);
+	if (space && start < end)
+		node_visit(space->root, start, end, visit, context);
 }
 
-static void node_list(const void *node, VISIT visit, void *space)
+static void mapping_list(const struct mapping *mapping, void *space)
 {
-	if (visit == postorder || visit == leaf)
-		*VECTOR_ADD(&((struct space *)space)->listed) = **(struct mapping *const *)node;
+	*VECTOR_ADD(&((struct space *)space)->listed) = *mapping;
 }
 
 /* It has no branch to mispredict, which is most of what a search of the tree costs. */
@@ -132,7 +212,7 @@ const struct mapping *space_find(struct space *space, uint64_t address)
 	if (!space || address == UINT64_MAX)
 		return NULL;
 	if (!space->listed.count && space->searches++ == space->count)
-		twalk_r(space->tree, node_list, space);
+		space_visit(space, 0, UINT64_MAX, mapping_list, space);
 	return space->listed.count ? listed_find(space, address)
 				   : overlap_find(space, address, address + 1);
 }

@@ -1,6 +1,6 @@
 /*
  * An address space. Its mappings never overlap: a new one cuts away what it covers. After a fork
- * two spaces share their mappings until one changes. NULL is an empty space.
+ * two spaces share the mappings that neither has changed. NULL is an empty space.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ void space_map(struct space **place, struct mapping mapping);
 struct space *space_share(struct space *space);
 void space_release(struct space *space);
 
-/* Calls `visit` for each mapping that the range touches, in no useful order. */
+/* Calls `visit` for each mapping that the range touches, from the lowest up. */
 void space_visit(const struct space *space, uint64_t start, uint64_t end,
 		 void (*visit)(const struct mapping *mapping, void *context), void *context);
 
