@@ -172,3 +172,13 @@ struct jit_log jit_logs_take(struct cursor *logs)
 
 	return (struct jit_log){ pid, cursor_bytes(logs, cursor_u64(logs)) };
 }
+
+struct bytes jit_logs_find(struct bytes logs, uint32_t pid)
+{
+	for (struct cursor cursor = { logs }; cursor.rest.size;) {
+		struct jit_log log = jit_logs_take(&cursor);
+		if (log.pid == pid)
+			return log.codes;
+	}
+	return (struct bytes){ 0 };
+}

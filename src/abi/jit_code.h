@@ -58,3 +58,5 @@ struct jit_log {
 };
 
 struct jit_log jit_logs_take(struct cursor *logs);
+/* Its `data` is NULL if the process was not watched. */
+struct bytes jit_logs_find(struct bytes logs, uint32_t pid);

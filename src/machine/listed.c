@@ -78,9 +78,9 @@ struct bytes listed_jit_log(struct listed *listed, const struct facts *facts, ui
 	size_t *start = map_get(&listed->jit_logs, pid);
 	if (!start)
 		return (struct bytes){ 0 };
-	struct cursor log = { { (const uint8_t *)facts->jit_logs.data + *start,
-				facts->jit_logs.size - *start } };
-	return jit_logs_take(&log).codes;
+	return jit_logs_find((struct bytes){ (const uint8_t *)facts->jit_logs.data + *start,
+					     facts->jit_logs.size - *start },
+			     pid);
 }
 
 void listed_cleanup(struct listed *listed)
