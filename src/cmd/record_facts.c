@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/utsname.h>
 
+#include "datafile/numa.h"
 #include "events/tracepoint.h"
 #include "host/pmu.h"
 #include "host/system.h"
@@ -38,6 +39,9 @@ struct error *facts_gather(struct facts *facts, const struct record_settings *se
 		facts->has_branches |= branches && !(branches & PERF_SAMPLE_BRANCH_CALL_STACK);
 		if (branches && !facts->branch_depth)
 			facts->branch_depth = pmu_branch_depth("");
+		/* perf c2c refuses a file without them. */
+		if ((*event)->attr.sample_type & PERF_SAMPLE_DATA_SRC && !facts->numa_topology.size)
+			numa_write(&facts->numa_topology, &facts->memory_topology);
 	}
 	*VECTOR_ADD(&facts->command_line) = string_format("%s", program_invocation_name);
 	*VECTOR_ADD(&facts->command_line) = string_format("%s", settings->verb);

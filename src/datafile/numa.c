@@ -2,9 +2,14 @@
 
 #include "base/cursor.h"
 #include "base/parse.h"
+#include "host/folder.h"
+#include "host/system.h"
+
+#define NODES "/sys/devices/system/node"
 
 enum {
 	LAST_CPU = 8191,
+	MEMORY_VERSION = 1,
 	BLOCKS_MOST = 1 << 22
 };
 
@@ -46,7 +51,8 @@ static bool memory_read(struct numa *numa, struct cursor in)
 		uint64_t blocks = cursor_u64(&in);
 		struct bytes bits = cursor_array(&in, howmany(blocks, 64), sizeof(uint64_t));
 
-		if (in.overrun || version != 1 || node >= NUMA_NODES_MOST || blocks > BLOCKS_MOST)
+		if (in.overrun || version != MEMORY_VERSION || node >= NUMA_NODES_MOST ||
+		    blocks > BLOCKS_MOST)
 			return false;
 		for (uint64_t block = 0; block < blocks; block++)
 			if (isset(bits.data, block))
@@ -70,6 +76,64 @@ void numa_cleanup(struct numa *numa)
 	map_cleanup(&numa->by_cpu);
 	map_cleanup(&numa->by_block);
 	id_list_cleanup(&numa->nodes);
+}
+
+static uint64_t number_after(const char *text, const char *word)
+{
+	const char *found = text ? strstr(text, word) : NULL;
+
+	return found ? strtoull(found + strlen(word), NULL, 10) : 0;
+}
+
+static void node_write(struct buffer *out, const char *name)
+{
+	AUTO_FREE char *usage = system_read(NODES "/%s/meminfo", name);
+	AUTO_FREE char *cpus = system_read(NODES "/%s/cpulist", name);
+	uint32_t node = number_after(name, "node"), length = cpus ? strcspn(cpus, "\n") : 0;
+	uint32_t padded = roundup(length + 1, 4);
+	uint64_t kilobytes[] = { number_after(usage, "MemTotal:"),
+				 number_after(usage, "MemFree:") };
+
+	buffer_add(out, &node, sizeof node);
+	buffer_add(out, kilobytes, sizeof kilobytes);
+	buffer_add(out, &padded, sizeof padded);
+	buffer_add(out, cpus ?: "", length);
+	buffer_add(out, "\0\0\0", padded - length);
+}
+
+static void blocks_write(struct buffer *out, const char *name)
+{
+	AUTO(name_list) name_list blocks = folder_list("memory[0-9]*", NODES "/%s", name);
+	uint64_t count =
+		blocks.count ? number_after(blocks.items[blocks.count - 1], "memory") + 1 : 0;
+	uint64_t head[] = { number_after(name, "node"), count, count };
+	size_t size = howmany(count, 64) * sizeof(uint64_t);
+	AUTO_FREE uint8_t *bits = memory_new(size + 1, 1);
+
+	VECTOR_EACH(block, &blocks)
+		setbit(bits, number_after(*block, "memory"));
+	buffer_add(out, head, sizeof head);
+	buffer_add(out, bits, size);
+}
+
+void numa_write(struct buffer *nodes, struct buffer *memory)
+{
+	AUTO(name_list) name_list names = folder_list("node[0-9]*", NODES);
+	AUTO_FREE char *block_size = system_read("/sys/devices/system/memory/block_size_bytes");
+	uint32_t count = names.count;
+
+	if (!count)
+		return;
+	buffer_add(nodes, &count, sizeof count);
+	VECTOR_EACH(name, &names)
+		node_write(nodes, *name);
+	if (!block_size)
+		return;
+
+	uint64_t head[] = { MEMORY_VERSION, strtoull(block_size, NULL, 16), count };
+	buffer_add(memory, head, sizeof head);
+	VECTOR_EACH(name, &names)
+		blocks_write(memory, *name);
 }
 
 uint32_t numa_node_of_cpu(const struct numa *numa, uint32_t cpu)

@@ -1,6 +1,7 @@
 /* The NUMA nodes of the recorded machine. All zeroes knows of none. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "base/vector.h"
 
@@ -17,6 +18,9 @@ struct numa {
  */
 bool numa_read(struct numa *numa, struct bytes nodes, struct bytes memory);
 void numa_cleanup(struct numa *numa);
+
+/* Writes those two sections for this machine. One stays empty if /sys does not tell. */
+void numa_write(struct buffer *nodes, struct buffer *memory);
 
 /* Each may give NO_NODE. */
 uint32_t numa_node_of_cpu(const struct numa *numa, uint32_t cpu);

@@ -169,3 +169,17 @@ def test_help_gives_each_letter_and_name_once(sonde, command, expected):
     rows = re.findall(r"^(?:  | {6})((?:-\w, )?--[\w-]+)", text, re.MULTILINE)
     spellings = ", ".join(rows).split(", ")
     assert expected <= set(rows) and len(spellings) == len(set(spellings))
+
+
+def test_recording_has_the_nodes_that_perf_records(sonde):
+    def nodes(name):
+        header = tool("perf", "report", "--header-only", "-I", "-i", sonde.folder / name)
+        lines = re.findall(r"(?m)^# (?:node\d|memory nodes| +\d+ \[).*", header)
+        return [line.split(", free")[0] for line in lines]
+
+    sonde.require_privilege()
+    words = ["record", "-N", "-d", "-W", "--sample-cpu", "--phys-data", "-e", "page-faults"]
+    assert sonde.run(*words, "true").returncode == 0
+    tool("perf", *words, "--no-bpf-event", "-o", sonde.folder / "theirs", "true")
+    assert nodes("perf.data") == nodes("theirs") != []
+    assert "Total records" in tool("perf", "c2c", "report", "--stdio", cwd=sonde.folder)
