@@ -7,12 +7,15 @@
 #include <string.h>
 #include <strings.h>
 
-#define BLANKS " \t\r\n"
-
 struct unit {
 	const char *name;
 	double factor;
 };
+
+char *bom_skip(char *text)
+{
+	return text + (strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3);
+}
 
 struct error *parse_integer(const char *text, uint64_t least, uint64_t most, uint64_t *ret)
 {
@@ -74,6 +77,30 @@ struct error *parse_size(const char *text, uint64_t unit, uint64_t *ret_bytes)
 	};
 
 	return parse_quantity(text, units, "a size such as 512K or 16M", ret_bytes);
+}
+
+struct error *parse_percent(const char *text, double most, double *ret)
+{
+	char *end;
+
+	*ret = strtod(text, &end);
+	if (end > text && text + strspn(text, BLANKS "+-0123456789.eE") >= end && *ret >= 0 &&
+	    !end[strspn(end, BLANKS "%")] && isfinite(*ret) && *ret <= most)
+		return NULL;
+	return isinf(most) ? error_new("'%s' is not a percentage of 0 or more", text)
+			   : error_new("'%s' is not a percentage from 0 to %g", text, most);
+}
+
+char *list_item_take(char **rest)
+{
+	if (*rest)
+		*rest += strspn(*rest, LIST_SEPARATORS);
+
+	char *item = *rest && **rest ? strsep(rest, ",\r\n") : NULL;
+	for (size_t length = item ? strlen(item) : 0;
+	     length && isblank((unsigned char)item[length - 1]);)
+		item[--length] = '\0';
+	return item;
 }
 
 struct error *parse_id_list(const char *text, uint32_t least, uint32_t most, bool ranges,

@@ -199,25 +199,34 @@ static struct error *output_reopen(const struct path_end *end, int flags, bool i
 	return flags & O_TRUNC && ftruncate(*ret, 0) ? reason(errno) : NULL;
 }
 
-struct error *path_open_output(const char *path, int flags, bool is_private, int *ret)
+static struct error *output_try(const char *path, int flags, bool is_private, int *ret)
 {
 	AUTO(path_end) struct path_end end = { -1 };
-	AUTO_CLOSE int fd = -1;
 
 	TRY(path_follow(AT_FDCWD, path, PATH_WRITES, &end));
 	if (end.is_fd) /* such as /dev/stdout, which is the shell's affair */
 		return path_end_open(&end, flags, 0, ret);
-	if (end.file.st_mode) {
-		TRY(output_reopen(&end, flags, is_private, &fd));
-	} else {
-		TRY(path_end_open(&end, flags | O_CREAT | O_EXCL, is_private ? 0600 : 0666, &fd));
-		if (is_private && patron("SUDO_UID") &&
-		    fchown(fd, patron("SUDO_UID"), patron("SUDO_GID")))
-			errno = 0; /* it stays root's */
-	}
-	*ret = fd;
-	fd = -1;
+	if (end.file.st_mode)
+		return output_reopen(&end, flags, is_private, ret);
+	TRY(path_end_open(&end, flags | O_CREAT | O_EXCL, is_private ? 0600 : 0666, ret));
+	if (is_private && patron("SUDO_UID") &&
+	    fchown(*ret, patron("SUDO_UID"), patron("SUDO_GID")))
+		errno = 0; /* it stays root's */
 	return NULL;
+}
+
+struct error *path_open_output(const char *path, int flags, bool is_private, int *ret)
+{
+	*ret = -1;
+
+	struct error *error = output_try(path, flags, is_private, ret);
+	if (error && error->cause == EEXIST) { /* another run that appends has just made it */
+		error_free(error);
+		error = output_try(path, flags, is_private, ret);
+	}
+	if (error)
+		fd_cleanup(ret);
+	return error;
 }
 
 struct error *draft_open(struct draft *draft, const char *path, enum path_use use)

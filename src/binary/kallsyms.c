@@ -1,5 +1,6 @@
 /* Lines such as "ffffffffc0a01000 t name\t[module]". They give no sizes. */
 #include "binary/kallsyms.h"
+#include "base/parse.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -57,9 +58,10 @@ static struct error *text_read(const char *path, struct buffer *text)
 static char *address_parse(char *text, uint64_t *ret)
 {
 	static const uint8_t digits[256] = {
-		['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
+		['0'] = 1, 2,  3,  4,  5,  6,	       7,  8,  9,  10, ['a'] = 11,
+		12,	   13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16,
 	};
-	const char *start = text;
+	const char *start = text += text[0] == '0' && text[1] == 'x' ? 2 : 0;
 	uint64_t address = 0;
 
 	for (; digits[(uint8_t)*text]; text++)
@@ -79,12 +81,15 @@ static bool line_parse(char *text, char *end, struct line *ret)
 
 	/* Few lines have an owner, and looking for one takes as long as all the rest. */
 	char *name = text + 3;
-	char *gap = end[-1] == ']' || end[-1] == '\r' ? name + strcspn(name, "\t\r") : end;
-	*ret = (struct line){ address, text[1], name, *gap == '\t' ? gap + 1 : "" };
-	if (*gap == '\t' && end[-1] == '\r')
-		end[-1] = '\0';
+	while (end > name && (uint8_t)end[-1] <= ' ')
+		*--end = '\0';
+	char *gap = end[-1] == ']' ? name + strcspn(name, "\t ") : end;
+	const char *owner = gap + strspn(gap, "\t ");
+	if (*gap) /* a terminal turns the tab into spaces */
+		owner = memmove(gap + 1, owner, end + 1 - owner);
+	*ret = (struct line){ address, text[1], name, owner };
 	*gap = '\0';
-	return true;
+	return gap > name;
 }
 
 static bool line_is_code(const struct line *line)
@@ -170,7 +175,7 @@ static char *own_line_skip(char *text, const char *end, uint64_t *ret_address)
 {
 	char *newline = text < end ? memchr(text, '\n', end - text) : NULL;
 
-	return newline && address_parse(text, ret_address) && !memchr(text, '\t', newline - text)
+	return newline && address_parse(text, ret_address) && !memchr(text, '[', newline - text)
 		       ? newline + 1
 		       : NULL;
 }
@@ -192,7 +197,7 @@ static struct chapter chapter_seek(char *at, const char *end)
 static void chapters_divide(struct kallsyms *kallsyms)
 {
 	const char *end = kallsyms->text.data + kallsyms->text.size;
-	struct chapter chapter = { .text = kallsyms->text.data };
+	struct chapter chapter = { .text = bom_skip(kallsyms->text.data) };
 	bool is_sorted = own_line_skip(chapter.text, end, &chapter.address);
 
 	do {
@@ -205,6 +210,20 @@ static void chapters_divide(struct kallsyms *kallsyms)
 		kallsyms->chapters.count = 1;
 }
 
+/* Without its newline a name may have been cut short, so it only ends the code before it. */
+static void text_end(struct buffer *text)
+{
+	bool is_whole = text->size && text->data[text->size - 1] == ']';
+	char *newline = memrchr(text->data, '\n', text->size);
+	size_t last = newline ? newline + 1 - text->data : 0;
+
+	buffer_add(text, "\n", 2);
+
+	char *gap = strchr(text->data + last, ' ');
+	if (!is_whole && gap && gap[1])
+		gap[1] = '?';
+}
+
 struct error *kallsyms_read(const char *path, struct kallsyms **ret)
 {
 	AUTO(kallsyms) struct kallsyms *kallsyms = NEW(struct kallsyms);
@@ -212,7 +231,7 @@ struct error *kallsyms_read(const char *path, struct kallsyms **ret)
 
 	if (error)
 		return error_prefix(error, "%s", path);
-	buffer_add(&kallsyms->text, "", 1);
+	text_end(&kallsyms->text);
 	chapters_divide(kallsyms);
 	if (kallsyms->chapters.count == 1) {
 		struct line highest = chapter_parse(kallsyms, kallsyms->chapters.items);

@@ -64,13 +64,7 @@ static struct error *set_percentage(void *place, const char *text)
 
 static struct error *set_limit(void *place, const char *text)
 {
-	double *percent = place;
-	char *end;
-
-	*percent = strtod(text, &end);
-	if (end == text || end[strspn(end, "% \t\r\n")] || !isfinite(*percent) || *percent < 0)
-		return error_new("'%s' is not a percentage of 0 or more", text);
-	return NULL;
+	return parse_percent(text, INFINITY, place);
 }
 
 /* As in perf, each recording has seconds of its own. Shares serve both. */

@@ -84,11 +84,16 @@ struct error *record_set_delay(void *settings, const char *text)
 
 	record->toggles.count = 0;
 	record->sampler.paused = true;
-	if (!strcmp(text, "-1"))
-		return NULL;
-	for (char *rest = copy, *range; (range = strsep(&rest, ","));) {
-		char *dash = *range ? strchr(range + 1, '-') : NULL;
-		if (!dash && rest)
+
+	char *rest = copy, *range = list_item_take(&rest);
+	if (!range)
+		return error_new("the list is empty");
+	for (char *next; range; range = next) {
+		char *dash = strchr(range + 1, '-');
+		next = list_item_take(&rest);
+		if (!next && !record->toggles.count && !strcmp(range, "-1"))
+			return NULL;
+		if (!dash && next)
 			return error_hint(error_new("'%s' is not a range", range),
 					  "give one time, or ranges such as 10-20,30-40");
 		if (dash)
@@ -173,17 +178,18 @@ static struct error *threshold_parse(struct switching *switching, char *text)
 {
 	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
 	static const char units[] = "smhd";
-	size_t digits = strspn(text, "0123456789.");
-	const char *unit = text[digits] && !text[digits + 1] ? strchr(units, text[digits]) : NULL;
-	double amount = strtod(text, NULL);
+	char *end;
+	double amount = strtod(text, &end);
+	const char *suffix = end + strspn(end, BLANKS);
+	const char *unit = *suffix && !suffix[1] ? strchr(units, *suffix) : NULL;
 
-	if (!digits || !text[digits] || amount <= 0 || amount > 1e12)
+	if (end != text + strspn(text, "0123456789.") || !*suffix || amount <= 0 || amount > 1e12)
 		return error_new("'%s' is not signal, a size such as 100M or a time such as 30s",
 				 text);
 	if (unit)
 		switching->time =
 			(uint64_t)MIN(amount * (double)(seconds[unit - units] * SECOND), 0x1p62);
-	else if (!strcmp(text + digits, "ms"))
+	else if (!strcmp(suffix, "ms"))
 		TRY(parse_duration(text, &switching->time));
 	else
 		TRY(parse_size(text, 1, &switching->size));
@@ -194,7 +200,9 @@ struct error *record_set_switching(void *switching, const char *text)
 {
 	AUTO_FREE char *copy = string_format("%s", text ?: "signal");
 
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+	if (!copy[strspn(copy, LIST_SEPARATORS)])
+		return error_new("the list is empty");
+	for (char *rest = copy, *item; (item = list_item_take(&rest));) {
 		if (!strcmp(item, "signal"))
 			((struct switching *)switching)->by_signal = true;
 		else
@@ -249,9 +257,9 @@ struct error *record_set_registers(void *mask, const char *text)
 	AUTO_FREE char *copy = text ? string_format("%s", text) : NULL;
 
 	*(uint64_t *)mask = text ? 0 : record_registers();
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));)
-		TRY(register_add(mask, name + strspn(name, " ")));
-	return NULL;
+	for (char *rest = copy, *name; (name = list_item_take(&rest));)
+		TRY(register_add(mask, name));
+	return text && !*(uint64_t *)mask ? error_new("the list is empty") : NULL;
 }
 
 struct error *record_set_compression(void *level, const char *text)

@@ -1,13 +1,14 @@
 #include "cmd/replay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/parse.h"
+#include "base/path.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
@@ -63,24 +64,44 @@ const char *replay_only_value(const struct replay_settings *settings, const char
 	return list && !strchr(list, ',') ? list : NULL;
 }
 
+/* It may be a pipe, whose size is not known beforehand. */
+static struct error *list_read(const char *path, struct buffer *lines)
+{
+	AUTO(path_end) struct path_end end = { -1 };
+	AUTO_CLOSE int fd = -1;
+
+	TRY(path_follow(AT_FDCWD, path, PATH_READS, &end));
+	TRY(path_end_open(&end, O_RDONLY, 0, &fd));
+	for (ssize_t got = 1; got; lines->size += got) {
+		got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(lines, PIPE_BUF), PIPE_BUF));
+		if (got < 0)
+			return error_new("%s", strerror(errno));
+		if (lines->size + got > LIST_BYTES_MOST)
+			return error_new("it is larger than the limit of %d MB",
+					 LIST_BYTES_MOST >> 20);
+	}
+	if (memchr(lines->data, '\0', lines->size))
+		return error_hint(error_new("it is UTF-16, or not text"), "save it as UTF-8");
+	buffer_add_char(lines, '\0');
+	return NULL;
+}
+
 /* As in perf, file://PATH stands for that file's lines. */
 struct error *replay_set_names(void *list, const char *text)
 {
 	const char *path = strncmp(text, "file://", 7) ? NULL : text + 7;
-	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	AUTO(buffer) struct buffer lines = { 0 };
 
-	if (path && fd < 0)
-		return error_errno("cannot read %s", path);
 	if (path) {
-		struct error *error = file_read_whole(fd, LIST_BYTES_MOST, &lines);
+		struct error *error = list_read(path, &lines);
 		if (error)
-			return error_prefix(error, "%s", path);
-		buffer_add_char(&lines, '\0');
-		text = lines.data + (strncmp(lines.data, "\xef\xbb\xbf", 3) ? 0 : 3);
+			return error_prefix(error, "cannot read %s", path);
+		text = bom_skip(lines.data);
 	}
+	if (!text[strspn(text, LIST_SEPARATORS)])
+		return error_new("the list is empty");
 	free(*(char **)list);
-	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\r\n"));)
+	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\t\r\n"));)
 		*at = ',';
 	return NULL;
 }

@@ -13,13 +13,7 @@
 
 struct error *report_set_percent(void *place, const char *text)
 {
-	double *ret = place;
-	char *end;
-
-	*ret = strtod(text, &end);
-	if (end == text || end[*end == '%'] || isnan(*ret) || *ret < 0 || *ret > 100)
-		return error_new("'%s' is not a percentage from 0 to 100", text);
-	return NULL;
+	return parse_percent(text, 100, place);
 }
 
 /* As in perf, it is the threshold of call graphs too, until a later -g gives another. */
@@ -52,7 +46,7 @@ static const struct graph_word {
 	{ "callee", ASPECT_ORDER, CHOICE_OFF },	    { "function", ASPECT_GRAIN, GRAIN_FUNCTION },
 	{ "address", ASPECT_GRAIN, GRAIN_ADDRESS }, { "srcline", ASPECT_GRAIN, GRAIN_LINE },
 	{ "percent", ASPECT_VALUE, GRAPH_PERCENT }, { "period", ASPECT_VALUE, GRAPH_PERIOD },
-	{ "count", ASPECT_VALUE, GRAPH_COUNT }, { "branch", ASPECT_BRANCHES },
+	{ "count", ASPECT_VALUE, GRAPH_COUNT },	    { "branch", ASPECT_BRANCHES },
 };
 
 static struct error *graph_word_apply(struct report_settings *settings, const char *typed)

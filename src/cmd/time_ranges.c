@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/parse.h"
+
 #define BILLION UINT64_C(1000000000)
 
 /*
@@ -13,7 +15,7 @@ static bool decimal_take(const char **text, uint64_t *ret)
 	const char *at = *text;
 	size_t digits = strspn(at, "0123456789");
 
-	if (digits > 10 || (!digits && *at != '.'))
+	if (digits > 10 || (!digits && (*at != '.' || !isdigit((unsigned char)at[1]))))
 		return false;
 	*ret = strtoull(at, NULL, 10) * BILLION;
 	at += digits;
@@ -26,10 +28,10 @@ static bool decimal_take(const char **text, uint64_t *ret)
 
 static bool mark_take(const char **text, char mark)
 {
-	const char *at = *text + strspn(*text, " ");
+	const char *at = *text + strspn(*text, BLANKS);
 
 	if (*at == mark)
-		*text = at + 1 + strspn(at + 1, " ");
+		*text = at + 1 + strspn(at + 1, BLANKS);
 	return *at == mark;
 }
 
@@ -40,8 +42,9 @@ static bool seconds_take(const char **text, struct time_range *ret)
 	if (!mark_take(text, ','))
 		return false;
 	decimal_take(text, &ret->end);
-	*text += strspn(*text, " ");
-	return true;
+	*text += strspn(*text, BLANKS);
+	/* Only a blank starts another range: 1,5,2,5 has decimal commas. */
+	return !**text || isspace((unsigned char)(*text)[-1]);
 }
 
 /* 10%-20%, or the second tenth as 10%/2, or the first as 10%. */
@@ -62,14 +65,14 @@ static bool share_take(const char **text, struct time_range *ret)
 		*ret = (struct time_range){ first / 100 * (second / BILLION - 1),
 					    first / 100 * (second / BILLION) };
 	}
-	mark_take(text, ',');
+	*text += strspn(*text, LIST_SEPARATORS);
 	return ret->end <= BILLION;
 }
 
 struct error *time_ranges_set(void *place, const char *text)
 {
 	struct time_ranges *ranges = place;
-	const char *at = text + strspn(text, " ");
+	const char *at = text + strspn(text, BLANKS);
 
 	ranges->text = text;
 	ranges->are_shares = strchr(text, '%');

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "base/suggest.h"
 
 static const struct {
@@ -53,8 +54,11 @@ struct error *branch_filter_parse(const char *text, uint64_t *ret)
 	AUTO_FREE char *copy = string_format("%s", text);
 
 	*ret = 0;
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));)
+	for (char *rest = copy, *name; (name = strtok_r(rest, LIST_SEPARATORS, &rest));)
 		TRY(filter_add(name, ret));
+	if (!*ret)
+		return error_hint(error_new("the list is empty"),
+				  "the filters are: " BRANCH_FILTERS);
 	if (!(*ret & ~(uint64_t)PERF_SAMPLE_BRANCH_PLM_ALL))
 		*ret |= PERF_SAMPLE_BRANCH_ANY;
 	return NULL;

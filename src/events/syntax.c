@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "base/parse.h"
 
-#define BLANKS " \t\r\n"
 #define PUNCTUATION ",/{}" BLANKS
 
 static bool is_inside_character(char byte)

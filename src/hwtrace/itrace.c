@@ -44,7 +44,7 @@ static const char *const perfs_letters[128] = {
 /* Leaves *ret alone if there is no number. */
 static struct error *number_take(const char **at, uint64_t least, uint64_t most, uint64_t *ret)
 {
-	*at += strspn(*at, " ,");
+	*at += strspn(*at, LIST_SEPARATORS);
 
 	int length = (int)strspn(*at, "0123456789");
 	AUTO_FREE char *digits = string_format("%.*s", length, *at);
@@ -54,10 +54,10 @@ static struct error *number_take(const char **at, uint64_t least, uint64_t most,
 
 static struct error *period_take(const char **at, struct itrace *itrace)
 {
-	if (!isdigit((unsigned char)(*at)[strspn(*at, " ,")]))
+	if (!isdigit((unsigned char)(*at)[strspn(*at, LIST_SEPARATORS)]))
 		return NULL;
 	TRY(number_take(at, 0, UINT64_C(1) << 40, &itrace->period));
-	*at += strspn(*at, " ,");
+	*at += strspn(*at, LIST_SEPARATORS);
 	itrace->unit = PERIOD_NANOSECONDS;
 	for (size_t i = 0; i < COUNT_OF(units); i++) {
 		if (strncmp(*at, units[i].name, strlen(units[i].name)) != 0)
@@ -67,8 +67,8 @@ static struct error *period_take(const char **at, struct itrace *itrace)
 		itrace->period *= units[i].scale;
 		return NULL;
 	}
-	if (**at && strchr("mun", **at))
-		return error_new("the unit of a period is i, t, ms, us or ns");
+	if (**at && strchr("muns.", **at))
+		return error_new("a period is a whole number, and its unit is i, t, ms, us or ns");
 	return NULL;
 }
 
@@ -121,11 +121,8 @@ static struct error *letter_take(const char **at, struct itrace *itrace)
 	case 'q':
 		itrace->quickness++;
 		return NULL;
-	case ' ':
-	case ',':
-		return NULL;
 	default:
-		return letter_refuse(*at - 1);
+		return strchr(LIST_SEPARATORS, (*at)[-1]) ? NULL : letter_refuse(*at - 1);
 	}
 }
 

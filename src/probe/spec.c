@@ -5,8 +5,8 @@
 #include <limits.h>
 
 #include "base/buffer.h"
+#include "base/parse.h"
 
-#define BLANKS " \t\r\n"
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 enum {
