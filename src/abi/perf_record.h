@@ -183,6 +183,12 @@ static inline struct latencies sample_latencies(const struct perf_record *record
 	return (struct latencies){ weight.full };
 }
 
+static inline bool perf_record_is_exec(const struct perf_record *record)
+{
+	return record->header->type == PERF_RECORD_COMM &&
+	       record->header->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
 static inline bool perf_record_is_switch(const struct perf_record *record)
 {
 	return record->header->type == PERF_RECORD_SWITCH ||

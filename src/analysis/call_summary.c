@@ -22,8 +22,7 @@ struct thread {
 	uint32_t tid;
 	bool has_ended;
 	char comm[COMM_SIZE];
-	struct account
-		*account; /* its own in SUMMARY_THREAD, and otherwise the last that it used */
+	struct account *account; /* its own in SUMMARY_THREAD, or else the last that it used */
 };
 
 struct call_summary {
@@ -321,9 +320,7 @@ struct summary_totals call_summary_finish(struct call_summary *summary)
 		thread_retire(summary, entry->value);
 	map_cleanup(&summary->threads);
 	summary->threads = (struct map){ 0 };
-	if (summary->accounts.count)
-		qsort(summary->accounts.items, summary->accounts.count, sizeof(struct account *),
-		      account_compare);
+	VECTOR_SORT(&summary->accounts, account_compare);
 	return summary->totals;
 }
 

@@ -28,7 +28,7 @@ enum column_type {
 	COLUMN_CPU,
 	COLUMN_TIME,
 	COLUMN_NUMBER,
-	COLUMN_TOTAL, /* a number, which is shown as its sum over the row's samples */
+	COLUMN_TOTAL,	/* a number, which is shown as its sum over the row's samples */
 	COLUMN_ADDRESS, /* an index into the profile's addresses */
 };
 
@@ -50,9 +50,9 @@ union cell {
 struct named_address {
 	uint64_t address;
 	const char *name; /* interned, or NULL */
-	uint64_t offset; /* in what has that name */
+	uint64_t offset;  /* in what has that name */
 	uint32_t process; /* 0 unless it tells rows apart */
-	char mark; /* as in [k] */
+	char mark;	  /* as in [k] */
 };
 
 struct column_kind {

@@ -1,6 +1,6 @@
 #include "analysis/contention.h"
 
-#include "probe/members.h"
+#include "probe/globals.h"
 #include "stack/datum.h"
 
 /* Shared memory is one line wherever it is mapped. Like perf, keep the kernel's accesses apart. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/counts.h"
+#include "analysis/average.h"
 
 enum aggregation {
 	AGGREGATE_ALL,
@@ -12,18 +13,6 @@ enum aggregation {
 	AGGREGATE_NODE,
 	AGGREGATE_THREAD,
 };
-
-/* All zeroes has seen nothing. */
-struct average {
-	uint64_t count;
-	long double mean; /* which holds any count exactly */
-	long double squares;
-};
-
-void average_add(struct average *average, long double value);
-/* The standard error of the mean; and that in percent of the mean, which perf calls variance. */
-double average_error(const struct average *average);
-double average_noise(const struct average *average);
 
 struct sheet_cell {
 	enum count_kind kind;

@@ -49,7 +49,7 @@ static int heavier_first(const void *a, const void *b)
 {
 	const uint64_t *first = a, *second = b;
 
-	return (*first < *second) - (*first > *second);
+	return COMPARE(*second, *first);
 }
 
 void digest_find_threads(struct digest *digest)
@@ -77,8 +77,7 @@ void digest_find_threads(struct digest *digest)
 		else
 			row->running += sample->weight;
 	}
-	qsort(digest->threads.items, digest->threads.count, sizeof *digest->threads.items,
-	      heavier_first);
+	VECTOR_SORT(&digest->threads, heavier_first);
 }
 
 /* Waits are summed twice: as rows, and within each row by who ended them. */
@@ -136,9 +135,7 @@ void digest_find_waits(struct digest *digest)
 		if (sample->stack &&
 		    (sample->activity == ACTIVITY_BLOCKED || sample->activity == ACTIVITY_RUNNABLE))
 			wait_add(digest, &sums, sample);
-	if (digest->waits.count)
-		qsort(digest->waits.items, digest->waits.count, sizeof *digest->waits.items,
-		      heavier_first);
+	VECTOR_SORT(&digest->waits, heavier_first);
 	free(sums.sites);
 	tuples_cleanup(&sums.waits);
 	tuples_cleanup(&sums.wakings);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
-#include "analysis/filter_words.h"
+#include "analysis/predicate.h"
 #include "base/suggest.h"
 #include "syscalls/names.h"
 #include "syscalls/scalar.h"
@@ -143,85 +143,83 @@ static struct error *value_resolve(const struct payload_plan *plan, const struct
 	return NULL;
 }
 
-static void comparison_write(struct buffer *out, const struct comparison *comparison,
-			     uint64_t value)
+static void predicate_write(struct buffer *out, const struct predicate *predicate, uint64_t value)
 {
-	const struct payload_field *field = comparison->part->field;
+	const struct payload_field *field = predicate->part->field;
 	struct bytes bytes = { (const uint8_t *)&value, field->size };
 
-	buffer_printf(out, "%.*s %s ", LABEL_ARGUMENTS(comparison->field), comparison->relation);
+	buffer_printf(out, "%.*s %s ", LABEL_ARGUMENTS(predicate->field), predicate->relation);
 	if (field->is_signed)
 		buffer_add_signed(out, bytes_signed(bytes));
 	else
 		buffer_add_hex(out, bytes_number(bytes));
 }
 
-/* A syscall's int is kept as its whole register, which a caller extends with zeroes or with ones.
- */
-static void number_write(struct buffer *out, const struct comparison *comparison,
+/* A syscall's int is kept as its whole register, which callers extend with zeroes or ones. */
+static void number_write(struct buffer *out, const struct predicate *predicate,
 			 struct number number)
 {
-	bool is_narrow = number.size && number.size < comparison->part->field->size;
-	bool is_equality = !strcmp(comparison->relation, "==");
+	bool is_narrow = number.size && number.size < predicate->part->field->size;
+	bool is_equality = !strcmp(predicate->relation, "==");
 
 	if (!is_narrow || (int64_t)number.value >= 0) {
-		comparison_write(out, comparison, number.value);
+		predicate_write(out, predicate, number.value);
 		return;
 	}
 
 	uint64_t low = number.value & ((UINT64_C(1) << 8 * number.size) - 1);
-	if (!is_equality && strcmp(comparison->relation, "!=") != 0) {
-		comparison_write(out, comparison, low);
+	if (!is_equality && strcmp(predicate->relation, "!=") != 0) {
+		predicate_write(out, predicate, low);
 		return;
 	}
 	buffer_add_char(out, '(');
-	comparison_write(out, comparison, low);
+	predicate_write(out, predicate, low);
 	buffer_add_string(out, is_equality ? " || " : " && ");
-	comparison_write(out, comparison, number.value);
+	predicate_write(out, predicate, number.value);
 	buffer_add_char(out, ')');
 }
 
 /* Whether the kernel understands it as it is, or is the one to say why not. */
-static bool comparison_is_plain(const struct comparison *comparison)
+static bool predicate_is_plain(const struct predicate *predicate)
 {
-	const char *value = comparison->value.text;
+	const char *value = predicate->value.text;
 	char *end;
 
-	if (!comparison->part || comparison->suffix.length || strchr("\"'", *value) ||
+	if (!predicate->part || predicate->suffix.length || strchr("\"'", *value) ||
 	    !strncmp(value, "CPUS", 4))
 		return true;
 	(void)strtoull(value, &end, 0);
-	return end == value + comparison->value.length &&
-	       (*value != '-' || comparison->part->field->is_signed);
+	return end == value + predicate->value.length &&
+	       (*value != '-' || predicate->part->field->is_signed);
 }
 
-static struct error *comparison_expand(const struct payload_plan *plan, const char **at,
-				       struct buffer *out)
+static struct error *predicate_expand(const struct payload_plan *plan, const char **at,
+				      struct buffer *out)
 {
 	const char *start = *at;
-	struct comparison comparison;
+	struct predicate predicate;
 	struct number number;
 
-	TRY(comparison_read(plan, at, &comparison));
-	if (comparison_is_of_text(&comparison) && !strchr("\"'", *comparison.value.text))
+	TRY(predicate_read(plan, at, &predicate));
+	if (predicate_is_of_text(&predicate) && !strchr("\"'", *predicate.value.text))
 		return error_hint(error_new("%.*s is text, and %.*s is not in quotes",
-					    LABEL_ARGUMENTS(comparison.field),
-					    LABEL_ARGUMENTS(comparison.value)),
+					    LABEL_ARGUMENTS(predicate.field),
+					    LABEL_ARGUMENTS(predicate.value)),
 				  "write --filter '%.*s %s \"%.*s\"'",
-				  LABEL_ARGUMENTS(comparison.field), comparison.relation,
-				  LABEL_ARGUMENTS(comparison.value));
-	if (comparison_is_plain(&comparison)) {
+				  LABEL_ARGUMENTS(predicate.field), predicate.relation,
+				  LABEL_ARGUMENTS(predicate.value));
+	if (predicate_is_plain(&predicate)) {
 		buffer_add(out, start, *at - start);
 		return NULL;
 	}
-	TRY(value_resolve(plan, comparison.part, comparison.value, &number));
-	if (!number.value && *comparison.relation == '&')
+	TRY(value_resolve(plan, predicate.part, predicate.value, &number));
+	if (!number.value && *predicate.relation == '&')
 		return error_hint(error_new("%.*s is zero, so '%.*s' never holds",
-					    LABEL_ARGUMENTS(comparison.value), (int)(*at - start),
+					    LABEL_ARGUMENTS(predicate.value), (int)(*at - start),
 					    start),
 				  "use ==, or test that the other bits are clear, as in !(flags & "
 				  "O_WRONLY|O_RDWR)");
-	number_write(out, &comparison, number);
+	number_write(out, &predicate, number);
 	return NULL;
 }
 
@@ -234,7 +232,7 @@ struct error *filter_expand(const struct payload_plan *plan, const char *text, c
 		buffer_add(&out, text, between);
 		if (!*(text += between))
 			break;
-		TRY(comparison_expand(plan, &text, &out));
+		TRY(predicate_expand(plan, &text, &out));
 	}
 	buffer_add_char(&out, '\0');
 	*ret = TAKE(out.data);

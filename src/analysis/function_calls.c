@@ -2,8 +2,7 @@
 
 enum {
 	KERNEL_DEPTH = 64, /* MAX_URETPROBE_DEPTH */
-	/* More than that, since after a longjmp the kernel's count is not ours. It bounds memory.
-	 */
+	/* It bounds memory. After a longjmp, we may hold more calls than the kernel does. */
 	MOST_OPEN = 1024,
 	SMALLEST_PAGE = 4096,
 };
@@ -260,18 +259,16 @@ static void thread_leave(struct function_calls *calls, const struct record *reco
 
 static void perf_take(struct function_calls *calls, const struct record *record)
 {
-	const struct perf_event_header *header =
-		((const struct perf_envelope *)record)->perf->header;
-	bool is_exec =
-		header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	const struct perf_record *perf = ((const struct perf_envelope *)record)->perf;
+	uint32_t type = perf->header->type;
 
-	if (header->type == PERF_RECORD_SAMPLE)
+	if (type == PERF_RECORD_SAMPLE)
 		sample_take(calls, record);
-	if (header->type == PERF_RECORD_LOST)
+	if (type == PERF_RECORD_LOST)
 		nests_close(calls, END_LOST);
-	if (header->type == PERF_RECORD_EXIT)
+	if (type == PERF_RECORD_EXIT)
 		thread_leave(calls, record, true);
-	if (header->type == PERF_RECORD_EXIT || is_exec)
+	if (type == PERF_RECORD_EXIT || perf_record_is_exec(perf))
 		thread_leave(calls, record, false);
 }
 

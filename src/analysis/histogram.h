@@ -1,5 +1,4 @@
-/* The rows of a profile for one event, or for several side by side. Valid until it gains a sample.
- */
+/* A profile's rows for one event, or for several side by side. Valid until it gains a sample. */
 #pragma once
 
 #include "analysis/profile.h"
@@ -43,7 +42,9 @@ static inline union cell row_cell(const struct histogram *histogram, const struc
 {
 	uint64_t number = tuples_get(&histogram->keys, row - histogram->rows.items)[column->slot];
 
-	return (union cell){ column->kind->type == COLUMN_TOTAL ? number * row_samples(histogram, row) : number };
+	return (union cell){ column->kind->type == COLUMN_TOTAL
+				     ? number * row_samples(histogram, row)
+				     : number };
 }
 
 static inline const struct site *row_site(const struct histogram *histogram, const struct row *row,

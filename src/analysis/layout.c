@@ -8,7 +8,8 @@
 #include "base/suggest.h"
 
 static const char *const unbuilt[] = {
-"socket", "transaction", "symbol_size", "dso_size", "cgroup_id", "addr", "code_page_size", "local_p_stage_cyc", "p_stage_cyc",
+	"socket", "transaction",    "symbol_size",	 "dso_size",	"cgroup_id",
+	"addr",	  "code_page_size", "local_p_stage_cyc", "p_stage_cyc",
 };
 
 /* Columns are gathered twice: as they are shown, and then as they order the rows. */
@@ -48,7 +49,8 @@ static struct error *kind_add(struct builder *builder, const struct column_kind 
 				    STATUS_USAGE);
 	if (kind->needs_branches && builder->request->subject != SUBJECT_BRANCHES)
 		return error_status(error_hint(error_new("the key '%s' is of branches", kind->name),
-					       "record with -b, and use 'sonde report -b'"), STATUS_USAGE);
+					       "record with -b, and use 'sonde report -b'"),
+				    STATUS_USAGE);
 	VECTOR_EACH(event, builder->request->events)
 		recorded |= (*event)->attr.sample_type;
 	if (kind->sample_type & ~recorded)
@@ -130,7 +132,7 @@ static struct error *word_add(struct builder *builder, const char *word)
 
 	bool of_branches = builder->request->subject == SUBJECT_BRANCHES;
 	kind = kind_find(of_branches ? branch_keys : memory_keys, word, &suggestion)
-		?: kind_find(of_branches ? memory_keys : branch_keys, word, &suggestion);
+		       ?: kind_find(of_branches ? memory_keys : branch_keys, word, &suggestion);
 	if (kind)
 		return kind_add(builder, kind);
 
@@ -210,7 +212,8 @@ struct error *layout_make(const struct layout_request *request, struct layout *r
 {
 	struct builder builder = { request, ret };
 
-	*ret = (struct layout){ .subject = request->subject, .overhead_is_latency = request->is_latency,
+	*ret = (struct layout){ .subject = request->subject,
+				.overhead_is_latency = request->is_latency,
 				.overhead_is_self =
 					request->children && !list_replaces(request->fields) };
 	TRY(columns_show(&builder));

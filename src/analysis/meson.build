@@ -1,5 +1,6 @@
 sources += files(
   'annotation.c',
+  'average.c',
   'call_summary.c',
   'call_sums.c',
   'call_tree.c',
@@ -12,7 +13,6 @@ sources += files(
   'digest.c',
   'digest_waits.c',
   'filter_expand.c',
-  'filter_words.c',
   'flame.c',
   'function_calls.c',
   'heat.c',
@@ -25,6 +25,7 @@ sources += files(
   'payload.c',
   'payload_filter.c',
   'payload_plan.c',
+  'predicate.c',
   'probed_function.c',
   'profile.c',
   'row_order.c',

@@ -49,8 +49,7 @@ static void glob_add(struct path_filter *filter, const char *literal, const char
 	*VECTOR_ADD(&filter->globs) = text.data;
 }
 
-/* An fd is named by its real path. So the longest leading part of the glob that exists is resolved.
- */
+/* An fd is named by its real path, so the longest start of the glob that exists is resolved. */
 static void real_glob_add(struct path_filter *filter, const char *glob)
 {
 	AUTO_FREE char *head = string_format("%s", glob);
@@ -93,8 +92,7 @@ static bool glob_matches(const char *glob, const char *name)
 	return false;
 }
 
-/* For a name in a folder that is not known: whether it is an end of the glob, that says something.
- */
+/* For a name in an unknown folder: whether an end of the glob that is not all wild fits it. */
 static bool glob_ends_with(const char *glob, const char *name)
 {
 	for (const char *end = glob; (end = strchr(end, '/'));)

@@ -1,5 +1,4 @@
-/* Whether a call touches a file that matches one of some globs. docs/tracepoints.md has the rules.
- */
+/* Whether a call touches a file that some glob matches. docs/tracepoints.md has the rules. */
 #pragma once
 
 #include "base/vector.h"
@@ -10,8 +9,7 @@ struct path_filter {
 	VECTOR(char *) globs;
 };
 
-/* With `is_here`, the files are this machine's, so the glob also stands for where its links lead.
- */
+/* `glob` is not empty. If the files are this machine's, it also stands for where links lead. */
 void path_filter_add(struct path_filter *filter, const char *glob, bool is_here);
 void path_filter_cleanup(struct path_filter *filter);
 

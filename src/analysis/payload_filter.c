@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 
 #include "analysis/filter_expand.h"
-#include "analysis/filter_words.h"
+#include "analysis/predicate.h"
 #include "syscalls/scalar.h"
 
 enum {
@@ -53,18 +53,18 @@ static bool take(struct parser *parser, const char *token)
 	return true;
 }
 
-static struct error *comparison_parse(struct parser *parser, struct payload_filter *node)
+static struct error *predicate_parse(struct parser *parser, struct payload_filter *node)
 {
-	struct comparison comparison;
+	struct predicate predicate;
 	const char *start = parser->at;
 	char *end;
 
-	TRY(comparison_read(parser->plan, &parser->at, &comparison));
+	TRY(predicate_read(parser->plan, &parser->at, &predicate));
 
-	struct label whole = { start, parser->at - start }, value = comparison.value;
-	node->field = comparison.part ? comparison.part->field : NULL;
-	node->relation = comparison.relation;
-	if (comparison_is_of_text(&comparison) && !comparison.suffix.length) {
+	struct label whole = { start, parser->at - start }, value = predicate.value;
+	node->field = predicate.part ? predicate.part->field : NULL;
+	node->relation = predicate.relation;
+	if (predicate_is_of_text(&predicate) && !predicate.suffix.length) {
 		node->kind = NODE_TEXT;
 		node->text = string_format("%.*s", (int)value.length - 2, value.text + 1);
 		if (strchr("=!~", *node->relation))
@@ -75,7 +75,7 @@ static struct error *comparison_parse(struct parser *parser, struct payload_filt
 	node->kind = NODE_NUMBER;
 	errno = 0;
 	node->number = strtoull(value.text, &end, 0);
-	if (errno || end != parser->at || comparison.suffix.length || *node->relation == '~' ||
+	if (errno || end != parser->at || predicate.suffix.length || *node->relation == '~' ||
 	    (node->field && node->field->is_array))
 		return error_hint(
 			error_new("'%.*s' cannot be tested on a recording", LABEL_ARGUMENTS(whole)),
@@ -91,7 +91,7 @@ static struct error *term_parse(struct parser *parser, struct payload_filter *te
 	while (take(parser, "!"))
 		term->is_negated = !term->is_negated;
 	if (!take(parser, "("))
-		return comparison_parse(parser, term);
+		return predicate_parse(parser, term);
 	if (++parser->depth > DEEPEST)
 		return error_new("its parentheses are more than %d deep", DEEPEST);
 	TRY(list_parse(parser, term));

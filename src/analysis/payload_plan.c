@@ -158,9 +158,8 @@ static void arguments_plan(struct payload_plan *plan, const struct syscall *call
 
 	for (struct part *part = number ? number + 1 : end; part < end; part++) {
 		part->scope = number[1].field->offset;
-		if (!part->field->is_array)
-			part->kind =
-				PART_SCALAR; /* a user's pointer is no string of the kernel's */
+		if (!part->field->is_array) /* a user's pointer is no string of the kernel's */
+			part->kind = PART_SCALAR;
 		for (size_t i = 0; i < arguments->count; i++)
 			if (part->field->offset - part->scope == arguments->fields[i].offset)
 				type_lend(part, PART_SCALAR, arguments->fields[i].type);

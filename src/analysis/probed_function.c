@@ -82,22 +82,15 @@ struct error *probed_function_define(const struct probed_function *function, boo
 	return NULL;
 }
 
-static const struct payload_field *field_named(const field_list *fields, const char *name)
-{
-	VECTOR_EACH(field, fields)
-		if (!strcmp(field->name, name))
-			return field;
-	return NULL;
-}
-
 static struct probed_value value_bind(const field_list *fields,
 				      const struct probe_argument *argument, size_t index)
 {
 	AUTO_FREE char *address = string_format(FIELD_ADDRESS, index);
 
 	return (struct probed_value){ argument,
-				      argument->fetch ? field_named(fields, argument->field) : NULL,
-				      field_named(fields, address) };
+				      argument->fetch ? field_list_find(fields, argument->field)
+						      : NULL,
+				      field_list_find(fields, address) };
 }
 
 static struct error *fields_find(struct tracepoints *tracepoints, const struct perf_event *event,
@@ -128,13 +121,13 @@ struct error *probed_function_bind(struct probed_function *function,
 		if (value.field)
 			*VECTOR_ADD(&function->parameters) = value;
 	}
-	function->entry_sp = field_named(fields, FIELD_SP);
-	function->caller = field_named(fields, FIELD_CALLER);
+	function->entry_sp = field_list_find(fields, FIELD_SP);
+	function->caller = field_list_find(fields, FIELD_CALLER);
 	if (!exit)
 		return NULL;
 	TRY(fields_find(tracepoints, exit, &fields));
 	function->result = value_bind(fields, &site->result, 0);
-	function->exit_sp = field_named(fields, FIELD_SP);
+	function->exit_sp = field_list_find(fields, FIELD_SP);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* For this folder alone. */
+/* For this folder alone: the order of a histogram's rows. */
 #pragma once
 
 #include "analysis/histogram.h"

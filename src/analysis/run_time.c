@@ -2,14 +2,14 @@
 
 static bool number_read(const field_list *fields, struct bytes raw, const char *name, uint64_t *ret)
 {
+	const struct payload_field *field = field_list_find(fields, name);
 	struct bytes value;
 
+	if (!field || !field_locate(field, raw, &value) || value.size > sizeof *ret)
+		return false;
 	*ret = 0;
-	VECTOR_EACH(field, fields)
-		if (!strcmp(field->name, name) && field_locate(field, raw, &value) &&
-		    value.size <= sizeof *ret)
-			return memcpy(ret, value.data, value.size);
-	return false;
+	memcpy(ret, value.data, value.size);
+	return true;
 }
 
 bool run_time_read(struct tracepoints *tracepoints, const struct perf_record *sample,

@@ -17,14 +17,6 @@ static const struct {
 };
 /* clang-format on */
 
-static const struct payload_field *field_named(const field_list *fields, const char *name)
-{
-	VECTOR_EACH(field, fields)
-		if (!strcmp(field->name, name))
-			return field;
-	return NULL;
-}
-
 static struct sched_format format_find(enum sched_point point,
 				       const struct tracepoint_layout *layout)
 {
@@ -32,7 +24,7 @@ static struct sched_format format_find(enum sched_point point,
 
 	for (size_t i = 0; i < SCHED_NUMBERS && points[point].numbers[i]; i++) {
 		const struct payload_field *field =
-			field_named(layout->fields, points[point].numbers[i]);
+			field_list_find(layout->fields, points[point].numbers[i]);
 		if (!field || field->is_array || (field->size != 4 && field->size != 8))
 			return (struct sched_format){ SCHED_NONE };
 		format.numbers[i].offset = field->offset;
@@ -42,7 +34,7 @@ static struct sched_format format_find(enum sched_point point,
 			format.states = &layout->manners[field - layout->fields->items];
 	}
 	for (size_t i = 0; i < SCHED_NAMES && points[point].names[i]; i++) {
-		format.names[i] = field_named(layout->fields, points[point].names[i]);
+		format.names[i] = field_list_find(layout->fields, points[point].names[i]);
 		if (!format.names[i])
 			return (struct sched_format){ SCHED_NONE };
 	}

@@ -1,7 +1,5 @@
 #include "analysis/schedule_sums.h"
 
-#include <math.h>
-
 static void row_merge(struct latency_row *row, const struct latency_row *more)
 {
 	if (more->delays && (!row->delays || more->most > row->most)) {
@@ -129,20 +127,7 @@ void run_sum_add(struct run_sum *sum, uint64_t time)
 	sum->least = sum->runs++ ? MIN(sum->least, time) : time;
 	sum->most = MAX(sum->most, time);
 	sum->total += time;
-
-	/* Welford's way, since a sum of squares would lose the small differences. */
-	double distance = (double)time - sum->mean;
-	sum->mean += distance / (double)sum->runs;
-	sum->squares += distance * ((double)time - sum->mean);
-}
-
-double run_sum_error(const struct run_sum *sum)
-{
-	double runs = (double)sum->runs;
-
-	return sum->runs > 1 && sum->total
-		       ? 100 * sqrt(sum->squares / (runs - 1) / runs) / sum->mean
-		       : 0;
+	average_add(&sum->average, time);
 }
 
 static int sum_compare(const void *left, const void *right)

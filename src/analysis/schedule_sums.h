@@ -1,6 +1,7 @@
 /* A schedule's runs and delays, summed by task. They borrow from its walk. */
 #pragma once
 
+#include "analysis/average.h"
 #include "analysis/schedule_walk.h"
 
 struct latency_row {
@@ -41,7 +42,7 @@ struct run_sum {
 	const struct sched_task *task; /* NULL if nothing was added */
 	uint64_t switches, runs;       /* departures, and those whose run time is known */
 	uint64_t total, least, most;
-	double mean, squares; /* of the distances from the mean */
+	struct average average;
 	uint64_t migrations;
 };
 
@@ -56,8 +57,5 @@ void run_sums_cleanup(struct run_sums *sums);
 struct run_sum *run_sum_of(struct run_sums *sums, const struct sched_task *task);
 /* `time` may be UNKNOWN_TIME. */
 void run_sum_add(struct run_sum *sum, uint64_t time);
-/* The standard error of the mean, in percent of it. */
-double run_sum_error(const struct run_sum *sum);
-
 /* Leaves those that had a switch, by tid, and idle tasks by CPU. Nothing can be added after it. */
 void run_sums_sort(struct run_sums *sums);

@@ -4,7 +4,7 @@
  * neighbours'.
  */
 #include "analysis/contention.h"
-#include "probe/members.h"
+#include "probe/globals.h"
 
 /* Intel samples an atomic update as a locked load. */
 #define WRITES (ONLY(STORE_ANY) | ONLY(ACCESS_LOCKED))
@@ -111,8 +111,7 @@ void sharing_judge(struct contention *contention, const struct seen_line *seen,
 			continue;
 		contended++;
 		evidence.spots[touch->offset].contended++;
-		/* That others never write a value is only worth believing if they were seen to
-		 * write. */
+		/* That others never write a value means little unless they were seen to write. */
 		if (writers->count > (writers->tid == touch->tid))
 			line->true_loads++;
 		else if (evidence.writes - *thread_writes(&evidence, touch->tid) >= FEWEST_TO_TELL)

@@ -158,10 +158,7 @@ uint32_t timeline_track(const struct perf_record *record)
 
 bool timeline_renews_thread(const struct perf_record *record)
 {
-	const struct perf_event_header *header = record->header;
-
-	return header->type == PERF_RECORD_FORK ||
-	       (header->type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC);
+	return record->header->type == PERF_RECORD_FORK || perf_record_is_exec(record);
 }
 
 static uint32_t thread_of(struct timeline *timeline, const struct perf_record *sample,

@@ -304,8 +304,7 @@ void lives_take_record(struct lives *lives, const struct perf_record *record)
 {
 	uint32_t type = record->header->type;
 	struct life *life = map_get(&lives->threads, record->tid);
-	bool is_exec =
-		type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC;
+	bool is_exec = perf_record_is_exec(record);
 
 	if (!record->time)
 		return;

@@ -100,7 +100,7 @@ static void fork_hear(struct python_feed *feed, const struct perf_record *record
 static void thread_read(struct python_feed *feed, const struct python_process *process,
 			uint32_t pid, uint32_t tid, uint64_t time)
 {
-	struct history *history = readings_of(&feed->weaver.readings, tid);
+	struct python_history *history = readings_of(&feed->weaver.readings, tid);
 
 	obstacle_keep(feed, python_remote_read(feed->remote, &process->runtime, pid,
 					       &history->thread, time));
@@ -134,7 +134,7 @@ struct error *python_feed_hear(struct python_feed *feed, const struct perf_event
 		mapping_hear(feed, &record);
 	else if (type == PERF_RECORD_FORK)
 		fork_hear(feed, &record);
-	else if (type == PERF_RECORD_COMM && header->misc & PERF_RECORD_MISC_COMM_EXEC)
+	else if (perf_record_is_exec(&record))
 		process_set(feed, &record, NULL);
 	return NULL;
 }

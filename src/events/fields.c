@@ -78,6 +78,14 @@ field_list fields_read(const char *format)
 	return fields;
 }
 
+const struct payload_field *field_list_find(const field_list *fields, const char *name)
+{
+	VECTOR_EACH(field, fields)
+		if (!strcmp(field->name, name))
+			return field;
+	return NULL;
+}
+
 void field_list_cleanup(field_list *fields)
 {
 	VECTOR_EACH(field, fields)

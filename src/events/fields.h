@@ -24,6 +24,8 @@ typedef VECTOR(struct payload_field) field_list;
 /* Lines that make no sense are left out. */
 field_list fields_read(const char *format);
 void field_list_cleanup(field_list *fields);
+/* Or NULL. */
+const struct payload_field *field_list_find(const field_list *fields, const char *name);
 
 /* Returns false if its value is not all inside the payload. */
 bool field_locate(const struct payload_field *field, struct bytes raw, struct bytes *ret);

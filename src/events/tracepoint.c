@@ -149,10 +149,7 @@ bool tracepoint_field(struct tracepoints *tracepoints, uint64_t id, size_t index
 
 static const struct payload_field *field_named(const struct format *format, const char *name)
 {
-	for (size_t i = 0; format && i < format->fields.count; i++)
-		if (!strcmp(format->fields.items[i].name, name))
-			return &format->fields.items[i];
-	return NULL;
+	return format ? field_list_find(&format->fields, name) : NULL;
 }
 
 bool tracepoint_has_field(struct tracepoints *tracepoints, uint64_t id, const char *field)

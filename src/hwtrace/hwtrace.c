@@ -7,12 +7,12 @@
 struct hwtrace {
 	struct synthesis synthesis;
 	struct perf_events events;
-	size_t recorded_count; /* of those: they are borrowed */
+	size_t recorded_count; /* the first so many events are borrowed */
 	struct traces traces;
 	struct blocks *blocks; /* or NULL */
 	VECTOR(struct lane) lanes;
 	struct map lanes_by_owner; /* a CPU, or else a tid */
-	struct map threads;	   /* their histories, by tid */
+	struct map threads;	   /* by tid */
 
 	struct perf_record held; /* the next of the stream's, while the trace catches up */
 	bool is_holding, loss_is_told, stream_has_ended;
@@ -27,12 +27,12 @@ const char *hwtrace_foreign_name(const struct reader *reader)
 	return info.size ? trace_foreign_name(info) : NULL;
 }
 
-static struct history *thread_find(struct hwtrace *hwtrace, uint32_t tid)
+static struct traced_thread *thread_find(struct hwtrace *hwtrace, uint32_t tid)
 {
-	struct history *thread = map_get(&hwtrace->threads, tid);
+	struct traced_thread *thread = map_get(&hwtrace->threads, tid);
 
 	if (!thread) {
-		map_put(&hwtrace->threads, tid, thread = NEW(struct history));
+		map_put(&hwtrace->threads, tid, thread = NEW(struct traced_thread));
 		thread->pid = thread->tid = tid;
 	}
 	return thread;
@@ -168,7 +168,7 @@ void hwtrace_free(struct hwtrace *hwtrace)
 	VECTOR_EACH(lane, &hwtrace->lanes)
 		feed_cleanup(&lane->path.cues.feed);
 	MAP_EACH(entry, &hwtrace->threads)
-		history_cleanup(entry->value);
+		traced_thread_cleanup(entry->value);
 	events->count -= hwtrace->recorded_count;
 	for (size_t i = 0; i < events->count; i++)
 		events->items[i] = events->items[hwtrace->recorded_count + i];
@@ -199,7 +199,7 @@ static void thread_run(struct hwtrace *hwtrace, const struct perf_record *record
 		       uint32_t tid)
 {
 	struct lane *lane = lane_of(hwtrace, record);
-	struct history *thread = thread_find(hwtrace, tid);
+	struct traced_thread *thread = thread_find(hwtrace, tid);
 
 	thread->pid = pid;
 	if (lane && hwtrace->synthesis.setup.is_per_cpu && hwtrace->synthesis.setup.is_timed)
@@ -225,9 +225,8 @@ static void record_follow(struct hwtrace *hwtrace, const struct perf_record *rec
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		thread_find(hwtrace, record->tid)->pid = record->pid;
-		if (type == PERF_RECORD_FORK ||
-		    (type == PERF_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC))
-			history_forget(thread_find(hwtrace, record->tid));
+		if (type == PERF_RECORD_FORK || perf_record_is_exec(record))
+			traced_thread_forget(thread_find(hwtrace, record->tid));
 		if (hwtrace->blocks)
 			blocks_doubt(hwtrace->blocks);
 		break;
@@ -277,12 +276,12 @@ static bool loss_tell(struct hwtrace *hwtrace, struct perf_record *ret)
 	struct lane *lane = lane_of(hwtrace, held);
 	if (lane) {
 		lane->has_lost = true;
-		history_forget(lane->thread);
+		traced_thread_forget(lane->thread);
 	}
 
 	struct lane witness = { .cpu = held->cpu,
 				.time = held->time,
-				.thread = &(struct history){ held->pid, held->tid } };
+				.thread = &(struct traced_thread){ held->pid, held->tid } };
 	return lane_tell_gap(&witness, &hwtrace->synthesis, TRACE_GAP_LOST, 0, ret);
 }
 

@@ -17,8 +17,7 @@ struct hwtrace;
 /* What kind of trace the recording has, if it is not Intel PT; or NULL. */
 const char *hwtrace_foreign_name(const struct reader *reader);
 
-/* For a reader that has Intel PT, and has given no record yet. Both it and the machine are
- * borrowed. */
+/* The reader has Intel PT, and has given no record yet. It and the machine are borrowed. */
 struct error *hwtrace_open(struct reader *reader, struct machine *machine,
 			   const struct itrace *itrace, struct hwtrace **ret) MUST_CHECK;
 void hwtrace_free(struct hwtrace *hwtrace);

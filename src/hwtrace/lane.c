@@ -1,19 +1,5 @@
 #include "hwtrace/lane.h"
 
-const char *trace_gap_reason(enum trace_gap_code code)
-{
-	static const char *const reasons[TRACE_GAP_CODES] = {
-		[TRACE_GAP_BAD_PACKET] = "some bytes are not a known packet",
-		[TRACE_GAP_NO_CODE] = "the code that ran is not at hand",
-		[TRACE_GAP_MISMATCH] = "the trace does not fit the code",
-		[TRACE_GAP_OVERFLOW] = "the CPU's buffer overflowed",
-		[TRACE_GAP_LOST] = "trace data was lost",
-		[TRACE_GAP_ENDLESS] = "the code loops for ever where the trace goes on",
-	};
-
-	return reasons[code];
-}
-
 static void record_start(const struct lane *lane, struct synthesis *synthesis, uint32_t type,
 			 uint64_t ip, struct perf_record *record)
 {
@@ -59,14 +45,14 @@ static void sample_make(const struct lane *lane, struct synthesis *synthesis,
 			block_instruction(step->block, MIN(index, step->count - 1));
 	if (event == synthesis->branches)
 		return;
-	if (step->block &&
-	    index + 1 == step->block->count) /* as in perf, even if it is not taken */
+	/* As in perf, even if the branch is not taken. */
+	if (step->block && index + 1 == step->block->count)
 		synthesis->traced.flags |= step->block->flags;
 	if (itrace->stack_size)
-		sample->callchain = history_callchain(lane->thread, ip, itrace->stack_size,
-						      &synthesis->callchain);
+		sample->callchain = traced_thread_callchain(lane->thread, ip, itrace->stack_size,
+							    &synthesis->callchain);
 	if (itrace->history_size)
-		sample->branches = history_branches(lane->thread, &synthesis->branch_stack);
+		sample->branches = traced_thread_branches(lane->thread, &synthesis->branch_stack);
 }
 
 /*
@@ -140,11 +126,11 @@ static void step_remember(struct lane *lane, const struct synthesis *synthesis)
 	const struct path_step *step = &lane->step;
 
 	if (step->flags & (TRACED_CALL | TRACED_RETURN | TRACED_BEGIN) && lane->path.blocks)
-		history_follow_calls(lane->thread, step);
+		traced_thread_follow_calls(lane->thread, step);
 	if (synthesis->itrace.history_size && step->flags & TRACED_BRANCH)
-		history_add_branch(lane->thread, step, synthesis->itrace.history_size);
+		traced_thread_add_branch(lane->thread, step, synthesis->itrace.history_size);
 	if (step->gap)
-		history_forget(lane->thread);
+		traced_thread_forget(lane->thread);
 }
 
 /* Goes on with the step from where it left off. False once the step has no more to give. */

@@ -1,9 +1,9 @@
 /* The samples that --itrace asks of one ring's path. */
 #pragma once
 
-#include "hwtrace/history.h"
 #include "hwtrace/itrace.h"
 #include "hwtrace/setup.h"
+#include "hwtrace/traced_thread.h"
 
 /* What the lanes share. What a record points to is here, and is valid until the next record. */
 struct synthesis {
@@ -30,8 +30,8 @@ enum lane_stage {
 /* Set the first three, and the rest to zero. */
 struct lane {
 	struct path path;
-	uint32_t cpu;		/* or NO_ID */
-	struct history *thread; /* borrowed; whoever follows the switches changes it */
+	uint32_t cpu;		      /* or NO_ID */
+	struct traced_thread *thread; /* borrowed; whoever follows the switches changes it */
 
 	uint64_t time; /* of what it does next */
 	bool has_ended;

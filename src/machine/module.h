@@ -24,8 +24,7 @@ struct module_search {
 enum module_kind {
 	MODULE_FILE,
 	MODULE_VDSO,
-	MODULE_KERNEL,	/* an offset in it is an address; in a module or a BPF program, from its
-			   start */
+	MODULE_KERNEL,	/* an offset is an address, but not in a module or a BPF program */
 	MODULE_JIT,	/* an offset in it is an address */
 	MODULE_VIRTUAL, /* a file of virtual frames; an offset in it is a line */
 	MODULE_OTHER,	/* has no names */
@@ -65,8 +64,7 @@ struct object *module_object(struct module *module);
 /* Why names that were asked of it are missing, or NULL. */
 const struct error *module_fault(const struct module *module);
 
-/* Whether its own symbols have been read; and with `bare`, whether it has proved to have no lines.
- */
+/* Whether its own symbols have been read; and with `bare`, it has proved to have no lines. */
 bool module_is_read(const struct module *module, bool bare);
 
 /* The address that the module's symbols give to an offset in it. */

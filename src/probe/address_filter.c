@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "probe/address_space.h"
+#include "probe/address_target.h"
 
 /* The kernel copies one page of text, and splits it at these, with no way to quote them. */
 #define KERNEL_SEPARATORS " ,\n"
@@ -17,12 +17,12 @@ static struct error *size_unknown(const struct address_term *term)
 }
 
 /* Makes the region run to the end of a symbol. */
-static struct error *region_extend(struct address_space *space, const struct address_term *term,
+static struct error *region_extend(struct address_target *target, const struct address_term *term,
 				   struct region *region)
 {
 	struct region last;
 
-	TRY(address_space_find(space, term, &last));
+	TRY(address_target_find(target, term, &last));
 	if (!last.size)
 		return size_unknown(term);
 	if (region->module && strcmp(region->module, last.module) != 0)
@@ -38,19 +38,19 @@ static struct error *region_extend(struct address_space *space, const struct add
 	return NULL;
 }
 
-static struct error *region_resolve(struct address_space *space,
+static struct error *region_resolve(struct address_target *target,
 				    const struct address_filter *filter, struct region *ret)
 {
 	*ret = (struct region){ .start = filter->start.number };
 	if (filter->start.kind != TERM_NUMBER)
-		TRY(address_space_find(space, &filter->start, ret));
+		TRY(address_target_find(target, &filter->start, ret));
 	if (filter->size.kind == TERM_SYMBOL)
-		TRY(region_extend(space, &filter->size, ret));
+		TRY(region_extend(target, &filter->size, ret));
 	else if (filter->size.kind == TERM_NUMBER || !filter->is_region)
 		ret->size = filter->size.number;
 	else if (!ret->size)
 		return size_unknown(&filter->start);
-	return address_space_check(space, *ret);
+	return address_target_check(target, *ret);
 }
 
 /* The kernel follows links, and starts from our folder, so the path as it was typed may serve. */
@@ -73,13 +73,13 @@ static struct error *path_write(struct buffer *out, const char *real, const char
 }
 
 static struct error *filter_write(struct buffer *out, const struct address_filter *filter,
-				  struct address_space *kernel)
+				  struct address_target *kernel)
 {
-	AUTO(address_space) struct address_space file = { 0 };
+	AUTO(address_target) struct address_target file = { 0 };
 	struct region region;
 
 	if (filter->file)
-		TRY(address_space_open(&file, filter->file));
+		TRY(address_target_open(&file, filter->file));
 	TRY(region_resolve(filter->file ? &file : kernel, filter, &region));
 	buffer_printf(out, "%s%s 0x%" PRIx64, out->size ? "," : "", filter->action, region.start);
 	if (filter->is_region)
@@ -90,7 +90,7 @@ static struct error *filter_write(struct buffer *out, const struct address_filte
 struct error *address_filters_resolve(const char *text, size_t ranges, char **ret)
 {
 	AUTO(address_filters) address_filters filters = { 0 };
-	AUTO(address_space) struct address_space kernel = { 0 };
+	AUTO(address_target) struct address_target kernel = { 0 };
 	AUTO(buffer) struct buffer out = { 0 };
 
 	TRY(address_filters_parse(text, &filters));

@@ -18,11 +18,11 @@ struct walk {
 	uint64_t bit_offset; /* from the root, or from `place` */
 	unsigned bit_size;   /* of a bit field; or 0 */
 	bool has_place;
-	struct place place;
+	struct value_place place;
 };
 
 static struct error *result_place(const struct viewpoint *view, uint64_t bit_offset,
-				  uint64_t bit_size, struct place *ret)
+				  uint64_t bit_size, struct value_place *ret)
 {
 	const struct abi *abi = view->program->abi;
 	const struct function_symbol *symbol =
@@ -50,7 +50,7 @@ static struct error *walk_settle(struct walk *walk)
 	uint64_t bit_size = walk->bit_size ?: is_whole ? walk->type.size * 8 : 8;
 
 	if (walk->has_place)
-		place_advance(&walk->place, (int64_t)walk->bit_offset);
+		value_place_advance(&walk->place, (int64_t)walk->bit_offset);
 	else if (walk->root)
 		TRY(variable_place(walk->view, walk->root, walk->bit_offset, bit_size,
 				   &walk->place));
@@ -65,7 +65,7 @@ static struct error *walk_follow(struct walk *walk)
 {
 	TRY(walk_settle(walk));
 	walk->type = type_inner(&walk->type);
-	return place_follow(walk->view, &walk->place);
+	return value_place_follow(walk->view, &walk->place);
 }
 
 static struct error *walk_step(struct walk *walk, const struct probe_step *step)
@@ -110,7 +110,7 @@ static struct error *walk_step(struct walk *walk, const struct probe_step *step)
 static struct error *fetch_finish(struct walk *walk, const struct probe_request *request,
 				  const char *type, struct probe_argument *argument)
 {
-	TRY(place_load(walk->view, request->in_user, &walk->place));
+	TRY(value_place_load(walk->view, request->in_user, &walk->place));
 	if (strlen(walk->place.fetch) + 1 + strlen(type) > LONGEST_FETCH)
 		return error_new("the way to it is longer than the kernel takes");
 	argument->fetch = string_format("%s:%s", walk->place.fetch, type);
@@ -205,8 +205,7 @@ static struct error *scalar_fetch(struct walk *walk, const struct probe_request 
 	};
 	const char *asked = request->type;
 
-	/* That a double is in no register that can be fetched says more than that it is a double.
-	 */
+	/* That a double's register cannot be fetched says more than that it is a double. */
 	if (walk->type.kind == TYPE_FLOAT)
 		TRY(walk_settle(walk));
 	TRY(scalar_check(&walk->type, asked));

@@ -1,7 +1,7 @@
 /* For this folder alone: from what a spec asks for, to what one site fetches. */
 #pragma once
 
-#include "probe/place.h"
+#include "probe/value_place.h"
 
 /*
  * Adds the site's arguments, and with `wants_calls` its result. One that cannot be read gets a

@@ -55,11 +55,11 @@ const char *entry_file(Dwarf_Die *entry)
 
 bool entry_is_c_family(Dwarf_Die *entry)
 {
-	enum {
+	enum { /* newer than some dwarf.h */
 		C_PLUS_PLUS_17 = 0x2a,
 		C_PLUS_PLUS_20,
-		C17
-	}; /* newer than some dwarf.h */
+		C17,
+	};
 	static const int languages[] = {
 		DW_LANG_C89,
 		DW_LANG_C,

@@ -1,10 +1,9 @@
 #include "probe/exits.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "binary/instructions.h"
+#include "probe/locate.h"
 
 #ifdef __aarch64__
 #define RESULT_REGISTER "%x0"
@@ -48,13 +47,10 @@ static bool file_has_exceptions(struct object *object)
 
 static struct error *finder_turn_to(struct exit_finder *finder, const char *path)
 {
-	int fd;
-
 	if (finder->path && !strcmp(finder->path, path))
 		return NULL;
 	exit_finder_cleanup(finder);
-	TRY(file_open_regular(AT_FDCWD, path, 0, &fd));
-	TRY(object_open(fd, path, "", &finder->object));
+	TRY(binary_open(path, &finder->object));
 	finder->path = string_format("%s", path);
 	finder->has_exceptions = file_has_exceptions(finder->object);
 	return NULL;
@@ -126,9 +122,7 @@ struct error *probe_exits_find(struct exit_finder *finder, const struct probe_si
 	if (!site->path)
 		return NULL;
 
-	struct error *error = finder_turn_to(finder, site->path);
-	if (error)
-		return error_prefix(error, "%s", site->path);
+	TRY(finder_turn_to(finder, site->path));
 
 	const struct symbol *function =
 		object_address(finder->object, site->offset, &address)

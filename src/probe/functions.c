@@ -56,8 +56,7 @@ struct point point_at(struct program *program, uint64_t address, const char *nam
 	uint32_t frame = unit ? unit_frame_of(unit, unit_scope_at(unit, address)) : NO_SPAN;
 	struct point point = { address };
 
-	/* An assembler's DWARF has functions too, but would have us believe that they return void.
-	 */
+	/* An assembler's DWARF has functions too, but says that they all return void. */
 	if (frame != NO_SPAN && dwarf_srclang(&unit->holder) != DW_LANG_Mips_Assembler)
 		point = point_in(program, unit, frame, address);
 	else
@@ -77,10 +76,10 @@ struct hunt {
 	struct pattern pattern;
 	bool with_fragments;
 	point_list *points;
-	struct map addresses; /* of the points */
-	struct map origins;   /* entries that are known to be the function's */
-	id_list units,
-		abstract_offsets;   /* to be searched; of entries that others may be copies of */
+	struct map addresses;	    /* of the points */
+	struct map origins;	    /* entries that are known to be the function's */
+	id_list units;		    /* to be searched */
+	id_list abstract_offsets;   /* of entries that others may be copies of */
 	const char *unknown_choice; /* an IFUNC that could not be followed */
 	bool is_declared;
 };

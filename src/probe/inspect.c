@@ -123,7 +123,7 @@ static struct probe_variable variable_describe(const struct viewpoint *view,
 					       struct variable *variable)
 {
 	struct buffer type = { 0 };
-	struct place place;
+	struct value_place place;
 
 	type_name_add(&type, &variable->entry);
 	buffer_add_char(&type, '\0');
@@ -131,7 +131,7 @@ static struct probe_variable variable_describe(const struct viewpoint *view,
 					variable_place(view, variable, 0, 8, &place)
 						?: variable->type.kind == TYPE_POINTER
 						   ? NULL
-						   : place_load(view, false, &place) };
+						   : value_place_load(view, false, &place) };
 }
 
 static struct probe_scope scope_describe(const struct viewpoint *view, bool with_globals)

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "probe/kernel_arguments.h"
+#include "probe/pattern.h"
 #include "probe/site.h"
 
 enum {
@@ -32,23 +33,12 @@ static void hunt_cleanup(struct hunt *hunt)
 	free(hunt->found.items);
 }
 
-/* "/lib/modules/.../snd-pcm.ko.xz" is snd_pcm. */
-static char *module_name(const char *text)
-{
-	const char *file = basename(text);
-	char *name = string_format("%.*s", (int)strcspn(file, "."), file);
-
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
-
 static struct error *hunt_start(struct hunt *hunt, const char *module)
 {
 	TRY(kernel_symbols_read(&hunt->symbols));
 	if (!module)
 		return NULL;
-	hunt->module = module_name(module);
+	hunt->module = kernel_module_named(module);
 	VECTOR_EACH(symbol, &hunt->symbols.all)
 		if (!strcmp(symbol->module, hunt->module))
 			return NULL;
@@ -77,7 +67,7 @@ static const char *clone_suffix(const char *name, const char *function)
 /* A piece is not entered by a call of the function, but from the rest of it. */
 static bool name_is_piece(const char *name)
 {
-	return strstr(name, ".cold") || strstr(name, ".part.");
+	return symbol_clone_kind(name) == CLONE_FRAGMENT;
 }
 
 /* The module that exports a function, by the index that modprobe reads; or NULL. */

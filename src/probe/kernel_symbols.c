@@ -170,3 +170,13 @@ bool kernel_symbol_is_offered(struct kernel_symbols *symbols, const struct kerne
 	return !symbols->traceable.count ||
 	       VECTOR_SEARCH(&symbols->traceable, &symbol->name, name_compare);
 }
+
+char *kernel_module_named(const char *path)
+{
+	const char *file = basename(path);
+	char *name = string_format("%.*s", (int)strcspn(file, "."), file);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}

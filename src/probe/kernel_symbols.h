@@ -42,3 +42,6 @@ const char *kernel_symbol_obstacle(const struct kernel_symbols *symbols,
 				   const struct kernel_symbol *symbol);
 /* Stricter, and slow the first time: most kernels also refuse what is built without ftrace. */
 bool kernel_symbol_is_offered(struct kernel_symbols *symbols, const struct kernel_symbol *symbol);
+
+/* "/lib/modules/.../snd-pcm.ko.xz" is snd_pcm. The caller frees it. */
+char *kernel_module_named(const char *path);

@@ -18,8 +18,7 @@ static const struct {
 	{ ".cold", CLONE_FRAGMENT },
 };
 
-/* Returns the length without the suffixes. A number follows each, unlike the words of Go's names.
- */
+/* Returns the length without them. A number follows each, unlike the words of Go's names. */
 static size_t suffixes_read(const char *name, enum clone_kind *ret)
 {
 	size_t length = strcspn(name, "@");

@@ -54,8 +54,7 @@ struct probe_search {
 	const char *binary;  /* -x: a path, or the name of a program or a library; or NULL */
 	const char *module;  /* -m, or NULL */
 	const char *vmlinux; /* -k, or NULL */
-	/* Entries get a `result`. Without arguments, sites take every parameter; strings as text.
-	 */
+	/* Entries get a `result`, strings are text, and no arguments means every parameter. */
 	bool wants_calls;
 };
 

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "probe/kernel_symbols.h"
 #include "probe/locate.h"
 
 static bool module_is_file(const char *module)
@@ -26,13 +27,10 @@ static struct error *module_link(struct program *program)
 {
 	static const Dwfl_Callbacks callbacks = { .find_debuginfo = debug_file_decline,
 						  .section_address = dwfl_offline_section_address };
-	const char *file = basename(program->path);
 	GElf_Addr address;
 	GElf_Sym symbol;
 
-	program->module = string_format("%.*s", (int)strcspn(file, "."), file);
-	for (char *dash = program->module; (dash = strchr(dash, '-'));)
-		*dash = '_';
+	program->module = kernel_module_named(program->path);
 	program->linker = dwfl_begin(&callbacks);
 	program->linked = dwfl_report_offline(program->linker, program->module, program->path, -1);
 	if (!program->linked || dwfl_report_end(program->linker, NULL, NULL))
@@ -50,8 +48,7 @@ static struct error *module_link(struct program *program)
 	return NULL;
 }
 
-/* Of aliases, the best comes last: one that is global, and then one with the fewest '_' before it.
- */
+/* Of aliases, the best comes last: a global one, and then that with the fewest leading '_'. */
 static int functions_compare(const void *left, const void *right)
 {
 	const struct function_symbol *a = left, *b = right;

@@ -122,8 +122,7 @@ bool prologue_follow(struct program *program, uint64_t start, uint64_t end, stru
 	if (error)
 		return false;
 	VECTOR_EACH(instruction, &code.all) {
-		/* The calls here are to mcount or for the program counter, and keep the arguments.
-		 */
+		/* A call here is to mcount or for the pc, and keeps the arguments. */
 		if (instruction->is_unknown || instruction->flow == FLOW_JUMP)
 			return false;
 		if (instruction->flow == FLOW_ONWARD)
@@ -137,7 +136,7 @@ void prologue_cleanup(struct prologue *prologue)
 	free(prologue->cells.items);
 }
 
-struct cell prologue_cell(const struct prologue *prologue, const struct place *place)
+struct cell prologue_cell(const struct prologue *prologue, const struct value_place *place)
 {
 	if (place->base != BASE_FETCH || *place->fetch != '%' ||
 	    (place->offset && !place->in_memory))

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "probe/place.h"
+#include "probe/value_place.h"
 
 enum {
 	NO_REGISTER = -1
@@ -23,10 +23,9 @@ struct prologue {
 	VECTOR(struct cell) cells; /* those that were written */
 };
 
-/* Follows the code from `start` to `end`. False if it cannot be read, or it branches before then.
- */
+/* Follows the code from `start` to `end`. False if it cannot be read, or it branches. */
 bool prologue_follow(struct program *program, uint64_t start, uint64_t end, struct prologue *ret);
 void prologue_cleanup(struct prologue *prologue);
 
 /* What is at a place once the prologue has run. Its base is NO_REGISTER if it is no cell. */
-struct cell prologue_cell(const struct prologue *prologue, const struct place *place);
+struct cell prologue_cell(const struct prologue *prologue, const struct value_place *place);

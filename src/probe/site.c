@@ -248,7 +248,7 @@ char *probe_return_definition(const struct probe_site *site, const char *group, 
 	return definition(site, true, group, name, &site->result, 1);
 }
 
-void probe_argument_cleanup(struct probe_argument *argument)
+static void probe_argument_cleanup(struct probe_argument *argument)
 {
 	VECTOR_EACH(constant, &argument->constants)
 		free(constant->name);

@@ -20,7 +20,6 @@ struct probe_argument *probe_argument_add_request(struct probe_site *site,
 struct probe_argument *probe_result_add(struct probe_site *site);
 /* Adds a request that needs no types: a raw one, or a bare $retval. */
 void probe_argument_add_raw(struct probe_site *site, const struct probe_request *request);
-void probe_argument_cleanup(struct probe_argument *argument);
 
 /* Marks the fault of a request that means nothing here, rather than one that cannot be read. */
 struct error *probe_mistake(struct error *error);

@@ -44,6 +44,9 @@ struct unit *units_get(struct units *units, uint32_t number);
 /* The number of the unit that has code at the address, or NO_SPAN. */
 uint32_t units_at(const struct units *units, uint64_t address);
 
+/* What follows a 32-bit length. One of 64 bits looks too long, and so yields all the rest. */
+struct bytes section_contribution(struct bytes section, uint64_t offset);
+
 /* Each adds the units that may have the thing, and that `found` lacks. It may add others. */
 void units_naming(const struct units *units, const char *name, id_list *found);
 void units_with_file(const struct units *units, const char *file, id_list *found);

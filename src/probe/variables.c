@@ -1,8 +1,8 @@
 #include "probe/variables.h"
 
 #include "probe/lines.h"
+#include "probe/parameters.h"
 #include "probe/pattern.h"
-#include "probe/prologue.h"
 
 static struct variable variable_make(Dwarf_Die *entry)
 {
@@ -54,154 +54,6 @@ static void scope_variables_add(Dwarf_Die *scope, int tag, variable_list *variab
 	VECTOR_EACH(copy, &own)
 		if (copy->entry.addr)
 			*VECTOR_ADD(variables) = *copy;
-}
-
-/* Whether a location holds for the whole of a scope, or only claims to. */
-static bool location_is_single(Dwarf_Attribute *location)
-{
-	Dwarf_Block block;
-
-	return !dwarf_formblock(location, &block);
-}
-
-/* Then whatever is above it was put there by the caller. */
-static bool frame_base_is_callers(Dwarf_Die *function)
-{
-	Dwarf_Attribute base;
-	Dwarf_Op *steps;
-	size_t count;
-
-	return dwarf_attr(function, DW_AT_frame_base, &base) &&
-	       !dwarf_getlocation(&base, &steps, &count) && count == 1 &&
-	       steps->atom == DW_OP_call_frame_cfa;
-}
-
-static bool step_is_in_callers_frame(const struct point *point, const Dwarf_Op *step)
-{
-	return step->atom == DW_OP_fbreg && (int64_t)step->number >= 0 &&
-	       frame_base_is_callers(&point_function(point)->entry);
-}
-
-static bool passing_denies(const struct passing *passing, int number)
-{
-	return passing->kind == PASSING_STACK ||
-	       (passing->kind == PASSING_REGISTERS && passing->registers[0] != FLOAT_REGISTER &&
-		passing->registers[0] != number);
-}
-
-/* Only a local function can have lost a parameter to the optimiser. */
-static bool parameter_contradicts(const struct point *point, struct variable *parameter,
-				  bool is_local)
-{
-	Dwarf_Attribute location;
-	Dwarf_Op *steps;
-	size_t count;
-
-	if (!dwarf_attr(&parameter->entry, DW_AT_location, &location))
-		return is_local;
-	if (!location_find(point, &location, &steps, &count))
-		return false;
-	if (steps->atom < DW_OP_reg0 || (steps->atom > DW_OP_breg31 && steps->atom != DW_OP_fbreg &&
-					 steps->atom != DW_OP_regx && steps->atom != DW_OP_piece))
-		return is_local; /* a constant, which need not be passed */
-	if (step_is_in_callers_frame(point, steps))
-		return parameter->passing.kind == PASSING_REGISTERS;
-	return !location_is_single(&location) && steps->atom <= DW_OP_reg31 &&
-	       passing_denies(&parameter->passing, steps->atom - DW_OP_reg0);
-}
-
-/* Where a parameter is for the whole of the function's body, if it has one such place. */
-static bool parameter_home(const struct viewpoint *body, struct variable *parameter,
-			   struct place *ret)
-{
-	Dwarf_Attribute location;
-	Dwarf_Op *steps;
-	size_t count;
-
-	if (!dwarf_attr(&parameter->entry, DW_AT_location, &location) ||
-	    !location_is_single(&location) ||
-	    !location_find(body->point, &location, &steps, &count))
-		return false;
-
-	AUTO(error) struct error *error = place_evaluate(body, &location, steps, count, 0, 8, ret);
-	return !error && ret->base == BASE_FETCH;
-}
-
-/*
- * gcc does not record regparm or ms_abi, and clang may hide a parameter. Either shows in the
- * prologue, which then fills a parameter's home from a register that the ABI does not give it.
- */
-static bool prologue_agrees(const struct viewpoint *view, variable_list *parameters)
-{
-	AUTO(prologue) struct prologue prologue = { 0 };
-	struct point start = *view->point;
-	const struct viewpoint body = { view->program, &start };
-	bool agrees = true, is_followed = false;
-	struct place home;
-
-	start.address = prologue_end(start.unit, point_function(&start));
-	start.is_start = start.is_entry = start.address == view->point->address;
-	VECTOR_EACH(parameter, parameters) {
-		if (!parameter_home(&body, parameter, &home))
-			continue;
-		if (!is_followed &&
-		    !prologue_follow(view->program, view->point->address, start.address, &prologue))
-			return true;
-		is_followed = true;
-
-		struct cell cell = prologue_cell(&prologue, &home);
-		agrees &= cell.origin == NO_REGISTER || parameter->passing.is_indirect ||
-			  !passing_denies(&parameter->passing, cell.origin);
-		parameter->is_astray =
-			cell.in_memory || cell.base == NO_REGISTER || cell.origin != cell.base;
-	}
-	VECTOR_EACH(parameter, parameters)
-		parameter->is_astray &= !agrees;
-	return agrees;
-}
-
-/* At -O0, clang says nothing of an object that is passed by address and never used. */
-static bool parameters_are_whole(const struct function_symbol *symbol, variable_list *parameters)
-{
-	size_t expected = symbol ? symbol_parameter_count(symbol->symbol.name) : SIZE_MAX,
-	       count = 0;
-
-	VECTOR_EACH(parameter, parameters)
-		count += !entry_number(&parameter->entry, DW_AT_artificial, 0);
-	return expected == SIZE_MAX || count == expected;
-}
-
-/*
- * Until the prologue has run, a parameter is not yet in the slot that its DWARF names. But an
- * optimiser may call a local function as it likes, and clang does not rename it when it does.
- */
-static void parameters_lay_out(const struct viewpoint *view, variable_list *parameters)
-{
-	const struct function_symbol *symbol =
-		program_function_at(view->program, view->point->address);
-	Dwarf_Die *function = &point_function(view->point)->entry;
-	struct type result = type_of(function);
-	bool is_rust = dwarf_srclang(&view->point->unit->holder) == DW_LANG_Rust, is_trusted = true;
-
-	if (!(is_rust || entry_is_c_family(function)) ||
-	    !parameters_are_whole(symbol, parameters) ||
-	    entry_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal ||
-	    (symbol && symbol_clone_kind(symbol->symbol.name) != CLONE_NONE))
-		return;
-
-	struct call_layout layout = call_layout_begin(view->program->abi, &result);
-	VECTOR_EACH(parameter, parameters) {
-		/* Rust passes scalars as C does, and has rules of its own for the rest. */
-		layout.is_lost |=
-			is_rust && (!type_is_scalar(&result) || !type_is_scalar(&parameter->type));
-		parameter->passing = call_layout_next(&layout, &parameter->type);
-		is_trusted &=
-			!parameter_contradicts(view->point, parameter, !symbol || symbol->is_local);
-	}
-	is_trusted &= prologue_agrees(view, parameters);
-	VECTOR_EACH(parameter, parameters)
-		if (!is_trusted)
-			parameter->passing.kind = PASSING_UNKNOWN;
 }
 
 static struct variable *variables_find(const variable_list *variables, const char *name)
@@ -320,7 +172,7 @@ bool variable_find_global(const struct viewpoint *view, const char *name, struct
 }
 
 struct error *passing_place(const struct viewpoint *view, struct passing passing,
-			    uint64_t bit_offset, uint64_t bit_size, struct place *ret)
+			    uint64_t bit_offset, uint64_t bit_size, struct value_place *ret)
 {
 	const struct abi *abi = view->program->abi;
 	unsigned word_bits = abi->word * 8;
@@ -328,30 +180,31 @@ struct error *passing_place(const struct viewpoint *view, struct passing passing
 	if (passing.kind == PASSING_UNKNOWN)
 		return error_new("the rules for passing it are not known");
 	if (passing.kind == PASSING_STACK) {
-		TRY(place_of_register(view, abi->stack_pointer, ret));
+		TRY(value_place_of_register(view, abi->stack_pointer, ret));
 		ret->offset = (int64_t)passing.offset;
 		ret->in_memory = true;
 	} else if (passing.is_indirect) {
-		TRY(place_of_register(view, passing.registers[0], ret));
+		TRY(value_place_of_register(view, passing.registers[0], ret));
 	} else {
 		uint64_t word = bit_offset / word_bits;
 		bit_offset %= word_bits;
-		TRY(place_of_register(view,
-				      word < COUNT_OF(passing.registers) ? passing.registers[word]
-									 : FLOAT_REGISTER,
-				      ret));
+		TRY(value_place_of_register(view,
+					    word < COUNT_OF(passing.registers)
+						    ? passing.registers[word]
+						    : FLOAT_REGISTER,
+					    ret));
 		if (bit_offset + bit_size > word_bits)
 			return error_new("it is in several pieces here");
 	}
 	if (passing.is_indirect)
-		TRY(place_follow(view, ret));
-	place_advance(ret, (int64_t)bit_offset);
+		TRY(value_place_follow(view, ret));
+	value_place_advance(ret, (int64_t)bit_offset);
 	return NULL;
 }
 
 /* By the name that the linker has for it. */
-static bool global_place(const struct viewpoint *view, struct variable *variable, struct place *ret,
-			 bool *ret_is_slot)
+static bool global_place(const struct viewpoint *view, struct variable *variable,
+			 struct value_place *ret, bool *ret_is_slot)
 {
 	bool has_entry = variable->entry.addr;
 	const char *name = (has_entry ? entry_string(&variable->entry, DW_AT_linkage_name) : NULL)
@@ -364,12 +217,13 @@ static bool global_place(const struct viewpoint *view, struct variable *variable
 	if (!*ret_is_slot && ((has_entry && variable_is_defined(variable)) ||
 			      !program_symbol(view->program, name, &symbol)))
 		return false;
-	*ret = (struct place){ BASE_FILE, .offset = (int64_t)symbol.start, .in_memory = true };
+	*ret = (struct value_place){ BASE_FILE, .offset = (int64_t)symbol.start,
+				     .in_memory = true };
 	return true;
 }
 
 static struct error *constant_place(struct variable *variable, uint64_t bit_offset,
-				    struct place *ret)
+				    struct value_place *ret)
 {
 	Dwarf_Attribute constant;
 	Dwarf_Word number;
@@ -378,7 +232,7 @@ static struct error *constant_place(struct variable *variable, uint64_t bit_offs
 	if (dwarf_formudata(dwarf_attr_integrate(&variable->entry, DW_AT_const_value, &constant),
 			    &number))
 		return error_new("it is optimised out");
-	*ret = (struct place){ BASE_NONE, .offset = (int64_t)number, .shift = bit_offset };
+	*ret = (struct value_place){ BASE_NONE, .offset = (int64_t)number, .shift = bit_offset };
 	return NULL;
 }
 
@@ -405,7 +259,7 @@ static bool location_is_premature(const struct point *point, struct variable *va
 }
 
 struct error *variable_place(const struct viewpoint *view, struct variable *variable,
-			     uint64_t bit_offset, uint64_t bit_size, struct place *ret)
+			     uint64_t bit_offset, uint64_t bit_size, struct value_place *ret)
 {
 	Dwarf_Attribute location;
 	Dwarf_Op *steps;
@@ -414,8 +268,8 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 
 	if (variable->is_global && global_place(view, variable, ret, &is_slot)) {
 		if (is_slot)
-			TRY(place_follow(view, ret));
-		place_advance(ret, (int64_t)bit_offset);
+			TRY(value_place_follow(view, ret));
+		value_place_advance(ret, (int64_t)bit_offset);
 		return NULL;
 	}
 	/* A static local has its location in the origin of a copy. */
@@ -427,7 +281,8 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 	bool is_found = location_find(view->point, &location, &steps, &count);
 	bool is_single = location_is_single(&location);
 	if (is_found && (variable->is_global || (is_single && steps_are_static(steps))))
-		return place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
+		return value_place_evaluate(view, &location, steps, count, bit_offset, bit_size,
+					    ret);
 	if (view->is_return)
 		return error_hint(error_new("it is gone once the function has returned"),
 				  "fetch it with a second probe, at the entry");
@@ -438,8 +293,8 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 			"probe a later line, which probe -L shows");
 	if (!is_single && is_found) {
 		/* clang's list may mask or convert what is plainly in its register. */
-		struct error *error =
-			place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
+		struct error *error = value_place_evaluate(view, &location, steps, count,
+							   bit_offset, bit_size, ret);
 		if (!error || variable->passing.kind == PASSING_UNKNOWN)
 			return error;
 		error_free(error);
@@ -451,5 +306,5 @@ struct error *variable_place(const struct viewpoint *view, struct variable *vari
 	if (location_is_premature(view->point, variable, steps, count))
 		return error_hint(error_new("it has not been stored yet"),
 				  "probe a later line, which probe -L shows");
-	return place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
+	return value_place_evaluate(view, &location, steps, count, bit_offset, bit_size, ret);
 }

@@ -1,7 +1,7 @@
 /* For this folder alone: the variables that can be seen from a point, and their places. */
 #pragma once
 
-#include "probe/place.h"
+#include "probe/value_place.h"
 
 struct variable {
 	const char *name; /* NULL for a parameter that has none */
@@ -28,7 +28,9 @@ bool variable_find_global(const struct viewpoint *view, const char *name, struct
 
 /* The place of a part of it, in bits. An error says why it cannot be read, calling it "it". */
 struct error *variable_place(const struct viewpoint *view, struct variable *variable,
-			     uint64_t bit_offset, uint64_t bit_size, struct place *ret) MUST_CHECK;
+			     uint64_t bit_offset, uint64_t bit_size,
+			     struct value_place *ret) MUST_CHECK;
 /* The same for a value that is where the ABI puts it. */
 struct error *passing_place(const struct viewpoint *view, struct passing passing,
-			    uint64_t bit_offset, uint64_t bit_size, struct place *ret) MUST_CHECK;
+			    uint64_t bit_offset, uint64_t bit_size,
+			    struct value_place *ret) MUST_CHECK;

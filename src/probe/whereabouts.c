@@ -1,10 +1,9 @@
 #include "probe/whereabouts.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "probe/inspect.h"
+#include "probe/locate.h"
 
 void whereabouts_cleanup(struct whereabouts *whereabouts)
 {
@@ -58,8 +57,6 @@ static void kernel_place_name(struct atlas *atlas, char *place, const char *suff
 
 static struct object *atlas_object(struct atlas *atlas, const char *path)
 {
-	int fd;
-
 	if (atlas->path && !strcmp(atlas->path, path))
 		return atlas->object;
 	object_cleanup(&atlas->object);
@@ -68,8 +65,7 @@ static struct object *atlas_object(struct atlas *atlas, const char *path)
 	atlas->path = string_format("%s", path);
 	/* Any other path meant something only to the process that made the probe. */
 	if (*path == '/' && strncmp(path, "/proc/", strlen("/proc/")) != 0)
-		error_free(file_open_regular(AT_FDCWD, path, 0, &fd)
-				   ?: object_open(fd, path, "", &atlas->object));
+		error_free(binary_open(path, &atlas->object));
 	return atlas->object;
 }
 

@@ -77,7 +77,8 @@ static uint32_t delta_read(struct cursor *cursor)
 	return value & 1 ? -(value >> 1) : value >> 1;
 }
 
-uint32_t code_object_line(const struct code_object *code, uint64_t instruction)
+/* 0 for an instruction that has no line, as some that the compiler adds do not. */
+static uint32_t code_object_line(const struct code_object *code, uint64_t instruction)
 {
 	struct cursor cursor = { buffer_bytes(&code->lines) };
 	uint32_t line = code->first_line;

@@ -17,9 +17,6 @@ struct code_object {
 struct code_object *code_object_new(const struct python_code_record *record);
 void code_object_free(struct code_object *code);
 
-/* 0 for an instruction that has no line, as some that the compiler adds do not. */
-uint32_t code_object_line(const struct code_object *code, uint64_t instruction);
-
-/* The address of the virtual frame for that line. */
+/* The address of the virtual frame for an instruction's line. */
 uint64_t code_object_frame(struct code_object *code, uint64_t instruction,
 			   struct virtual_names *names);

@@ -51,7 +51,7 @@ static bool reading_agrees(const struct reading *reading, const struct witness *
 }
 
 /* The last that began before the sample, or NULL. */
-static const struct reading *reading_before(const struct history *history, uint64_t time)
+static const struct reading *reading_before(const struct python_history *history, uint64_t time)
 {
 	const struct reading *reading = history->newest;
 
@@ -60,7 +60,7 @@ static const struct reading *reading_before(const struct history *history, uint6
 	return reading;
 }
 
-static bool nearest_find(const struct history *history, const struct witness *witness,
+static bool nearest_find(const struct python_history *history, const struct witness *witness,
 			 bool trusts_stack, struct run *ret)
 {
 	const struct reading *before = reading_before(history, witness->time);
@@ -83,8 +83,8 @@ static bool nearest_find(const struct history *history, const struct witness *wi
 	return true;
 }
 
-bool late_match(const struct history *history, const struct witness *witness, struct habit *habit,
-		struct run *ret, uint64_t *ret_instruction)
+bool late_match(const struct python_history *history, const struct witness *witness,
+		struct habit *habit, struct run *ret, uint64_t *ret_instruction)
 {
 	if (!nearest_find(history, witness, true, ret))
 		return false;
@@ -112,7 +112,7 @@ static void run_intersect(struct run *run, struct run other)
 	run->count = shared;
 }
 
-struct run late_settled(const struct history *history, const struct witness *witness)
+struct run late_settled(const struct python_history *history, const struct witness *witness)
 {
 	const struct reading *before = reading_before(history, witness->time);
 	struct run settled, other;

@@ -29,8 +29,8 @@ struct witness {
  * From the nearest reading that has the same code in the same frame: that frame and its callers.
  * *ret_instruction is the sample's own. False if there is none.
  */
-bool late_match(const struct history *history, const struct witness *witness, struct habit *habit,
-		struct run *ret, uint64_t *ret_instruction);
+bool late_match(const struct python_history *history, const struct witness *witness,
+		struct habit *habit, struct run *ret, uint64_t *ret_instruction);
 
 /* Failing that: the outer frames, if any, that stood still in all readings around the sample. */
-struct run late_settled(const struct history *history, const struct witness *witness);
+struct run late_settled(const struct python_history *history, const struct witness *witness);

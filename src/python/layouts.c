@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "base/common.h"
+
 #define FIRST_MINOR 11
 #define FINAL_RELEASE 0xf
 
@@ -20,7 +22,7 @@ const struct python_layout *python_layout_find(uint32_t version)
 	uint32_t row = (version >> 16) - (3 << 8 | FIRST_MINOR);
 
 	/* Structures still change between the alphas and betas of a version. */
-	if (row >= sizeof layouts / sizeof *layouts || (version >> 4 & 0xf) != FINAL_RELEASE)
+	if (row >= COUNT_OF(layouts) || (version >> 4 & 0xf) != FINAL_RELEASE)
 		return NULL;
 	return &layouts[row];
 }

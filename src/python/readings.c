@@ -8,18 +8,18 @@ static size_t reading_size(size_t count)
 	return sizeof(struct reading) + count * sizeof(struct read_frame);
 }
 
-struct history *readings_of(struct readings *readings, uint32_t tid)
+struct python_history *readings_of(struct readings *readings, uint32_t tid)
 {
-	struct history *history = map_get(&readings->histories, tid);
+	struct python_history *history = map_get(&readings->histories, tid);
 
 	if (!history) {
-		map_put(&readings->histories, tid, history = NEW(struct history));
+		map_put(&readings->histories, tid, history = NEW(struct python_history));
 		history->thread.tid = tid;
 	}
 	return history;
 }
 
-void readings_drop_oldest(struct readings *readings, struct history *history)
+void readings_drop_oldest(struct readings *readings, struct python_history *history)
 {
 	struct reading *dropped = history->oldest;
 
@@ -54,7 +54,7 @@ static struct reading *reading_new(const struct readings *readings,
 
 static void reading_add(struct readings *readings, const struct python_reading *record)
 {
-	struct history *history = readings_of(readings, record->tid);
+	struct python_history *history = readings_of(readings, record->tid);
 	struct reading *reading = reading_new(readings, record);
 
 	readings->bytes += reading_size(reading->count);
@@ -79,7 +79,7 @@ void readings_take(void *readings, struct bytes record)
 
 void readings_forget(struct readings *readings, uint32_t tid, uint64_t time)
 {
-	struct history *history = map_get(&readings->histories, tid);
+	struct python_history *history = map_get(&readings->histories, tid);
 
 	while (history && history->oldest && history->oldest->began <= time)
 		readings_drop_oldest(readings, history);
@@ -90,7 +90,7 @@ void readings_forget(struct readings *readings, uint32_t tid, uint64_t time)
 void readings_cleanup(struct readings *readings)
 {
 	MAP_EACH(entry, &readings->histories) {
-		struct history *history = entry->value;
+		struct python_history *history = entry->value;
 		while (history->oldest)
 			readings_drop_oldest(readings, history);
 	}

@@ -20,7 +20,7 @@ struct reading {
 	struct read_frame frames[];
 };
 
-struct history {
+struct python_history {
 	struct reading *oldest, *newest;
 	size_t count;
 	struct python_thread thread;
@@ -35,8 +35,8 @@ struct readings {
 /* A python_sink's `take`. */
 void readings_take(void *readings, struct bytes record);
 
-struct history *readings_of(struct readings *readings, uint32_t tid);
-void readings_drop_oldest(struct readings *readings, struct history *history);
+struct python_history *readings_of(struct readings *readings, uint32_t tid);
+void readings_drop_oldest(struct readings *readings, struct python_history *history);
 /* For a thread that has ended at that time. Its id may be in use again. */
 void readings_forget(struct readings *readings, uint32_t tid, uint64_t time);
 void readings_cleanup(struct readings *readings);

@@ -53,10 +53,11 @@ static void run_add(struct weaver *weaver, struct run run)
 }
 
 /* Returns the thread's history, without what is too old to matter. */
-static const struct history *weave_begin(struct weaver *weaver, const struct perf_record *sample)
+static const struct python_history *weave_begin(struct weaver *weaver,
+						const struct perf_record *sample)
 {
-	struct history *history = map_get(&weaver->readings.histories, sample->tid);
-	static const struct history none;
+	struct python_history *history = map_get(&weaver->readings.histories, sample->tid);
+	static const struct python_history none;
 
 	weaver->frames.count = 0;
 	weaver->gap = GAP_NONE;
@@ -88,7 +89,7 @@ static struct interpreter *frame_interpreter(const struct weaver *weaver, struct
 		       : NULL;
 }
 
-static const struct reading *reading_at(const struct history *history, uint64_t time)
+static const struct reading *reading_at(const struct python_history *history, uint64_t time)
 {
 	const struct reading *best = NULL;
 
@@ -173,7 +174,7 @@ static struct witness witness_of(struct weaver *weaver, const struct perf_record
 }
 
 /* Returns false if the frame is no call of the loop. */
-static bool late_frame_add(struct weaver *weaver, const struct history *history,
+static bool late_frame_add(struct weaver *weaver, const struct python_history *history,
 			   struct habit *habit, struct witness witness, bool is_loop)
 {
 	struct run run;
@@ -195,7 +196,7 @@ static bool late_frame_add(struct weaver *weaver, const struct history *history,
 struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
 			struct stack native)
 {
-	const struct history *history = weave_begin(weaver, sample);
+	const struct python_history *history = weave_begin(weaver, sample);
 
 	for (const struct frame *frame = native.frames; frame < native.frames + native.count;
 	     frame++) {

@@ -1,8 +1,10 @@
 sources += files(
+  'branch_history.c',
   'levels.c',
   'packing.c',
   'place.c',
   'registers.c',
   'source_text.c',
+  'stack.c',
   'walk.c',
 )

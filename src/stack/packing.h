@@ -17,8 +17,7 @@ struct packing {
 void packing_note_sample(struct places *places, struct machine *machine,
 			 const struct perf_record *sample);
 
-/* For a recorder, whose walker never meets them: takes the record that announces a virtual frame.
- */
+/* Takes the record that announces a virtual frame, which a recorder's walker never meets. */
 void packing_note_virtual(struct places *places, struct machine *machine,
 			  const struct perf_record *record);
 

@@ -20,8 +20,7 @@ struct places {
 	struct map functions; /* by symbol, or by a JIT's function */
 	struct strings names;
 	struct coarseness coarseness;
-	struct map
-		joined; /* by symbol, or by a module for what has none; by in_kernel for strays */
+	struct map joined; /* by place_group() */
 };
 
 struct places *places_new(void)
@@ -37,10 +36,8 @@ void places_free(struct places *places)
 		free(*block);
 	}
 	free(places->blocks.items);
-	MAP_EACH(entry, &places->functions)
-		free(entry->value);
 	map_cleanup(&places->by_hash);
-	map_cleanup(&places->functions);
+	map_free_values(&places->functions);
 	map_cleanup(&places->joined);
 	strings_cleanup(&places->names);
 	free(places);
@@ -169,27 +166,33 @@ uint64_t place_displacement(const struct place *place)
 	return address + place->is_return - (place->jit_symbol ?: function->symbol)->start;
 }
 
-size_t place_source(struct places *places, const struct place *place, const struct inlined **ret)
+/* `room` is for a frame that nothing else holds. */
+static size_t source_find(const struct place *place, struct source_frame *room,
+			  const struct source_frame **ret)
 {
-	struct known_place *known = (struct known_place *)place;
-	const struct source_frame *frames = NULL;
-	struct source_frame interpreted;
-
-	if (!known->has_source && place_is_virtual(place, VIRTUAL_PYTHON)) {
-		interpreted = (struct source_frame){ place->jit_symbol->name, place->module->path,
-						     place->offset };
-		frames = &interpreted;
-		known->source_count = 1;
-	} else if (!known->has_source && place_jit_function(place)) {
-		frames = place_jit_function(place);
-		known->source_count = frames->file != NULL;
-	} else if (!known->has_source && place->module) {
-		known->source_count =
-			module_source(place->module, place->offset - place->is_return, &frames);
+	if (place_is_virtual(place, VIRTUAL_PYTHON)) {
+		*room = (struct source_frame){ place->jit_symbol->name, place->module->path,
+					       place->offset };
+		*ret = room;
+		return 1;
 	}
-	if (frames && known->source_count)
+	*ret = place_jit_function(place);
+	if (*ret)
+		return (*ret)->file != NULL;
+	return place->module ? module_source(place->module, place->offset - place->is_return, ret)
+			     : 0;
+}
+
+static void source_keep(struct places *places, struct known_place *known)
+{
+	const struct source_frame *frames;
+	struct source_frame room;
+
+	known->has_source = true;
+	known->source_count = source_find(&known->place, &room, &frames);
+	if (known->source_count)
 		known->source = memory_new(known->source_count, sizeof *known->source);
-	for (size_t i = 0; frames && i < known->source_count; i++) {
+	for (size_t i = 0; i < known->source_count; i++) {
 		const char *name = frames[i].function, *file = frames[i].file;
 		known->source[i] =
 			(struct inlined){ name ? name_intern(places, name) : NULL,
@@ -197,7 +200,14 @@ size_t place_source(struct places *places, const struct place *place, const stru
 					       : NULL,
 					  frames[i].line };
 	}
-	known->has_source = true;
+}
+
+size_t place_source(struct places *places, const struct place *place, const struct inlined **ret)
+{
+	struct known_place *known = (struct known_place *)place;
+
+	if (!known->has_source)
+		source_keep(places, known);
 	*ret = known->source;
 	return known->source_count;
 }

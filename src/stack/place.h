@@ -20,8 +20,8 @@ struct place {
 	bool is_return;	 /* a return address, which is named by the call before it */
 	uint8_t steps;	 /* how stacks were unwound from here: 1 as interrupted, 2 as a return */
 	uint32_t number; /* given by places_intern(), from 0 up with no gaps */
-	const struct symbol *
-		jit_symbol; /* the name that generated code had at the time, or a virtual frame's */
+	/* The name that generated code had at the time, or a virtual frame's. */
+	const struct symbol *jit_symbol;
 };
 
 static inline bool place_is_virtual(const struct place *place, enum virtual_kind kind)

@@ -11,8 +11,7 @@ struct source_texts {
 	const struct facts *facts;
 	const char *symfs; /* or NULL */
 	bool only_packed;
-	/* If not NULL, files are under this alone. They are the user's choice, so any date will do.
-	 */
+	/* If not NULL, files are under this alone. The user chose them, so any date will do. */
 	const char *prefix;
 	uint64_t prefix_strip; /* how many folders it stands in for */
 	struct map files;      /* by their interned paths */

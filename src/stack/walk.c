@@ -1,6 +1,6 @@
 #include "stack/walk.h"
 
-#include "stack/history.h"
+#include "stack/branch_history.h"
 #include "stack/lbr.h"
 #include "stack/registers.h"
 
@@ -40,36 +40,9 @@ struct walker {
 	struct known_address leaf;     /* which is asked for alone, and then with its stack */
 	struct lbr lbr;
 	bool shows_history;
-	struct history history;
+	struct branch_history history;
 	VECTOR(struct frame) retraced;
 };
-
-static const struct {
-	const char *name, *reason;
-} cuts[CUT_COUNT] = {
-	[CUT_TOO_DEEP] = { "too_deep", "the stack was longer than its copy" },
-	[CUT_UNTOUCHED_PAGE] = { "untouched_page", "the kernel's copy stopped at a stack page that "
-						   "was never touched" },
-	[CUT_NO_RULE] = { "no_rule", "some code has no unwind information" },
-	[CUT_NO_BINARY] = { "no_binary", "the binary of some code was not found" },
-	[CUT_BROKEN] = { "broken", "the unwind information could not be followed" },
-	[CUT_OTHER_STACK] = { "other_stack", "a signal handler ran on a stack of its own" },
-	[CUT_NOT_DELIVERED] = { "not_delivered", "the kernel never delivered the user's part" },
-	[CUT_NO_FRAME_POINTER] = { "no_frame_pointer", "JIT code kept no frame pointer (java needs "
-						       "-XX:+PreserveFramePointer)" },
-	[CUT_LBR_FULL] = { "lbr_full", "they filled the CPU's branch records (--stitch-lbr may "
-				       "find the rest)" },
-};
-
-const char *cut_reason(enum cut cut)
-{
-	return cuts[cut].reason;
-}
-
-const char *cut_name(enum cut cut)
-{
-	return cuts[cut].name;
-}
 
 struct walker *walker_new(struct machine *machine, struct places *places, const char *arch)
 {
@@ -149,8 +122,7 @@ ALWAYS_INLINE bool place_is_known(const struct known_address *known, uint64_t ve
 	       known->pid == sample->pid && known->mode == mode && known->place;
 }
 
-/* Not remembered are JIT code, whose names change with time alone, and strays, which seldom recur.
- */
+/* It keeps no JIT code, whose names change with time alone, and no strays, which seldom recur. */
 ALWAYS_INLINE const struct place *place_recall(struct walker *walker, struct known_address *known,
 					       const struct perf_record *sample, unsigned mode,
 					       uint64_t address, bool is_return)
@@ -426,7 +398,7 @@ history_insert(struct walker *walker, const struct perf_record *sample, struct s
 {
 	size_t caller = 1;
 
-	history_fill(&walker->history, sample_branches(&sample->sample));
+	branch_history_fill(&walker->history, sample_branches(&sample->sample));
 	walker->retraced.count = 0;
 	*VECTOR_ADD(&walker->retraced) = stack.frames[0];
 	VECTOR_EACH(taken, &walker->history.branches) {

@@ -453,7 +453,7 @@ struct error *pairer_take(struct pairer *pairer, const struct perf_record *recor
 		fork_take(pairer, record);
 	else if (type == PERF_RECORD_EXIT)
 		thread_end(pairer, record);
-	else if (type == PERF_RECORD_COMM && record->header->misc & PERF_RECORD_MISC_COMM_EXEC)
+	else if (perf_record_is_exec(record))
 		exec_take(pairer, record);
 	else if ((type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
 		 !strcmp(record->mapping.path, "[vdso]"))

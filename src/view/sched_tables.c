@@ -103,7 +103,8 @@ static void run_row_add(struct buffer *out, const struct run_sum *sum)
 	sched_milliseconds_add(out, sum->runs ? sum->least : UNKNOWN_TIME, 11);
 	sched_milliseconds_add(out, sum->runs ? sum->total / sum->runs : UNKNOWN_TIME, 12);
 	sched_milliseconds_add(out, sum->runs ? sum->most : UNKNOWN_TIME, 12);
-	buffer_printf(out, "   %5.2f   %5" PRIu64 "\n", run_sum_error(sum), sum->migrations);
+	buffer_printf(out, "   %5.2f   %5" PRIu64 "\n", average_noise(&sum->average),
+		      sum->migrations);
 }
 
 static void run_rows_add(struct buffer *out, const struct run_sums *sums, bool have_ended)

@@ -1,4 +1,4 @@
-#include "probe/address_space.h"
+#include "probe/address_target.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -25,45 +25,45 @@ static void namesakes_cleanup(namesakes *found)
 	free(found->items);
 }
 
-static const char *space_name(const struct address_space *space)
+static const char *target_name(const struct address_target *target)
 {
-	return space->path ?: "the running kernel";
+	return target->path ?: "the running kernel";
 }
 
-struct error *address_space_open(struct address_space *space, const char *file)
+struct error *address_target_open(struct address_target *target, const char *file)
 {
 	int fd;
 
-	TRY(binary_locate(file, &space->path));
+	TRY(binary_locate(file, &target->path));
 
-	struct error *error = file_open_regular(AT_FDCWD, space->path, 0, &fd);
+	struct error *error = file_open_regular(AT_FDCWD, target->path, 0, &fd);
 	if (error)
-		return error_prefix(error, "cannot read %s", space->path);
-	TRY(object_open(fd, space->path, "", &space->object));
-	if (object_header(space->object)->e_type == ET_REL)
-		return error_hint(error_new("%s has not been linked", space->path),
+		return error_prefix(error, "cannot read %s", target->path);
+	TRY(object_open(fd, target->path, "", &target->object));
+	if (object_header(target->object)->e_type == ET_REL)
+		return error_hint(error_new("%s has not been linked", target->path),
 				  "name the program that it goes into, or no file for a module");
-	object_functions(space->object, &space->functions);
+	object_functions(target->object, &target->functions);
 	return NULL;
 }
 
-void address_space_cleanup(struct address_space *space)
+void address_target_cleanup(struct address_target *target)
 {
-	kernel_symbols_cleanup(&space->kernel);
-	object_cleanup(&space->object);
-	free(space->functions.items);
-	free(space->path);
+	kernel_symbols_cleanup(&target->kernel);
+	object_cleanup(&target->object);
+	free(target->functions.items);
+	free(target->path);
 }
 
 /* Code that was given no size, such as _init, reaches as far as a report would name it. */
-static bool symbol_region(struct address_space *space, const struct symbol *symbol,
+static bool symbol_region(struct address_target *target, const struct symbol *symbol,
 			  struct region *ret)
 {
 	const struct symbol *named =
-		symbol->size ? symbol : symbols_find(object_symbols(space->object), symbol->start);
+		symbol->size ? symbol : symbols_find(object_symbols(target->object), symbol->start);
 
 	*ret = (struct region){ .size = named ? named->start + named->size - symbol->start : 0 };
-	return object_offset(space->object, symbol->start, &ret->start);
+	return object_offset(target->object, symbol->start, &ret->start);
 }
 
 /* By the linker's name, with or without its version, or by the name that a report shows. */
@@ -78,13 +78,13 @@ static bool name_answers(const char *name, const char *typed)
 	return shown && !strcmp(shown, typed);
 }
 
-static void file_search(struct address_space *space, const char *name, namesakes *found)
+static void file_search(struct address_target *target, const char *name, namesakes *found)
 {
 	struct region region;
 
-	VECTOR_EACH(function, &space->functions) {
+	VECTOR_EACH(function, &target->functions) {
 		const struct symbol *symbol = &function->symbol;
-		if (name_answers(symbol->name, name) && symbol_region(space, symbol, &region))
+		if (name_answers(symbol->name, name) && symbol_region(target, symbol, &region))
 			*VECTOR_ADD(found) =
 				(struct namesake){ region, symbol->name, !function->is_local,
 						   function->is_indirect };
@@ -93,8 +93,8 @@ static void file_search(struct address_space *space, const char *name, namesakes
 		return;
 
 	/* A label or a PLT stub; or a variable, which the check of the region then refuses. */
-	const struct symbol *other = symbols_named(object_symbols(space->object), name);
-	if (other && symbol_region(space, other, &region))
+	const struct symbol *other = symbols_named(object_symbols(target->object), name);
+	if (other && symbol_region(target, other, &region))
 		*VECTOR_ADD(found) = (struct namesake){ region, other->name, true };
 }
 
@@ -114,16 +114,17 @@ static struct region kernel_region(const struct kernel_symbols *kernel,
 				symbol->module };
 }
 
-static struct error *kernel_search(struct address_space *space, const char *name, namesakes *found)
+static struct error *kernel_search(struct address_target *target, const char *name,
+				   namesakes *found)
 {
-	if (!space->kernel.text.size)
-		TRY(kernel_symbols_read(&space->kernel));
-	VECTOR_EACH(symbol, &space->kernel.all) {
+	if (!target->kernel.text.size)
+		TRY(kernel_symbols_read(&target->kernel));
+	VECTOR_EACH(symbol, &target->kernel.all) {
 		if (!symbol->is_code || strcmp(symbol->name, name) != 0)
 			continue;
 		if (symbol->address)
 			*VECTOR_ADD(found) =
-				(struct namesake){ kernel_region(&space->kernel, symbol),
+				(struct namesake){ kernel_region(&target->kernel, symbol),
 						   symbol->name, symbol->is_global };
 		else
 			return error_hint(
@@ -171,42 +172,42 @@ static struct error *choices_hint(struct error *error, const char *name, const n
 	return error_hint(error, "choose from %.*s", (int)list.size, list.data);
 }
 
-static struct error *name_refuse(const struct address_space *space, const char *name)
+static struct error *name_refuse(const struct address_target *target, const char *name)
 {
 	struct suggestion suggestion = { .typed = name };
-	struct error *error = error_new("%s has no function '%s'", space_name(space), name);
+	struct error *error = error_new("%s has no function '%s'", target_name(target), name);
 
 	if (strpbrk(name, "@/"))
 		return error_hint(error,
 				  "set a symbol off with spaces: 'filter main / 16 @ ./app'");
 	if (strlen(name) >= 8 && !name[strspn(name, "0123456789abcdefABCDEF")])
 		return error_hint(error, "hexadecimal starts with 0x");
-	VECTOR_EACH(function, &space->functions)
+	VECTOR_EACH(function, &target->functions)
 		suggestion_consider(&suggestion, function->symbol.name);
-	VECTOR_EACH(symbol, &space->kernel.all)
+	VECTOR_EACH(symbol, &target->kernel.all)
 		if (symbol->is_code)
 			suggestion_consider(&suggestion, symbol->name);
 	if (suggestion.best)
 		return error_hint(error, "did you mean '%s'?%s", suggestion.best,
-				  space->path ? "" : " For a program's, add @ FILE");
-	return error_hint(error, space->path
+				  target->path ? "" : " For a program's, add @ FILE");
+	return error_hint(error, target->path
 					 ? "it may have been inlined or stripped, or be a library's"
 					 : "for a program's, add @ FILE");
 }
 
-static struct error *symbol_find(struct address_space *space, const struct address_term *term,
+static struct error *symbol_find(struct address_target *target, const struct address_term *term,
 				 struct region *ret)
 {
 	AUTO(namesakes) namesakes found = { 0 };
 	const struct namesake *chosen = NULL;
 	size_t fitting = 0;
 
-	if (space->object)
-		file_search(space, term->name, &found);
+	if (target->object)
+		file_search(target, term->name, &found);
 	else
-		TRY(kernel_search(space, term->name, &found));
+		TRY(kernel_search(target, term->name, &found));
 	if (!found.count)
-		return name_refuse(space, term->name);
+		return name_refuse(target, term->name);
 	namesakes_order(&found);
 	VECTOR_EACH(each, &found) {
 		if (term->pick == PICK_ONLY || term->pick == each - found.items + 1 ||
@@ -216,7 +217,7 @@ static struct error *symbol_find(struct address_space *space, const struct addre
 		}
 	}
 
-	const char *where = space_name(space), *name = term->name;
+	const char *where = target_name(target), *name = term->name;
 	if (fitting > 1)
 		return choices_hint(error_new("'%s' is ambiguous: %s has %zu%s of that name", name,
 					      where, fitting,
@@ -237,23 +238,24 @@ static struct error *symbol_find(struct address_space *space, const struct addre
 	return NULL;
 }
 
-static struct error *kernel_span(struct address_space *space, struct region *ret)
+static struct error *kernel_span(struct address_target *target, struct region *ret)
 {
 	struct region end = { 0 };
 
-	TRY(symbol_find(space, &(struct address_term){ .name = "_stext", .pick = PICK_ONLY }, ret));
-	TRY(symbol_find(space, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY },
+	TRY(symbol_find(target, &(struct address_term){ .name = "_stext", .pick = PICK_ONLY },
+			ret));
+	TRY(symbol_find(target, &(struct address_term){ .name = "_etext", .pick = PICK_ONLY },
 			&end));
 	ret->size = end.start - ret->start;
 	return NULL;
 }
 
-static struct error *code_hint(struct error *error, const struct address_space *space)
+static struct error *code_hint(struct error *error, const struct address_target *target)
 {
 	AUTO(buffer) struct buffer list = { 0 };
 	GElf_Phdr code;
 
-	for (size_t i = 0; object_code_segment(space->object, i, &code); i++)
+	for (size_t i = 0; object_code_segment(target->object, i, &code); i++)
 		buffer_printf(&list, "%s0x%" PRIx64 "/0x%" PRIx64, i ? " and " : "", code.p_offset,
 			      code.p_filesz);
 	return list.size ? error_hint(error, "its code is at %.*s", (int)list.size, list.data)
@@ -261,46 +263,46 @@ static struct error *code_hint(struct error *error, const struct address_space *
 }
 
 /* What a stripped file still exports may be a sliver of it, so there all the code is taken. */
-static struct error *file_span(struct address_space *space, struct region *ret)
+static struct error *file_span(struct address_target *target, struct region *ret)
 {
 	uint64_t start = UINT64_MAX, end = 0;
 	bool is_stripped = true;
 	struct region region;
 	GElf_Phdr code;
 
-	VECTOR_EACH(function, &space->functions) {
-		if (symbol_region(space, &function->symbol, &region)) {
+	VECTOR_EACH(function, &target->functions) {
+		if (symbol_region(target, &function->symbol, &region)) {
 			start = MIN(start, region.start);
 			end = MAX(end, region.start + region.size);
 			is_stripped &= !function->is_local;
 		}
 	}
-	for (size_t i = 0; is_stripped && object_code_segment(space->object, i, &code); i++) {
+	for (size_t i = 0; is_stripped && object_code_segment(target->object, i, &code); i++) {
 		start = MIN(start, code.p_offset);
 		end = MAX(end, code.p_offset + code.p_filesz);
 	}
 	if (start >= end)
-		return error_new("%s has no code for * to cover", space->path);
+		return error_new("%s has no code for * to cover", target->path);
 	*ret = (struct region){ start, end - start };
 	return NULL;
 }
 
-struct error *address_space_find(struct address_space *space, const struct address_term *term,
-				 struct region *ret)
+struct error *address_target_find(struct address_target *target, const struct address_term *term,
+				  struct region *ret)
 {
 	if (term->kind == TERM_SYMBOL)
-		return symbol_find(space, term, ret);
-	return space->object ? file_span(space, ret) : kernel_span(space, ret);
+		return symbol_find(target, term, ret);
+	return target->object ? file_span(target, ret) : kernel_span(target, ret);
 }
 
 /* A segment is mapped in whole pages. */
-static struct error *file_check(const struct address_space *space, uint64_t first, uint64_t last)
+static struct error *file_check(const struct address_target *target, uint64_t first, uint64_t last)
 {
 	uint64_t page = getpagesize();
 	bool starts_in_code = false;
 	GElf_Phdr code;
 
-	for (size_t i = 0; object_code_segment(space->object, i, &code); i++) {
+	for (size_t i = 0; object_code_segment(target->object, i, &code); i++) {
 		uint64_t end = roundup(code.p_offset + code.p_filesz, page);
 		if (first < code.p_offset / page * page || first >= end)
 			continue;
@@ -311,29 +313,29 @@ static struct error *file_check(const struct address_space *space, uint64_t firs
 	if (starts_in_code)
 		return code_hint(error_new("0x%" PRIx64 "/0x%" PRIx64
 					   " does not lie within one mapping of %s",
-					   first, last - first + 1, space->path),
-				 space);
+					   first, last - first + 1, target->path),
+				 target);
 
 	struct error *error = error_new("offset 0x%" PRIx64 " is in no mapping of the code of %s",
-					first, space->path);
-	for (size_t i = 0; object_code_segment(space->object, i, &code); i++) {
+					first, target->path);
+	for (size_t i = 0; object_code_segment(target->object, i, &code); i++) {
 		uint64_t offset = first - code.p_vaddr;
 		if (offset < code.p_filesz)
 			return error_hint(error, "if that is an address, its offset is 0x%" PRIx64,
 					  code.p_offset + offset);
 	}
-	return code_hint(error, space);
+	return code_hint(error, target);
 }
 
-struct error *address_space_check(const struct address_space *space, struct region region)
+struct error *address_target_check(const struct address_target *target, struct region region)
 {
 	uint64_t last;
 
 	if (__builtin_add_overflow(region.start, MAX(region.size, 1) - 1, &last))
 		return error_new("0x%" PRIx64 "/0x%" PRIx64 " runs past the last address",
 				 region.start, region.size);
-	if (space->object)
-		return file_check(space, region.start, last);
+	if (target->object)
+		return file_check(target, region.start, last);
 	if (region.start <= INT64_MAX)
 		return error_hint(
 			error_new("0x%" PRIx64 " is not an address in the kernel", region.start),

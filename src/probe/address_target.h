@@ -14,7 +14,7 @@ struct region {
 };
 
 /* All zeroes is the running kernel, whose symbols are read when one is first asked for. */
-struct address_space {
+struct address_target {
 	char *path;
 	struct object *object;
 	function_symbols functions;
@@ -22,13 +22,13 @@ struct address_space {
 };
 
 /* `file` is a path, or the name of a program or library. */
-struct error *address_space_open(struct address_space *space, const char *file) MUST_CHECK;
-void address_space_cleanup(struct address_space *space);
+struct error *address_target_open(struct address_target *target, const char *file) MUST_CHECK;
+void address_target_cleanup(struct address_target *target);
 
 /* What a symbol or "*" covers. */
-struct error *address_space_find(struct address_space *space, const struct address_term *term,
-				 struct region *ret) MUST_CHECK;
+struct error *address_target_find(struct address_target *target, const struct address_term *term,
+				  struct region *ret) MUST_CHECK;
 
 /* Fails unless the region could be code, all in one mapping. The kernel would cut it in silence. */
-struct error *address_space_check(const struct address_space *space,
-				  struct region region) MUST_CHECK;
+struct error *address_target_check(const struct address_target *target,
+				   struct region region) MUST_CHECK;

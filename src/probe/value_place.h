@@ -18,7 +18,7 @@ enum base_kind {
 };
 
 /* The sum of a base and an offset is the value, or its address. */
-struct place {
+struct value_place {
 	enum base_kind base;
 	char fetch[LONGEST_FETCH + 1];
 	int64_t offset;
@@ -34,20 +34,26 @@ struct viewpoint {
 };
 
 /* Of a register's value, by its DWARF number. */
-struct error *place_of_register(const struct viewpoint *view, uint64_t number,
-				struct place *ret) MUST_CHECK;
+struct error *value_place_of_register(const struct viewpoint *view, uint64_t number,
+				      struct value_place *ret) MUST_CHECK;
 /* Of a part of a variable, in bits, by an expression of DWARF's. */
-struct error *place_evaluate(const struct viewpoint *view, Dwarf_Attribute *attribute,
-			     Dwarf_Op *steps, size_t count, uint64_t bit_offset, uint64_t bit_size,
-			     struct place *ret) MUST_CHECK;
+struct error *value_place_evaluate(const struct viewpoint *view, Dwarf_Attribute *attribute,
+				   Dwarf_Op *steps, size_t count, uint64_t bit_offset,
+				   uint64_t bit_size, struct value_place *ret) MUST_CHECK;
 /* The expression that holds at the point. False if none does. */
 bool location_find(const struct point *point, Dwarf_Attribute *attribute, Dwarf_Op **ret,
 		   size_t *ret_count);
 
+/* Whether it is one expression, which holds for the whole of a scope or only claims to. */
+bool location_is_single(Dwarf_Attribute *location);
+/* Whether the step leads to what the caller put on the stack. */
+bool step_is_in_callers_frame(const struct point *point, const Dwarf_Op *step);
+
 /* Goes to a part of the value. */
-void place_advance(struct place *place, int64_t bits);
+void value_place_advance(struct value_place *place, int64_t bits);
 /* Goes from a pointer to what it points to. */
-struct error *place_follow(const struct viewpoint *view, struct place *place) MUST_CHECK;
+struct error *value_place_follow(const struct viewpoint *view,
+				 struct value_place *place) MUST_CHECK;
 /* Makes `fetch` alone yield the value. With `in_user`, it is in a task's memory. */
-struct error *place_load(const struct viewpoint *view, bool in_user,
-			 struct place *place) MUST_CHECK;
+struct error *value_place_load(const struct viewpoint *view, bool in_user,
+			       struct value_place *place) MUST_CHECK;

@@ -1,4 +1,4 @@
-#include "analysis/filter_words.h"
+#include "analysis/predicate.h"
 
 #include <ctype.h>
 
@@ -13,16 +13,16 @@ static struct label word_read(const char **at)
 	return (struct label){ start, *at - start };
 }
 
-static struct error *field_resolve(const struct payload_plan *plan, struct comparison *comparison)
+static struct error *field_resolve(const struct payload_plan *plan, struct predicate *predicate)
 {
 	static const char *const generic[] = { "comm", "COMM", "cpu", "CPU", "common_cpu" };
-	AUTO_FREE char *name = string_format("%.*s", LABEL_ARGUMENTS(comparison->field));
+	AUTO_FREE char *name = string_format("%.*s", LABEL_ARGUMENTS(predicate->field));
 	AUTO(buffer) struct buffer names = { 0 };
 	struct suggestion suggestion = { name };
 
 	for (const struct part *part = plan->parts; part < plan->parts + plan->count; part++) {
 		if (!strcmp(part->name.text, name)) {
-			comparison->part = part;
+			predicate->part = part;
 			return NULL;
 		}
 		suggestion_consider(&suggestion, part->name.text);
@@ -59,12 +59,12 @@ static struct error *value_read(const char **at, struct label *ret)
 	return NULL;
 }
 
-struct error *comparison_read(const struct payload_plan *plan, const char **at,
-			      struct comparison *ret)
+struct error *predicate_read(const struct payload_plan *plan, const char **at,
+			     struct predicate *ret)
 {
 	static const char *const relations[] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
-	*ret = (struct comparison){ .field = word_read(at) };
+	*ret = (struct predicate){ .field = word_read(at) };
 	if (!ret->field.length)
 		return **at ? error_new("a field should come at '%s'", *at)
 			    : error_new("a comparison is missing at the end");
@@ -94,9 +94,9 @@ struct error *comparison_read(const struct payload_plan *plan, const char **at,
 	return NULL;
 }
 
-bool comparison_is_of_text(const struct comparison *comparison)
+bool predicate_is_of_text(const struct predicate *predicate)
 {
-	if (comparison->part)
-		return comparison->part->field->is_text;
-	return label_is(comparison->field, "comm") || label_is(comparison->field, "COMM");
+	if (predicate->part)
+		return predicate->part->field->is_text;
+	return label_is(predicate->field, "comm") || label_is(predicate->field, "COMM");
 }

@@ -1,4 +1,4 @@
-#include "probe/members.h"
+#include "probe/globals.h"
 
 #include <inttypes.h>
 

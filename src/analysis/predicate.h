@@ -1,10 +1,10 @@
-/* The pieces of a filter in the kernel's language, for the two that read it. */
+/* For this folder alone: one comparison in a tracepoint's filter, in the kernel's language. */
 #pragma once
 
 #include "analysis/payload_plan.h"
 
 /* Such as `fd == 2`, in the text that it was read from. */
-struct comparison {
+struct predicate {
 	const struct part *part; /* NULL for a field that the kernel gives every event */
 	struct label field;
 	struct label suffix; /* such as ".function" */
@@ -15,10 +15,10 @@ struct comparison {
 #define FILTER_SPACES " \t\r\n"
 
 /* Moves `*at` past it. */
-struct error *comparison_read(const struct payload_plan *plan, const char **at,
-			      struct comparison *ret) MUST_CHECK;
+struct error *predicate_read(const struct payload_plan *plan, const char **at,
+			     struct predicate *ret) MUST_CHECK;
 
-bool comparison_is_of_text(const struct comparison *comparison);
+bool predicate_is_of_text(const struct predicate *predicate);
 
 static inline bool label_is(struct label label, const char *text)
 {

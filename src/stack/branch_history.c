@@ -1,9 +1,9 @@
-#include "stack/history.h"
+#include "stack/branch_history.h"
 
 #define CALL_SIZE_MOST 8 /* bytes, of the usual encodings */
 #define LOOP_MOST 32	 /* branches */
 
-static bool runs_equal(const struct taken_branch *a, const struct taken_branch *b, size_t count)
+static bool runs_equal(const struct folded_branch *a, const struct folded_branch *b, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (a[i].branch->from != b[i].branch->from || a[i].branch->to != b[i].branch->to)
@@ -12,9 +12,9 @@ static bool runs_equal(const struct taken_branch *a, const struct taken_branch *
 }
 
 /* How many branches at the end repeat those just before them. */
-static size_t repeat_length(const struct history *history)
+static size_t repeat_length(const struct branch_history *history)
 {
-	const struct taken_branch *end = history->branches.items + history->branches.count;
+	const struct folded_branch *end = history->branches.items + history->branches.count;
 
 	for (size_t length = 1; length <= MIN(history->branches.count / 2, LOOP_MOST); length++)
 		if (runs_equal(end - length, end - 2 * length, length))
@@ -22,24 +22,24 @@ static size_t repeat_length(const struct history *history)
 	return 0;
 }
 
-static void repeat_fold(struct history *history, size_t length)
+static void repeat_fold(struct branch_history *history, size_t length)
 {
 	history->branches.count -= length;
 
-	struct taken_branch *round = history->branches.items + history->branches.count;
-	struct taken_branch *head = round - length;
+	struct folded_branch *round = history->branches.items + history->branches.count;
+	struct folded_branch *head = round - length;
 	head->iterations++;
 	for (size_t i = 0; i < length; i++)
 		head->iteration_cycles += round[i].branch->cycles + round[i].iteration_cycles;
 }
 
-void history_fill(struct history *history, struct branches branches)
+void branch_history_fill(struct branch_history *history, struct branches branches)
 {
 	history->branches.count = 0;
 	for (size_t i = 0; i < branches.count; i++) {
 		if (!branches.items[i].from && !branches.items[i].to)
 			continue; /* a register that has not been used yet */
-		*VECTOR_ADD(&history->branches) = (struct taken_branch){ &branches.items[i] };
+		*VECTOR_ADD(&history->branches) = (struct folded_branch){ &branches.items[i] };
 
 		size_t length = repeat_length(history);
 		if (length)

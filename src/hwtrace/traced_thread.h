@@ -10,7 +10,7 @@ struct open_call {
 };
 
 /* All zeroes but for the ids is one that knows nothing. */
-struct history {
+struct traced_thread {
 	uint32_t pid, tid;
 	VECTOR(struct open_call) calls;
 	VECTOR(struct perf_branch_entry) branches; /* a ring, once it is full */
@@ -19,14 +19,15 @@ struct history {
 
 typedef VECTOR(uint64_t) word_list;
 
-void history_cleanup(struct history *history);
-void history_forget(struct history *history);
+void traced_thread_cleanup(struct traced_thread *thread);
+void traced_thread_forget(struct traced_thread *thread);
 
 /* Both are for a step with TRACED_BRANCH. `most` must always be the same. */
-void history_follow_calls(struct history *history, const struct path_step *step);
-void history_add_branch(struct history *history, const struct path_step *step, size_t most);
+void traced_thread_follow_calls(struct traced_thread *thread, const struct path_step *step);
+void traced_thread_add_branch(struct traced_thread *thread, const struct path_step *step,
+			      size_t most);
 
 /* As a sample has them. Each replaces what `room` holds. */
-struct words history_callchain(const struct history *history, uint64_t ip, size_t most,
-			       word_list *room);
-struct words history_branches(const struct history *history, word_list *room);
+struct words traced_thread_callchain(const struct traced_thread *thread, uint64_t ip, size_t most,
+				     word_list *room);
+struct words traced_thread_branches(const struct traced_thread *thread, word_list *room);

@@ -1,4 +1,4 @@
-#include "probe/place.h"
+#include "probe/value_place.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,32 +12,33 @@ static struct error *too_intricate(void)
 	return error_new("it must be computed here, in a way that the kernel cannot do");
 }
 
-PRINTF_LIKE(2) static struct error *place_set(struct place *place, const char *format, ...)
+PRINTF_LIKE(2) static struct error *place_set(struct value_place *place, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	AUTO_FREE char *fetch = string_vformat(format, arguments);
 	va_end(arguments);
-	*place = (struct place){ BASE_FETCH, .shift = place->shift };
+	*place = (struct value_place){ BASE_FETCH, .shift = place->shift };
 	if (strlen(fetch) > LONGEST_FETCH)
 		return error_new("the way to it is longer than the kernel takes");
 	memcpy(place->fetch, fetch, strlen(fetch));
 	return NULL;
 }
 
-struct error *place_of_register(const struct viewpoint *view, uint64_t number, struct place *ret)
+struct error *value_place_of_register(const struct viewpoint *view, uint64_t number,
+				      struct value_place *ret)
 {
 	const struct abi *abi = view->program->abi;
 
-	*ret = (struct place){ 0 };
+	*ret = (struct value_place){ 0 };
 	if (number >= COUNT_OF(abi->registers) || !abi->registers[number])
 		return error_new("it is in a floating-point or vector register, which the kernel "
 				 "cannot fetch");
 	return place_set(ret, "%%%s", abi->registers[number]);
 }
 
-void place_advance(struct place *place, int64_t bits)
+void value_place_advance(struct value_place *place, int64_t bits)
 {
 	if (place->in_memory) {
 		place->offset = (int64_t)((uint64_t)place->offset + bits / 8);
@@ -47,7 +48,7 @@ void place_advance(struct place *place, int64_t bits)
 	}
 }
 
-static struct error *file_load(const struct viewpoint *view, struct place *place)
+static struct error *file_load(const struct viewpoint *view, struct value_place *place)
 {
 	uint64_t offset;
 
@@ -56,15 +57,15 @@ static struct error *file_load(const struct viewpoint *view, struct place *place
 		return anchor ? place_set(place, "@%s+%" PRIu64, anchor, offset)
 			      : error_new("no symbol leads to it");
 	}
-	/* The kernel adds this to where the file would start, if it were all mapped as the site is.
-	 */
+	/* The kernel adds this to where the file would start, were it all mapped as the site is. */
 	if (!object_offset(view->program->object, view->point->address, &offset))
 		return error_new("its site is not in the file");
 	return place_set(place, "@+%" PRId64,
 			 (int64_t)(place->offset - view->point->address + offset));
 }
 
-struct error *place_load(const struct viewpoint *view, bool in_user, struct place *place)
+struct error *value_place_load(const struct viewpoint *view, bool in_user,
+			       struct value_place *place)
 {
 	if (!place->in_memory && place->base == BASE_NONE)
 		return place_set(place, "\\%" PRId64, place->offset);
@@ -80,7 +81,7 @@ struct error *place_load(const struct viewpoint *view, bool in_user, struct plac
 			 place->fetch);
 }
 
-struct error *place_follow(const struct viewpoint *view, struct place *place)
+struct error *value_place_follow(const struct viewpoint *view, struct value_place *place)
 {
 	if (place->shift)
 		return too_intricate();
@@ -88,7 +89,7 @@ struct error *place_follow(const struct viewpoint *view, struct place *place)
 		return error_new("it is behind a 32-bit pointer in memory, which a 64-bit kernel "
 				 "cannot follow");
 	if (place->in_memory)
-		TRY(place_load(view, false, place));
+		TRY(value_place_load(view, false, place));
 	place->in_memory = true;
 	return NULL;
 }
@@ -118,11 +119,36 @@ bool location_find(const struct point *point, Dwarf_Attribute *attribute, Dwarf_
 	return *ret_count;
 }
 
+bool location_is_single(Dwarf_Attribute *location)
+{
+	Dwarf_Block block;
+
+	return !dwarf_formblock(location, &block);
+}
+
+/* Then whatever is above it was put there by the caller. */
+static bool frame_base_is_callers(Dwarf_Die *function)
+{
+	Dwarf_Attribute base;
+	Dwarf_Op *steps;
+	size_t count;
+
+	return dwarf_attr(function, DW_AT_frame_base, &base) &&
+	       !dwarf_getlocation(&base, &steps, &count) && count == 1 &&
+	       steps->atom == DW_OP_call_frame_cfa;
+}
+
+bool step_is_in_callers_frame(const struct point *point, const Dwarf_Op *step)
+{
+	return step->atom == DW_OP_fbreg && (int64_t)step->number >= 0 &&
+	       frame_base_is_callers(&point_function(point)->entry);
+}
+
 /* Each item on its stack is a value: none is `in_memory`. */
 struct evaluation {
 	const struct viewpoint *view;
 	Dwarf_Attribute *attribute;
-	struct place stack[STACK_ROOM];
+	struct value_place stack[STACK_ROOM];
 	size_t depth;
 	bool is_value;	/* the result is not an address */
 	bool is_nested; /* in a frame base or an entry value, which cannot hold another */
@@ -130,7 +156,7 @@ struct evaluation {
 
 static struct error *steps_run(struct evaluation *run, Dwarf_Op *steps, size_t count);
 
-static struct error *push(struct evaluation *run, struct place place, uint64_t more)
+static struct error *push(struct evaluation *run, struct value_place place, uint64_t more)
 {
 	if (run->depth == STACK_ROOM)
 		return too_intricate();
@@ -141,9 +167,9 @@ static struct error *push(struct evaluation *run, struct place place, uint64_t m
 
 static struct error *push_register(struct evaluation *run, uint64_t number, uint64_t offset)
 {
-	struct place place;
+	struct value_place place;
 
-	TRY(place_of_register(run->view, number, &place));
+	TRY(value_place_of_register(run->view, number, &place));
 	return push(run, place, offset);
 }
 
@@ -194,12 +220,12 @@ static struct error *push_operand(struct evaluation *run, Dwarf_Op *step)
 	if (step->atom != DW_OP_implicit_value)
 		return dwarf_formaddr(&operand, &address)
 			       ? too_intricate()
-			       : push(run, (struct place){ BASE_FILE }, address);
+			       : push(run, (struct value_place){ BASE_FILE }, address);
 	if (dwarf_formblock(&operand, &block) || block.length > sizeof number)
 		return too_intricate();
 	memcpy(&number, block.data, block.length);
 	run->is_value = true;
-	return push(run, (struct place){ BASE_NONE }, number);
+	return push(run, (struct value_place){ BASE_NONE }, number);
 }
 
 static struct error *arithmetic_run(struct evaluation *run, const Dwarf_Op *step)
@@ -207,12 +233,12 @@ static struct error *arithmetic_run(struct evaluation *run, const Dwarf_Op *step
 	if (!run->depth)
 		return too_intricate();
 
-	struct place top = run->stack[--run->depth];
+	struct value_place top = run->stack[--run->depth];
 	if (step->atom == DW_OP_plus_uconst)
 		return push(run, top, step->number);
 	if (step->atom == DW_OP_deref) {
 		top.in_memory = true;
-		TRY(place_follow(run->view, &top));
+		TRY(value_place_follow(run->view, &top));
 		top.in_memory = false;
 		return push(run, top, 0);
 	}
@@ -229,11 +255,11 @@ static struct error *step_run(struct evaluation *run, Dwarf_Op *step)
 
 	switch (step->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
-		return push(run, (struct place){ BASE_NONE }, step->atom - DW_OP_lit0);
+		return push(run, (struct value_place){ BASE_NONE }, step->atom - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_consts:
-		return push(run, (struct place){ BASE_NONE }, step->number);
+		return push(run, (struct value_place){ BASE_NONE }, step->number);
 	case DW_OP_addr:
-		return push(run, (struct place){ BASE_FILE }, step->number);
+		return push(run, (struct value_place){ BASE_FILE }, step->number);
 	case DW_OP_reg0 ... DW_OP_reg31:
 	case DW_OP_regx:
 		run->is_value = true;
@@ -285,9 +311,9 @@ static struct error *steps_run(struct evaluation *run, Dwarf_Op *steps, size_t c
 	return run->depth ? NULL : error_new("it is optimised out here");
 }
 
-struct error *place_evaluate(const struct viewpoint *view, Dwarf_Attribute *attribute,
-			     Dwarf_Op *steps, size_t count, uint64_t bit_offset, uint64_t bit_size,
-			     struct place *ret)
+struct error *value_place_evaluate(const struct viewpoint *view, Dwarf_Attribute *attribute,
+				   Dwarf_Op *steps, size_t count, uint64_t bit_offset,
+				   uint64_t bit_size, struct value_place *ret)
 {
 	struct evaluation run = { view, attribute };
 	size_t first = 0, end = 0;
@@ -310,6 +336,6 @@ struct error *place_evaluate(const struct viewpoint *view, Dwarf_Attribute *attr
 	TRY(steps_run(&run, steps + first, end - first));
 	*ret = run.stack[run.depth - 1];
 	ret->in_memory = !run.is_value;
-	place_advance(ret, (int64_t)bit_offset);
+	value_place_advance(ret, (int64_t)bit_offset);
 	return NULL;
 }
