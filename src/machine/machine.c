@@ -8,8 +8,9 @@
 #define AFTERLIFE (1000 * MILLISECOND)
 
 struct thread {
-	const char *comm; /* or NULL */
-	bool runs;	  /* it has been seen to start, and not to end */
+	const char *comm;     /* or NULL */
+	const char *stand_in; /* ":TID", once it has been asked for without a comm */
+	bool runs;	      /* it has been seen to start, and not to end */
 	uint64_t ended_at;
 };
 
@@ -79,12 +80,10 @@ void machine_free(struct machine *machine)
 {
 	MAP_EACH(entry, &machine->processes)
 		process_free(entry->value);
-	MAP_EACH(entry, &machine->threads)
-		free(entry->value);
 	free(machine->endings.items);
 	space_release(machine->kernel);
 	map_cleanup(&machine->processes);
-	map_cleanup(&machine->threads);
+	map_free_values(&machine->threads);
 	map_cleanup(&machine->cgroups);
 	virtuals_cleanup(&machine->virtuals);
 	modules_cleanup(&machine->modules);
@@ -127,17 +126,17 @@ static void process_start(struct machine *machine, const struct perf_record *rec
 
 	space_release(process->space);
 	*process = (struct process){ space, 1 };
-	*thread = (struct thread){ thread->comm, true };
+	*thread = (struct thread){ thread->comm, .runs = true };
 }
 
 static void fork_apply(struct machine *machine, const struct perf_record *record)
 {
 	const struct thread *parent = map_get(&machine->threads, record->parent.tid);
-	const char *comm = parent && parent->comm && *parent->comm != ':' ? parent->comm : NULL;
+	const char *comm = parent ? parent->comm : NULL;
 	struct thread *thread = thread_of(machine, record->tid);
 
 	process_of(machine, record->pid)->running += !thread->runs;
-	*thread = (struct thread){ comm, true };
+	*thread = (struct thread){ comm, .runs = true };
 	if (record->pid == record->parent.pid || record->pid != record->tid)
 		return;
 
@@ -203,7 +202,7 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 		break;
 	case PERF_RECORD_COMM:
 		thread_of(machine, record->tid)->comm = intern(machine, record->comm);
-		if (record->header->misc & PERF_RECORD_MISC_COMM_EXEC)
+		if (perf_record_is_exec(record))
 			process_start(machine, record, NULL);
 		break;
 	case PERF_RECORD_EXIT:
@@ -244,8 +243,11 @@ void machine_sweep(struct machine *machine)
 	MAP_EACH(entry, &machine->processes)
 		space_visit(((struct process *)entry->value)->space, 0, UINT64_MAX, mapping_keep,
 			    &kept);
-	MAP_EACH(entry, &machine->threads)
-		address_keep(&kept, ((struct thread *)entry->value)->comm);
+	MAP_EACH(entry, &machine->threads) {
+		const struct thread *thread = entry->value;
+		address_keep(&kept, thread->comm);
+		address_keep(&kept, thread->stand_in);
+	}
 	MAP_EACH(entry, &machine->cgroups)
 		address_keep(&kept, entry->value);
 	modules_sweep(&machine->modules, &kept);
@@ -256,11 +258,11 @@ const char *machine_comm(struct machine *machine, uint32_t tid)
 {
 	struct thread *thread = thread_of(machine, tid);
 
-	if (!thread->comm) {
+	if (!thread->comm && !thread->stand_in) {
 		AUTO_FREE char *name = string_format(":%d", (int)tid);
-		thread->comm = intern(machine, name);
+		thread->stand_in = intern(machine, name);
 	}
-	return thread->comm;
+	return thread->comm ?: thread->stand_in;
 }
 
 const char *machine_cgroup(const struct machine *machine, uint64_t id)

@@ -29,9 +29,10 @@ static char *path_if_file(const char *path)
 	return !stat(path, &file) && S_ISREG(file.st_mode) ? realpath(path, NULL) : NULL;
 }
 
+/* An empty entry means this folder, which has been searched. */
 static char *folders_search(const char *folders, const char *name)
 {
-	for (const char *at = folders ?: ""; *at; at += strspn(at, ":")) {
+	for (const char *at = folders ?: ""; *(at += strspn(at, ":"));) {
 		int length = (int)strcspn(at, ":");
 		AUTO_FREE char *path = string_format("%.*s/%s", length, at, name);
 		char *found = path_if_file(path);

@@ -83,3 +83,19 @@ Test(machine, a_sweep_keeps_a_module_while_it_is_mapped_or_sampled)
 	machine_sweep(machine);
 	cr_assert_null(machine_module(machine, 0));
 }
+
+Test(machine, a_thread_inherits_any_real_name_and_no_stand_in)
+{
+	AUTO(machine)
+	struct machine *machine = machine_new(&(struct module_search){ 0 }, &(struct facts){ 0 });
+	struct perf_event_header naming = { PERF_RECORD_COMM };
+
+	cr_assert_str_eq(machine_comm(machine, 5), ":5");
+	task_tell(machine, PERF_RECORD_FORK, SECOND, 5, 6);
+	cr_assert_str_eq(machine_comm(machine, 6), ":6");
+
+	machine_apply(machine,
+		      &(struct perf_record){ &naming, NULL, SECOND, 5, 5, .comm = ":app" });
+	task_tell(machine, PERF_RECORD_FORK, SECOND, 5, 7);
+	cr_assert_str_eq(machine_comm(machine, 7), ":app");
+}
