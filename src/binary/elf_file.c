@@ -125,11 +125,14 @@ struct error *elf_file_open_embedded(struct elf_file *outer, struct elf_file **r
 	file->fd = -1;
 	file->path = string_format("the .gnu_debugdata of %s", outer->path);
 	if (!xz_inflate(section_bytes(section), &image))
-		return error_new("%s is damaged, or holds over %d MB", file->path,
-				 EMBEDDED_LIMIT >> 20);
+		return image.size < EMBEDDED_LIMIT
+			       ? error_new("%s is damaged", file->path)
+			       : error_new("%s holds more than the limit of %d MB", file->path,
+					   EMBEDDED_LIMIT >> 20);
 	file->elf = elf_memory(image.data, image.size);
 	*VECTOR_ADD(&file->inflated) = TAKE(image.data);
 	TRY(headers_read(file, image.size));
+	file->room_to_inflate = INFLATED_LIMIT; /* its size has been multiplied once already */
 	*ret = TAKE(file);
 	return NULL;
 }
@@ -216,12 +219,8 @@ static bool bytes_inflate(uint32_t method, struct bytes packed, void *plain, siz
  * libelf knows zstd only from 0.189, and takes three times as long over zlib. So the section is
  * made to look as if it had never been packed.
  */
-static bool contents_inflate(struct elf_file *file, struct section *section)
+static bool contents_inflate(struct elf_file *file, struct section *section, GElf_Chdr packing)
 {
-	GElf_Chdr packing;
-
-	if (!gelf_getchdr(section->handle, &packing) || packing.ch_size > file->room_to_inflate)
-		return false;
 	file->room_to_inflate -= packing.ch_size;
 
 	Elf_Data *data = elf_getdata(section->handle, NULL);
@@ -239,10 +238,19 @@ static bool contents_inflate(struct elf_file *file, struct section *section)
 
 struct error *section_inflate(struct elf_file *file, struct section *section)
 {
-	if (!(section->header.sh_flags & SHF_COMPRESSED) || !section_has_contents(section) ||
-	    contents_inflate(file, section))
+	GElf_Chdr packing;
+
+	if (!(section->header.sh_flags & SHF_COMPRESSED) || !section_has_contents(section))
+		return NULL;
+
+	bool is_sound = gelf_getchdr(section->handle, &packing);
+	bool is_too_large = is_sound && packing.ch_size > file->room_to_inflate;
+	if (is_sound && !is_too_large && contents_inflate(file, section, packing))
 		return NULL;
 	section_hide(section);
-	return error_new("cannot inflate the %s of %s: it is damaged, or too large", section->name,
-			 file->path);
+	if (is_too_large)
+		return error_new("cannot inflate the %s of %s: the limit is %d MB plus %d times "
+				 "the file's size",
+				 section->name, file->path, INFLATED_LIMIT >> 20, INFLATED_TIMES);
+	return error_new("cannot inflate the %s of %s: it is damaged", section->name, file->path);
 }

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "datafile/features.h"
-#include "datafile/pack.h"
 
 enum {
 	EVENT_TYPE_SIZE = 72,
@@ -50,13 +49,22 @@ static bool section_read(const struct file *file, struct file_section section, u
 	return !error && ret->size == section.size;
 }
 
+static struct error *counts_check(const struct header *header, uint64_t events, uint64_t ids)
+{
+	if (events > EVENTS_MAX)
+		return error_new("%s has more events than the limit of %d", header->name,
+				 EVENTS_MAX);
+	if (ids > IDS_MAX)
+		return error_new("%s has more ids for its events than the limit of %d",
+				 header->name, IDS_MAX);
+	return NULL;
+}
+
 static struct error *event_add(struct header *header, const struct perf_event_attr *attr,
 			       struct bytes ids)
 {
 	header->id_count += ids.size / sizeof(uint64_t);
-	if (header->events.count >= EVENTS_MAX || header->id_count > IDS_MAX)
-		return error_new("%s has more than %d events, or more than %d ids for them",
-				 header->name, EVENTS_MAX, IDS_MAX);
+	TRY(counts_check(header, header->events.count + 1, header->id_count));
 
 	struct perf_event *event = perf_events_add(&header->events, attr);
 	for (struct cursor cursor = { ids }; cursor.rest.size >= sizeof(uint64_t);)
@@ -70,14 +78,18 @@ static struct error *events_read(struct header *header, const struct file *file)
 	AUTO(buffer) struct buffer ids = { 0 };
 	uint64_t size = file->head.attr_size - sizeof(struct file_section);
 	bool is_sound = size >= PERF_ATTR_SIZE_VER0 && size <= ATTR_SIZE_MAX &&
-			section_read(file, file->head.attrs, SECTION_SIZE_MAX, &attrs) &&
-			attrs.size;
+			file_has(file, file->head.attrs);
 
+	if (is_sound)
+		TRY(counts_check(header, file->head.attrs.size / file->head.attr_size, 0));
+	is_sound = is_sound && section_read(file, file->head.attrs, SECTION_SIZE_MAX, &attrs) &&
+		   attrs.size;
 	for (struct cursor cursor = { buffer_bytes(&attrs) }; is_sound && cursor.rest.size;) {
 		struct perf_event_attr attr = attr_decode(&cursor, size);
-		is_sound = section_read(file, CURSOR_READ(&cursor, struct file_section),
-					SECTION_SIZE_MAX, &ids) &&
-			   !cursor.overrun;
+		struct file_section place = CURSOR_READ(&cursor, struct file_section);
+		if (file_has(file, place))
+			TRY(counts_check(header, 0, place.size / sizeof(uint64_t)));
+		is_sound = section_read(file, place, SECTION_SIZE_MAX, &ids) && !cursor.overrun;
 		TRY(event_add(header, &attr, buffer_bytes(&ids)));
 	}
 	if (!is_sound)
@@ -117,6 +129,8 @@ static void features_read(struct header *header, const struct file *file,
 		if (feature_set_has(&facts->features, feature))
 			continue;
 		header->is_cut |= !is_there;
+		if (is_there && feature_is_known(feature) && section.size > limit)
+			header->oversized = (struct oversized){ feature, limit };
 		if (is_there &&
 		    (!feature_is_known(feature) ||
 		     (section_read(file, section, limit, &contents) &&
@@ -141,7 +155,7 @@ static void pack_read(struct header *header)
 	if (!facts->packed.size)
 		return;
 	facts->pack = NEW(struct pack);
-	header->pack_is_damaged = !pack_decode(buffer_bytes(&facts->packed), facts->pack);
+	header->pack_outcome = pack_decode(buffer_bytes(&facts->packed), facts->pack);
 }
 
 static struct error *file_header_read(struct header *header, struct file *file)
@@ -255,8 +269,8 @@ struct error *header_learn(struct header *header, const struct perf_event_header
 	} else if (record->type == PERF_TYPE_BUILD_ID) {
 		header->builds_size += whole.size;
 		if (header->builds_size > SECTION_SIZE_MAX)
-			return error_new("%s has more than %d MB of build-ids", header->name,
-					 SECTION_SIZE_MAX >> 20);
+			return error_new("%s has more build-ids than the limit of %d MB",
+					 header->name, SECTION_SIZE_MAX >> 20);
 		if (!feature_set_has(&facts->features, FEATURE_BUILD_ID))
 			feature_decode(FEATURE_BUILD_ID, whole, facts, &header->events);
 	} else if (!facts->file.is_pipe) {
@@ -305,11 +319,18 @@ static struct error *header_inner_damage(const struct header *header)
 {
 	const struct buffer *inherited = &header->facts.damage;
 
-	if (header->pack_is_damaged)
+	if (header->pack_outcome == PACK_DAMAGED)
 		return error_hint(
-			error_new("the names that are packed in %s are damaged, or too large",
-				  header->name),
+			error_new("the names that are packed in %s are damaged", header->name),
 			"pack it again where its binaries are");
+	if (header->pack_outcome == PACK_TOO_LARGE)
+		return error_new("the names that are packed in %s are over the limit of %d MB, or "
+				 "of %d MB in memory",
+				 header->name, PACK_SIZE_MAX >> 20, PACK_MEMORY_MAX >> 20);
+	if (header->oversized.limit)
+		return error_new(
+			"the section of feature %u in %s is over the limit of %" PRIu64 " MB",
+			header->oversized.feature, header->name, header->oversized.limit >> 20);
 	return inherited->size
 		       ? error_new("%s was packed from a damaged recording: %.*s", header->name,
 				   (int)MIN(inherited->size, DAMAGE_WORDS_MAX), inherited->data)

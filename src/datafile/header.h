@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datafile/facts.h"
+#include "datafile/pack.h"
 #include "datafile/records.h"
 
 /* All zeroes, but for the name, is an empty one. */
@@ -13,7 +14,12 @@ struct header {
 
 	/* What is wrong with it that leaves the records readable. */
 	struct feature_set promised; /* more than the facts have, if some were lost */
-	bool is_cut, is_cut_in_records, pack_is_damaged;
+	bool is_cut, is_cut_in_records;
+	enum pack_outcome pack_outcome;
+	struct oversized {
+		unsigned feature;
+		uint64_t limit; /* 0 if no section is over its own */
+	} oversized;
 };
 
 /* Reads from the start of `fd`, and leaves it at the first record. */

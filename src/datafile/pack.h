@@ -56,8 +56,15 @@ void pack_cleanup(struct pack *pack);
 
 /* Adds nothing if it fails. */
 struct error *pack_encode(const struct pack *pack, struct buffer *out) MUST_CHECK;
-/* The bytes are not trusted. If they make no pack, it returns false and an empty one. */
-bool pack_decode(struct bytes bytes, struct pack *ret);
+
+enum pack_outcome {
+	PACK_SOUND,
+	PACK_DAMAGED,
+	PACK_TOO_LARGE
+};
+
+/* The bytes are not trusted. Unless they are sound, the pack is left empty. */
+enum pack_outcome pack_decode(struct bytes bytes, struct pack *ret);
 
 /* Each gives NULL for what is not there. The pack may be NULL too. */
 const struct packed_module *pack_module(const struct pack *pack, const char *key);

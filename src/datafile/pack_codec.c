@@ -11,6 +11,7 @@
 struct codec {
 	struct cursor in;
 	size_t room; /* how much more memory reading may take */
+	bool lacks_room;
 	VECTOR(const char *) texts;
 
 	struct buffer *out;
@@ -45,6 +46,7 @@ static bool holds(struct codec *codec, bool condition)
 
 static bool room_take(struct codec *codec, size_t size)
 {
+	codec->lacks_room |= !codec->in.overrun && size > codec->room;
 	if (holds(codec, size <= codec->room))
 		codec->room -= size;
 	return !codec->in.overrun;
@@ -193,20 +195,23 @@ struct error *pack_encode(const struct pack *pack, struct buffer *out)
 	return NULL;
 }
 
-bool pack_decode(struct bytes bytes, struct pack *ret)
+enum pack_outcome pack_decode(struct bytes bytes, struct pack *ret)
 {
 	unsigned long long size = ZSTD_getFrameContentSize(bytes.data, bytes.size);
 	AUTO(codec) struct codec codec = { .room = PACK_MEMORY_MAX };
 
 	*ret = (struct pack){ 0 };
-	if (holds(&codec, size && size <= PACK_SIZE_MAX)) {
+	if (size > PACK_SIZE_MAX)
+		return size < ZSTD_CONTENTSIZE_ERROR ? PACK_TOO_LARGE : PACK_DAMAGED;
+	if (holds(&codec, size)) {
 		ret->inflated = memory_resize(NULL, size, 1);
 		codec.in.rest = (struct bytes){ ret->inflated, size };
 		if (holds(&codec,
 			  ZSTD_decompress(ret->inflated, size, bytes.data, bytes.size) == size))
 			pack_code(&codec, ret);
 	}
-	if (codec.in.overrun)
-		pack_cleanup(ret);
-	return !codec.in.overrun;
+	if (!codec.in.overrun)
+		return PACK_SOUND;
+	pack_cleanup(ret);
+	return codec.lacks_room ? PACK_TOO_LARGE : PACK_DAMAGED;
 }

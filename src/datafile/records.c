@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/cursor.h"
 #include "datafile/format.h"
@@ -13,6 +14,11 @@
 enum {
 	WINDOW_SIZE = 192 << 10, /* a few of the largest records, and still in the CPU's cache */
 	TYPE_MAX = UINT16_MAX,
+	/* The most that real records were seen to shrink is 3,000 times, with whole copies of
+	 * stacks. */
+	UNPACKED_TIMES = 8192,
+	UNPACKED_GRACE = 64 << 20,
+	ZSTD_WINDOW_LOG = 27, /* which is what the highest level uses */
 };
 
 /* The bytes from `start` to `end` are yet to be used. */
@@ -37,6 +43,7 @@ struct records {
 	ZSTD_inBuffer packed; /* in `plain`, which stands still meanwhile */
 	bool is_unpacking;
 	struct window unpacked;
+	uint64_t packed_size, unpacked_size; /* so far */
 
 	uint64_t *aligned; /* for a record that is not */
 };
@@ -186,8 +193,9 @@ static struct error *payload_take(struct records *records, struct buffer *out)
 struct error *records_payload(struct records *records, struct buffer *out)
 {
 	if (records->payload > SECTION_SIZE_MAX)
-		return error_new("%s is damaged: it claims %" PRIu64 " bytes of tracepoint formats",
-				 records->name, records->payload);
+		return error_new("%s claims %" PRIu64
+				 " bytes of tracepoint formats, which is over the limit of %d MB",
+				 records->name, records->payload, SECTION_SIZE_MAX >> 20);
 	return payload_take(records, out);
 }
 
@@ -247,30 +255,56 @@ static void unpacking_start(struct records *records, struct bytes packed)
 		records->zstd = ZSTD_createDStream();
 		if (!records->zstd)
 			memory_exhausted();
+		ZSTD_DCtx_setParameter(records->zstd, ZSTD_d_windowLogMax, ZSTD_WINDOW_LOG);
 		records->unpacked.data = memory_resize(NULL, WINDOW_SIZE, 1);
 	}
 	records->packed = (ZSTD_inBuffer){ packed.data, packed.size };
 	records->is_unpacking = true;
 }
 
+static struct error *unpacking_damaged(const struct records *records)
+{
+	return error_new("%s is damaged before byte %" PRIu64
+			 ": its compressed records cannot be unpacked from there on",
+			 records->name, records_position(records));
+}
+
+static struct error *unpacked_fill(struct records *records, bool *ret_ended)
+{
+	struct window *window = &records->unpacked;
+	size_t taken = records->packed.pos;
+
+	window_rewind(window);
+	if (window_is_damaged(window))
+		return unpacking_damaged(records);
+
+	ZSTD_outBuffer out = { window->data, WINDOW_SIZE, window->end };
+	size_t result = ZSTD_decompressStream(records->zstd, &out, &records->packed);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_new("%s is compressed with a window over the limit of %d MB",
+				 records->name, 1 << (ZSTD_WINDOW_LOG - 20));
+	if (ZSTD_isError(result))
+		return unpacking_damaged(records);
+
+	records->packed_size += records->packed.pos - taken;
+	records->unpacked_size += out.pos - window->end;
+	if (records->unpacked_size > UNPACKED_GRACE + records->packed_size * UNPACKED_TIMES)
+		return error_hint(
+			error_new(
+				"%s unpacks to more than the limit of %d MB plus %d times its size",
+				records->name, UNPACKED_GRACE >> 20, UNPACKED_TIMES),
+			"if it is a real recording, record again without -z");
+	*ret_ended = out.pos == window->end && records->packed.pos == records->packed.size;
+	window->end = out.pos;
+	return NULL;
+}
+
 /* Sets *ret to NULL once the compressed record is used up. */
 static struct error *unpacked_next(struct records *records, const struct perf_event_header **ret)
 {
-	struct window *window = &records->unpacked;
-
-	while (!(*ret = window_take(window, records->aligned))) {
-		window_rewind(window);
-		ZSTD_outBuffer out = { window->data, WINDOW_SIZE, window->end };
-		if (window_is_damaged(window) ||
-		    ZSTD_isError(ZSTD_decompressStream(records->zstd, &out, &records->packed)))
-			return error_new(
-				"%s is damaged before byte %" PRIu64
-				": its compressed records cannot be unpacked from there on",
-				records->name, records_position(records));
-		if (out.pos == window->end && records->packed.pos == records->packed.size)
-			break;
-		window->end = out.pos;
-	}
+	for (bool ended = false;
+	     !ended && !(*ret = window_take(&records->unpacked, records->aligned));)
+		TRY(unpacked_fill(records, &ended));
 	records->is_unpacking = *ret;
 	return NULL;
 }
