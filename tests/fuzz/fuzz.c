@@ -17,25 +17,15 @@ int memory_file(struct bytes contents)
 	return fd;
 }
 
-#define PROGRAM_HEADERS(bits)                                                                     \
-	&(struct {                                                                                \
-		Elf##bits##_Ehdr file;                                                            \
-		Elf##bits##_Phdr segment;                                                         \
-		char padding[CODE_OFFSET];                                                        \
-	})                                                                                        \
-	{                                                                                         \
-		{ { ELFMAG0, 'E', 'L', 'F', ELFCLASS##bits, ELFDATA2LSB, EV_CURRENT },            \
-		  ET_EXEC,                                                                        \
-		  machine,                                                                        \
-		  EV_CURRENT,                                                                     \
-		  entry,                                                                          \
-		  .e_phoff = sizeof(Elf##bits##_Ehdr),                                            \
-		  .e_phentsize = sizeof(Elf##bits##_Phdr),                                        \
-		  .e_phnum = 1 },                                                                 \
-			{ PT_LOAD, .p_flags = PF_R | PF_X, .p_vaddr = CODE_ADDRESS - CODE_OFFSET, \
-			  .p_filesz = CODE_OFFSET + code.size,                                    \
-			  .p_memsz = CODE_OFFSET + code.size },                                   \
-	}
+/* clang-format off */
+#define PROGRAM_HEADERS(bits)                                                                    \
+	&(struct { Elf##bits##_Ehdr file; Elf##bits##_Phdr segment; char rest[CODE_OFFSET]; }){  \
+		{ { ELFMAG0, 'E', 'L', 'F', ELFCLASS##bits, ELFDATA2LSB, EV_CURRENT },           \
+		  ET_EXEC, machine, EV_CURRENT, entry, .e_phoff = sizeof(Elf##bits##_Ehdr),      \
+		  .e_phentsize = sizeof(Elf##bits##_Phdr), .e_phnum = 1 },                       \
+		{ PT_LOAD, .p_flags = PF_R | PF_X, .p_vaddr = CODE_ADDRESS - CODE_OFFSET,        \
+		  .p_filesz = CODE_OFFSET + code.size, .p_memsz = CODE_OFFSET + code.size } }
+/* clang-format on */
 
 int program_file(uint16_t machine, uint64_t entry, struct bytes code)
 {

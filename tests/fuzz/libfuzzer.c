@@ -4,7 +4,10 @@
 #include <signal.h>
 
 #include "fuzz/fuzz.h"
+#include "support/random.h"
 #include "support/tree.h"
+
+fuzz_target TARGET;
 
 static char *scratch; /* libFuzzer passes no context */
 
@@ -22,6 +25,27 @@ static void child_disown(void)
 	__sanitizer_set_report_fd((void *)STDERR_FILENO);
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		signal(signals[i], SIG_DFL);
+}
+
+/* Most of libFuzzer's own mutations move bytes, which a file of offsets and sizes cannot survive.
+ */
+static void field_mutate(struct random *random, uint8_t *data, size_t size)
+{
+	size_t width = 1U << random_below(random, 4);
+	uint8_t *field = data + random_below(random, size / width) * width;
+	uint64_t value = 0, top = UINT64_C(1) << (8 * width - 1);
+
+	memcpy(&value, field, width);
+
+	const uint64_t choices[] = { 0,
+				     UINT64_MAX,
+				     top,
+				     top - 1,
+				     value + 1,
+				     value - 1,
+				     value ^ top >> random_below(random, 8 * width),
+				     random_number(random) };
+	memcpy(field, &RANDOM_PICK(random, choices), width);
 }
 
 /* NOLINTBEGIN: the names are libFuzzer's and the linker's. */
@@ -45,9 +69,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 /* The first byte often chooses what is done with the rest, so it changes more than its share. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
-	if (size && seed % 32 == 0)
-		data[0] = seed >> 8;
-	return LLVMFuzzerMutate(data, size, most);
+	struct random random = { seed };
+
+	if (size && random_one_in(&random, 16))
+		data[0] = random_next(&random);
+	if (size < sizeof(uint64_t) || random_one_in(&random, 2))
+		return LLVMFuzzerMutate(data, size, most);
+	field_mutate(&random, data, size);
+	return size;
 }
 
 /* Every file that an input names is opened by this. --symfs alone would let ".." lead out. */

@@ -19,8 +19,9 @@ if get_option('fuzzers')
     include_directories: '..',
     dependencies: [libsonde, criterion],
   )
+  fuzzers = []
   foreach target : fuzz_targets
-    executable(
+    fuzzers += executable(
       target,
       [target + '.c', 'libfuzzer.c', '../support/sanitizer.c'],
       c_args: '-DTARGET=fuzz_' + target,
@@ -30,4 +31,5 @@ if get_option('fuzzers')
       dependencies: [libsonde, criterion],
     )
   endforeach
+  alias_target('fuzzers', fuzzers)
 endif
