@@ -160,7 +160,7 @@ static id_list threads_find(struct counters *counters, struct map *known)
 	if (counters->target->by_user)
 		user_processes_add(counters, known);
 	VECTOR_EACH(pid, &counters->processes) {
-		AUTO(id_list) id_list tids = proc_threads(*pid);
+		AUTO(id_list) id_list tids = proc_threads_twice(*pid);
 		VECTOR_EACH(tid, &tids)
 			if (!map_put(known, *tid, counters))
 				*VECTOR_ADD(&found) = *tid;

@@ -227,8 +227,9 @@ static void latecomers_find(struct meter *meter)
 
 	VECTOR_EACH(place, &meter->counts.places)
 		map_put(&placed, place->tid, meter);
+	usleep(1000); /* for a thread that was half made to appear */
 	VECTOR_EACH(pid, &meter->target->pids) {
-		AUTO(id_list) id_list tids = proc_threads(*pid);
+		AUTO(id_list) id_list tids = proc_threads_twice(*pid);
 		VECTOR_EACH(tid, &tids)
 			if (!map_put(&placed, *tid, meter))
 				*VECTOR_ADD(&meter->coverage.latecomers) = *tid;

@@ -32,6 +32,16 @@ id_list proc_threads(uint32_t pid)
 	return numbers_list(path);
 }
 
+id_list proc_threads_twice(uint32_t pid)
+{
+	id_list tids = proc_threads(pid);
+	AUTO(id_list) id_list again = proc_threads(pid);
+
+	VECTOR_EACH(tid, &again)
+		*VECTOR_ADD(&tids) = *tid;
+	return tids;
+}
+
 uint32_t proc_number(const char *status, const char *key)
 {
 	return strtoul(system_field(status, key), NULL, 10);

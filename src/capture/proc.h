@@ -6,6 +6,8 @@
 id_list proc_processes(void);
 /* Empty if it has ended. */
 id_list proc_threads(uint32_t pid);
+/* Most come twice. A thread that ends while the list is read can hide others from one reading. */
+id_list proc_threads_twice(uint32_t pid);
 
 /* The first number of a line of /proc/PID/status. */
 uint32_t proc_number(const char *status, const char *key);

@@ -2,6 +2,7 @@
 #include "cli/report.h"
 #include "cmd/diff.h"
 #include "view/page.h"
+#include "view/replacement.h"
 
 struct error *diff_page(const struct diff_settings *settings, const struct compared_event *table)
 {
@@ -10,7 +11,7 @@ struct error *diff_page(const struct diff_settings *settings, const struct compa
 	AUTO(reading) struct reading after = { 0 };
 	struct reading *const readings[SIDES] = { &before, &after };
 	AUTO(buffer) struct buffer notes = { 0 };
-	AUTO(output) struct output output = { 0 };
+	AUTO(replacement) struct replacement file = { 0 };
 
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		sides[side] = diff_side(settings, side);
@@ -24,8 +25,8 @@ struct error *diff_page(const struct diff_settings *settings, const struct compa
 
 	AUTO_FREE char *title =
 		string_format("From %s to %s", settings->paths[BEFORE], settings->paths[AFTER]);
-	TRY(output_open(&output, settings->html));
-	TRY(page_write(&output, &(struct page){ title, &after.timeline, &before.timeline,
-						buffer_bytes(&notes) }));
-	return output_close(&output);
+	TRY(replacement_open(&file, settings->html));
+	TRY(page_write(&file.output, &(struct page){ title, &after.timeline, &before.timeline,
+						     buffer_bytes(&notes) }));
+	return replacement_close(&file);
 }

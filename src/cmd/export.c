@@ -8,6 +8,7 @@
 #include "cmd/commands.h"
 #include "cmd/reading.h"
 #include "view/page.h"
+#include "view/replacement.h"
 
 struct format {
 	const char *name;
@@ -156,7 +157,8 @@ static struct error *export_settle(struct export_settings *settings)
 static struct error *export_write(const struct export_settings *settings)
 {
 	AUTO(reading) struct reading reading = { 0 };
-	AUTO(output) struct output output = { .fd = STDOUT_FILENO, .name = "standard output" };
+	AUTO(replacement)
+	struct replacement file = { { .fd = STDOUT_FILENO, .name = "standard output" } };
 
 	TRY(reading_make(&reading, &settings->reading));
 
@@ -171,9 +173,9 @@ static struct error *export_write(const struct export_settings *settings)
 		&reading.nesting
 	};
 	if (settings->output)
-		TRY(output_open(&output, settings->output));
-	TRY(settings->format->write(&output, &export));
-	TRY(output_close(&output));
+		TRY(replacement_open(&file, settings->output));
+	TRY(settings->format->write(&file.output, &export));
+	TRY(replacement_close(&file));
 	return reading_finish(&reading);
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/report.h"
 #include "cmd/probe.h"
+#include "host/system.h"
 #include "probe/locate.h"
 #include "probe/name_filter.h"
 #include "probe/sdt.h"
@@ -140,6 +141,7 @@ struct error *probe_show(const struct probe_settings *settings)
 	AUTO(output) struct output output = { 0 };
 	bool lists_functions = settings->mode == PROBE_MODE_FUNCTIONS;
 
+	TRY(system_allow_files(0));
 	TRY(name_filter_parse(settings->filter
 				      ?: lists_functions ? USUAL_FUNCTIONS
 							 : "*",

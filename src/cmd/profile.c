@@ -14,6 +14,7 @@
 #include "cmd/record_values.h"
 #include "view/digest_text.h"
 #include "view/page.h"
+#include "view/replacement.h"
 
 /* Not 1,000, which would keep step with the timers of programs. */
 #define DEFAULT_FREQUENCY 999
@@ -109,15 +110,15 @@ static struct error *profile_settle(struct profile_run *run)
 
 static struct error *page_save(const struct profile_run *run, const struct reading *reading)
 {
-	AUTO(output) struct output output = { 0 };
+	AUTO(replacement) struct replacement file = { 0 };
 	AUTO_FREE char *title = reading_title(reading);
 	const struct page page = { title, &reading->timeline,
 				   .notes = buffer_bytes(&reading->notes), .code = reading->code };
 
 	TRY(reader_protect(run->page_path));
-	TRY(output_open(&output, run->page_path));
-	TRY(page_write(&output, &page));
-	return output_close(&output);
+	TRY(replacement_open(&file, run->page_path));
+	TRY(page_write(&file.output, &page));
+	return replacement_close(&file);
 }
 
 /* The browser outlives sonde. A path from the root is never taken for an option or a URL. */

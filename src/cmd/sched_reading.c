@@ -8,7 +8,6 @@
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
 #include "cmd/sched.h"
-#include "host/system.h"
 
 #define SWITCHING_FRAMES 4 /* at most so many are the scheduler's own, and are not shown */
 
@@ -16,7 +15,6 @@ struct error *sched_reading_open(struct sched_reading *reading,
 				 const struct replay_settings *settings)
 {
 	memory_use_huge_pages();
-	TRY(system_allow_files(0)); /* each binary keeps one open */
 	TRY(reader_open(settings->input ?: replay_default_input(), settings->force,
 			&reading->reader));
 

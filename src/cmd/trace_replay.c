@@ -7,7 +7,6 @@
 #include "cmd/trace_events.h"
 #include "cmd/trace_show.h"
 #include "datafile/reader.h"
-#include "host/system.h"
 #include "syscalls/plan.h"
 
 #define USUAL_LEVELS 127
@@ -140,7 +139,6 @@ struct error *trace_replay(struct trace_settings *settings)
 			     USUAL_LEVELS };
 
 	memory_use_huge_pages();
-	TRY(system_allow_files(0)); /* each binary keeps one open */
 	TRY(reader_open(settings->input, settings->force, &reader));
 
 	const struct facts *facts = reader_facts(reader);

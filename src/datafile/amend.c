@@ -42,11 +42,10 @@ static bool original_get(const struct original *original, uint64_t offset, void 
 	return pread(original->fd, place, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool original_read(struct original *original, const char *path)
+static bool original_read(struct original *original)
 {
 	const struct file_header *header = &original->header;
 
-	error_free(file_open_regular(AT_FDCWD, path, 0, &original->fd));
 	if (fstat(original->fd, &original->status) ||
 	    !original_get(original, 0, &original->header, sizeof *header) ||
 	    header->size < sizeof *header || !header->data.size)
@@ -70,7 +69,8 @@ bool amend_is_possible(const char *path)
 {
 	AUTO(original) struct original original = { -1 };
 
-	return original_read(&original, path);
+	error_free(file_open_regular(AT_FDCWD, path, 0, &original.fd));
+	return original_read(&original);
 }
 
 /* These write at the file's position, and leave errno set if they fail. */
@@ -139,12 +139,15 @@ struct error *amend_file(const char *from, const char *to, struct bytes section)
 	const struct stat *status = &original.status;
 	const struct path_end *end = &draft.end;
 
-	if (!original_read(&original, from))
+	struct error *error = file_open_regular(AT_FDCWD, from, 0, &original.fd);
+	if (error)
+		return error_prefix(error, "%s", from);
+	if (!original_read(&original))
 		return error_new("%s has changed since it was read", from);
 
 	/* A link to the recording stays one. */
 	bool replaces = file_is_at(status, to);
-	struct error *error = draft_open(&draft, to, replaces ? 0 : PATH_STOPS_AT_LINK);
+	error = draft_open(&draft, to, replaces ? 0 : PATH_STOPS_AT_LINK);
 	if (error)
 		return error_prefix(error, "cannot create a file beside %s", to);
 	if (!copy_write(draft.fd, &original, section) ||

@@ -9,6 +9,7 @@
 #include "datafile/folder.h"
 #include "datafile/header.h"
 #include "datafile/names.h"
+#include "host/system.h"
 
 #define PROLOGUE_SIZE_MAX (16 << 20)
 
@@ -196,6 +197,7 @@ struct error *reader_open(const char *path, bool force, struct reader **ret)
 	header->name = reader->name =
 		string_format("%s", strcmp(path, "-") ? path : "standard input");
 	reader->source = (struct perf_source){ reader_next, &header->events };
+	TRY(system_allow_files(0)); /* whatever reads a recording goes on to open its binaries */
 	TRY(reader_start(reader, path, force));
 	if (header->facts.file.is_pipe ||
 	    !feature_set_has(&header->facts.features, FEATURE_EVENTS) ||

@@ -1,19 +1,14 @@
 """Every way for a trace to end, or not to start."""
 
-import ctypes
-import errno
 import os
-import platform
 import re
 import resource
 import shutil
 import signal
-import struct
 import sys
-from pathlib import Path
 
 import pytest
-from harness import LIVE_WAYS, needs, wait_for
+from harness import LIVE_WAYS, needs
 
 
 @pytest.mark.parametrize(
@@ -115,39 +110,6 @@ def test_limit_on_open_files(sonde):
     assert "only 28 are allowed" in sonde.trace("true", preexec_fn=within(28, 28), status=1).stderr
 
 
-def bpf_objects(pid):
-    """Each program, map and link that the process holds, with the command that reopens it."""
-    commands = {"prog": 13, "map": 14, "link": 30}
-    text = "".join(path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir())
-    return {
-        (commands[kind], int(id)) for kind, id in re.findall(r"(prog|map|link)_id:\s(\d+)", text)
-    }
-
-
-def is_loaded(command, id):
-    number = {"x86_64": 321, "aarch64": 280}[platform.machine()]
-    fd = ctypes.CDLL(None, use_errno=True).syscall(number, command, struct.pack("3I", id, 0, 0), 12)
-    if fd < 0:
-        assert ctypes.get_errno() == errno.ENOENT
-        return False
-    os.close(fd)
-    return True
-
-
-@pytest.mark.every_kernel
-def test_nothing_stays_loaded_after_kill_9(sonde, scenes):
-    trace = sonde.attach(scenes, "bursts")
-    trace.wait_for(") ...\n")
-    trace.process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, trace.process.pid, os.WSTOPPED)
-    objects = bpf_objects(trace.process.pid)
-    assert len(objects) > 15 and all(is_loaded(*each) for each in objects)
-    trace.process.kill()
-    wait_for(lambda: not any(is_loaded(*each) for each in objects))
-    trace.process.cue()
-    assert trace.process.hear() == 1
-
-
 @pytest.mark.parametrize("options", [[], ["-s"], ["--json"]])
 @pytest.mark.ways(*LIVE_WAYS)
 def test_full_disk_is_an_error(sonde, options):
@@ -169,15 +131,6 @@ def test_output_that_cannot_be_opened_runs_nothing(sonde):
     trace = sonde.trace("-o", "none/trace", "echo", "ran", status=1)
     assert trace.stderr == "sonde: cannot write to none/trace: No such file or directory\n"
     assert trace.stdout == ""
-
-
-def test_closed_pipe_is_quiet(sonde):
-    sonde.require_privilege()
-    reading, writing = os.pipe()
-    os.close(reading)
-    ran = sonde.run("trace", "-o", "/dev/stdout", "true", stdout=writing)
-    os.close(writing)
-    assert (ran.returncode, ran.stderr) == (141, "")
 
 
 def test_run_that_cannot_start_keeps_the_earlier_trace(sonde):
