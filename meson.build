@@ -63,7 +63,7 @@ if meson.can_run_host_binaries()
   }
   foreach command : [
     'profile', 'trace', 'record', 'report', 'top', 'stat',
-    'script', 'evlist', 'buildid-list', 'buildid-cache',
+    'script', 'pack', 'evlist', 'buildid-list', 'buildid-cache',
     'export', 'diff', 'annotate', 'probe', 'sched', 'mem', 'c2c',
     'list', 'doctor', 'help',
   ]
@@ -86,6 +86,15 @@ if meson.can_run_host_binaries()
     )
   endforeach
 endif
+
+custom_target(
+  input: ['NOTICE', 'LICENSE'],
+  output: 'copyright',
+  command: ['cat', '@INPUT@'],
+  capture: true,
+  install: true,
+  install_dir: get_option('datadir') / 'doc/sonde',
+)
 
 subdir('tests')
 subdir('bench')
