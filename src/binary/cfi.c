@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <gelf.h>
 
-#include "binary/cfi_rule.h"
+#include "binary/cfi_chart.h"
 #include "binary/parts.h"
 
 #define MOST_ROWS_BACK 64
@@ -27,6 +27,8 @@ const struct convention *convention_find(unsigned machine)
 struct cfi {
 	struct code code;
 	uint64_t entry;
+	bool is_linked;	     /* to a loader, so it holds no C library */
+	struct chart *chart; /* or NULL */
 	bool has_own_debug_frame, debug_frame_sought;
 	Dwarf_CFI *debug_frame; /* or NULL */
 	uint64_t dropped_end;	/* below this, .debug_frame may describe code that was not linked */
@@ -46,6 +48,16 @@ static bool elf_has_debug_frame(Elf *elf)
 	return false;
 }
 
+static bool elf_has_interpreter(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			return true;
+	return false;
+}
+
 static struct cfi *cfi_new(struct object *object)
 {
 	struct cfi *cfi = NEW(struct cfi);
@@ -56,6 +68,7 @@ static struct cfi *cfi_new(struct object *object)
 		return cfi;
 	cfi->code.convention = convention_find(header.e_machine);
 	cfi->entry = header.e_entry;
+	cfi->is_linked = elf_has_interpreter(object_elf(object));
 	cfi->has_own_debug_frame = elf_has_debug_frame(object_elf(object));
 	cfi->code.eh_frame = dwarf_getcfi_elf(object_elf(object));
 	return cfi;
@@ -66,6 +79,7 @@ void cfi_free(struct cfi *cfi)
 	MAP_EACH(entry, &cfi->by_hash)
 		rule_free(entry->value);
 	map_cleanup(&cfi->by_hash);
+	chart_free(cfi->chart);
 	map_cleanup(&cfi->code.pages);
 	map_cleanup(&cfi->by_address[0]);
 	map_cleanup(&cfi->by_address[1]);
@@ -225,10 +239,23 @@ bool code_is_root(const struct code *code, uint64_t address)
 	return row && row_register(row, dwarf_frame_info(row, NULL, NULL, NULL)).kind == UNDEFINED;
 }
 
+static bool musl_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
+{
+	if (!musl_is_entry(&cfi->code, cfi->entry))
+		return false;
+	if (musl_root_rule(&cfi->code, cfi->entry, address - is_return, rule))
+		return true;
+	if (!cfi->chart && !cfi->is_linked)
+		cfi->chart = chart_new(&cfi->code);
+	return cfi->chart && chart_rule(cfi->chart, address, is_return, rule);
+}
+
 static bool code_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
 	if (rule->convention->machine == EM_AARCH64)
 		return arm64_simple_rule(&cfi->code, address, is_return, rule);
+	if (musl_rule(cfi, address, is_return, rule))
+		return true;
 	if (!x86_is_entry(&cfi->code, cfi->entry, address - is_return))
 		return x86_simple_rule(&cfi->code, address, is_return, rule);
 	rule->kind = RULE_ROOT;

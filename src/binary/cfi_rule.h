@@ -122,3 +122,9 @@ void arm64_resolver_mend(struct code *code, uint64_t address, struct rule *rule)
 /* Whether the address is in the straight run from `entry`, and that run never returns. */
 bool x86_is_entry(struct code *code, uint64_t entry, uint64_t address);
 bool x86_sets_frame_pointer(struct code *code, uint64_t function);
+
+/* Whether the code at an object's entry point is musl's, for x86-64. */
+bool musl_is_entry(struct code *code, uint64_t entry);
+/* Whether this is where a new thread parts from its parent. */
+bool musl_is_thread_start(struct code *code, uint64_t address);
+bool musl_root_rule(struct code *code, uint64_t entry, uint64_t address, struct rule *rule);

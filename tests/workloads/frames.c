@@ -56,6 +56,7 @@ KEEP void coroutine(void)
 
 KEEP void switcher(void)
 {
+#ifdef __GLIBC__ /* musl has no makecontext() */
 	ucontext_t back, context;
 
 	getcontext(&context);
@@ -63,6 +64,7 @@ KEEP void switcher(void)
 	context.uc_link = &back;
 	makecontext(&context, coroutine, 0);
 	swapcontext(&back, &context);
+#endif
 }
 
 KEEP void clock_reader(void)
