@@ -1,5 +1,7 @@
 #include "binary/cfi_chart.h"
 
+#include <gelf.h>
+
 #include "base/vector.h"
 #include "binary/parts.h"
 #include "binary/zydis.h"
@@ -42,6 +44,9 @@ struct chart {
 	marks marks;		/* before each instruction, and at the last byte of each call */
 	struct map by_address;	/* numbers the marks from 1 */
 	struct shape at_switch; /* the last that was met */
+	marks put_off;		/* what follows a call, and could not be proved */
+	bool is_guessing;	/* that a function starts here */
+	bool is_lenient;	/* all that can be proved has been */
 	long steps_left;
 };
 
@@ -61,7 +66,9 @@ enum verdict {
 struct trial {
 	size_t first_mark;
 	marks branches, calls; /* still to be followed; a call's address is the one after it */
-	bool is_proved, has_switch;
+	size_t oldest_met;     /* the number of a mark that it agrees with, or 0 for a return */
+	int nested;
+	bool has_switch;
 };
 
 struct chart *chart_new(struct code *code)
@@ -87,6 +94,7 @@ void chart_free(struct chart *chart)
 	map_cleanup(&chart->entries);
 	map_cleanup(&chart->by_address);
 	free(chart->marks.items);
+	free(chart->put_off.items);
 	free(chart);
 }
 
@@ -223,7 +231,7 @@ static bool is_entry(const struct chart *chart, uint64_t address)
 /* By a return, or by a tail call. */
 static bool trial_leave(struct trial *trial, const struct shape *shape)
 {
-	trial->is_proved = true;
+	trial->oldest_met = 0;
 	return shapes_agree(shape, &entry_shape);
 }
 
@@ -243,7 +251,7 @@ static bool run_follow(struct chart *chart, struct trial *trial, struct mark at,
 		if (!may_enter && is_entry(chart, at.address))
 			return trial_leave(trial, &at.shape);
 		if (met) {
-			trial->is_proved |= met <= trial->first_mark;
+			trial->oldest_met = MIN(trial->oldest_met, met);
 			return shapes_agree(&at.shape, &chart->marks.items[met - 1].shape);
 		}
 		if (musl_is_thread_start(chart->code, at.address))
@@ -263,7 +271,8 @@ static bool run_follow(struct chart *chart, struct trial *trial, struct mark at,
 		if (category == ZYDIS_CATEGORY_UNCOND_BR && !it.target) {
 			chart->at_switch = at.shape;
 			trial->has_switch = true;
-			trial->is_proved |= shapes_agree(&at.shape, &entry_shape);
+			if (shapes_agree(&at.shape, &entry_shape))
+				trial->oldest_met = 0;
 			return true;
 		}
 		if (it.is.mnemonic == ZYDIS_MNEMONIC_HLT || it.is.mnemonic == ZYDIS_MNEMONIC_UD2)
@@ -277,49 +286,60 @@ static bool run_follow(struct chart *chart, struct trial *trial, struct mark at,
 	}
 }
 
-static enum verdict trial_run(struct chart *chart, struct mark start, int nested,
-			      enum verdict least);
+static bool trial_run(struct chart *chart, struct trial *parent, struct mark start,
+		      enum verdict least);
 
 /*
  * What follows a call is tried last and apart, since it is another function's if the call never
  * returns. Such a call must at least have had the stack aligned as the ABI wants.
  */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static enum verdict trial_judge(struct chart *chart, struct trial *trial, struct mark start,
-				int nested)
+static enum verdict trial_judge(struct chart *chart, struct trial *trial, struct mark start)
 {
 	bool is_aligned = true;
 
-	if (nested > MOST_NESTED || !run_follow(chart, trial, start, !nested))
+	if (trial->nested > MOST_NESTED || !run_follow(chart, trial, start, !trial->nested))
 		return REFUTED;
 	while (trial->branches.count)
 		if (!run_follow(chart, trial, trial->branches.items[--trial->branches.count],
 				false))
 			return REFUTED;
-	VECTOR_EACH(call, &trial->calls) {
-		trial->is_proved |= trial_run(chart, *call, nested + 1, POSSIBLE) == PROVED;
+	VECTOR_EACH(call, &trial->calls)
 		is_aligned &= call->shape.depth % (2 * WORD) == 0;
-	}
-	if (trial->is_proved)
+	if (chart->is_guessing && !is_aligned)
+		return REFUTED;
+	VECTOR_EACH(call, &trial->calls)
+		if (!trial_run(chart, trial, *call, chart->is_lenient ? POSSIBLE : PROVED) &&
+		    !chart->is_lenient)
+			*VECTOR_ADD(&chart->put_off) = *call;
+	if (trial->oldest_met <= trial->first_mark)
 		return PROVED;
 	/* What looks like a switch may be a tail call, by a function that was entered wrongly. */
 	return is_aligned && !trial->has_switch ? POSSIBLE : REFUTED;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static enum verdict trial_run(struct chart *chart, struct mark start, int nested,
-			      enum verdict least)
+static bool trial_run(struct chart *chart, struct trial *parent, struct mark start,
+		      enum verdict least)
 {
-	struct trial trial = { chart->marks.count };
-	enum verdict verdict = trial_judge(chart, &trial, start, nested);
+	struct trial trial = { chart->marks.count, .oldest_met = SIZE_MAX,
+			       .nested = parent ? parent->nested + 1 : 0 };
+	size_t put_off = chart->put_off.count;
+	struct shape at_switch = chart->at_switch;
+	enum verdict verdict = trial_judge(chart, &trial, start);
 
 	free(trial.branches.items);
 	free(trial.calls.items);
-	if (verdict >= least)
-		return verdict;
+	if (verdict >= least) {
+		if (parent)
+			parent->oldest_met = MIN(parent->oldest_met, trial.oldest_met);
+		return true;
+	}
+	chart->put_off.count = put_off;
+	chart->at_switch = at_switch;
 	while (chart->marks.count > trial.first_mark)
 		map_remove(&chart->by_address, chart->marks.items[--chart->marks.count].address);
-	return REFUTED;
+	return false;
 }
 
 /* The zeroes between sections may be odd in number, so they are passed one at a time. */
@@ -329,40 +349,79 @@ static bool is_filler(struct chart *chart, uint64_t address)
 }
 
 /* Notes what is called or has its address taken. Lists the instructions that are not padding. */
-static void window_sweep(struct chart *chart, uint64_t start, id_list *ret)
+static void range_sweep(struct chart *chart, uint64_t window, uint64_t start, uint64_t end,
+			id_list *ret)
 {
 	struct decoded it;
 
-	for (uint64_t at = start; at - start < WINDOW; at = it.next) {
+	for (uint64_t at = start; at < end; at = it.next) {
 		it.next = at + 1;
 		if (is_filler(chart, at) || !decode(chart, at, &it) ||
 		    it.is.mnemonic == ZYDIS_MNEMONIC_NOP)
 			continue;
-		*VECTOR_ADD(ret) = at - start;
+		*VECTOR_ADD(ret) = at - window;
 		if (it.target &&
 		    (it.is.mnemonic == ZYDIS_MNEMONIC_CALL || it.is.mnemonic == ZYDIS_MNEMONIC_LEA))
 			map_number(&chart->entries, it.target);
 	}
 }
 
+static void window_sweep(struct chart *chart, uint64_t window, id_list *ret)
+{
+	Elf *elf = object_elf(chart->code->object);
+	uint64_t swept = window;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t end = MIN(window + WINDOW, segment.p_vaddr + segment.p_filesz);
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+			continue;
+		range_sweep(chart, window, MAX(swept, segment.p_vaddr), end, ret);
+		swept = MAX(swept, end);
+	}
+}
+
 /* Code that nothing has led to is a case of the last switch, or is called through a pointer. */
+static void place_try(struct chart *chart, uint64_t address, bool may_guess)
+{
+	bool is_known = is_entry(chart, address);
+
+	if (is_known)
+		chart->at_switch = (struct shape){ 0 };
+	if (mark_number(chart, address))
+		return;
+	chart->is_guessing = false;
+	if (is_known) {
+		trial_run(chart, NULL, (struct mark){ address, entry_shape }, POSSIBLE);
+		return;
+	}
+	chart->is_guessing = chart->at_switch.depth == WORD;
+	if (chart->at_switch.depth &&
+	    trial_run(chart, NULL, (struct mark){ address, chart->at_switch }, PROVED))
+		return;
+	chart->is_guessing = true;
+	if (may_guess)
+		trial_run(chart, NULL, (struct mark){ address, entry_shape }, PROVED);
+}
+
+/* The surest goes first, so that it is there to refute the rest. */
 static void window_chart(struct chart *chart, uint64_t start)
 {
 	AUTO(id_list) id_list offsets = { 0 };
 
 	window_sweep(chart, start, &offsets);
 	chart->steps_left = MOST_STEPS;
-	VECTOR_EACH(offset, &offsets) {
-		uint64_t at = start + *offset;
-
-		if (mark_number(chart, at))
-			continue;
-		if (is_entry(chart, at))
-			trial_run(chart, (struct mark){ at, entry_shape }, 0, POSSIBLE);
-		else if (!chart->at_switch.depth ||
-			 !trial_run(chart, (struct mark){ at, chart->at_switch }, 0, PROVED))
-			trial_run(chart, (struct mark){ at, entry_shape }, 0, PROVED);
+	chart->is_lenient = false;
+	for (int may_guess = 0; may_guess < 2; may_guess++) {
+		chart->at_switch = (struct shape){ 0 };
+		VECTOR_EACH(offset, &offsets)
+			place_try(chart, start + *offset, may_guess);
 	}
+	chart->is_guessing = false;
+	chart->is_lenient = true;
+	VECTOR_EACH(after, &chart->put_off)
+		trial_run(chart, &(struct trial){ 0 }, *after, POSSIBLE);
+	chart->put_off.count = 0;
 }
 
 bool chart_rule(struct chart *chart, uint64_t address, bool is_return, struct rule *rule)

@@ -1,7 +1,9 @@
 sources += files(
   'cfi.c',
   'cfi_arm64.c',
+  'cfi_chart.c',
   'cfi_code.c',
+  'cfi_musl.c',
   'cfi_step.c',
   'cfi_store.c',
   'cfi_x86.c',

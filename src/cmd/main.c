@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "base/buffer.h"
 #include "base/suggest.h"
 #include "cli/report.h"
+#include "cmd/clients.h"
 #include "cmd/commands.h"
 
 /* clang-format off */
@@ -35,8 +35,8 @@ const struct command *const commands[] = {
 /* clang-format on */
 
 static const char *const unbuilt_commands[] = {
-	"archive",  "bench", "config", "daemon", "data", "ftrace", "inject",	"iostat",
-	"kallsyms", "kmem",  "kvm",    "kwork",	 "lock", "test",   "timechart",
+	"archive", "bench",    "check", "config", "daemon", "data", "ftrace", "inject",
+	"iostat",  "kallsyms", "kmem",	"kvm",	  "kwork",  "lock", "test",   "timechart",
 };
 
 struct error *command_find(const char *name, const struct command **ret)
@@ -65,27 +65,20 @@ struct error *command_find(const char *name, const struct command **ret)
 	return error_status(error, STATUS_USAGE);
 }
 
-static struct error *version_print(void)
-{
-	AUTO(buffer) struct buffer out = { 0 };
-
-	buffer_add_string(&out, "sonde version " SONDE_VERSION "\n");
-	return buffer_write(&out, STDOUT_FILENO, "standard output");
-}
-
 static struct error *dispatch(char **argv, int *status)
 {
 	const struct command *command = &help_command;
-	const char *word = *argv;
+	bool is_answered;
 
-	if (!word) {
+	TRY(global_options_read(&argv, &is_answered));
+	if (is_answered)
+		return NULL;
+	if (!*argv) {
 		*status = STATUS_USAGE;
 		return command->run(command, argv, &(int){ 0 });
 	}
-	if (!strcmp(word, "--version") || !strcmp(word, "-v") || !strcmp(word, "version"))
-		return version_print();
-	if (strcmp(word, "--help") != 0 && strcmp(word, "-h") != 0)
-		TRY(command_find(word, &command));
+	if (strcmp(*argv, "--help") != 0 && strcmp(*argv, "-h") != 0)
+		TRY(command_find(*argv, &command));
 	return command->run(command, argv + 1, status);
 }
 
@@ -112,5 +105,6 @@ int main(int argc, char **argv)
 	if (error->cause == EPIPE) /* the reader has seen enough */
 		return STATUS_SIGNALED + SIGPIPE;
 	report_error(error);
+	clients_tell(error);
 	return error->status;
 }

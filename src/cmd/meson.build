@@ -5,6 +5,7 @@ sources += files(
   'buildid_cache.c',
   'buildid_list.c',
   'builds.c',
+  'clients.c',
   'diff.c',
   'diff_compare.c',
   'diff_page.c',

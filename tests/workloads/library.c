@@ -30,7 +30,8 @@ static void match(void)
 	glob_t found;
 
 	regcomp(&pattern, "(a|[0-9])+\\.?", REG_EXTENDED);
-	regexec(&pattern, "xa1.", 2, groups, 0);
+	if (regexec(&pattern, "xa1.", 2, groups, 0))
+		abort();
 	regfree(&pattern);
 	if (!glob("/de[v]/null", 0, NULL, &found) && !fnmatch("*n?l[a-z]", found.gl_pathv[0], 0))
 		globfree(&found);
