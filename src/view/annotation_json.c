@@ -1,5 +1,6 @@
 #include "view/annotation.h"
 #include "view/json.h"
+#include "view/text.h"
 
 static const char *const flows[] = {
 	[FLOW_JUMP] = "jump",
@@ -88,8 +89,7 @@ static void instruction_add(struct buffer *out, const struct annotation_view *vi
 	json_open(out, "instruction");
 	json_address(out, "address", instruction->address);
 	json_literal(out, "bytes", "\"");
-	for (size_t i = 0; i < instruction->size; i++)
-		buffer_printf(out, "%02x", instruction->bytes[i]);
+	text_add_bytes(out, (struct bytes){ instruction->bytes, instruction->size }, "");
 	buffer_add_char(out, '"');
 	json_text(out, "text", instruction->size ? instruction->text : NULL);
 	if (instruction->flow)

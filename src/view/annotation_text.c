@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "view/annotation.h"
+#include "view/text.h"
 
 #define SUMMARY_RULE 46
 
@@ -9,13 +10,6 @@ struct ranked_line {
 	const struct annotated_line *line;
 	double percent;
 };
-
-static void rule_add(struct buffer *out, size_t width)
-{
-	memset(buffer_reserve(out, width), '-', width);
-	out->size += width;
-	buffer_add_char(out, '\n');
-}
 
 static int ranked_line_compare(const void *left, const void *right)
 {
@@ -39,7 +33,7 @@ static void summary_add(struct buffer *out, const struct annotation_view *view)
 	buffer_add_string(out, "\nSorted summary for file ");
 	escape_message(out, bytes_of(view->annotation->module->path));
 	buffer_add_char(out, '\n');
-	rule_add(out, SUMMARY_RULE);
+	text_add_rule(out, SUMMARY_RULE);
 	buffer_add_char(out, '\n');
 	if (!ranked.count)
 		buffer_printf(out, " No line of source has over %g%%\n", WARM_PERCENT);
@@ -78,7 +72,7 @@ static void title_add(struct buffer *out, const struct annotation_view *view)
 	buffer_add_string(out, view->event_count > 1 ? " } " : " ");
 	annotation_basis(out, view);
 	buffer_add_char(out, '\n');
-	rule_add(out, out->size - start + 4); /* for the tab */
+	text_add_rule(out, out->size - start + 4); /* for the tab */
 }
 
 static void symbol_add(struct buffer *out, const struct annotation_view *view)

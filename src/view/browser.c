@@ -29,16 +29,6 @@ static enum fold fold_of(const struct browser *browser, uint64_t id, enum fold o
 	return chosen ? *chosen : otherwise;
 }
 
-/* The child that all of a branch's stacks go on to, or NULL. */
-static const struct branch *branch_sequel(const struct browser *browser,
-					  const struct branch *branch)
-{
-	const struct branch *child = &browser->view.tree.branches.items[branch->first_child];
-
-	return branch->child_count && child->weight.samples == branch->weight.samples ? child
-										      : NULL;
-}
-
 static struct browser_line line_under(struct browser *browser, struct browser_line above,
 				      const struct branch *branch)
 {
@@ -62,7 +52,8 @@ static void branches_list(struct browser *browser, struct browser_line above,
 {
 	bool is_fractal = browser->plan->graph.mode == GRAPH_FRACTAL;
 
-	for (const struct branch *next; (next = branch_sequel(browser, branch)); branch = next) {
+	for (const struct branch *next; (next = report_sequel(&browser->view, branch));
+	     branch = next) {
 		struct browser_line line = line_under(browser, above, next);
 		*VECTOR_ADD(&browser->lines) = line;
 		above.id = line.id;
@@ -147,7 +138,7 @@ static void graph_list(struct browser *browser, struct browser_line line)
 	call_tree_build(&browser->view.tree, histogram, line.row);
 
 	const struct branch *root = browser->view.tree.branches.items,
-			    *first = branch_sequel(browser, root);
+			    *first = report_sequel(&browser->view, root);
 	const char *name =
 		histogram->symbol
 			? site_name(sites, row_site(histogram, line.row, histogram->symbol))

@@ -5,8 +5,7 @@
 
 #include "base/escape.h"
 #include "view/browser_code.h"
-
-#define NOTE_PREFIX "sonde: "
+#include "view/text.h"
 
 enum {
 	SHARE_WIDTH = 7,
@@ -232,19 +231,6 @@ static void browser_line_put(struct screen *screen, size_t index)
 	line_put(screen, index == browser->cursor ? INK_BAR : ink, browser->first_column);
 }
 
-/* Takes a line off the text, without sonde's name. */
-static struct bytes note_take(struct bytes *text)
-{
-	const uint8_t *end = memchr(text->data, '\n', text->size);
-	struct bytes line = { text->data, end ? (size_t)(end - text->data) : text->size };
-	size_t taken = line.size + (end != NULL), prefix = strlen(NOTE_PREFIX);
-
-	*text = (struct bytes){ text->data + taken, text->size - taken };
-	if (line.size >= prefix && !memcmp(line.data, NOTE_PREFIX, prefix))
-		return (struct bytes){ line.data + prefix, line.size - prefix };
-	return line;
-}
-
 /*
  * Shows the first few, and returns how many there are. Those of the rows go without their hints,
  * since they have a page of their own.
@@ -256,7 +242,7 @@ static size_t notes_put(struct screen *screen, size_t shown)
 
 	for (struct bytes rest = buffer_bytes(code ? &code->notes.text : &screen->browser->notes);
 	     rest.size;) {
-		struct bytes note = note_take(&rest);
+		struct bytes note = text_next_note(&rest);
 		if (note.size && (code || *note.data != ' ') && count++ < shown)
 			text_put(screen, INK_NOTE, note, 0);
 	}
@@ -373,7 +359,7 @@ static size_t paragraphs_put(struct screen *screen, struct bytes text, size_t fi
 	size_t count = 0;
 
 	while (text.size) {
-		for (struct bytes rest = note_take(&text); rest.size; count++) {
+		for (struct bytes rest = text_next_note(&text); rest.size; count++) {
 			if (count >= first && screen->y + 1 < screen->height)
 				text_put(screen, INK_PLAIN, rest, 0);
 			rest = text_fit(&screen->fitted, rest, 0, MAX(screen->width, 2));

@@ -1,5 +1,6 @@
 #include "view/c2c.h"
 #include "view/json.h"
+#include "view/text.h"
 
 static void counts_add(struct buffer *out, const char *key, const struct accesses *accesses)
 {
@@ -47,8 +48,7 @@ static void tally_add(struct buffer *out, const struct line_tally *tally)
 {
 	counts_add(out, "counts", &tally->accesses);
 	json_literal(out, "memory_nodes", "[");
-	VECTOR_EACH(node, &tally->memory_nodes)
-		buffer_printf(out, "%s%u", node == tally->memory_nodes.items ? "" : ",", *node);
+	text_add_ids(out, "", &tally->memory_nodes);
 	buffer_add_char(out, ']');
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "view/c2c.h"
+#include "view/text.h"
 
 enum {
 	COLUMNS_MOST = 24,
@@ -250,12 +251,6 @@ static void table_widen(struct table *table, struct cell cell)
 	}
 }
 
-static void repeat_add(struct buffer *out, char character, size_t count)
-{
-	memset(buffer_reserve(out, count), character, count);
-	out->size += count;
-}
-
 static void top_add(struct buffer *out, const struct table *table, const struct heading *column)
 {
 	size_t width = column->width;
@@ -270,9 +265,9 @@ static void top_add(struct buffer *out, const struct table *table, const struct 
 
 	size_t dashes = width - strlen(column->top) - 1;
 	buffer_add_spaces(out, 2);
-	repeat_add(out, '-', (dashes + 1) / 2);
+	text_repeat(out, '-', (dashes + 1) / 2);
 	buffer_printf(out, " %s ", column->top + 1);
-	repeat_add(out, '-', dashes / 2);
+	text_repeat(out, '-', dashes / 2);
 }
 
 static void header_add(struct buffer *out, struct table *table)
@@ -286,7 +281,7 @@ static void header_add(struct buffer *out, struct table *table)
 				buffer_printf(out, "  %*s", (int)column->width, column->bottom);
 			} else if (line == 2) {
 				buffer_add_spaces(out, 2);
-				repeat_add(out, '.', column->width);
+				text_repeat(out, '.', column->width);
 			}
 		}
 		buffer_add_char(out, '\n');

@@ -25,7 +25,7 @@ static void change_add(struct buffer *out, const struct change *change)
 	json_key(out, "change");
 	buffer_add_signed(out, change_amount(change));
 	json_number(out, "noise", (uint64_t)change_noise(change));
-	json_literal(out, "within_noise", change_is_noise(change) ? "true" : "false");
+	json_flag(out, "within_noise", change_is_noise(change));
 	buffer_add_string(out, "}\n");
 }
 

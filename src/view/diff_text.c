@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "view/diff.h"
+#include "view/text.h"
 
 #define ADDRESS_DIGITS 16
 #define MOST_MEASURES 5
@@ -28,16 +29,6 @@ static void sheet_cleanup(struct sheet *sheet)
 	buffer_cleanup(&sheet->cell);
 }
 
-static void amount_add(struct buffer *out, uint64_t amount, bool is_time)
-{
-	if (is_time) {
-		buffer_add_milliseconds(out, amount, 0);
-		buffer_add_string(out, " ms");
-	} else {
-		buffer_add_unsigned(out, amount);
-	}
-}
-
 static void relative_add(struct buffer *out, const struct change *change)
 {
 	double before = (double)change->of[BEFORE].period;
@@ -52,18 +43,18 @@ static void relative_add(struct buffer *out, const struct change *change)
 
 MEASURE(measure_before)
 {
-	amount_add(&sheet->cell, change->of[BEFORE].period, sheet->is_time);
+	text_add_amount(&sheet->cell, change->of[BEFORE].period, sheet->is_time);
 }
 
 MEASURE(measure_after)
 {
-	amount_add(&sheet->cell, change->of[AFTER].period, sheet->is_time);
+	text_add_amount(&sheet->cell, change->of[AFTER].period, sheet->is_time);
 }
 
 MEASURE(measure_change)
 {
 	buffer_add_char(&sheet->cell, change_amount(change) < 0 ? '-' : '+');
-	amount_add(&sheet->cell, imaxabs(change_amount(change)), sheet->is_time);
+	text_add_amount(&sheet->cell, imaxabs(change_amount(change)), sheet->is_time);
 }
 
 MEASURE(measure_relative)
@@ -186,10 +177,7 @@ static void key_add(struct sheet *sheet, size_t column, const struct change *cha
 		buffer_printf(out, "%#.*" PRIx64, ADDRESS_DIGITS, cell->number);
 	else
 		escape_message(out, bytes_of(cell->text ?: kind->absent ?: "[unknown]"));
-	/* A separator within a name becomes a dot, so that fields stay apart. */
-	for (size_t i = 0; separator && i < out->size; i++)
-		if (out->data[i] == *separator)
-			out->data[i] = '.';
+	text_mask_separator(out, 0, separator, '.');
 }
 
 /* As in perf, an address without a name makes room for another in the column of binaries. */
@@ -285,13 +273,13 @@ void diff_total_text(struct buffer *out, const struct compared_event *table)
 {
 	bool is_time = perf_event_counts_time(table->events[BEFORE]);
 
-	amount_add(out, table->total.of[BEFORE].period, is_time);
+	text_add_amount(out, table->total.of[BEFORE].period, is_time);
 	buffer_add_string(out, " before, ");
-	amount_add(out, table->total.of[AFTER].period, is_time);
+	text_add_amount(out, table->total.of[AFTER].period, is_time);
 	buffer_add_string(out, " after (");
 	relative_add(out, &table->total);
 	buffer_add_string(out, "), with noise of up to ");
-	amount_add(out, (uint64_t)change_noise(&table->total), is_time);
+	text_add_amount(out, (uint64_t)change_noise(&table->total), is_time);
 }
 
 static void title_add(struct sheet *sheet)

@@ -107,11 +107,6 @@ static void ability_text(struct buffer *out, const struct ability *ability,
 	}
 }
 
-static void flag_json(struct buffer *out, const char *key, bool flag)
-{
-	json_literal(out, key, flag ? "true" : "false");
-}
-
 static void setting_json(struct buffer *out, const char *key, int value)
 {
 	json_literal(out, key, value == SETTING_ABSENT ? "null" : "");
@@ -131,23 +126,20 @@ static void system_json(struct buffer *out, const char *root)
 	json_text(out, "hypervisor", situation_hypervisor(root));
 	json_text(out, "container", situation.container);
 	setting_json(out, "wsl", situation.wsl ? (int)situation.wsl : SETTING_ABSENT);
-	flag_json(out, "pmu", pmu_has_core(root));
-	flag_json(out, "btf", situation.has_btf);
+	json_flag(out, "pmu", pmu_has_core(root));
+	json_flag(out, "btf", situation.has_btf);
 	json_number(out, "uid", geteuid());
 	json_literal(out, "capabilities", "[");
 	capabilities_add(out, &situation, "\"", ",");
 	buffer_add_char(out, ']');
-	flag_json(out, "user_namespace", situation.in_user_namespace);
-	flag_json(out, "seccomp", situation.is_filtered);
+	json_flag(out, "user_namespace", situation.in_user_namespace);
+	json_flag(out, "seccomp", situation.is_filtered);
 	setting_json(out, "perf_event_paranoid", situation.paranoid);
 	setting_json(out, "perf_event_mlock_kb", situation.mlock_kb);
 	setting_json(out, "kptr_restrict", situation.kptr_restrict);
 	setting_json(out, "ptrace_scope", situation.ptrace_scope);
 	json_word(out, "lockdown", lockdown_names[situation.lockdown]);
-	if (situation.locked_limit == UINT64_MAX)
-		json_literal(out, "locked_memory_bytes", "null");
-	else
-		json_number(out, "locked_memory_bytes", situation.locked_limit);
+	json_optional(out, "locked_memory_bytes", situation.locked_limit, UINT64_MAX);
 	buffer_add_string(out, "}\n");
 }
 
@@ -156,7 +148,7 @@ static void ability_json(struct buffer *out, const struct ability *ability,
 {
 	json_open(out, "ability");
 	json_word(out, "name", ability->name);
-	flag_json(out, "works", !obstacle);
+	json_flag(out, "works", !obstacle);
 	json_text(out, "reason", obstacle ? obstacle->message : NULL);
 	json_text(out, "remedy", obstacle ? obstacle->hint : NULL);
 	buffer_add_string(out, "}\n");

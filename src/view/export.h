@@ -20,16 +20,3 @@ typedef struct error *export_writer(struct output *output, const struct export_i
 
 MUST_CHECK export_writer export_folded, export_svg, export_pprof, export_speedscope, export_firefox,
 	export_timeline;
-
-/* Takes the first line off some notes, and returns it without the program's name. */
-static inline struct bytes export_next_note(struct bytes *notes)
-{
-	static const char name[] = "sonde: ";
-	const uint8_t *line = notes->data, *end = memchr(line, '\n', notes->size);
-	size_t size = end ? (size_t)(end - line) : notes->size, taken = size + (end != NULL);
-	size_t skipped =
-		size >= strlen(name) && !memcmp(line, name, strlen(name)) ? strlen(name) : 0;
-
-	*notes = (struct bytes){ line + taken, notes->size - taken };
-	return (struct bytes){ line + skipped, size - skipped };
-}

@@ -7,6 +7,7 @@
 #include "analysis/lanes.h"
 #include "view/export.h"
 #include "view/json.h"
+#include "view/text.h"
 
 #define MILLISECOND_PLACES 6
 
@@ -270,7 +271,7 @@ static void thread_add(struct writer *writer, const struct timeline_thread *thre
 		buffer_printf(out, ".%td", thread - writer->timeline->threads.items);
 	buffer_add_char(out, '"');
 	json_label(out, "name", thread->name);
-	json_literal(out, "isMainThread", thread->tid == thread->pid ? "true" : "false");
+	json_flag(out, "isMainThread", thread->tid == thread->pid);
 	if (thread->tid == thread->pid)
 		json_label(out, "processName", thread->name);
 	json_word(out, "processType", "default");
@@ -315,7 +316,7 @@ static void meta_add(struct writer *writer, const struct export_input *export)
 	json_label(out, "value", timeline->event->name);
 	for (struct bytes notes = export->notes; notes.size;) {
 		buffer_add_string(out, "},{\"label\":\"Note\",\"format\":\"string\",\"value\":");
-		escape_json(out, export_next_note(&notes));
+		escape_json(out, text_next_note(&notes));
 	}
 	buffer_add_string(out, "}]}]}");
 }

@@ -2,6 +2,7 @@
 #include "analysis/flame.h"
 #include "base/escape.h"
 #include "view/export.h"
+#include "view/text.h"
 
 /* The format has no way to quote a semicolon. Its other writers make that a colon too. */
 static void label_add(struct buffer *out, const char *text)
@@ -9,9 +10,7 @@ static void label_add(struct buffer *out, const char *text)
 	size_t start = out->size;
 
 	escape_message(out, bytes_of(text));
-	for (size_t i = start; i < out->size; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
+	text_mask_separator(out, start, ";", ':');
 	buffer_add_char(out, ';');
 }
 

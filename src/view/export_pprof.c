@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "view/export.h"
+#include "view/text.h"
 
 /* The numbers of the fields, a message to a line. */
 /* clang-format off */
@@ -239,6 +240,6 @@ struct error *export_pprof(struct output *output, const struct export_input *exp
 	string_add(&encoder, &encoder.profile, PROFILE_COMMENT, export->title);
 	for (struct bytes notes = export->notes; notes.size;)
 		number_add(&encoder.profile, PROFILE_COMMENT,
-			   string_number(&encoder, export_next_note(&notes)));
+			   string_number(&encoder, text_next_note(&notes)));
 	return gzip_add(&output->buffer, buffer_bytes(&encoder.profile));
 }

@@ -4,6 +4,7 @@
 #include "analysis/flame.h"
 #include "base/escape.h"
 #include "view/export.h"
+#include "view/text.h"
 
 /* In pixels. */
 #define WIDTH 1200
@@ -67,16 +68,6 @@ static void text_add(struct picture *picture, struct bytes raw, size_t most)
 	buffer_add_string(picture->out, letters > most ? ".." : "");
 }
 
-static void weight_add(struct picture *picture, uint64_t weight)
-{
-	if (picture->timeline->is_time) {
-		buffer_add_milliseconds(picture->out, weight, 0);
-		buffer_add_string(picture->out, " ms");
-	} else {
-		buffer_add_unsigned(picture->out, weight);
-	}
-}
-
 static double width_of(const struct picture *picture, uint64_t weight)
 {
 	return (WIDTH - 2 * MARGIN) * (double)weight / (double)MAX(picture->flame.total, 1);
@@ -103,7 +94,7 @@ static void box_add(struct picture *picture, const struct flame_node *node, uint
 	buffer_add_string(out, "<g><title>");
 	text_add(picture, bytes_of(label->text), SIZE_MAX);
 	buffer_add_string(out, " (");
-	weight_add(picture, node->total);
+	text_add_amount(out, node->total, picture->timeline->is_time);
 	buffer_printf(out, ", %.2f%%)</title>", 100 * width / (WIDTH - 2 * MARGIN));
 	buffer_printf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"", x, y, width,
 		      ROW - 1);
@@ -135,11 +126,11 @@ static void captions_add(struct picture *picture, const struct export_input *exp
 	caption_start(picture, 1);
 	text_add(picture, bytes_of(picture->timeline->event->name), most);
 	buffer_add_string(out, ": ");
-	weight_add(picture, picture->flame.total);
+	text_add_amount(out, picture->flame.total, picture->timeline->is_time);
 	buffer_printf(out, " in %zu samples</text>\n", picture->timeline->samples.count);
 	for (unsigned row = 2; notes.size; row++) {
 		caption_start(picture, row);
-		text_add(picture, export_next_note(&notes), most);
+		text_add(picture, text_next_note(&notes), most);
 		buffer_add_string(out, "</text>\n");
 	}
 }
@@ -151,7 +142,7 @@ static unsigned height_needed(const struct picture *picture, struct bytes notes)
 	VECTOR_EACH(node, &picture->flame.nodes)
 		if (width_of(picture, node->total) >= NARROWEST)
 			rows = MAX(rows, node->depth + 1);
-	for (; notes.size; export_next_note(&notes))
+	for (; notes.size; text_next_note(&notes))
 		rows++;
 	return (rows + 3) * ROW + 2 * MARGIN;
 }

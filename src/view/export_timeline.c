@@ -5,6 +5,7 @@
 #include "analysis/lanes.h"
 #include "view/call_slices.h"
 #include "view/export.h"
+#include "view/text.h"
 #include "view/trace_event.h"
 
 /* Slices on a track must nest, which a thread's calls and its frames would not. */
@@ -165,7 +166,7 @@ static void opening_add(struct buffer *out, const struct export_input *export)
 	json_label(out, "name", export->title);
 	json_literal(out, "args", "{\"notes\":[");
 	for (struct bytes notes = export->notes; notes.size;) {
-		escape_json(out, export_next_note(&notes));
+		escape_json(out, text_next_note(&notes));
 		buffer_add_string(out, notes.size ? "," : "");
 	}
 	buffer_add_string(out, "]}}");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/escape.h"
+#include "view/text.h"
 
 static inline void json_key(struct buffer *out, const char *key)
 {
@@ -20,6 +21,21 @@ static inline void json_literal(struct buffer *out, const char *key, const char 
 {
 	json_key(out, key);
 	buffer_add_string(out, literal);
+}
+
+static inline void json_flag(struct buffer *out, const char *key, bool flag)
+{
+	json_literal(out, key, flag ? "true" : "false");
+}
+
+/* Null, if the number is the one that stands for none. */
+static inline void json_optional(struct buffer *out, const char *key, uint64_t number,
+				 uint64_t none)
+{
+	if (number == none)
+		json_literal(out, key, "null");
+	else
+		json_number(out, key, number);
 }
 
 /* For names of our own, which need no escapes either. */
@@ -50,8 +66,8 @@ static inline void json_label(struct buffer *out, const char *key, const char *t
 /* A string, since many readers keep only 53 bits of a number. */
 static inline void json_address(struct buffer *out, const char *key, uint64_t address)
 {
-	json_literal(out, key, address ? "\"" : "\"0x");
-	buffer_add_hex(out, address);
+	json_literal(out, key, "\"");
+	text_add_hex(out, address);
 	buffer_add_char(out, '"');
 }
 

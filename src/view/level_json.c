@@ -9,7 +9,7 @@ void level_json(struct buffer *out, struct places *places, const struct level *l
 	size_t start = out->size;
 
 	json_address(out, "address", level->frame.address);
-	json_literal(out, "kernel", place->in_kernel ? "true" : "false");
+	json_flag(out, "kernel", place->in_kernel);
 	if (members.symbol) {
 		json_text(out, "symbol", level_name(places, level));
 		if (members.symbol_offset && place_function(places, place) && !level->is_inlined)

@@ -1,6 +1,7 @@
 #include "view/listing.h"
 
 #include "view/json.h"
+#include "view/text.h"
 
 enum {
 	NAME_END = 52,
@@ -62,7 +63,7 @@ void listing_text(struct buffer *out, const listing *events, struct listing_styl
 		escape_message(out, bytes_of(event->name));
 		if (event->alias)
 			buffer_printf(out, " OR %s", event->alias);
-		buffer_add_spaces(out, NAME_END - MIN(NAME_END, out->size - line));
+		text_align_left(out, line, NAME_END);
 		buffer_printf(out, " [%s]\n", kind_labels[event->kind]);
 		if (!description && (style.descriptions || style.long_descriptions))
 			description = event->description;

@@ -45,6 +45,7 @@ sources += files(
   'summary_json.c',
   'summary_text.c',
   'terminal.c',
+  'text.c',
   'top_text.c',
   'trace_json.c',
   'trace_places.c',

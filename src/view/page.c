@@ -162,8 +162,8 @@ static struct error *timeline_write(struct writer *writer, const char *key,
 
 	json_literal(out, key, "{\"event\":");
 	page_add_name(out, timeline->event->name);
-	json_literal(out, "isTime", timeline->is_time ? "true" : "false");
-	json_literal(out, "isWall", timeline->is_wall ? "true" : "false");
+	json_flag(out, "isTime", timeline->is_time);
+	json_flag(out, "isWall", timeline->is_wall);
 	json_number(out, "duration", timeline->end - timeline->start);
 	json_number(out, "interval", attr_interval(&timeline->event->attr));
 	TRY(frames_write(writer, timeline));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "view/text.h"
 
 enum {
 	EVENT_WIDTH = 20,
@@ -84,29 +85,11 @@ void probe_text_site(struct buffer *out, const struct probe_site *site,
 	buffer_add_string(out, ")\n");
 }
 
-/* Takes what comes before the next `mark`, and the mark. */
-static struct bytes bytes_split(struct bytes *rest, char mark)
-{
-	const uint8_t *found = memchr(rest->data, mark, rest->size);
-	struct bytes part = { rest->data, found ? (size_t)(found - rest->data) : rest->size };
-
-	rest->data += part.size + !!found;
-	rest->size -= part.size + !!found;
-	return part;
-}
-
 static void source_line_add(struct buffer *out, struct bytes line)
 {
 	if (line.size && line.data[line.size - 1] == '\r')
 		line.size--;
-	while (line.size) {
-		size_t before = line.size;
-		struct bytes part = bytes_split(&line, '\t');
-
-		escape_message(out, part);
-		if (part.size < before)
-			buffer_add_char(out, '\t');
-	}
+	text_add_source(out, line);
 	buffer_add_char(out, '\n');
 }
 
@@ -119,7 +102,7 @@ bool probe_text_listing(struct buffer *out, const struct probe_listing *listing,
 	text_add(out, listing->function ? "@" : "", listing->path);
 	buffer_printf(out, ":%u>\n", listing->first - listing->base);
 	for (unsigned number = 1; source.size && number <= listing->last; number++) {
-		struct bytes line = bytes_split(&source, '\n');
+		struct bytes line = text_split(&source, '\n');
 
 		if (number < listing->first)
 			continue;

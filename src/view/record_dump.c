@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "stack/registers.h"
+#include "view/text.h"
 #include "view/trace_dump.h"
 
 enum {
@@ -21,8 +22,7 @@ static void bytes_add(struct buffer *out, const uint8_t *bytes, size_t size)
 		memset(hex, ' ', 4 * ROW_SIZE + 2);
 		for (size_t i = 0; i < count; i++) {
 			uint8_t byte = bytes[row + i];
-			hex[3 * i + 1] = "0123456789abcdef"[byte >> 4];
-			hex[3 * i + 2] = "0123456789abcdef"[byte & 15];
+			text_put_byte(hex + 3 * i + 1, byte);
 			text[i] = (char)(byte >= ' ' && byte <= '~' ? byte : '.');
 		}
 		text[ROW_SIZE] = '\n';

@@ -47,6 +47,16 @@ static inline size_t report_print_limit(const struct report_view *view, size_t c
 	return MIN(count, view->style->print_limit ?: count);
 }
 
+/* The child that all of a branch's stacks go on to, or NULL. */
+static inline const struct branch *report_sequel(const struct report_view *view,
+						 const struct branch *branch)
+{
+	const struct branch *child = &view->tree.branches.items[branch->first_child];
+
+	return branch->child_count && child->weight.samples == branch->weight.samples ? child
+										      : NULL;
+}
+
 /* What comes between the header and the first table. */
 void report_text_start(struct report_view *view);
 struct error *report_text(struct report_view *view, const struct histogram *histogram) MUST_CHECK;

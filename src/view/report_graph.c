@@ -110,20 +110,12 @@ static void margin_add(const struct drawing *drawing, const char *then)
 	buffer_add_string(drawing->out, then);
 }
 
-/* The child that all of a branch's stacks go on to, or NULL. */
-static const struct branch *only_child(const struct drawing *drawing, const struct branch *branch)
-{
-	const struct branch *child = &drawing->branches[branch->first_child];
-
-	return branch->child_count && child->weight.samples == branch->weight.samples ? child
-										      : NULL;
-}
-
 /* Lists the frames that follow without a fork, at most `limit`, and returns the last of all. */
 static const struct branch *run_draw(const struct drawing *drawing, const struct branch *branch,
 				     size_t limit)
 {
-	for (const struct branch *next; (next = only_child(drawing, branch)); branch = next) {
+	for (const struct branch *next; (next = report_sequel(drawing->view, branch));
+	     branch = next) {
 		if (!limit)
 			continue;
 		limit--;
@@ -198,10 +190,11 @@ static bool repeats_row(const struct drawing *drawing, const struct row *row,
 /* The frames that all of the row's stacks begin with. Returns the last of them. */
 static const struct branch *trunk_draw(struct drawing *drawing, const struct row *row)
 {
-	const struct branch *trunk = drawing->branches, *first = only_child(drawing, trunk);
+	const struct branch *trunk = drawing->branches,
+			    *first = report_sequel(drawing->view, trunk);
 
 	if (first && repeats_row(drawing, row, first))
-		first = only_child(drawing, trunk = first);
+		first = report_sequel(drawing->view, trunk = first);
 	if (!first)
 		return trunk;
 	margin_add(drawing, "|\n");

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "view/report.h"
+#include "view/text.h"
 
 #define SECOND (1000 * MILLISECOND)
 
@@ -29,13 +30,6 @@ struct table {
 static void text_add(struct buffer *out, const char *text)
 {
 	escape_message(out, bytes_of(text));
-}
-
-/* Fills what was added since `start` out to `width`. */
-static void pad(struct buffer *out, size_t start, size_t width)
-{
-	if (out->size - start < width)
-		buffer_add_spaces(out, width - (out->size - start));
 }
 
 static bool is_address(const struct table *table, const struct column *column, union cell cell)
@@ -106,7 +100,8 @@ size_t report_cell(struct report_view *view, const struct column *column, union 
 			buffer_add_string(out, column->kind->absent);
 		break;
 	case COLUMN_ADDRESS:
-		named_address_add(out, &view->profile->addresses.items[cell.number], column->kind->is_data);
+		named_address_add(out, &view->profile->addresses.items[cell.number],
+				  column->kind->is_data);
 		break;
 	default:
 		text_add(out, cell.text ?: column->kind->absent);
@@ -241,16 +236,14 @@ static void measure_add(const struct table *table, const struct shown_column *sh
 /* Adds the scratch buffer. A separator within it becomes a dot, so that fields stay apart. */
 static void scratch_add(struct report_view *view, size_t most)
 {
-	const char *separator = view->style->separator;
+	struct buffer *out = &view->output->buffer;
 	size_t size = MIN(view->scratch.size, most);
-	char *text = buffer_reserve(&view->scratch, 0) - view->scratch.size;
+	const char *text = buffer_reserve(&view->scratch, 0) - view->scratch.size;
 
 	while (size && size < view->scratch.size && (text[size] & 0xc0) == 0x80)
 		size--;
-	for (size_t i = 0; separator && i < size; i++)
-		if (text[i] == *separator)
-			text[i] = '.';
-	buffer_add(&view->output->buffer, text, size);
+	buffer_add(out, text, size);
+	text_mask_separator(out, out->size - size, view->style->separator, '.');
 }
 
 static void key_add(const struct table *table, const struct shown_column *shown,
@@ -288,7 +281,7 @@ static void row_add(const struct table *table, const struct row *row)
 		else
 			key_add(table, shown, row);
 		if (shown->column != last || !(kind->ragged || kind->type == COLUMN_MEASURE))
-			pad(out, start, shown->width);
+			text_align_left(out, start, shown->width);
 	}
 	buffer_add_char(out, '\n');
 }
@@ -309,15 +302,14 @@ static void headings_add(const struct table *table)
 		if (type == COLUMN_MEASURE || type == COLUMN_FIELD)
 			buffer_add_spaces(out, shown->width - length);
 		buffer_add(out, view->scratch.data, length);
-		pad(out, start, shown->width);
+		text_align_left(out, start, shown->width);
 	}
 	buffer_add_char(out, '\n');
 	if (view->style->separator)
 		return;
 	for (size_t i = 0; i < table->count; i++) {
 		buffer_add_string(out, i ? "  " : "# ");
-		for (size_t dot = 0; dot < table->columns[i].width; dot++)
-			buffer_add_char(out, '.');
+		text_repeat(out, '.', table->columns[i].width);
 	}
 	buffer_add_string(out, "\n#\n");
 }

@@ -25,9 +25,6 @@ const char *sched_frames_next(struct sched_frames *frames);
 /* NAME[TID], or NAME[TID/PID] for a thread that does not lead its process. */
 void sched_label_add(struct buffer *out, const struct sched_task *task);
 
-/* Pads what `out` has from `start` on, with spaces after it or before it. */
-void sched_align_left(struct buffer *out, size_t start, size_t width);
-void sched_align_right(struct buffer *out, size_t start, size_t width);
 /* With the digits past the microsecond dropped, as perf drops them. */
 void sched_seconds_add(struct buffer *out, uint64_t time, size_t width);
 void sched_milliseconds_add(struct buffer *out, uint64_t time, size_t width);

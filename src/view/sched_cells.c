@@ -44,22 +44,6 @@ void sched_label_add(struct buffer *out, const struct sched_task *task)
 	buffer_add_char(out, ']');
 }
 
-void sched_align_left(struct buffer *out, size_t start, size_t width)
-{
-	buffer_add_spaces(out, width - MIN(width, out->size - start));
-}
-
-void sched_align_right(struct buffer *out, size_t start, size_t width)
-{
-	size_t size = out->size - start;
-
-	if (size >= width)
-		return;
-	buffer_add_spaces(out, width - size);
-	memmove(out->data + out->size - size, out->data + start, size);
-	memset(out->data + start, ' ', width - size);
-}
-
 static void microseconds_add(struct buffer *out, uint64_t time, int places, size_t width)
 {
 	char text[24], *end = text + sizeof text, *at = end;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "view/sched.h"
+#include "view/text.h"
 
 enum {
 	TIME_WIDTH = 15,
@@ -75,7 +76,7 @@ static void opening_add(struct buffer *out, const struct sched_style *style,
 		sched_label_add(out, step->current);
 	else
 		buffer_add_string(out, event->kind == SCHED_SWITCHED ? "<idle>" : "swapper");
-	sched_align_left(out, start, NAME_WIDTH);
+	text_align_left(out, start, NAME_WIDTH);
 }
 
 static void stack_add(struct buffer *out, const struct sched_style *style, uint32_t stack)
@@ -111,7 +112,7 @@ static void switch_add(struct buffer *out, const struct sched_style *style,
 		buffer_add_char(out, '[');
 		buffer_add_unsigned(out, step->other->tid);
 		buffer_add_char(out, ']');
-		sched_align_left(out, start, 1 + NAME_WIDTH);
+		text_align_left(out, start, 1 + NAME_WIDTH);
 	} else if (style->wakeups) {
 		buffer_add_spaces(out, 2 + NAME_WIDTH);
 	}

@@ -2,22 +2,14 @@
 
 static void time_add(struct buffer *out, const char *key, uint64_t time)
 {
-	if (time == UNKNOWN_TIME)
-		json_literal(out, key, "null");
-	else
-		json_number(out, key, time);
-}
-
-static void id_add(struct buffer *out, const char *key, uint32_t id)
-{
-	time_add(out, key, id == NO_ID ? UNKNOWN_TIME : id);
+	json_optional(out, key, time, UNKNOWN_TIME);
 }
 
 static void task_add(struct buffer *out, const struct sched_task *task)
 {
 	json_text(out, "comm", task->name);
-	id_add(out, "pid", task->pid);
-	id_add(out, "tid", task->tid);
+	json_optional(out, "pid", task->pid, NO_ID);
+	json_optional(out, "tid", task->tid, NO_ID);
 }
 
 static void other_add(struct buffer *out, const char *key, const struct sched_task *task)
@@ -42,8 +34,8 @@ void sched_latency_json(struct buffer *out, const struct schedule *schedule,
 	VECTOR_EACH(row, rows) {
 		json_open(out, "latency");
 		json_text(out, "comm", row->task->name);
-		id_add(out, "pid", row->tasks > 1 ? NO_ID : row->task->pid);
-		id_add(out, "tid", row->tasks > 1 ? NO_ID : row->task->tid);
+		json_optional(out, "pid", row->tasks > 1 ? NO_ID : row->task->pid, NO_ID);
+		json_optional(out, "tid", row->tasks > 1 ? NO_ID : row->task->tid, NO_ID);
 		json_number(out, "tasks", row->tasks);
 		json_number(out, "runtime_ns", row->runtime);
 		json_number(out, "switches", row->switches);
@@ -89,7 +81,7 @@ void sched_step_json(struct buffer *out, const struct sched_style *style,
 
 	json_open(out, types[event->kind]);
 	json_number(out, "time_ns", event->time);
-	id_add(out, "cpu", event->cpu);
+	json_optional(out, "cpu", event->cpu, NO_ID);
 	if (event->kind == SCHED_LOST)
 		json_number(out, "count", event->lost);
 	else
@@ -125,8 +117,8 @@ void sched_summary_json(struct buffer *out, const struct sched_style *style,
 			continue;
 		json_open(out, "task");
 		task_add(out, sum->task);
-		id_add(out, "parent", sum->task->parent);
-		json_literal(out, "ended", sum->task->has_ended ? "true" : "false");
+		json_optional(out, "parent", sum->task->parent, NO_ID);
+		json_flag(out, "ended", sum->task->has_ended);
 		json_number(out, "migrations", sum->migrations);
 		runs_add(out, sum);
 	}

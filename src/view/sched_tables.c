@@ -2,13 +2,12 @@
 #include <inttypes.h>
 
 #include "view/sched.h"
+#include "view/text.h"
 
-static void rule_add(struct buffer *out, size_t indent, size_t length)
+static void latency_rule_add(struct buffer *out, size_t width)
 {
-	buffer_add_spaces(out, indent);
-	memset(buffer_reserve(out, length), '-', length);
-	out->size += length;
-	buffer_add_char(out, '\n');
+	buffer_add_char(out, ' ');
+	text_add_rule(out, width);
 }
 
 static void delay_add(struct buffer *out, const char *title, uint64_t delay)
@@ -23,7 +22,7 @@ static void delay_add(struct buffer *out, const char *title, uint64_t delay)
 
 static void work_add(struct buffer *out, size_t line, const struct latency_row *row)
 {
-	sched_align_left(out, line, 24);
+	text_align_left(out, line, 24);
 	buffer_add_char(out, '|');
 	buffer_add_milliseconds(out, row->runtime, 11);
 	buffer_printf(out, " ms |%9" PRIu64 " |", row->switches);
@@ -55,24 +54,24 @@ void sched_latency_text(struct buffer *out, const struct schedule *schedule,
 	struct latency_row all = { 0 };
 
 	buffer_add_char(out, '\n');
-	rule_add(out, 1, 139);
+	latency_rule_add(out, 139);
 	buffer_add_string(
 		out, "  Task                  |   Runtime ms  | Switches | Avg delay ms    |"
 		     " Max delay ms    | Max delay start           | Max delay end          |\n");
-	rule_add(out, 1, 139);
+	latency_rule_add(out, 139);
 	VECTOR_EACH(row, rows) {
 		latency_row_add(out, row);
 		all.runtime += row->runtime;
 		all.switches += row->switches;
 		all.delays += row->delays;
 	}
-	rule_add(out, 1, 113);
+	latency_rule_add(out, 113);
 
 	size_t line = out->size;
 	buffer_add_string(out, "  TOTAL:");
 	work_add(out, line, &all);
 	buffer_add_char(out, '\n');
-	rule_add(out, 1, 51);
+	latency_rule_add(out, 51);
 	if (schedule->lost)
 		buffer_printf(
 			out,
@@ -97,7 +96,7 @@ static void run_row_add(struct buffer *out, const struct run_sum *sum)
 	size_t line = out->size;
 
 	sched_label_add(out, sum->task);
-	sched_align_right(out, line, 30);
+	text_align_right(out, line, 30, ' ');
 	buffer_printf(out, "   %5d  %9" PRIu64 " ", (int)sum->task->parent, sum->switches);
 	sched_milliseconds_add(out, sum->runs ? sum->total : UNKNOWN_TIME, 12);
 	sched_milliseconds_add(out, sum->runs ? sum->least : UNKNOWN_TIME, 11);
@@ -142,7 +141,7 @@ void sched_summary_text(struct buffer *out, const struct sched_style *style,
 		"  parent   sched-in     run-time    min-run     avg-run     max-run  stddev  "
 		"migrations",
 		"", "            (count)       (msec)     (msec)      (msec)      (msec)       %");
-	rule_add(out, 0, 117);
+	text_add_rule(out, 117);
 	run_rows_add(out, sums, false);
 	buffer_add_string(out, "\nTerminated tasks:\n");
 	run_rows_add(out, sums, true);

@@ -4,6 +4,7 @@
 #include "stack/registers.h"
 #include "view/record_dump.h"
 #include "view/script_parts.h"
+#include "view/text.h"
 
 field_set script_fields(struct script_view *view, const struct perf_event *event)
 {
@@ -31,25 +32,12 @@ void script_view_cleanup(struct script_view *view)
 	buffer_cleanup(&view->scratch);
 }
 
-/* Moves what was added since `start` to the right, to fill `width`. */
-static void right_align(struct buffer *out, size_t start, size_t width, char fill)
-{
-	size_t length = out->size - start;
-
-	if (length >= width)
-		return;
-	buffer_reserve(out, width - length);
-	memmove(out->data + start + width - length, out->data + start, length);
-	memset(out->data + start, fill, width - length);
-	out->size = start + width;
-}
-
 static void number_add(struct buffer *out, int64_t number, size_t width, char fill)
 {
 	size_t start = out->size;
 
 	buffer_add_signed(out, number);
-	right_align(out, start, width, fill);
+	text_align_right(out, start, width, fill);
 }
 
 static void text_add(struct buffer *out, const char *text, size_t width)
@@ -57,7 +45,7 @@ static void text_add(struct buffer *out, const char *text, size_t width)
 	size_t start = out->size;
 
 	escape_message(out, bytes_of(text));
-	right_align(out, start, width, ' ');
+	text_align_right(out, start, width, ' ');
 }
 
 void script_address_add(struct buffer *out, uint64_t address)
@@ -119,8 +107,8 @@ void script_symbol_add(struct script_view *view, struct level level, bool with_o
 	text_add(view->out, level_name(view->places, &level) ?: "[unknown]", 0);
 	if (with_offset && place_function(view->places, place)) {
 		uint64_t displacement = place_displacement(place) - level_steps_back(&level);
-		buffer_add_string(view->out, displacement ? "+" : "+0x");
-		buffer_add_hex(view->out, displacement);
+		buffer_add_char(view->out, '+');
+		text_add_hex(view->out, displacement);
 	}
 }
 
@@ -167,12 +155,7 @@ static void code_add(struct script_view *view, const struct place *place,
 	if (!text)
 		return;
 	buffer_printf(view->out, "|%-8u ", source->line);
-	for (size_t length; *text; text += length) {
-		length = strcspn(text, "\t");
-		escape_message(view->out, (struct bytes){ (const uint8_t *)text, length });
-		if (text[length])
-			buffer_add_char(view->out, text[length++]);
-	}
+	text_add_source(view->out, bytes_of(text));
 	buffer_add_char(view->out, '\n');
 }
 
@@ -292,7 +275,7 @@ void script_sample(struct script_view *view, const struct script_sample *sample)
 	if (fields & FIELD(PERIOD)) {
 		size_t start = out->size;
 		buffer_add_unsigned(out, record->sample.period);
-		right_align(out, start, 10, ' ');
+		text_align_right(out, start, 10, ' ');
 		buffer_add_char(out, ' ');
 	}
 	if (fields & FIELD(EVENT)) {

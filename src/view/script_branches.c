@@ -1,6 +1,7 @@
 /* A sample's branch records. AutoFDO and BOLT parse the text. */
 #include "view/json.h"
 #include "view/script_parts.h"
+#include "view/text.h"
 
 #define TYPE_EXTENDED 15
 
@@ -41,13 +42,6 @@ static uint64_t end_offset(const struct script_view *view, const struct perf_rec
 	return kernel ? end.address - kernel->start : end.place->offset;
 }
 
-static void number_add(struct buffer *out, uint64_t number)
-{
-	if (!number)
-		buffer_add_string(out, "0x");
-	buffer_add_hex(out, number);
-}
-
 static void end_add(struct script_view *view, field_set fields, const struct perf_record *record,
 		    uint64_t address)
 {
@@ -55,11 +49,11 @@ static void end_add(struct script_view *view, field_set fields, const struct per
 	struct frame end = is_named ? script_frame(view, record, address) : (struct frame){ 0 };
 
 	if (fields & FIELD(BRSTACK))
-		number_add(view->out, address);
+		text_add_hex(view->out, address);
 	else if (fields & FIELD(BRSTACKSYM))
 		script_symbol_add(view, (struct level){ end }, true);
 	else
-		number_add(view->out, end_offset(view, record, end));
+		text_add_hex(view->out, end_offset(view, record, end));
 	if (fields & FIELD(DSO))
 		script_module_add(view->out, end.place);
 }
@@ -117,8 +111,8 @@ static void branch_json(struct script_view *view, field_set fields,
 		     branch->predicted ? "true"
 		     : branch->mispred ? "false"
 				       : "null");
-	json_literal(out, "in_transaction", branch->in_tx ? "true" : "false");
-	json_literal(out, "abort", branch->abort ? "true" : "false");
+	json_flag(out, "in_transaction", branch->in_tx);
+	json_flag(out, "abort", branch->abort);
 	json_number(out, "cycles", branch->cycles);
 	json_text(out, "kind", branch_type(branch, view->arch));
 	json_text(out, "speculation", speculations[branch->spec]);

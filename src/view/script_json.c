@@ -4,27 +4,19 @@
 #include "view/level_json.h"
 #include "view/script_parts.h"
 
-static void id_add(struct buffer *out, const char *key, uint32_t id)
-{
-	if (id == NO_ID)
-		json_literal(out, key, "null");
-	else
-		json_number(out, key, id);
-}
-
 static void head_add(struct buffer *out, field_set fields, const struct perf_record *record,
 		     const char *comm)
 {
 	if (fields & FIELD(TIME))
 		json_number(out, "time_ns", record->time);
 	if (fields & FIELD(PID))
-		id_add(out, "pid", record->pid);
+		json_optional(out, "pid", record->pid, NO_ID);
 	if (fields & FIELD(TID))
-		id_add(out, "tid", record->tid);
+		json_optional(out, "tid", record->tid, NO_ID);
 	if (fields & FIELD(COMM))
 		json_text(out, "comm", comm);
 	if (fields & FIELD(CPU))
-		id_add(out, "cpu", record->cpu);
+		json_optional(out, "cpu", record->cpu, NO_ID);
 }
 
 static struct level_members members_of(const struct script_view *view, field_set fields)
@@ -112,22 +104,16 @@ void script_json_sample(struct script_view *view, const struct script_sample *sa
 	buffer_add_string(out, "}\n");
 }
 
-static void flag_add(struct buffer *out, const char *key, const struct perf_record *record,
-		     uint16_t flag)
-{
-	json_literal(out, key, record->header->misc & flag ? "true" : "false");
-}
-
 static void body_add(struct buffer *out, const struct perf_record *record)
 {
 	switch (record->header->type) {
 	case PERF_RECORD_COMM:
-		flag_add(out, "exec", record, PERF_RECORD_MISC_COMM_EXEC);
+		json_flag(out, "exec", record->header->misc & PERF_RECORD_MISC_COMM_EXEC);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		id_add(out, "parent_pid", record->parent.pid);
-		id_add(out, "parent_tid", record->parent.tid);
+		json_optional(out, "parent_pid", record->parent.pid, NO_ID);
+		json_optional(out, "parent_tid", record->parent.tid, NO_ID);
 		break;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -142,8 +128,9 @@ static void body_add(struct buffer *out, const struct perf_record *record)
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		flag_add(out, "out", record, PERF_RECORD_MISC_SWITCH_OUT);
-		flag_add(out, "preempted", record, PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+		json_flag(out, "out", record->header->misc & PERF_RECORD_MISC_SWITCH_OUT);
+		json_flag(out, "preempted",
+			  record->header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 		break;
 	case PERF_RECORD_CGROUP:
 		json_number(out, "id", record->cgroup.id);

@@ -3,6 +3,7 @@
 
 #include "view/json.h"
 #include "view/script_parts.h"
+#include "view/text.h"
 
 #define EDGES (TRACED_BEGIN | TRACED_END)
 #define FLAGS_WIDTH 21
@@ -38,11 +39,6 @@ static const char *branch_name(uint32_t flags)
 	return NULL;
 }
 
-static void pad(struct buffer *out, size_t start, size_t width)
-{
-	buffer_add_spaces(out, start + width - MIN(out->size, start + width));
-}
-
 void script_flags_text(struct buffer *out, const struct traced *traced)
 {
 	static const char letters[] = "bcrosyiABEx";
@@ -56,13 +52,13 @@ void script_flags_text(struct buffer *out, const struct traced *traced)
 		buffer_add_string(out, flags & TRACED_BEGIN ? "tr strt " : "tr end  ");
 	buffer_add_string(out, name ?: "");
 	if (name && flags & TRACED_IN_TRANSACTION) {
-		pad(out, start, FLAGS_WIDTH - strlen("(x)"));
+		text_align_left(out, start, FLAGS_WIDTH - strlen("(x)"));
 		buffer_add_string(out, "(x)");
 	}
 	for (size_t i = 0; !name && letters[i]; i++)
 		if (flags >> i & 1)
 			buffer_add_char(out, letters[i]);
-	pad(out, start, FLAGS_WIDTH + 1);
+	text_align_left(out, start, FLAGS_WIDTH + 1);
 }
 
 /* That of the function which a call enters, or a return leaves. */
@@ -104,7 +100,7 @@ void script_call_text(struct script_view *view, field_set fields,
 	if (fields & FIELD(DSO) && !(fields & (FIELD(IP) | FIELD(ADDR)))) {
 		script_module_add(out, sample->leaf.place);
 		out->size--;
-		pad(out, start + 1, view->style.aligns_modules ? MODULE_WIDTH : 0);
+		text_align_left(out, start + 1, view->style.aligns_modules ? MODULE_WIDTH : 0);
 		buffer_add_string(out, ")\t");
 		start = out->size;
 	}
@@ -115,16 +111,7 @@ void script_call_text(struct script_view *view, field_set fields,
 	size_t length = out->size - start;
 	if (length > view->call_width || (length && length + 52 < view->call_width))
 		view->call_width = (length + INDENT + 31) / 32 * 32;
-	pad(out, start, view->call_width);
-}
-
-static void code_add(struct buffer *out, struct bytes code, const char *before_each)
-{
-	for (size_t i = 0; i < code.size; i++) {
-		buffer_add_string(out, before_each);
-		buffer_add_char(out, "0123456789abcdef"[code.data[i] >> 4]);
-		buffer_add_char(out, "0123456789abcdef"[code.data[i] & 15]);
-	}
+	text_align_left(out, start, view->call_width);
 }
 
 static const char *sample_disassemble(struct script_view *view, const struct script_sample *sample)
@@ -146,7 +133,7 @@ void script_instruction_text(struct script_view *view, field_set fields,
 	}
 	if (fields & FIELD(INSN) && code.size) {
 		buffer_add_string(view->out, " insn:");
-		code_add(view->out, code, " ");
+		text_add_bytes(view->out, code, " ");
 	}
 	if (fields & FIELD(DISASM) && code.size) {
 		buffer_add_string(view->out, "\t\t");
@@ -188,7 +175,7 @@ void script_traced_json(struct script_view *view, field_set fields,
 		json_number(out, "insnlen", code.size);
 	if (fields & FIELD(INSN) && code.size) {
 		json_literal(out, "insn", "\"");
-		code_add(out, code, "");
+		text_add_bytes(out, code, "");
 		buffer_add_char(out, '"');
 	}
 	if (fields & FIELD(DISASM) && code.size)

@@ -1,6 +1,7 @@
 #include "view/stat_line.h"
 
 #include "base/escape.h"
+#include "view/text.h"
 
 enum {
 	COUNT_WIDTH = 18,
@@ -78,17 +79,12 @@ static struct fields fields_of(const struct stat_line *line)
 	return fields;
 }
 
-static void pad_to(struct buffer *out, size_t column)
-{
-	buffer_add_spaces(out, column - MIN(column, out->size));
-}
-
 static void padded_add(struct buffer *out, const char *text, size_t width)
 {
 	size_t start = out->size;
 
 	escape_message(out, bytes_of(text));
-	pad_to(out, start + width);
+	text_align_left(out, start, width);
 }
 
 /* A name that someone else chose must not make a field of its own. */
@@ -97,9 +93,7 @@ static void field_add(struct buffer *out, const char *text, const char *separato
 	size_t start = out->size;
 
 	escape_message(out, bytes_of(text));
-	for (size_t i = start; separator && i < out->size; i++)
-		if (out->data[i] == *separator)
-			out->data[i] = '_';
+	text_mask_separator(out, start, separator, '_');
 }
 
 /* As S0-D0-C1, or app-1234. Returns where its last number starts. */
@@ -150,7 +144,7 @@ static void lead_add(struct buffer *out, const struct stat_line *line, const str
 
 	size_t number = label_add(out, line);
 	if (!separator)
-		pad_to(out, number + fields->layout->width);
+		text_align_left(out, number, fields->layout->width);
 	buffer_add_string(out, separator ?: " ");
 	if (fields->layout->is_sum)
 		buffer_printf(out, "%*u%s", separator ? 0 : 4, fields->cell->places,
@@ -165,7 +159,7 @@ static void text_derived_add(struct buffer *out, struct derived derived)
 		buffer_printf(out, " # %*.*f%s %s", forms[derived.form].width,
 			      forms[derived.form].decimals, derived.value,
 			      forms[derived.form].suffix, derived.unit);
-	pad_to(out, start + DERIVED_WIDTH);
+	text_align_left(out, start, DERIVED_WIDTH);
 }
 
 static void text_add(struct buffer *out, const struct stat_line *line, const struct fields *fields)
@@ -226,7 +220,7 @@ static void values_add(struct buffer *out, const struct stat_line *line,
 	padded_add(out, fields->name, 0);
 	if (fields->cgroup) {
 		buffer_add_string(out, separator);
-		padded_add(out, fields->cgroup, 0);
+		field_add(out, fields->cgroup, separator);
 	}
 	if (fields->has_noise)
 		buffer_printf(out, "%s%.2f%%", separator, average_noise(&fields->cell->value));

@@ -6,6 +6,7 @@
 
 #include "base/escape.h"
 #include "view/stat_line.h"
+#include "view/text.h"
 
 #define SECOND (1000 * MILLISECOND)
 #define INTERVALS_PER_HEADING 25
@@ -88,8 +89,7 @@ static void table_add(struct buffer *out, const struct sheet *sheet, double mean
 		double run = (double)*duration / SECOND;
 		double bar = run ? 1 + fabs(100 * (run - mean) / run) / 5 : 1;
 		buffer_printf(out, " %17.*f (%+.*f) ", decimals, run, decimals, run - mean);
-		for (int i = 0; i < (int)MIN(bar, LONGEST_BAR); i++)
-			buffer_add_char(out, '#');
+		text_repeat(out, '#', (size_t)MIN(bar, LONGEST_BAR));
 		buffer_add_char(out, '\n');
 	}
 	buffer_printf(out, "\n%*s# Final result:\n", indent, "");

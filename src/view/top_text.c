@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "base/escape.h"
+#include "view/text.h"
 
 enum {
 	RULE_WIDTH = 79,
@@ -11,21 +12,15 @@ enum {
 	FRAME_LINES = 8, /* around a table, if its title wraps */
 };
 
-static void ids_add(struct buffer *out, const char *label, const id_list *ids)
-{
-	VECTOR_EACH(id, ids)
-		buffer_printf(out, "%s%u", id == ids->items ? label : ",", *id);
-}
-
 static void target_add(struct buffer *out, const struct target *target)
 {
-	ids_add(out, "target_pid: ", &target->pids);
-	ids_add(out, target->pids.count ? ", target_tid: " : "target_tid: ", &target->tids);
+	text_add_ids(out, "target_pid: ", &target->pids);
+	text_add_ids(out, target->pids.count ? ", target_tid: " : "target_tid: ", &target->tids);
 	if (target->by_user)
 		buffer_printf(out, "uid: %u", target->uid);
 	if (target->everyone)
 		buffer_add_string(out, "all");
-	ids_add(out, target->cpus.count > 1 ? ", CPUs: " : ", CPU: ", &target->cpus);
+	text_add_ids(out, target->cpus.count > 1 ? ", CPUs: " : ", CPU: ", &target->cpus);
 	if (target->everyone && !target->cpus.count) {
 		long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 		buffer_printf(out, ", %ld CPU%s", cpus, cpus > 1 ? "s" : "");
@@ -49,9 +44,8 @@ static void title_add(const struct top_text *text, const struct perf_event *even
 	buffer_add_string(out, "],  (");
 	target_add(out, text->target);
 	buffer_add_string(out, ")\n");
-	for (int i = 0; i < RULE_WIDTH; i++)
-		buffer_add_char(out, '-');
-	buffer_add_string(out, "\n\n");
+	text_add_rule(out, RULE_WIDTH);
+	buffer_add_char(out, '\n');
 }
 
 /* 0 if the output is not a screen. */

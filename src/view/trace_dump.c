@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "base/escape.h"
 #include "hwtrace/packets.h"
+#include "view/text.h"
 
 #define ROW_SIZE 16
 
@@ -64,10 +65,8 @@ struct error *trace_packets_dump(struct output *output, struct bytes trace)
 		size_t hex = out->size;
 		buffer_add_spaces(out, 3 * ROW_SIZE + 1);
 		size = packet_describe((struct bytes){ trace.data + at, trace.size - at }, out);
-		for (size_t i = 0; i < MIN(size, ROW_SIZE); i++) {
-			out->data[hex + 3 * i + 1] = "0123456789abcdef"[trace.data[at + i] >> 4];
-			out->data[hex + 3 * i + 2] = "0123456789abcdef"[trace.data[at + i] & 15];
-		}
+		for (size_t i = 0; i < MIN(size, ROW_SIZE); i++)
+			text_put_byte(out->data + hex + 3 * i + 1, trace.data[at + i]);
 		buffer_add_char(out, '\n');
 		TRY(output_relieve(output));
 	}

@@ -22,10 +22,7 @@ static void head_add(struct buffer *out, const struct trace_style *style, const 
 		json_key(out, "comm");
 		escape_json(out, trace_comm(record));
 	}
-	if (record->cpu == NO_ID)
-		json_literal(out, "cpu", "null");
-	else
-		json_number(out, "cpu", record->cpu);
+	json_optional(out, "cpu", record->cpu, NO_ID);
 }
 
 static void outcome_add(struct value_json *json, struct decoder *decoder,

@@ -2,14 +2,9 @@
 
 #include "view/json.h"
 #include "view/level_json.h"
+#include "view/text.h"
 
 #define FRAME_COLUMN 39
-
-static void offset_add(struct buffer *out, uint64_t offset)
-{
-	buffer_add_string(out, offset ? "" : "0x");
-	buffer_add_hex(out, offset);
-}
 
 static void location_add(struct buffer *out, const struct module *module, const char *name,
 			 uint64_t offset)
@@ -22,7 +17,7 @@ static void location_add(struct buffer *out, const struct module *module, const 
 		escape_message(out, bytes_of(name));
 		buffer_add_char(out, '+');
 	}
-	offset_add(out, offset);
+	text_add_hex(out, offset);
 }
 
 static void code_add(struct buffer *out, const struct trace_style *style, struct frame leaf)
@@ -73,7 +68,7 @@ static void level_add(struct buffer *out, struct places *places, const struct le
 		escape_message(out, bytes_of(name));
 	} else {
 		buffer_add_char(out, '[');
-		offset_add(out, level->frame.place->offset);
+		text_add_hex(out, level->frame.place->offset);
 		buffer_add_char(out, ']');
 	}
 	buffer_add_string(out, " (");
@@ -165,7 +160,7 @@ void fault_json(struct buffer *out, const struct trace_style *style, const struc
 	json_text(out, "dso", target->module ? target->module->path : NULL);
 	if (target->module) {
 		json_address(out, "offset", target->offset);
-		json_literal(out, "executable", fault->target.kind == 'x' ? "true" : "false");
+		json_flag(out, "executable", fault->target.kind == 'x');
 	}
 	if (name) {
 		json_text(out, "symbol", name);

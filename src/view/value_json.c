@@ -1,6 +1,7 @@
 #include "view/value_json.h"
 
 #include "base/escape.h"
+#include "view/text.h"
 
 static void number_add(struct buffer *out, const struct value *value)
 {
@@ -26,10 +27,7 @@ static void buffer_value_add(struct buffer *out, struct bytes bytes, bool cut)
 	buffer_add_string(out, "{\"text\":");
 	if (!escape_json(out, bytes)) {
 		buffer_add_string(out, ",\"hex\":\"");
-		for (size_t i = 0; i < bytes.size; i++) {
-			buffer_add_char(out, "0123456789abcdef"[bytes.data[i] >> 4]);
-			buffer_add_char(out, "0123456789abcdef"[bytes.data[i] & 15]);
-		}
+		text_add_bytes(out, bytes, "");
 		buffer_add_char(out, '"');
 	}
 	buffer_add_string(out, cut ? ",\"cut\":true}" : ",\"cut\":false}");
