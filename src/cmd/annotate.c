@@ -1,3 +1,4 @@
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cli/report.h"
@@ -246,13 +247,16 @@ static struct error *annotate_browse(const struct annotate_settings *settings)
 /* The option that asks for what only text has, or NULL. */
 static const char *text_option(const struct annotate_settings *settings)
 {
-	return settings->stdio			       ? "--stdio"
-	       : settings->json			       ? "--json"
-	       : settings->annotating.style.sums_lines ? "-l"
-	       : settings->quiet		       ? "-q"
-	       : settings->skips_missing	       ? "--skip-missing"
-	       : settings->groups == CHOICE_ON	       ? "--group"
-						       : NULL;
+	const struct conflict options[] = {
+		{ settings->stdio, "--stdio" },
+		{ settings->json, "--json" },
+		{ settings->annotating.style.sums_lines, "-l" },
+		{ settings->quiet, "-q" },
+		{ settings->skips_missing, "--skip-missing" },
+		{ settings->groups == CHOICE_ON, "--group" },
+	};
+
+	return CONFLICTS_FIRST(options);
 }
 
 static struct error *settings_settle(struct annotate_settings *settings, char **operands)

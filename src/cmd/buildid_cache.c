@@ -63,10 +63,9 @@ static const struct option cache_options[] = {
 
 static const struct manual_section cache_manual[] = {
 	{ "DESCRIPTION",
-	  "Manages the copies of binaries that give a recording its names after the originals have "
-	  "changed or gone. perf shares them. FILES is a list with commas. Removals come first, "
-	  "then "
-	  "additions, then lists." },
+	  "Manages the copies of binaries that give a recording its names after the originals "
+	  "have changed or gone. perf shares them. FILES is a list with commas. Removals come "
+	  "first, then additions, then lists." },
 	{ "ENVIRONMENT", "PERF_BUILDID_DIR is the folder of the cache, in place of ~/.debug." },
 	{ "EXIT STATUS", "0; 129 for a mistake in the options; 1 if anything failed. A file that "
 			 "fails does not stop the others." },

@@ -56,7 +56,7 @@ static struct error *id_print(struct build_id id)
 
 static struct error *list_run(const struct command *self, char **argv, int *status)
 {
-	struct list_settings settings = { .replay.input = "perf.data" };
+	struct list_settings settings = { 0 };
 	struct parsed parsed;
 	struct build_id id;
 
@@ -68,6 +68,7 @@ static struct error *list_run(const struct command *self, char **argv, int *stat
 		id = kernel_build_id();
 		return id.size ? id_print(id) : error_new("/sys/kernel/notes gives no build-id");
 	}
+	settings.replay.input = settings.replay.input ?: replay_default_input();
 	if (!input_is_elf(settings.replay.input))
 		return builds_print(&settings.replay, settings.with_hits, NULL);
 	TRY(build_identify(settings.replay.input, &id, NULL));

@@ -1,7 +1,6 @@
 #include "cmd/builds.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/file.h"
@@ -54,20 +53,13 @@ static struct error *sampled_add(struct buffer *out, const struct replay_setting
 	return replay_finish(replay);
 }
 
-/* A pipe can be read only once, and has no list before its end. */
-static bool input_is_stream(const char *path)
-{
-	struct stat status;
-
-	return !strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode));
-}
-
 static struct error *builds_add(struct buffer *out, const struct replay_settings *settings,
 				bool only_with_samples, bool (*skips)(const struct build_id *id))
 {
 	AUTO(reader) struct reader *reader = NULL;
 
-	if (only_with_samples || input_is_stream(settings->input))
+	/* A pipe has no list before its end. */
+	if (only_with_samples || input_is_pipe(settings->input))
 		return sampled_add(out, settings, skips);
 	TRY(reader_open(settings->input, settings->force, &reader));
 

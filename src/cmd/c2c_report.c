@@ -83,11 +83,10 @@ static const struct option c2c_report_options[] = {
 
 static const struct manual_section c2c_report_manual[] = {
 	{ "DESCRIPTION",
-	  "Shows the cache lines that loads found modified in another CPU's cache (HITM), and the "
-	  "code that touched each offset of them. After perf's tables, it names the variable and "
-	  "the member at each offset, and says whether the line is falsely or truly shared, or "
-	  "that "
-	  "there are too few samples to tell." },
+	  "Shows the cache lines that loads found modified in another CPU's cache (HITM), and "
+	  "the code that touched each offset of them. After perf's tables, it names the variable "
+	  "and the member at each offset, and says whether the line is falsely or truly shared, "
+	  "or that there are too few samples to tell." },
 	{ "EXIT STATUS", "0, or 1 if the recording cannot be read or has no data sources." },
 	{ "EXAMPLES", "    sonde c2c report -c tid,iaddr -NN" },
 	{ 0 },

@@ -1,7 +1,6 @@
 #include "cmd/diff.h"
 
 #include <math.h>
-#include <sys/stat.h>
 
 #include "base/parse.h"
 #include "cli/documents.h"
@@ -150,10 +149,9 @@ static const struct option diff_options[] = {
 static const struct manual_section diff_manual[] = {
 	{ "DESCRIPTION",
 	  "Shows what each function cost in two recordings, and marks with ~ a change that "
-	  "sampling alone could explain. Costs are absolute, so a function does not seem to shrink "
-	  "because "
-	  "another grew. BEFORE is perf.data.old and AFTER is perf.data, unless they are given; "
-	  "one name alone is AFTER." },
+	  "sampling alone could explain. Costs are absolute, so a function does not seem to "
+	  "shrink because another grew. BEFORE is perf.data.old and AFTER is perf.data, unless "
+	  "they are given; one name alone is AFTER." },
 	{ "EXAMPLES", " sonde diff old.data new.data\n"
 		      " sonde diff --html change.html old.data new.data\n"
 		      " sonde diff --fail-above 10 -S parse_line old.data new.data" },
@@ -171,13 +169,6 @@ static void diff_settings_cleanup(struct diff_settings *settings)
 	free(settings->time_text);
 }
 
-static bool path_is_pipe(const char *path)
-{
-	struct stat file;
-
-	return !strcmp(path, "-") || (!stat(path, &file) && S_ISFIFO(file.st_mode));
-}
-
 static struct error *diff_settle(struct diff_settings *settings, char **operands)
 {
 	struct diff_style *style = &settings->style;
@@ -193,7 +184,7 @@ static struct error *diff_settle(struct diff_settings *settings, char **operands
 	if (settings->json && (style->how.method || style->quiet || style->separator))
 		return error_new("-c, -p, -F, -o, --percentage, -q and -t have no JSON form");
 	if (settings->html &&
-	    (path_is_pipe(settings->paths[BEFORE]) || path_is_pipe(settings->paths[AFTER])))
+	    (input_is_pipe(settings->paths[BEFORE]) || input_is_pipe(settings->paths[AFTER])))
 		return error_hint(
 			error_new("--html reads each recording twice, so not from a pipe"),
 			"save it to a file first");

@@ -97,7 +97,7 @@ static struct error *events_print(const struct evlist_settings *settings, struct
 
 static struct error *evlist_run(const struct command *self, char **argv, int *status)
 {
-	struct evlist_settings settings = { .input = "perf.data" };
+	struct evlist_settings settings = { 0 };
 	AUTO(reader) struct reader *reader = NULL;
 	struct parsed parsed;
 
@@ -109,7 +109,7 @@ static struct error *evlist_run(const struct command *self, char **argv, int *st
 		return error_status(error_new("--group shows only names, so it cannot go with "
 					      "--verbose, --freq or --trace-fields"),
 				    STATUS_USAGE);
-	TRY(reader_open(settings.input, settings.force, &reader));
+	TRY(reader_open(settings.input ?: replay_default_input(), settings.force, &reader));
 	TRY(events_print(&settings, reader));
 	return reader_check(reader);
 }

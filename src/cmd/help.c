@@ -72,7 +72,6 @@ static struct error *help_run(const struct command *self, char **argv, int *stat
 	const struct command *topic = NULL;
 	struct parsed parsed;
 
-	*status = 0;
 	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);

@@ -95,8 +95,7 @@ static const struct option c2c_record_options[] = {
 #define HARDWARE                                                                            \
 	"It needs Intel's PEBS or AMD's IBS, which few virtual machines have. IBS samples " \
 	"operations of every kind, so it cannot choose loads or stores; its --ldlat is a "  \
-	"multiple "                                                                         \
-	"of 128 up to 2048, from Zen 5 on."
+	"multiple of 128 up to 2048, from Zen 5 on."
 
 static const struct manual_section mem_record_manual[] = {
 	{ "DESCRIPTION",

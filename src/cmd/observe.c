@@ -1,5 +1,7 @@
 #include "cmd/observe.h"
 
+#include <inttypes.h>
+
 #include <errno.h>
 
 #include "base/parse.h"
@@ -68,6 +70,22 @@ void notes_of_coverage(const struct coverage *coverage, const char *what)
 	if (threads)
 		report_note("%zu thread%s started during the attach, and may not be in %s", threads,
 			    threads == 1 ? "" : "s", what);
+}
+
+void notes_of_refused_threads(size_t count)
+{
+	if (count)
+		report_note(
+			"%zu of the user's threads are left out: observing them takes privilege",
+			count);
+}
+
+void notes_of_lost_tracking(uint64_t count)
+{
+	if (count)
+		report_note("%" PRIu64 " records of threads and mappings were lost, so names may "
+				       "be missing or out of date",
+			    count);
 }
 
 struct error *command_await(struct child *child, const char *work, struct error *error, int *status)

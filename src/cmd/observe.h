@@ -22,6 +22,10 @@ struct error *option_set_ring_size(void *place, const char *text);
 /* Says which CPUs and threads are left out of `what`, such as "the counts". */
 void notes_of_coverage(const struct coverage *coverage, const char *what);
 
+/* Each says nothing of a count of 0. */
+void notes_of_refused_threads(size_t count);
+void notes_of_lost_tracking(uint64_t count);
+
 /*
  * The end of a run, which `work` names, and which may have failed with `error`. It can end before
  * the command, which is never killed for that. The status is the command's, if nothing failed.

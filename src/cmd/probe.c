@@ -141,9 +141,8 @@ static const struct option probe_options[] = {
 static const struct manual_section probe_manual[] = {
 	{ "DESCRIPTION",
 	  "Makes a tracepoint of a function, a line or an SDT marker, in a program or in the "
-	  "kernel. "
-	  "It lasts until it is removed, and perf shares it. For a probe that lasts for one run, "
-	  "give --probe to trace, record or stat.\n\n"
+	  "kernel. It lasts until it is removed, and perf shares it. For a probe that lasts for "
+	  "one run, give --probe to trace, record or stat.\n\n"
 	  "The operands together are one PROBE. An -x or -m applies to the probes after it; one "
 	  "that comes last applies to those that have none." },
 	{ "PROBES",

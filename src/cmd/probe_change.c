@@ -97,8 +97,7 @@ static struct error *names_settle(additions *list, const dynamic_events *events,
 		VECTOR_EACH(site, sites) {
 			if (!name_is_taken(events, list, i, site->group, site->name))
 				continue;
-			/* Two lines of a function have the same name, by no choice of the user's.
-			 */
+			/* Two lines of a function share a name, by no choice of the user's. */
 			if (!force && (list->items[i].spec.name ||
 				       name_is_taken(events, list, 0, site->group, site->name)))
 				return error_hint(

@@ -250,6 +250,7 @@ char *reading_title(const struct reading *reading)
 {
 	const typeof(reading->replay->facts->command_line) *words =
 		&reading->replay->facts->command_line;
+	const char *input = reading->replay->input;
 	struct buffer title = { 0 };
 	size_t first = 0;
 
@@ -259,7 +260,7 @@ char *reading_title(const struct reading *reading)
 	for (size_t i = first + 1; i < words->count; i++)
 		buffer_printf(&title, "%s%s", title.size ? " " : "", words->items[i]);
 	if (!title.size)
-		buffer_add_string(&title, reading->settings->replay.input ?: "perf.data");
+		buffer_add_string(&title, strcmp(input, "-") ? input : "standard input");
 	buffer_add_char(&title, '\0');
 	return title.data;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -76,10 +77,7 @@ static struct error *conflicts_check(const struct record_settings *settings)
 	bool attaches = target->pids.count || target->tids.count;
 	bool overwrites = sampling->overwrite || (settings->events.count &&
 						  settings->events.items[0]->attr.write_backward);
-	const struct {
-		bool holds;
-		const char *message;
-	} conflicts[] = {
+	const struct conflict conflicts[] = {
 		{ target->everyone && attaches,
 		  "-a is every process, so it cannot go with -p or -t" },
 		{ target->by_user && attaches,
@@ -117,10 +115,7 @@ static struct error *conflicts_check(const struct record_settings *settings)
 		  "-D -1 waits for --control to start it, and there is none" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-		if (conflicts[i].holds)
-			return error_status(error_new("%s", conflicts[i].message), STATUS_USAGE);
-	return NULL;
+	return conflict_refuse(CONFLICTS_FIRST(conflicts));
 }
 
 /* As in perf, -C and -G are of whole CPUs, unless there are threads to narrow. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/parse.h"
+#include "cli/conflict.h"
 #include "cli/report.h"
 #include "cmd/observe.h"
 #include "cmd/record_history.h"
@@ -69,10 +70,7 @@ static const char *conflict_find(const struct record_settings *settings,
 				   "intel_pt//"
 				 : NULL;
 
-	const struct {
-		bool holds;
-		const char *message;
-	} conflicts[] = {
+	const struct conflict conflicts[] = {
 		{ count > 1, "a CPU makes one hardware trace at a time: give one such event" },
 		{ trace->group || trace->leader != trace->index, "intel_pt cannot be in a group" },
 		{ sampling->has_clock,
@@ -91,10 +89,7 @@ static const char *conflict_find(const struct record_settings *settings,
 		  "-S asks for more than the buffers of -m hold" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-		if (conflicts[i].holds)
-			return conflicts[i].message;
-	return NULL;
+	return CONFLICTS_FIRST(conflicts);
 }
 
 static struct error *filters_settle(const struct record_settings *settings,
@@ -111,13 +106,11 @@ struct error *record_aux_settle(struct record_settings *settings)
 {
 	struct perf_event *trace = perf_events_trace(&settings->events);
 	struct aux_options *aux = &settings->sampler.aux;
-	const char *conflict = conflict_find(settings, trace);
 
 	if (trace && trace->terms.aux != AUX_INTEL_PT)
 		return error_hint(error_new("sonde cannot record the trace of %s", trace->name),
 				  "of hardware traces, it records only Intel PT");
-	if (conflict)
-		return error_status(error_new("%s", conflict), STATUS_USAGE);
+	TRY(conflict_refuse(conflict_find(settings, trace)));
 	if (!trace)
 		return NULL;
 	/*

@@ -41,8 +41,7 @@ void call_feed_cleanup(struct call_feed *feed);
 /* It starts off. A call is kept if the feed is on when it ends. */
 struct error *call_feed_switch(struct call_feed *feed, bool on, uint64_t time) MUST_CHECK;
 
-/* To be given each of the sampler's records, before the machine is. NULL says that they are over.
- */
+/* To be given each of the sampler's records before the machine is, and NULL after the last. */
 struct error *call_feed_take(struct call_feed *feed, const struct perf_record *record) MUST_CHECK;
 
 /*

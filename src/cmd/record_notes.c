@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/histogram.h"
 #include "cli/report.h"
 #include "cmd/observe.h"
 #include "cmd/record_aux.h"
@@ -55,10 +56,7 @@ void notes_of_start(const struct record_settings *settings, const struct sampler
 			    "them with :S");
 	if (made->grouping)
 		report_note("a weak group could not be opened whole, and was split");
-	if (made->threads)
-		report_note(
-			"%zu of the user's threads are left out: observing them takes privilege",
-			made->threads);
+	notes_of_refused_threads(made->threads);
 	if (made->ring_size)
 		report_note("each CPU's ring is only %" PRIu64 " KB; for more, raise ulimit -l",
 			    made->ring_size >> 10);
@@ -95,11 +93,6 @@ void notes_of_file(const struct record_settings *settings, const char *path, uin
 			    uncached->message);
 }
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return 100.0 * (double)part / (double)whole;
-}
-
 static void losses_tell(const struct recorder *recorder)
 {
 	struct sampler_losses lost = recorder->sampler ? sampler_losses(recorder->sampler)
@@ -117,13 +110,9 @@ static void losses_tell(const struct recorder *recorder)
 		report_note("%" PRIu64
 			    " samples were lost (%.1f%%); lower the rate, or enlarge the "
 			    "rings with -m%s",
-			    lost.samples, percent(lost.samples, lost.samples + tally->samples),
+			    lost.samples, percent_of(lost.samples, lost.samples + tally->samples),
 			    geteuid() ? " and ulimit -l" : "");
-	if (lost.tracking)
-		report_note("%" PRIu64
-			    " records of threads and mappings were lost, so names may be "
-			    "missing or out of date",
-			    lost.tracking);
+	notes_of_lost_tracking(lost.tracking);
 	if (order_overflowed(recorder->order))
 		report_note(
 			"over %d MB of records waited to be put in order, so some stacks may have "
@@ -145,13 +134,13 @@ static void stacks_tell(const struct record_tally *tally)
 		if (tally->stacks[cut])
 			report_note("%" PRIu64 " of %" PRIu64
 				    " stacks (%.1f%%) are cut, because %s",
-				    tally->stacks[cut], total, percent(tally->stacks[cut], total),
-				    cut_reason(cut));
+				    tally->stacks[cut], total,
+				    percent_of(tally->stacks[cut], total), cut_reason(cut));
 	/* Even a program that keeps frame pointers spends some time in libraries that do not. */
 	if (tally->broken_stacks >= 20 && tally->broken_stacks > tally->pointer_stacks / 4)
 		report_note("%.0f%% of the stacks look broken, as they do without frame pointers; "
 			    "-g alone needs none",
-			    percent(tally->broken_stacks, tally->pointer_stacks));
+			    percent_of(tally->broken_stacks, tally->pointer_stacks));
 }
 
 static void waits_tell(struct wait_feed *feed)
@@ -162,7 +151,7 @@ static void waits_tell(struct wait_feed *feed)
 		report_obstacle("waits have no stacks or reasons", TAKE(feed->peeks.refusal));
 	else if (lives->unseen > lives->blocked / 1000)
 		report_note("%.1f%% of the blocked time has no stack or reason, because %s",
-			    percent(lives->unseen, lives->blocked),
+			    percent_of(lives->unseen, lives->blocked),
 			    feed->hooks ? "threads switched faster than they could be unwound"
 					: "those waits ended before they could be looked at");
 }

@@ -29,8 +29,7 @@ struct error *python_feed_hear(struct python_feed *feed,
 			       const struct perf_event_header *header) MUST_CHECK;
 void python_feed_take(struct python_feed *feed, const struct perf_record *record);
 
-/* For wait_notes, whose context is a feed: reads the frames of a thread that has been found asleep.
- */
+/* For wait_notes, whose context is a feed: reads the frames of a thread that was found asleep. */
 void python_feed_complete(void *context, struct wait_note *note);
 
 /* The walker's stack for the sample, with its Python frames. Valid until the next call. */

@@ -106,8 +106,7 @@ static bool word_asks_for_map(const struct runtime *runtime, const char *word)
 	return !fnmatch(runtime->map_flag, rest ?: word, 0);
 }
 
-/* A script on the way may have changed the environment. One that has gone is taken to have kept it.
- */
+/* A script on the way may have changed the environment. If the process has gone, assume not. */
 static void process_judge(const struct runtimes *runtimes, struct jit_watch *jits,
 			  struct runtime_process *process)
 {

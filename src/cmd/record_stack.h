@@ -15,8 +15,7 @@ struct copying {
 	bool was_tried;
 };
 
-/* Has the sampler that is opened with these settings make a copier, if it needs and may have one.
- */
+/* Has the sampler of these settings make a copier, if it needs and may have one. */
 void copying_arrange(struct copying *copying, struct record_settings *settings);
 void copying_cleanup(struct copying *copying);
 
@@ -32,8 +31,7 @@ void callchain_add_virtual(struct buffer *out, struct words addresses);
  */
 enum cut callchain_add_unwound(struct buffer *out, struct stack stack, size_t room);
 
-/* Replaces `out` with the record to store. Returns why its stack is cut, if it is. `copier` may be
- * NULL. */
+/* Replaces `out` with the record to store, and returns any cut. `copier` may be NULL. */
 enum cut sample_unwind(struct python_feed *python, struct stack_copier *copier,
 		       struct perf_record *record, uint64_t kept, struct buffer *out);
 

@@ -17,8 +17,7 @@ struct wait_feed {
 	struct sampler_options next; /* whose callback gets the other counters */
 };
 
-/* Why these settings cannot have --off-cpu or --latency, if they cannot. Turns on what each needs.
- */
+/* Turns on what --off-cpu and --latency need, or says why the settings cannot have them. */
 struct error *waits_settle(struct record_settings *settings) MUST_CHECK;
 
 /* Before the sampler is opened, with these settings. */

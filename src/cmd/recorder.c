@@ -1,23 +1,14 @@
 #include "cmd/recorder.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "capture/mapping_body.h"
-#include "cmd/machine_notes.h"
-#include "cmd/record_aux.h"
 #include "cmd/record_facts.h"
 #include "cmd/record_history.h"
-#include "cmd/record_notes.h"
+#include "cmd/recorder_files.h"
 #include "stack/packing.h"
 
-/* With the two rounds that the order holds, this keeps a file within a quarter second. */
-#define FLUSH_INTERVAL (50 * MILLISECOND)
 #define ROUND_MOST (1 << 20)
-/* A call's sys_enter is written when the call ends or blocks, so a round has to outlast that. */
-#define ROUND_WITH_CALLS (100 * MILLISECOND)
-#define RESERVED_FILES 4
 
 static enum call_graph call_graph_of(const struct recorder *recorder,
 				     const struct perf_event *event)
@@ -34,18 +25,6 @@ static bool rings_overwrite(const struct recorder *recorder)
 static clockid_t clock_of(const struct perf_event_attr *attr)
 {
 	return attr->use_clockid ? attr->clockid : CLOCK_MONOTONIC_RAW;
-}
-
-static void reserve_take(struct recorder *recorder)
-{
-	while (recorder->reserve.count < RESERVED_FILES)
-		*VECTOR_ADD(&recorder->reserve) = open("/", O_PATH | O_CLOEXEC);
-}
-
-static void reserve_release(struct recorder *recorder)
-{
-	while (recorder->reserve.count)
-		fd_cleanup(&recorder->reserve.items[--recorder->reserve.count]);
 }
 
 static void stored_events_make(struct recorder *recorder)
@@ -76,24 +55,6 @@ static void stored_events_make(struct recorder *recorder)
 		call_feed_declare(recorder->calls, &recorder->stored);
 	if (recorder->waits)
 		spans_open(&recorder->waits->lives.spans, &recorder->stored);
-}
-
-static struct error *file_open(struct recorder *recorder)
-{
-	const struct record_settings *settings = recorder->settings;
-
-	TRY(writer_open(settings->output_path, &recorder->stored, &recorder->facts,
-			(int)settings->compression, &recorder->writer));
-	reserve_take(recorder);
-	TRY(record_aux_introduce(settings, recorder->sampler, recorder->writer));
-	history_prune(&recorder->history);
-	HISTORY_EACH(record, &recorder->history)
-		TRY(writer_add(recorder->writer, record));
-	TRY(writer_flush(recorder->writer));
-	recorder->prelude_size = writer_size(recorder->writer);
-	recorder->earlier_samples = recorder->tally.samples;
-	recorder->traced = 0;
-	return NULL;
 }
 
 /*
@@ -194,12 +155,12 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 				   recorder->walker));
 	if (waits)
 		TRY(lives_join(recorder, &waits->lives));
-	return file_open(recorder);
+	return recorder_open_file(recorder);
 }
 
 void recorder_cleanup(struct recorder *recorder)
 {
-	writer_cleanup(&recorder->writer);
+	recorder_files_cleanup(recorder);
 	python_feed_cleanup(&recorder->python);
 	virtual_names_cleanup(&recorder->virtuals);
 	jit_watch_cleanup(&recorder->jits);
@@ -212,8 +173,6 @@ void recorder_cleanup(struct recorder *recorder)
 	buffer_cleanup(&recorder->rewritten);
 	buffer_cleanup(&recorder->history);
 	free(recorder->samples_by_event);
-	reserve_release(recorder);
-	free(recorder->reserve.items);
 }
 
 /* A branch may be all that is seen of a binary, whose build must be known even so. */
@@ -305,80 +264,6 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 	return header;
 }
 
-/* The records are in order, so a round may end anywhere. It only bounds what a reader holds. */
-static struct error *round_end(struct recorder *recorder)
-{
-	const struct perf_event_header end = { PERF_TYPE_FINISHED_ROUND, 0, sizeof end };
-
-	recorder->flush_at = clock_now() + FLUSH_INTERVAL;
-	if (!recorder->round_size)
-		return NULL;
-	recorder->round_size = 0;
-	if (!recorder->calls || recorder->latest - recorder->round_began >= ROUND_WITH_CALLS) {
-		recorder->round_began = recorder->latest;
-		TRY(writer_add(recorder->writer, &end));
-	}
-	return writer_flush(recorder->writer);
-}
-
-static struct error *virtual_source_note(struct recorder *recorder,
-					 const struct perf_event_header *header)
-{
-	struct perf_record record;
-
-	TRY(perf_record_decode(&recorder->stored, header, &record));
-	packing_note_virtual(recorder->places, recorder->machine, &record);
-	return NULL;
-}
-
-static struct error *virtuals_write(struct recorder *recorder)
-{
-	HISTORY_EACH(record, &recorder->virtuals.records) {
-		TRY(writer_add(recorder->writer, record));
-		if (recorder->settings->packs_source)
-			TRY(virtual_source_note(recorder, record));
-		if (switching_is_on(&recorder->settings->switching))
-			history_add(&recorder->history, record);
-	}
-	recorder->virtuals.records.size = 0;
-	return NULL;
-}
-
-static struct error *limits_heed(struct recorder *recorder)
-{
-	const struct record_settings *settings = recorder->settings;
-	uint64_t size = writer_size(recorder->writer);
-
-	recorder->is_full =
-		settings->max_size && recorder->tally.bytes + size >= settings->max_size;
-	if (settings->switching.size && !recorder->is_full &&
-	    size >= MAX(settings->switching.size, 2 * recorder->prelude_size))
-		return recorder_close_file(recorder, true);
-	return NULL;
-}
-
-/* They all go in one file. */
-static struct error *records_write(struct recorder *recorder, struct bytes records)
-{
-	TRY(virtuals_write(recorder));
-	for (size_t at = 0; at < records.size;) {
-		const struct perf_event_header *header = (const void *)(records.data + at);
-		TRY(writer_add(recorder->writer, header));
-		at += header->size;
-	}
-	recorder->round_size += records.size;
-	return limits_heed(recorder);
-}
-
-/* It has no time, so the order has passed it on as it came, with its bytes behind it. */
-static struct error *trace_write(struct recorder *recorder, const struct auxtrace_record *record)
-{
-	TRY(writer_add_trace(recorder->writer, record,
-			     (struct bytes){ (const uint8_t *)(record + 1), record->size }));
-	recorder->traced += record->size;
-	return limits_heed(recorder);
-}
-
 static struct error *calls_take(struct recorder *recorder, uint64_t until)
 {
 	while (recorder->calls && !recorder->is_full) {
@@ -388,9 +273,9 @@ static struct error *calls_take(struct recorder *recorder, uint64_t until)
 			break;
 		recorder->tally.samples += recorder->calls->is_event;
 		recorder->latest = MAX(recorder->latest, recorder->calls->packer.latest);
-		TRY(records_write(recorder, records));
+		TRY(recorder_write(recorder, records));
 		if (recorder->round_size >= ROUND_MOST)
-			TRY(round_end(recorder));
+			TRY(recorder_end_round(recorder));
 	}
 	return NULL;
 }
@@ -403,7 +288,7 @@ static struct error *spans_write(struct recorder *recorder)
 	HISTORY_EACH(record, records)
 		recorder->tally.samples++;
 	records->size = 0;
-	return bytes.size ? records_write(recorder, bytes) : NULL;
+	return bytes.size ? recorder_write(recorder, bytes) : NULL;
 }
 
 struct error *recorder_settle(struct recorder *recorder, uint64_t time)
@@ -420,7 +305,7 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 	struct perf_record record;
 
 	if (header->type == PERF_TYPE_AUXTRACE)
-		return trace_write(recorder, (const void *)header);
+		return recorder_write_trace(recorder, (const void *)header);
 	TRY(perf_record_decode(&recorder->settings->events, header, &record));
 	if (recorder->calls)
 		TRY(call_feed_take(recorder->calls, &record));
@@ -432,8 +317,8 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 	recorder->latest = MAX(recorder->latest, record.time);
 	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
 						    : other_take(recorder, &record);
-	return header ? records_write(recorder,
-				      (struct bytes){ (const uint8_t *)header, header->size })
+	return header ? recorder_write(recorder,
+				       (struct bytes){ (const uint8_t *)header, header->size })
 		      : NULL;
 }
 
@@ -453,7 +338,7 @@ struct error *recorder_pump(struct recorder *recorder, bool live)
 			TRY(record_take(recorder, header));
 		if (is_pause ? clock_now() >= recorder->flush_at
 			     : recorder->round_size >= ROUND_MOST)
-			TRY(round_end(recorder));
+			TRY(recorder_end_round(recorder));
 	}
 	if (recorder->waits)
 		wait_feed_serve(recorder->waits);
@@ -461,68 +346,5 @@ struct error *recorder_pump(struct recorder *recorder, bool live)
 		TRY(call_feed_take(recorder->calls, NULL));
 	if (recorder->calls)
 		TRY(calls_take(recorder, live ? recorder->calls->horizon : UINT64_MAX));
-	return clock_now() >= recorder->flush_at ? round_end(recorder) : NULL;
-}
-
-/* perf's name, which ends with hundredths of a second. No earlier file is replaced. */
-static struct error *file_rename(const char *path, char **ret)
-{
-	struct timespec now;
-	char date[32];
-
-	for (;; usleep(10000)) {
-		clock_gettime(CLOCK_REALTIME, &now);
-		strftime(date, sizeof date, "%Y%m%d%H%M%S",
-			 localtime_r(&now.tv_sec, &(struct tm){ 0 }));
-
-		AUTO_FREE char *name =
-			string_format("%s.%s%02ld", path, date, now.tv_nsec / 10000000);
-		if (!access(name, F_OK))
-			continue;
-		if (rename(path, name))
-			return error_errno("cannot rename %s to %s", path, name);
-		*ret = TAKE(name);
-		return NULL;
-	}
-}
-
-static struct error *names_pack(struct recorder *recorder)
-{
-	AUTO(source_texts) struct source_texts texts = { &recorder->facts };
-	struct packing packing = { recorder->places, &recorder->stored,
-				   recorder->settings->packs_source ? &texts : NULL };
-
-	TRY(packing_finish(&packing, &recorder->facts.packed));
-	if (!recorder->settings->quiet)
-		notes_of_source(&texts);
-	return NULL;
-}
-
-struct error *recorder_close_file(struct recorder *recorder, bool more)
-{
-	const struct record_settings *settings = recorder->settings;
-	AUTO_FREE char *name = NULL;
-	AUTO(error) struct error *unpacked = NULL;
-
-	reserve_release(recorder);
-	jit_watch_export(recorder->jits, &recorder->facts.jit_logs);
-	builds_list(&recorder->facts, recorder->machine, settings);
-	if (settings->packs) /* a failure must not cost the recording */
-		unpacked = names_pack(recorder);
-	TRY(writer_finish(recorder->writer));
-	builds_forget(&recorder->facts);
-
-	uint64_t size = writer_size(recorder->writer);
-	recorder->tally.bytes += size;
-	writer_free(TAKE(recorder->writer));
-	if (switching_is_on(&settings->switching))
-		TRY(file_rename(settings->output_path, &name));
-
-	AUTO(error) struct error *uncached = builds_cache(recorder->machine, settings);
-	notes_of_file(settings, name ?: settings->output_path,
-		      recorder->tally.samples - recorder->earlier_samples, recorder->traced, size,
-		      uncached);
-	if (unpacked)
-		return error_prefix(TAKE(unpacked), "the recording is not packed");
-	return more ? file_open(recorder) : NULL;
+	return clock_now() >= recorder->flush_at ? recorder_end_round(recorder) : NULL;
 }

@@ -1,14 +1,7 @@
 #include "cmd/replay.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
-#include "base/parse.h"
-#include "base/path.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
@@ -16,7 +9,6 @@
 #include "hwtrace/hwtrace.h"
 #include "stream/perf_stream.h"
 
-#define LIST_BYTES_MOST (1 << 20)
 #define REPORT_ITRACE "i100usgxe"
 #define BARE_ITRACE "ibxe"
 
@@ -43,99 +35,6 @@ struct pass {
 	uint64_t cuts[CUT_COUNT];
 };
 
-void replay_settings_cleanup(struct replay_settings *settings)
-{
-	free(settings->comms);
-	free(settings->modules);
-	free(settings->symbols);
-	id_list_cleanup(&settings->pids);
-	id_list_cleanup(&settings->tids);
-	id_list_cleanup(&settings->cpus);
-	time_ranges_cleanup(&settings->time);
-}
-
-const char *replay_only_value(const struct replay_settings *settings, const char *key)
-{
-	const char *list = !strcmp(key, "comm")	    ? settings->comms
-			   : !strcmp(key, "dso")    ? settings->modules
-			   : !strcmp(key, "symbol") ? settings->symbols
-						    : NULL;
-
-	return list && !strchr(list, ',') ? list : NULL;
-}
-
-/* It may be a pipe, whose size is not known beforehand. */
-static struct error *list_read(const char *path, struct buffer *lines)
-{
-	AUTO(path_end) struct path_end end = { -1 };
-	AUTO_CLOSE int fd = -1;
-
-	TRY(path_follow(AT_FDCWD, path, PATH_READS, &end));
-	TRY(path_end_open(&end, O_RDONLY, 0, &fd));
-	for (ssize_t got = 1; got; lines->size += got) {
-		got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(lines, PIPE_BUF), PIPE_BUF));
-		if (got < 0)
-			return error_new("%s", strerror(errno));
-		if (lines->size + got > LIST_BYTES_MOST)
-			return error_new("it is larger than the limit of %d MB",
-					 LIST_BYTES_MOST >> 20);
-	}
-	if (memchr(lines->data, '\0', lines->size))
-		return error_hint(error_new("it is UTF-16, or not text"), "save it as UTF-8");
-	buffer_add_char(lines, '\0');
-	return NULL;
-}
-
-/* As in perf, file://PATH stands for that file's lines. */
-struct error *replay_set_names(void *list, const char *text)
-{
-	const char *path = strncmp(text, "file://", 7) ? NULL : text + 7;
-	AUTO(buffer) struct buffer lines = { 0 };
-
-	if (path) {
-		struct error *error = list_read(path, &lines);
-		if (error)
-			return error_prefix(error, "cannot read %s", path);
-		text = bom_skip(lines.data);
-	}
-	if (!text[strspn(text, LIST_SEPARATORS)])
-		return error_new("the list is empty");
-	free(*(char **)list);
-	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\t\r\n"));)
-		*at = ',';
-	return NULL;
-}
-
-struct error *replay_set_ids(void *list, const char *text)
-{
-	return parse_id_list(text, 0, INT32_MAX, false, list);
-}
-
-struct error *replay_set_cpus(void *list, const char *text)
-{
-	return parse_id_list(text, 0, 8191, true, list);
-}
-
-struct error *replay_set_depth(void *place, const char *text)
-{
-	return parse_integer(text, 1, UINT32_MAX, place);
-}
-
-struct error *replay_set_itrace(void *place, const char *text)
-{
-	*(const char **)place = text ?: "";
-	return itrace_parse(text ?: "", &(struct itrace){ 0 });
-}
-
-struct error *replay_refuse_operands(char **operands)
-{
-	if (!*operands)
-		return NULL;
-	return error_status(error_hint(error_new("'%s' is not an option", *operands),
-				       "to read a recording, give -i FILE"),
-			    STATUS_USAGE);
-}
-
 static bool recording_is_unwound(const struct replay *replay)
 {
 	VECTOR_EACH(event, replay->events)
@@ -157,19 +56,6 @@ static void formats_read(struct replay *replay)
 	if (replay->tracepoints)
 		tracepoints_name_with(replay->tracepoints, machine_kernel_function,
 				      replay->machine);
-}
-
-/* perf reads a pipe by default. But ssh and CI leave one open that will never bring anything. */
-const char *replay_default_input(void)
-{
-	struct pollfd input = { STDIN_FILENO, POLLIN };
-	struct stat file;
-
-	if (fstat(STDIN_FILENO, &file) || !S_ISFIFO(file.st_mode))
-		return "perf.data";
-	if (!poll(&input, 1, access("perf.data", F_OK) ? -1 : 1000))
-		report_note("standard input is silent, so this is perf.data; to wait, give -i -");
-	return input.revents & POLLIN ? "-" : "perf.data";
 }
 
 static struct error *weighing_choose(struct pass *pass)
@@ -222,7 +108,8 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	pass->settings = settings;
 	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
-	TRY(reader_open(settings->input ?: replay_default_input(), settings->force, &pass->reader));
+	replay->input = settings->input ?: replay_default_input();
+	TRY(reader_open(replay->input, settings->force, &pass->reader));
 	pass->progress = progress_start("Reading the recording");
 	replay->events = replay->recorded_events = reader_source(pass->reader)->events;
 	replay->facts = reader_facts(pass->reader);
@@ -267,54 +154,6 @@ void replay_free(struct replay *replay)
 	free(pass);
 }
 
-/* A name may hold commas itself, so it is looked for whole. */
-static bool list_has(const char *list, const char *name)
-{
-	size_t length = strlen(name);
-
-	for (const char *at = list; length && (at = strstr(at, name)); at++) {
-		const char *before = at;
-		while (before > list && before[-1] == ' ')
-			before--;
-		char after = at[length + strspn(at + length, " ")];
-		if ((before == list || before[-1] == ',') && (!after || after == ','))
-			return true;
-	}
-	return false;
-}
-
-static bool thread_is_selected(const struct replay_settings *settings, uint32_t pid, uint32_t tid,
-			       const char *comm)
-{
-	return (!settings->pids.count || id_list_has(&settings->pids, pid)) &&
-	       (!settings->tids.count || id_list_has(&settings->tids, tid)) &&
-	       (!settings->comms || list_has(settings->comms, comm));
-}
-
-static bool sample_is_selected(struct pass *pass)
-{
-	const struct replay_settings *settings = pass->settings;
-	const struct replayed *sample = &pass->current;
-
-	if (!thread_is_selected(settings, sample->record.pid, sample->record.tid, sample->comm))
-		return false;
-
-	const struct module *module = settings->modules ? sample->leaf.place->module : NULL;
-	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
-					      list_has(settings->modules, module->path))))
-		return false;
-	if (!settings->symbols)
-		return true;
-
-	struct function *function = place_function(pass->replay.places, sample->leaf.place);
-	if (function && list_has(settings->symbols, function_name(pass->replay.places, function)))
-		return true;
-
-	char address[sizeof "0x" + 16];
-	snprintf(address, sizeof address, "%#" PRIx64, sample->leaf.address);
-	return list_has(settings->symbols, address);
-}
-
 static bool sample_is_in_range(const struct pass *pass, const struct perf_record *record)
 {
 	const id_list *cpus = &pass->settings->cpus;
@@ -329,7 +168,7 @@ bool replay_selects_call(const struct replay *replay, const struct record *call)
 	char comm[COMM_SIZE + 1] = { 0 };
 
 	memcpy(comm, call->comm, COMM_SIZE);
-	return thread_is_selected(pass->settings, call->pid, call->tid, comm) &&
+	return replay_selects_thread(pass->settings, call->pid, call->tid, comm) &&
 	       sample_is_in_range(pass,
 				  &(struct perf_record){ .time = call->time, .cpu = call->cpu });
 }
@@ -399,7 +238,9 @@ static bool sample_take(struct pass *pass)
 
 	struct frame leaf = walker_leaf(pass->walker, &sample->record);
 	sample->leaf = (struct frame){ leaf.address, leaf.place };
-	sample->selected = sample_is_selected(pass);
+	sample->selected = replay_selects_thread(pass->settings, sample->record.pid,
+						 sample->record.tid, sample->comm) &&
+			   replay_selects_leaf(pass->settings, pass->replay.places, sample->leaf);
 	return sample_weigh(pass);
 }
 

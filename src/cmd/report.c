@@ -4,6 +4,7 @@
 
 #include "base/parse.h"
 #include "base/suggest.h"
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -217,10 +218,10 @@ static const struct manual_section report_manual[] = {
 	  "of 'perf report --stdio'. If the samples have stacks, a row's Children is the share of "
 	  "those that have it anywhere in theirs, and its call graph follows it. A stack that does "
 	  "not reach its root has a frame named [cut] there." },
-	{ "THE BROWSER", "On a terminal the rows are shown in a browser, where ? lists the keys. "
-			 "An option that lays "
-			 "out text, such as -t, -w, -q, --header, --group or -g folded, gives text "
-			 "as --stdio does." },
+	{ "THE BROWSER",
+	  "On a terminal the rows are shown in a browser, where ? lists the keys. An option that "
+	  "lays out text, such as -t, -w, -q, --header, --group or -g folded, gives text as "
+	  "--stdio does." },
 	{ "EXAMPLES", " sonde report --no-children -g none\n"
 		      " sonde report -s srcline -S parse_line\n"
 		      " sonde report --no-children -s comm -g folded,0,caller,count" },
@@ -240,10 +241,7 @@ void report_settings_cleanup(struct report_settings *settings)
 static const char *text_option(const struct report_settings *settings)
 {
 	enum graph_mode mode = settings->graph.settings.mode;
-	const struct {
-		bool is_given;
-		const char *name;
-	} options[] = {
+	const struct conflict options[] = {
 		{ settings->stdio, "--stdio" },
 		{ settings->json, "--json" },
 		{ settings->header || settings->header_only, "--header" },
@@ -257,10 +255,7 @@ static const char *text_option(const struct report_settings *settings)
 		{ mode == GRAPH_FOLDED, "-g folded" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(options); i++)
-		if (options[i].is_given)
-			return options[i].name;
-	return NULL;
+	return CONFLICTS_FIRST(options);
 }
 
 struct report_settings report_defaults(void)

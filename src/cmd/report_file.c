@@ -54,7 +54,8 @@ struct error *report_file(const struct report_settings *settings)
 	AUTO(output) struct output output = { 0 };
 	AUTO(error) struct error *damage = NULL;
 
-	TRY(reader_open(settings->replay.input ?: "perf.data", settings->replay.force, &reader));
+	TRY(reader_open(settings->replay.input ?: replay_default_input(), settings->replay.force,
+			&reader));
 	output_open_paged(&output);
 	if (settings->header || settings->header_only)
 		facts_text(&output.buffer, reader_facts(reader), reader_source(reader)->events);

@@ -1,6 +1,7 @@
 #include "cmd/stat.h"
 
 #include "base/parse.h"
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -178,10 +179,7 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 	bool by_thread = settings->aggregation == AGGREGATE_THREAD;
 	bool repeats = settings->runs != 1;
 	bool has_region = settings->region.name;
-	const struct {
-		bool holds;
-		const char *message;
-	} conflicts[] = {
+	const struct conflict conflicts[] = {
 		{ target->everyone && attaches,
 		  "-a, -C and cgroups are of whole CPUs, so they cannot go with -p or -t" },
 		{ target->cgroups.count && settings->each_cgroup,
@@ -222,10 +220,7 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 		  "-n takes the time of the whole run, so it cannot go with --region" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-		if (conflicts[i].holds)
-			return error_status(error_new("%s", conflicts[i].message), STATUS_USAGE);
-	return NULL;
+	return conflict_refuse(CONFLICTS_FIRST(conflicts));
 }
 
 /* As in perf, an uncore's events make the whole system the target. */

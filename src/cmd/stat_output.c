@@ -8,6 +8,7 @@
 #include "base/parse.h"
 #include "base/path.h"
 #include "cmd/stat.h"
+#include "view/text.h"
 
 static struct error *printing_check(const struct stat_printing *printing)
 {
@@ -84,22 +85,17 @@ void stat_output_begin(const struct stat_printing *printing, struct output *outp
 			      ctime_r(&(time_t){ time(NULL) }, date));
 }
 
-static void ids_add(struct buffer *out, const char *opening, const id_list *ids)
-{
-	VECTOR_EACH(id, ids)
-		buffer_printf(out, "%s%u", id == ids->items ? opening : ",", *id);
-}
-
 char *stat_subject(const struct target *target, char **command)
 {
 	AUTO(buffer) struct buffer text = { 0 };
 
 	if (target->cpus.count)
-		ids_add(&text, "'CPU(s) ", &target->cpus);
+		text_add_ids(&text, "'CPU(s) ", &target->cpus);
 	else if (target->everyone)
 		buffer_add_string(&text, "'system wide");
-	ids_add(&text, "process id '", &target->pids);
-	ids_add(&text, target->pids.count ? "' and thread id '" : "thread id '", &target->tids);
+	text_add_ids(&text, "process id '", &target->pids);
+	text_add_ids(&text, target->pids.count ? "' and thread id '" : "thread id '",
+		     &target->tids);
 	for (char **word = text.size ? NULL : command; word && *word; word++)
 		buffer_printf(&text, "%c%s", word == command ? '\'' : ' ', *word);
 	return string_format("%.*s'", (int)text.size, text.data);

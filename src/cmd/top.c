@@ -99,10 +99,10 @@ static const struct manual_section top_manual[] = {
 	{ "DESCRIPTION",
 	  "Samples the system or some running processes, and shows where the samples fall. On a "
 	  "terminal it opens a browser, where ? lists the keys. Otherwise it prints a table at "
-	  "each "
-	  "refresh, in the layout of 'perf top --stdio'. It ends on q or Ctrl-C, or when its "
-	  "target has.\n\n"
-	  "At each refresh one in eight of the earlier samples is dropped, so the past fades.\n\n"
+	  "each refresh, in the layout of 'perf top --stdio'. It ends on q or Ctrl-C, or when "
+	  "its target has.\n\n"
+	  "At each refresh one in eight of the earlier samples is dropped, so the past "
+	  "fades.\n\n"
 	  "Without privilege it samples the user space of your own processes: give -p, -t or -u." },
 	{ "EXAMPLES", "    sonde top\n"
 		      "    sonde top -g -p 1234\n"

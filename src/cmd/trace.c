@@ -8,7 +8,7 @@
 #include "cmd/commands.h"
 #include "cmd/observe.h"
 #include "cmd/record_values.h"
-#include "cmd/trace_events.h"
+#include "cmd/trace_values.h"
 #include "syscalls/plan.h"
 
 static struct error *set_duration(void *place, const char *text)

@@ -1,18 +1,8 @@
-/* The events of a trace that are not syscalls: from the options that name them, to their rules. */
+/* The events of a trace that are not syscalls: from what the options wish for, to their rules. */
 #pragma once
 
 #include "analysis/trace_filter.h"
 #include "cmd/trace_probes.h"
-
-/* Each is a `set` for an option, of the whole settings. */
-struct error *trace_set_events(void *settings, const char *text);
-struct error *trace_set_probe(void *settings, const char *text);
-struct error *trace_set_filter(void *settings, const char *text);
-struct error *trace_set_cgroups(void *settings, const char *text);
-
-/* And these are of one place. */
-struct error *trace_set_faults(void *place, const char *text);
-struct error *trace_set_string_limit(void *place, const char *text);
 
 /* A trace has each fault or context switch. Only what has no end is sampled at a rate. */
 void trace_event_settle(struct perf_event *event);

@@ -87,10 +87,7 @@ static void concessions_tell(const struct run *run)
 	if (made->kernel)
 		report_obstacle("what happens in the kernel is left out",
 				perf_support_explain_kernel(""));
-	if (made->threads)
-		report_note(
-			"%zu of the user's threads are left out: observing them takes privilege",
-			made->threads);
+	notes_of_refused_threads(made->threads);
 	VECTOR_EACH(pid, sampler_given_up(run->sampler))
 		report_note("the maps of process %u took too long to read, so some of its code has "
 			    "no names; raise --proc-map-timeout",
@@ -238,13 +235,10 @@ static void doubts_report(const struct run *run)
 {
 	if (run->tracer)
 		backend_doubts_report(run->tracer);
-	if (run->sampler)
-		notes_of_coverage(sampler_coverage(run->sampler), "the perf events");
-	if (run->sampler && sampler_losses(run->sampler).tracking)
-		report_note("%" PRIu64
-			    " records of threads and mappings were lost, so names may be "
-			    "missing or out of date",
-			    sampler_losses(run->sampler).tracking);
+	if (!run->sampler)
+		return;
+	notes_of_coverage(sampler_coverage(run->sampler), "the perf events");
+	notes_of_lost_tracking(sampler_losses(run->sampler).tracking);
 }
 
 /* Whatever happened before the time that is taken here is in a source by then. */

@@ -4,11 +4,11 @@
 #include "cmd/commands.h"
 #include "cmd/record_options.h"
 #include "cmd/trace_events.h"
+#include "cmd/trace_values.h"
 #include "events/parse.h"
 #include "syscalls/plan.h"
 
-/* More than a live trace's, to ride out a disk's stalls. With stacks, the back end's own is larger.
- */
+/* More than a live trace's, to ride out a disk's stalls. With stacks, the back end's is larger. */
 #define BUFFER_DEFAULT (UINT64_C(64) << 20)
 
 static struct error *set_events(void *settings, const char *text)

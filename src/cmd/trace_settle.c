@@ -1,4 +1,5 @@
 /* What the options of `sonde trace` mean together. */
+#include "cli/conflict.h"
 #include "cmd/record_values.h"
 #include "cmd/trace.h"
 
@@ -63,10 +64,7 @@ static void summary_settle(struct trace_settings *settings)
 /* The option that needs each call to be looked at, or NULL. */
 static const char *tallies_obstacle(const struct trace_settings *settings)
 {
-	const struct {
-		bool holds;
-		const char *option;
-	} obstacles[] = {
+	const struct conflict obstacles[] = {
 		{ settings->with_summary, "-S" },
 		{ settings->input, "-i" },
 		{ settings->backend > BACKEND_BPF, "another --backend" },
@@ -77,10 +75,7 @@ static const char *tallies_obstacle(const struct trace_settings *settings)
 		{ settings->tool_stats, "--tool_stats" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(obstacles); i++)
-		if (obstacles[i].holds)
-			return obstacles[i].option;
-	return NULL;
+	return CONFLICTS_FIRST(obstacles);
 }
 
 static struct error *conflicts_check(const struct trace_settings *settings)
@@ -89,10 +84,7 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 	const struct tracer_options *tracer = &settings->tracer;
 	bool attaches = target->pids.count || target->tids.count;
 	bool has_calls = settings->syscalls == CHOICE_ON;
-	const struct {
-		bool holds;
-		const char *message;
-	} conflicts[] = {
+	const struct conflict conflicts[] = {
 		{ target->everyone && attaches,
 		  "-a is every process, so it cannot go with -p or -t" },
 		{ cgroups_are_named(settings) && (attaches || target->by_user),
@@ -130,9 +122,7 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 		  "--min-stack is more than --max-stack" },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(conflicts); i++)
-		if (conflicts[i].holds)
-			return error_new("%s", conflicts[i].message);
+	TRY(conflict_refuse(CONFLICTS_FIRST(conflicts)));
 	if (settings->needs_tallies && tallies_obstacle(settings))
 		return error_new(
 			"--bpf-summary: with %s, the tables cannot be gathered in the kernel",

@@ -28,8 +28,7 @@ void trace_summary_cleanup(struct trace_summary *summary)
 	cgroup_paths_cleanup(&summary->cgroups);
 }
 
-/* perf's record of an exit may come before the thread's last tallies, so it is the second choice.
- */
+/* perf's record of an exit may come before the thread's last tallies, so ours is preferred. */
 void trace_summary_follow(struct trace_summary *summary, const struct record *record)
 {
 	const struct perf_envelope *envelope = (const struct perf_envelope *)record;

@@ -106,8 +106,7 @@ void browser_cell(struct browser *browser, const struct row *row, const struct c
 		buffer_add_string(&browser->view.scratch, INLINED_SUFFIX);
 }
 
-/* Finds the row's id, and widens the columns for it. Returns whether it has what is searched for.
- */
+/* Finds the row's id, and widens the columns for it. Returns whether it matches the search. */
 static bool row_read(struct browser *browser, const struct row *row, uint64_t *ret_id)
 {
 	struct buffer *text = &browser->view.scratch, *search = &browser->search;

@@ -109,8 +109,7 @@ const struct browser_line *browser_line(const struct browser *browser);
 void browser_fold(struct browser *browser, enum fold fold);
 /* To be followed by browser_list(). */
 void browser_fold_all(struct browser *browser, enum fold fold);
-/* To the thread that has most of the cursor's row, and to its object. Each says whether it could.
- */
+/* To the thread that has most of the cursor's row, or to its object. False if there is none. */
 bool browser_zoom_thread(struct browser *browser);
 bool browser_zoom_object(struct browser *browser);
 
@@ -132,8 +131,7 @@ enum ink {
 	INK_COUNT,
 };
 
-/* Calls `put` for each line of a screen, with text in the locale's encoding that fills the width.
- */
+/* Calls `put` for each line of a screen, with text that fills it, in the locale's encoding. */
 void browser_screen(struct browser *browser, size_t width, size_t height,
 		    void (*put)(size_t y, enum ink ink, const char *text));
 /* In a terminal's columns. */

@@ -1,5 +1,4 @@
-/* The browser's screen: a title, headings, the lines, the first notes, and a last line that
- * answers. */
+/* The browser's screen: a title, headings, the lines, the first notes, and a footer. */
 #include <inttypes.h>
 #include <wchar.h>
 
@@ -334,8 +333,7 @@ static void code_put(struct screen *screen)
 	size_t shown = MIN(MIN(notes_put(screen, 0), MOST_NOTES), screen->height / 6);
 	size_t room = browser->page_size = MAX(screen->height - shown, 4) - 3;
 
-	/* A step scrolls by a line. After a leap, what is around the cursor matters on both sides.
-	 */
+	/* A step scrolls by a line. After a leap, both sides of the cursor matter. */
 	if (code->cursor + 1 < code->first_line || code->cursor > code->first_line + room)
 		code->first_line = code->cursor - MIN(code->cursor, room / 2);
 	window_follow(&code->first_line, room, code->cursor, code->rows.count);

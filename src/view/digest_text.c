@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/histogram.h"
 #include "base/escape.h"
 
 #define ROWS_SHOWN 8
@@ -12,11 +13,6 @@
 static double seconds(uint64_t nanoseconds)
 {
 	return (double)nanoseconds / 1e9;
-}
-
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
 static void text_add(struct buffer *out, struct bytes text, size_t width)
@@ -40,8 +36,8 @@ static void function_print(struct buffer *out, const struct digest_function *fun
 {
 	const struct timeline_frame *frame = function->frame;
 
-	buffer_printf(out, " %5.1f%%  %5.1f%%  ", percent(function->self, whole),
-		      percent(function->total, whole));
+	buffer_printf(out, " %5.1f%%  %5.1f%%  ", percent_of(function->self, whole),
+		      percent_of(function->total, whole));
 	text_add(out, bytes_of(frame->name), NAME_WIDTH);
 	buffer_add_string(out, frame->is_inlined ? "  (inlined in " : "  (");
 	name_add(out, *frame->module ? frame->module : "unknown");
@@ -49,7 +45,7 @@ static void function_print(struct buffer *out, const struct digest_function *fun
 
 	for (size_t i = 0; i < DIGEST_CALLERS && function->callers[i].depth; i++) {
 		const struct digest_path *path = &function->callers[i];
-		buffer_printf(out, "%22.0f%% from ", percent(path->weight, function->self));
+		buffer_printf(out, "%22.0f%% from ", percent_of(path->weight, function->self));
 		for (size_t depth = 0; depth < path->depth; depth++) {
 			buffer_add_string(out, depth ? " < " : "");
 			name_add(out, path->frames[depth]->label);
@@ -75,9 +71,9 @@ static void threads_print(struct buffer *out, const struct digest *digest)
 	for (size_t i = 0; i < MIN(digest->threads.count, ROWS_SHOWN); i++) {
 		const struct digest_threads *row = &digest->threads.items[i];
 		buffer_printf(out, "%9.3f s  %6.1f%%  %7.1f%%  %6.1f%%  ", seconds(row->elapsed),
-			      percent(row->running, row->elapsed),
-			      percent(row->runnable, row->elapsed),
-			      percent(row->blocked, row->elapsed));
+			      percent_of(row->running, row->elapsed),
+			      percent_of(row->runnable, row->elapsed),
+			      percent_of(row->blocked, row->elapsed));
 		name_add(out, row->first->name);
 		if (row->count > 1)
 			buffer_printf(out, " (%zu threads)\n", row->count);

@@ -7,8 +7,7 @@
 /* Its meaning alone, as in "PERF_RECORD_COMM exec: ls:7/7", escaped and with no last newline. */
 void record_text(struct buffer *out, const struct perf_record *record);
 
-/* Adds its bytes and their meaning. `offset` is where it lies. `arch` names registers, or is NULL.
- */
+/* Adds its bytes and meaning. `offset` is where it lies. `arch` names registers, or is NULL. */
 void record_dump(struct buffer *out, const struct perf_record *record, uint64_t offset,
 		 const char *arch);
 

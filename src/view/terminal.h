@@ -1,5 +1,4 @@
-/* The browser on the terminal of standard input and output, through curses. There is one at a time.
- */
+/* The browser on standard input and output, through curses. There is one at a time. */
 #pragma once
 
 #include "view/browser.h"
@@ -21,6 +20,5 @@ void terminal_close(struct terminal *terminal);
 DEFINE_CLEANUP(terminal, struct terminal, terminal_close)
 
 void terminal_draw(struct browser *browser);
-/* Obeys the keys that have come, and a new size. Never waits. Returns false when it is time to end.
- */
+/* Obeys the keys that have come, and a new size. Never waits. False means that it is over. */
 bool terminal_serve(struct browser *browser);

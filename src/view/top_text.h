@@ -20,6 +20,5 @@ struct top_text {
 	struct bytes notes;
 };
 
-/* On a terminal it clears the screen, fills it unless the style limits the rows, and has the notes.
- */
+/* On a terminal it clears the screen, fills it unless the rows are limited, and has the notes. */
 struct error *top_text(const struct top_text *text, struct profile *profile) MUST_CHECK;

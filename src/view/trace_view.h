@@ -1,5 +1,4 @@
-/* A trace's events, as text in perf's layout or as JSON: a line each, and in text one for each
- * frame. */
+/* A trace's events in perf's text or as JSON: a line each, and in text one for each frame. */
 #pragma once
 
 #include "analysis/payload.h"

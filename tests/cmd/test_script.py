@@ -158,6 +158,22 @@ def test_pipe_is_read_by_default_unless_it_is_silent(sonde, stacks):
     assert " mycrate::" in ran.stdout and "standard input is silent" in ran.stderr
 
 
+def test_every_reader_prefers_a_pipe_to_perf_data(sonde, stacks):
+    record(sonde, stacks, "rust")
+    piped = sonde.spawn(sonde.program, "record", "-e", "task-clock", "-o", "-", stacks, "big")
+    (sonde.folder / "piped").write_bytes(piped.stdout.buffer.read())
+
+    def read(*words):
+        feeder = sonde.spawn("cat", "piped")
+        select([feeder.stdout], [], [])
+        return sonde.run(*words, stdin=feeder.stdout).stdout
+
+    for words in ["evlist", "report --stats", "report --header-only", "script -D"]:
+        assert "task-clock" in read(*words.split()), words
+    (sonde.folder / "perf.data").unlink()
+    assert str(stacks) in read("buildid-list")
+
+
 def test_symbols_from_a_file_and_by_address(sonde, stacks):
     record(sonde, stacks, "callers")
     every = script(sonde, "-F", "ip", "-S", "spin").stdout.split()

@@ -195,3 +195,14 @@ Test(stat_view, stored_totals_print_alike_and_a_cut_is_seen)
 		ASSERT_TEXT(&bench.out, live, "read back");
 	}
 }
+
+Test(stat_view, keeps_a_cgroup_in_one_field)
+{
+	AUTO(bench) struct bench bench = { 0 };
+
+	bench_open(&bench, "cycles");
+	bench.sheet.cgroups = (char *[]){ "jobs/a,b" };
+	place_add(&bench, (struct count_place){ 0 }, (struct count[]){ whole(100) });
+	print(&bench, commas);
+	ASSERT_TEXT(&bench.out, "100,,cycles,jobs/a_b,1000,100.00,,\n", "-x");
+}

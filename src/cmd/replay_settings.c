@@ -1,0 +1,172 @@
+#include "cmd/replay_settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/parse.h"
+#include "base/path.h"
+#include "cli/report.h"
+#include "hwtrace/itrace.h"
+
+#define LIST_BYTES_MOST (1 << 20)
+
+void replay_settings_cleanup(struct replay_settings *settings)
+{
+	free(settings->comms);
+	free(settings->modules);
+	free(settings->symbols);
+	id_list_cleanup(&settings->pids);
+	id_list_cleanup(&settings->tids);
+	id_list_cleanup(&settings->cpus);
+	time_ranges_cleanup(&settings->time);
+}
+
+/* It may be a pipe, whose size is not known beforehand. */
+static struct error *list_read(const char *path, struct buffer *lines)
+{
+	AUTO(path_end) struct path_end end = { -1 };
+	AUTO_CLOSE int fd = -1;
+
+	TRY(path_follow(AT_FDCWD, path, PATH_READS, &end));
+	TRY(path_end_open(&end, O_RDONLY, 0, &fd));
+	for (ssize_t got = 1; got; lines->size += got) {
+		got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(lines, PIPE_BUF), PIPE_BUF));
+		if (got < 0)
+			return error_new("%s", strerror(errno));
+		if (lines->size + got > LIST_BYTES_MOST)
+			return error_new("it is larger than the limit of %d MB",
+					 LIST_BYTES_MOST >> 20);
+	}
+	if (memchr(lines->data, '\0', lines->size))
+		return error_hint(error_new("it is UTF-16, or not text"), "save it as UTF-8");
+	buffer_add_char(lines, '\0');
+	return NULL;
+}
+
+/* As in perf, file://PATH stands for that file's lines. */
+struct error *replay_set_names(void *list, const char *text)
+{
+	const char *path = strncmp(text, "file://", 7) ? NULL : text + 7;
+	AUTO(buffer) struct buffer lines = { 0 };
+
+	if (path) {
+		struct error *error = list_read(path, &lines);
+		if (error)
+			return error_prefix(error, "cannot read %s", path);
+		text = bom_skip(lines.data);
+	}
+	if (!text[strspn(text, LIST_SEPARATORS)])
+		return error_new("the list is empty");
+	free(*(char **)list);
+	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\t\r\n"));)
+		*at = ',';
+	return NULL;
+}
+
+struct error *replay_set_ids(void *list, const char *text)
+{
+	return parse_id_list(text, 0, INT32_MAX, false, list);
+}
+
+struct error *replay_set_cpus(void *list, const char *text)
+{
+	return parse_id_list(text, 0, 8191, true, list);
+}
+
+struct error *replay_set_depth(void *place, const char *text)
+{
+	return parse_integer(text, 1, UINT32_MAX, place);
+}
+
+struct error *replay_set_itrace(void *place, const char *text)
+{
+	*(const char **)place = text ?: "";
+	return itrace_parse(text ?: "", &(struct itrace){ 0 });
+}
+
+struct error *replay_refuse_operands(char **operands)
+{
+	if (!*operands)
+		return NULL;
+	return error_status(error_hint(error_new("'%s' is not an option", *operands),
+				       "to read a recording, give -i FILE"),
+			    STATUS_USAGE);
+}
+
+/* perf reads a pipe by default. But ssh and CI leave one open that will never bring anything. */
+const char *replay_default_input(void)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN };
+	struct stat file;
+
+	if (fstat(STDIN_FILENO, &file) || !S_ISFIFO(file.st_mode))
+		return "perf.data";
+	if (!poll(&input, 1, access("perf.data", F_OK) ? -1 : 1000))
+		report_note("standard input is silent, so this is perf.data; to wait, give -i -");
+	return input.revents & POLLIN ? "-" : "perf.data";
+}
+
+bool input_is_pipe(const char *path)
+{
+	struct stat file;
+
+	return !strcmp(path, "-") || (!stat(path, &file) && S_ISFIFO(file.st_mode));
+}
+
+const char *replay_only_value(const struct replay_settings *settings, const char *key)
+{
+	const char *list = !strcmp(key, "comm")	    ? settings->comms
+			   : !strcmp(key, "dso")    ? settings->modules
+			   : !strcmp(key, "symbol") ? settings->symbols
+						    : NULL;
+
+	return list && !strchr(list, ',') ? list : NULL;
+}
+
+/* A name may hold commas itself, so it is looked for whole. */
+static bool list_has(const char *list, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = list; length && (at = strstr(at, name)); at++) {
+		const char *before = at;
+		while (before > list && before[-1] == ' ')
+			before--;
+		char after = at[length + strspn(at + length, " ")];
+		if ((before == list || before[-1] == ',') && (!after || after == ','))
+			return true;
+	}
+	return false;
+}
+
+bool replay_selects_thread(const struct replay_settings *settings, uint32_t pid, uint32_t tid,
+			   const char *comm)
+{
+	return (!settings->pids.count || id_list_has(&settings->pids, pid)) &&
+	       (!settings->tids.count || id_list_has(&settings->tids, tid)) &&
+	       (!settings->comms || list_has(settings->comms, comm));
+}
+
+bool replay_selects_leaf(const struct replay_settings *settings, struct places *places,
+			 struct frame leaf)
+{
+	const struct module *module = settings->modules ? leaf.place->module : NULL;
+
+	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
+					      list_has(settings->modules, module->path))))
+		return false;
+	if (!settings->symbols)
+		return true;
+
+	struct function *function = place_function(places, leaf.place);
+	if (function && list_has(settings->symbols, function_name(places, function)))
+		return true;
+
+	char address[sizeof "0x" + 16];
+	snprintf(address, sizeof address, "%#" PRIx64, leaf.address);
+	return list_has(settings->symbols, address);
+}
