@@ -39,8 +39,10 @@ sources += files(
   'record_values.c',
   'record_waits.c',
   'recorder.c',
+  'recorder_files.c',
   'replay.c',
   'replay_calls.c',
+  'replay_settings.c',
   'report.c',
   'report_file.c',
   'report_tables.c',
@@ -72,4 +74,5 @@ sources += files(
   'trace_settle.c',
   'trace_show.c',
   'trace_summary.c',
+  'trace_values.c',
 )

@@ -63,16 +63,14 @@ static const struct option profile_options[] = {
 static const struct manual_section profile_manual[] = {
 	{ "DESCRIPTION",
 	  "Finds where a program's time goes. It records whole stacks, prints the hottest "
-	  "functions "
-	  "and their main callers on standard error, and writes a page with a flame graph and a "
-	  "timeline. The recording carries its names, so 'sonde report' reads it on any "
-	  "machine.\n\n"
+	  "functions and their main callers on standard error, and writes a page with a flame "
+	  "graph and a timeline. The recording carries its names, so 'sonde report' reads it on "
+	  "any machine.\n\n"
 	  "Running processes are profiled until Ctrl-C, or for as long as the command runs. It "
-	  "needs "
-	  "no privilege, and says what it leaves out for want of it." },
-	{ "EXIT STATUS", "The command's, as for 'sonde record'. 129 is for a mistake in the "
-			 "options, and 1 for any "
-			 "other failure of sonde's own." },
+	  "needs no privilege, and says what it leaves out for want of it." },
+	{ "EXIT STATUS",
+	  "The command's, as for 'sonde record'. 129 is for a mistake in the options, and 1 for "
+	  "any other failure of sonde's own." },
 	{ "EXAMPLES", "    sonde profile ./app\n"
 		      "    sonde profile --wall --open python3 server.py\n"
 		      "    sonde profile -p 1234 sleep 10" },

@@ -168,7 +168,7 @@ struct error *record_aux_introduce(const struct record_settings *settings,
 		buffer_add(&records, &time, sizeof time);
 	sampler_index_aux(sampler, &records);
 	info_add(settings, &time, &records);
-	HISTORY_EACH(record, &records)
+	RECORD_EACH(record, &records)
 		TRY(writer_add(writer, record));
 	return NULL;
 }

@@ -45,7 +45,7 @@ static struct map ended_find(const struct buffer *history)
 	VECTOR(const struct perf_event_header *) records = { 0 };
 	struct map ended = { 0 };
 
-	HISTORY_EACH(record, history)
+	RECORD_EACH(record, history)
 		*VECTOR_ADD(&records) = record;
 	while (records.count--) {
 		const struct perf_event_header *record = records.items[records.count];
@@ -70,7 +70,7 @@ void history_prune(struct buffer *history)
 	AUTO(buffer) struct buffer all = *history;
 
 	*history = (struct buffer){ 0 };
-	HISTORY_EACH(record, &all)
+	RECORD_EACH(record, &all)
 		if (!map_get(&ended, record_owner(record)))
 			buffer_add(history, record, record->size);
 }

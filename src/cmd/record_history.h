@@ -13,7 +13,8 @@ void history_add(struct buffer *history, const struct perf_event_header *record)
 /* Drops the records of threads and processes that have ended, and left no heir. */
 void history_prune(struct buffer *history);
 
-#define HISTORY_EACH(record, history)                                                     \
-	for (const struct perf_event_header *record = (const void *)(history)->data;      \
-	     (history)->size && (const char *)record < (history)->data + (history)->size; \
+/* Visits the records of any buffer that holds whole ones, as a history does. */
+#define RECORD_EACH(record, records)                                                      \
+	for (const struct perf_event_header *record = (const void *)(records)->data;      \
+	     (records)->size && (const char *)record < (records)->data + (records)->size; \
 	     record = (const void *)((const char *)record + record->size))

@@ -24,8 +24,7 @@ struct life {
 	int64_t owed;	 /* its time on a CPU, less what its samples stand for */
 	uint64_t period; /* of its latest sample */
 
-	/* From the note of its wait. The stack follows a place for the reason, and is empty if
-	 * none. */
+	/* From the note of its wait: a place for the reason, and the stack. Empty without one. */
 	struct buffer chain;
 	uint64_t reason, noted_until;
 	enum cut cut;

@@ -285,7 +285,7 @@ static struct error *spans_write(struct recorder *recorder)
 	struct buffer *records = &recorder->waits->lives.spans.records;
 	struct bytes bytes = buffer_bytes(records);
 
-	HISTORY_EACH(record, records)
+	RECORD_EACH(record, records)
 		recorder->tally.samples++;
 	records->size = 0;
 	return bytes.size ? recorder_write(recorder, bytes) : NULL;

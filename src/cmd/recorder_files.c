@@ -37,7 +37,7 @@ struct error *recorder_open_file(struct recorder *recorder)
 	reserve_take(recorder);
 	TRY(record_aux_introduce(settings, recorder->sampler, recorder->writer));
 	history_prune(&recorder->history);
-	HISTORY_EACH(record, &recorder->history)
+	RECORD_EACH(record, &recorder->history)
 		TRY(writer_add(recorder->writer, record));
 	TRY(writer_flush(recorder->writer));
 	recorder->prelude_size = writer_size(recorder->writer);
@@ -74,7 +74,7 @@ static struct error *virtual_source_note(struct recorder *recorder,
 
 static struct error *virtuals_write(struct recorder *recorder)
 {
-	HISTORY_EACH(record, &recorder->virtuals.records) {
+	RECORD_EACH(record, &recorder->virtuals.records) {
 		TRY(writer_add(recorder->writer, record));
 		if (recorder->settings->packs_source)
 			TRY(virtual_source_note(recorder, record));

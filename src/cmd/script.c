@@ -107,9 +107,8 @@ static const struct option script_options[] = {
 static const struct manual_section script_manual[] = {
 	{ "DESCRIPTION",
 	  "Prints each sample of a recording in time order, in perf's layout. What makes the "
-	  "output "
-	  "less than true, such as a binary that has changed or a stack that was cut, is said on "
-	  "standard error." },
+	  "output less than true, such as a binary that has changed or a stack that was cut, is "
+	  "said on standard error." },
 	{ "EXIT STATUS",
 	  "0; 129 for a mistake in the options; 1 if the recording cannot be read, or "
 	  "is damaged. What can be recovered is printed first." },
