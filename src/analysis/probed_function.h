@@ -1,4 +1,4 @@
-/* One site of a trace's --probe: what its events must fetch, and their payloads as typed values. */
+/* One site of a trace's --probe: the payloads of its events, as typed values. */
 #pragma once
 
 #include "analysis/payload_filter.h"
@@ -27,10 +27,6 @@ struct probed_function {
 };
 
 void probed_function_cleanup(struct probed_function *function);
-
-/* Adds the event for its entries, or for its returns, to tracefs. */
-struct error *probed_function_define(const struct probed_function *function, bool is_exit,
-				     const char *group, const char *name) MUST_CHECK;
 
 /* Finds its fields. `exit` is NULL unless it pairs. All three must outlive it. */
 struct error *probed_function_bind(struct probed_function *function,

@@ -1,6 +1,7 @@
 #include "cmd/trace_probes.h"
 
 #include "cli/report.h"
+#include "probe/call_events.h"
 #include "syscalls/names.h"
 
 struct trace_probe {
@@ -56,9 +57,10 @@ static struct error *event_make(struct run_probes *run, struct trace_probe *prob
 				struct perf_events *events)
 {
 	const struct probe_site *site = probe->function.site;
+	const struct call_events calls = { site, probe->function.pairs, &probe->function.exits };
 	AUTO_FREE char *name = run_probes_name(run, site);
 
-	TRY(probed_function_define(&probe->function, is_exit, run->group.name, name));
+	TRY(call_events_define(&calls, is_exit, run->group.name, name));
 	TRY(run_probes_event(run, site, name, is_exit ? "__return" : "", events));
 
 	struct perf_event *event = events->items[events->count - 1];

@@ -2,6 +2,7 @@ sources += files(
   'abi.c',
   'address_target.c',
   'arguments.c',
+  'call_events.c',
   'entry.c',
   'exits.c',
   'functions.c',
