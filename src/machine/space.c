@@ -70,12 +70,15 @@ static struct node **link_toward(struct node **link, uint64_t start)
 	return start < node->mapping.start ? &node->below : &node->above;
 }
 
-static const struct mapping *overlap_find(const struct space *space, uint64_t start, uint64_t end)
+static bool node_overlaps(const struct node *node, uint64_t start, uint64_t end)
 {
-	const struct node *node = space->root;
+	return start < node->mapping.end && end > node->mapping.start;
+}
 
-	while (node && (end <= node->mapping.start || start >= node->mapping.end))
-		node = end <= node->mapping.start ? node->below : node->above;
+static const struct mapping *node_find(const struct node *node, uint64_t address)
+{
+	while (node && !node_overlaps(node, address, address + 1))
+		node = address < node->mapping.start ? node->below : node->above;
 	return node ? &node->mapping : NULL;
 }
 
@@ -101,24 +104,28 @@ static void mapping_insert(struct space *space, struct mapping mapping)
 	space->count++;
 }
 
-/* One must start there. */
-static void mapping_remove(struct space *space, uint64_t start)
+/* Removes one of the mappings that the range touches, unless there is none. */
+static bool overlap_take(struct space *space, uint64_t start, uint64_t end, struct mapping *ret)
 {
 	struct node **link = &space->root;
 
-	while ((*link)->mapping.start != start)
+	while (*link && !node_overlaps(*link, start, end))
 		link = link_toward(link, start);
+	if (!*link)
+		return false;
 
 	AUTO_FREE struct node *node = node_own(*link);
 	while (node->below && node->above) {
 		struct node **side =
 			node->below->rank > node->above->rank ? &node->below : &node->above;
 		*link = *side;
-		link = link_toward(link, start);
+		link = link_toward(link, node->mapping.start);
 		*side = *link;
 	}
 	*link = node->below ?: node->above;
 	space->count--;
+	*ret = node->mapping;
+	return true;
 }
 
 static struct space *space_own(struct space *shared)
@@ -141,15 +148,13 @@ void space_map(struct space **place, struct mapping mapping)
 	struct space *space = *place = space_own(*place);
 
 	space->searches = space->listed.count = 0;
-	while (mapping.start < mapping.end) {
-		const struct mapping *old = overlap_find(space, mapping.start, mapping.end);
-		if (!old)
-			break;
-		struct mapping below = *old, above = *old;
+	if (mapping.start >= mapping.end)
+		return;
+	for (struct mapping old; overlap_take(space, mapping.start, mapping.end, &old);) {
+		struct mapping below = old, above = old;
 		below.end = mapping.start;
 		above.start = mapping.end;
-		above.offset += mapping.end - old->start;
-		mapping_remove(space, old->start);
+		above.offset += mapping.end - old.start;
 		mapping_insert(space, below);
 		mapping_insert(space, above);
 	}
@@ -179,7 +184,7 @@ static void node_visit(const struct node *node, uint64_t start, uint64_t end,
 		return;
 	if (start < node->mapping.start)
 		node_visit(node->below, start, end, visit, context);
-	if (start < node->mapping.end && end > node->mapping.start)
+	if (node_overlaps(node, start, end))
 		visit(&node->mapping, context);
 	if (end > node->mapping.end)
 		node_visit(node->above, start, end, visit, context);
@@ -213,6 +218,5 @@ const struct mapping *space_find(struct space *space, uint64_t address)
 		return NULL;
 	if (!space->listed.count && space->searches++ == space->count)
 		space_visit(space, 0, UINT64_MAX, mapping_list, space);
-	return space->listed.count ? listed_find(space, address)
-				   : overlap_find(space, address, address + 1);
+	return space->listed.count ? listed_find(space, address) : node_find(space->root, address);
 }
