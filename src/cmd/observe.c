@@ -84,7 +84,7 @@ void notes_of_lost_tracking(uint64_t count)
 {
 	if (count)
 		report_note("%" PRIu64 " records of threads and mappings were lost, so names may "
-				       "be missing or out of date",
+			    "be missing or out of date",
 			    count);
 }
 

@@ -332,7 +332,7 @@ static struct error *notes_tell(struct report *report)
 	emptiness_explain(report);
 	if (report->branchless)
 		report_note("%" PRIu64 " samples are of events without branch stacks: "
-				       "--no-branch-stack shows them",
+			    "--no-branch-stack shows them",
 			    report->branchless);
 	return replay_finish(report->replay);
 }
