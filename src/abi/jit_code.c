@@ -49,10 +49,35 @@ static bool hex_take(struct bytes *line, uint64_t *ret)
 	return at > digits && line->data > at;
 }
 
+static bool code_parse(struct bytes line, struct jit_code *ret)
+{
+	ret->name = line;
+	return hex_take(&ret->name, &ret->start) && hex_take(&ret->name, &ret->size);
+}
+
+/*
+ * Takes the first of the lines that CR alone parts. Where lines end in LF, a name may hold a CR,
+ * so there it is an end only if a code follows.
+ */
+static struct bytes cr_line_take(struct bytes *rest, bool has_newlines)
+{
+	const uint8_t *start = rest->data, *end = start + rest->size;
+
+	for (const uint8_t *at = start; (at = memchr(at, '\r', end - at)); at = rest->data) {
+		*rest = trimmed(at, end);
+		const uint8_t *next = memchr(rest->data, '\r', rest->size) ?: end;
+		if (!has_newlines || code_parse(trimmed(rest->data, next), &(struct jit_code){ 0 }))
+			return trimmed(start, at);
+	}
+	rest->size = 0;
+	return (struct bytes){ start, end - start };
+}
+
 size_t jit_map_parse(struct bytes text, struct jit_moment moment, struct buffer *codes)
 {
 	static const char byte_order_mark[3] = { '\xef', '\xbb', '\xbf' };
 	struct cursor lines = { text };
+	bool has_newlines = text.size && memchr(text.data, '\n', text.size);
 	size_t strays = 0;
 
 	if (text.size >= 3 && !memcmp(text.data, byte_order_mark, 3))
@@ -61,14 +86,13 @@ size_t jit_map_parse(struct bytes text, struct jit_moment moment, struct buffer 
 		const uint8_t *end = memchr(lines.rest.data, '\n', lines.rest.size);
 		struct bytes line = cursor_bytes(&lines, end ? (size_t)(end + 1 - lines.rest.data)
 							     : lines.rest.size);
-		struct jit_code code = { .moment = moment,
-					 .name = trimmed(line.data, line.data + line.size) };
-		if (!code.name.size)
-			continue;
-		if (hex_take(&code.name, &code.start) && hex_take(&code.name, &code.size))
-			jit_code_add(codes, &code);
-		else
-			strays++;
+		for (line = trimmed(line.data, line.data + line.size); line.size;) {
+			struct jit_code code = { .moment = moment };
+			if (code_parse(cr_line_take(&line, has_newlines), &code))
+				jit_code_add(codes, &code);
+			else
+				strays++;
+		}
 	}
 	return strays;
 }
@@ -78,6 +102,7 @@ enum {
 	DUMP_HAS_CYCLE_TIMES = 1,
 	DUMP_LOAD = 0,
 	DUMP_MOVE = 1,
+	DUMP_NAME_MOST = 4096,
 };
 
 struct dump_header {
@@ -102,8 +127,13 @@ static bool dump_code_take(struct jit_dump *dump, struct cursor *body, uint32_t 
 	const char *name = kind == DUMP_MOVE ? map_get(&dump->names, index) : cursor_string(body);
 	if (!name || body->overrun)
 		return false;
-	code->name = (struct bytes){ (const uint8_t *)name, strnlen(name, 4096) };
-	map_put(&dump->names, index, (char *)strings_intern(&dump->strings, name, code->name.size));
+
+	/* Each move copies the name, so its length is bounded. */
+	bool is_cut = strnlen(name, DUMP_NAME_MOST + 1) > DUMP_NAME_MOST;
+	AUTO_FREE char *cut = is_cut ? string_format("%.*s...", DUMP_NAME_MOST, name) : NULL;
+	name = strings_intern(&dump->strings, cut ?: name, strlen(cut ?: name));
+	code->name = (struct bytes){ (const uint8_t *)name, strlen(name) };
+	map_put(&dump->names, index, (char *)name);
 	return true;
 }
 

@@ -28,6 +28,7 @@ Test(jit, map_is_read_as_people_save_it)
 						 "\n"
 						 "  AB\t1\ttabs\n"
 						 "30 8\n"
+						 "50 8 a\rb\r60 8 c\n"
 						 "start size name\n"
 						 "10000000000000000 1 overflows\n"
 						 "40 8 unended"),
@@ -37,8 +38,32 @@ Test(jit, map_is_read_as_people_save_it)
 	for (struct jit_code code; jit_code_take(&cursor, &code);)
 		buffer_printf(&out, "%" PRIx64 "+%" PRIx64 "=%.*s;", code.start, code.size,
 			      (int)code.name.size, code.name.data);
-	ASSERT_TEXT(&out, "10+8=plain;20+a=long Hot.fib(int);ab+1=tabs;40+8=unended;", "map");
+	ASSERT_TEXT(&out,
+		    "10+8=plain;20+a=long Hot.fib(int);ab+1=tabs;50+8=a\rb;60+8=c;40+8=unended;",
+		    "map");
 	cr_assert_eq(strays, 3);
+}
+
+Test(jit, name_that_is_cut_says_so)
+{
+	for (size_t length = 4096; length <= 4097; length++) {
+		struct {
+			uint32_t header[10], kind, size;
+			uint64_t time, ids, unused, start, code_size, index;
+			char name[4104];
+		} dump = { { 0x4a695444, 1, sizeof dump.header },
+			   .size = sizeof dump - sizeof dump.header };
+		AUTO(buffer) struct buffer codes = { 0 };
+		struct jit_code code;
+
+		memset(dump.name, 'x', length);
+		cr_assert_null(jit_dump_parse((struct bytes){ (uint8_t *)&dump, sizeof dump }, true,
+					      &codes));
+		cr_assert(jit_code_take(&(struct cursor){ buffer_bytes(&codes) }, &code));
+		cr_assert_eq(code.name.size, length == 4096 ? 4096 : 4099);
+		cr_assert_arr_eq(code.name.data + code.name.size - 3,
+				 length == 4096 ? "xxx" : "...", 3);
+	}
 }
 
 Test(jit, finished_map_admits_what_it_cannot_tell)
