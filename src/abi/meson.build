@@ -5,4 +5,5 @@ sources += files(
   'jit_label.c',
   'perf_event.c',
   'perf_record.c',
+  'tracing_data.c',
 )

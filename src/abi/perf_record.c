@@ -24,8 +24,7 @@ ALWAYS_INLINE size_t fields_count(uint64_t fields)
 	       !!(fields & PERF_SAMPLE_STREAM_ID) + !!(fields & PERF_SAMPLE_CPU);
 }
 
-/* A field lies after those before it that are present. In other records, they count from the end.
- */
+/* A field lies after those before it that are present. Other records count from the end. */
 ALWAYS_INLINE uint64_t field_find(const struct perf_event_header *header, uint64_t present,
 				  uint64_t before_in_sample, uint64_t after_in_trailer)
 {

@@ -28,8 +28,7 @@ void *memory_resize(void *memory, size_t count, size_t size)
 	return memory_check(reallocarray(memory, count ?: 1, size));
 }
 
-/* The heap grows once, by more than most runs need. What is larger is mapped, and so never copied.
- */
+/* The heap grows once, by more than most runs need. Larger blocks are mapped, so never copied. */
 void memory_use_huge_pages(void)
 {
 	enum {

@@ -43,8 +43,7 @@ bool code_equals(struct code *code, uint64_t address, const char *bytes, size_t 
 	       !memcmp(cursor.rest.data, bytes, size);
 }
 
-/* The kernel's struct sigcontext: DWARF's number for each word, and which are the two that count.
- */
+/* The kernel's struct sigcontext: the places of sp and pc, and DWARF's number for each word. */
 struct context {
 	uint8_t sp, pc, count;
 	uint8_t numbers[REGISTER_LIMIT];

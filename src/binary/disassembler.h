@@ -9,7 +9,6 @@ struct error *disassembler_open(struct disassembler **ret) MUST_CHECK;
 void disassembler_free(struct disassembler *disassembler);
 DEFINE_CLEANUP(disassembler, struct disassembler, disassembler_free)
 
-/* Valid until the next call. The code is taken to be 64-bit, unless it has an object that is not.
- */
+/* Valid until the next call. The code is taken to be 64-bit, unless its object is not. */
 const char *disassembler_text(struct disassembler *disassembler, struct object *object,
 			      uint64_t address, struct bytes code);

@@ -35,6 +35,18 @@ const char *symbol_table_get(const struct symbol_table *table, size_t number, GE
 						: "";
 }
 
+bool relocation_get(Elf_Data *data, int number, GElf_Rela *ret)
+{
+	GElf_Rel plain;
+
+	if (data->d_type == ELF_T_RELA)
+		return gelf_getrela(data, number, ret);
+	if (!gelf_getrel(data, number, &plain))
+		return false;
+	*ret = (GElf_Rela){ plain.r_offset, plain.r_info };
+	return true;
+}
+
 bool elf_symbols_are_whole(const struct elf_file *file)
 {
 	struct symbol_table table =

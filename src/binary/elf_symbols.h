@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/elf_file.h"
-#include "binary/symbol_table.h"
+#include "binary/symbols_build.h"
 
 struct symbol_table {
 	Elf_Data *entries;
@@ -13,6 +13,9 @@ struct symbol_table {
 struct symbol_table symbol_table_read(const struct elf_file *file, const struct section *section);
 /* Returns its name, or NULL past the last. */
 const char *symbol_table_get(const struct symbol_table *table, size_t number, GElf_Sym *ret);
+
+/* From a section with addends or without. Returns false past the last. */
+bool relocation_get(Elf_Data *data, int number, GElf_Rela *ret);
 
 /* Whether it has a symtab, and the local functions have not been stripped from that. */
 bool elf_symbols_are_whole(const struct elf_file *file);

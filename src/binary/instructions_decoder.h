@@ -1,4 +1,4 @@
-/* For instructions*.c alone: what each library is made to look like. */
+/* For this folder alone: what each library that decodes instructions is made to look like. */
 #pragma once
 
 #include "binary/instructions.h"

@@ -1,13 +1,14 @@
 /* Lines such as "ffffffffc0a01000 t name\t[module]". They give no sizes. */
 #include "binary/kallsyms.h"
-#include "base/parse.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "base/vector.h"
-#include "binary/symbol_table.h"
+#include "binary/symbols_build.h"
 
 enum {
 	SIZE_LIMIT = 256 << 20,
@@ -36,6 +37,9 @@ struct chapter {
 struct kallsyms {
 	struct buffer text;
 	VECTOR(struct chapter) chapters;
+	char *path;
+	uint64_t doubt_start; /* of what an unended last line may have named; or 0 */
+	struct error *warning;
 };
 
 /* /proc gives no size, and a page at most for each read. */
@@ -210,18 +214,53 @@ static void chapters_divide(struct kallsyms *kallsyms)
 		kallsyms->chapters.count = 1;
 }
 
-/* Without its newline a name may have been cut short, so it only ends the code before it. */
-static void text_end(struct buffer *text)
+/* If the first line ends as on an old Mac, they all do. */
+static void line_ends_mend(struct buffer *text)
 {
-	bool is_whole = text->size && text->data[text->size - 1] == ']';
-	char *newline = memrchr(text->data, '\n', text->size);
-	size_t last = newline ? newline + 1 - text->data : 0;
+	char *end = text->data + text->size, *at = memchr(text->data, '\r', MIN(text->size, PAGE));
 
-	buffer_add(text, "\n", 2);
+	if (!at || (at + 1 < end && at[1] == '\n') || memchr(text->data, '\n', at - text->data))
+		return;
+	for (; at; at = memchr(at, '\r', end - at))
+		*at = '\n';
+}
 
-	char *gap = strchr(text->data + last, ' ');
-	if (!is_whole && gap && gap[1])
-		gap[1] = '?';
+/* Where the last line that is not blank starts. */
+static size_t last_line_find(const struct buffer *text)
+{
+	size_t size = text->size;
+
+	while (size && (uint8_t)text->data[size - 1] <= ' ')
+		size--;
+
+	const char *newline = memrchr(text->data, '\n', size);
+	return newline ? newline + 1 - text->data : 0;
+}
+
+/*
+ * Without its newline, the last line may have been cut short. It gives way to one that only ends
+ * the code before it: at once, if its very address is in doubt. Returns where that is, or 0.
+ */
+static uint64_t unended_line_drop(struct buffer *text)
+{
+	size_t start = last_line_find(text);
+	uint64_t address = 0;
+
+	*buffer_reserve(text, 1) = '\0';
+	if (!text->size || strpbrk(text->data + start, "]\r\n"))
+		return 0;
+
+	const char *digits_end = address_parse(text->data + start, &address);
+	if (!digits_end)
+		return 0;
+	text->size = start;
+	if (!*digits_end) {
+		if (!address_parse(text->data + last_line_find(text), &address) || !address)
+			return 0;
+		address++;
+	}
+	buffer_printf(text, "%" PRIx64 " ? ?", address);
+	return address;
 }
 
 struct error *kallsyms_read(const char *path, struct kallsyms **ret)
@@ -231,7 +270,10 @@ struct error *kallsyms_read(const char *path, struct kallsyms **ret)
 
 	if (error)
 		return error_prefix(error, "%s", path);
-	text_end(&kallsyms->text);
+	kallsyms->path = string_format("%s", path);
+	line_ends_mend(&kallsyms->text);
+	kallsyms->doubt_start = unended_line_drop(&kallsyms->text);
+	buffer_add(&kallsyms->text, "\n", 2);
 	chapters_divide(kallsyms);
 	if (kallsyms->chapters.count == 1) {
 		struct line highest = chapter_parse(kallsyms, kallsyms->chapters.items);
@@ -253,6 +295,8 @@ void kallsyms_free(struct kallsyms *kallsyms)
 		symbols_cleanup(&chapter->symbols);
 	free(kallsyms->chapters.items);
 	buffer_cleanup(&kallsyms->text);
+	error_free(kallsyms->warning);
+	free(kallsyms->path);
 	free(kallsyms);
 }
 
@@ -273,7 +317,18 @@ const struct symbol *kallsyms_find(struct kallsyms *kallsyms, const char *owner,
 		at += chapters[at + count / 2].address <= address ? count / 2 : 0;
 
 	const struct symbol *symbol = symbols_find(chapter_symbols(kallsyms, at), address);
+	if (!symbol && !kallsyms->warning && kallsyms->doubt_start &&
+	    address >= kallsyms->doubt_start)
+		kallsyms->warning = error_hint(
+			error_new("the last line of %s has no newline, so it may be cut short",
+				  kallsyms->path),
+			"if it is whole, add one; or else copy the list again");
 	return symbol && symbol_is_of(symbol, owner) ? symbol : NULL;
+}
+
+const struct error *kallsyms_warning(const struct kallsyms *kallsyms)
+{
+	return kallsyms->warning;
 }
 
 const struct symbol *kallsyms_named(struct kallsyms *kallsyms, const char *name)

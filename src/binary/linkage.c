@@ -32,19 +32,6 @@ void object_functions(struct object *object, function_symbols *functions)
 	table_add(object_file(object), SHT_DYNSYM, functions);
 }
 
-static bool relocation_get(const struct section *section, int number, GElf_Rela *ret)
-{
-	Elf_Data *data = elf_getdata(section->handle, NULL);
-	GElf_Rel plain;
-
-	if (section->header.sh_type == SHT_RELA)
-		return gelf_getrela(data, number, ret);
-	if (!gelf_getrel(data, number, &plain))
-		return false;
-	*ret = (GElf_Rela){ plain.r_offset, plain.r_info };
-	return true;
-}
-
 bool object_variable_slot(struct object *object, const char *name, uint64_t *ret)
 {
 	const struct elf_file *file = object_file(object);
@@ -55,10 +42,11 @@ bool object_variable_slot(struct object *object, const char *name, uint64_t *ret
 	/* i386 has x86-64's number for it. */
 	unsigned kind =
 		file->header.e_machine == EM_AARCH64 ? R_AARCH64_GLOB_DAT : R_X86_64_GLOB_DAT;
+	Elf_Data *data = section ? elf_getdata(section->handle, NULL) : NULL;
 	GElf_Rela relocation;
 	GElf_Sym symbol;
 
-	for (int i = 0; section && relocation_get(section, i, &relocation); i++) {
+	for (int i = 0; data && relocation_get(data, i, &relocation); i++) {
 		if (GELF_R_TYPE(relocation.r_info) == kind &&
 		    !strcmp(symbol_table_get(&table, GELF_R_SYM(relocation.r_info), &symbol) ?: "",
 			    name)) {

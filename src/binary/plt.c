@@ -115,18 +115,6 @@ static uint32_t slot_read(const struct elf_file *file, uint64_t slot)
 	return 0;
 }
 
-static bool relocation_get(Elf_Data *data, int number, GElf_Rela *ret)
-{
-	GElf_Rel plain;
-
-	if (data->d_type == ELF_T_RELA)
-		return gelf_getrela(data, number, ret);
-	if (!gelf_getrel(data, number, &plain))
-		return false;
-	*ret = (GElf_Rela){ plain.r_offset, plain.r_info };
-	return true;
-}
-
 static const char *resolver_name(const struct plt *plt, const GElf_Rela *relocation,
 				 const struct symbols *resolvers)
 {

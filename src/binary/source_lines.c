@@ -70,8 +70,7 @@ static const char *string_at(struct bytes section, uint64_t offset)
 	return cursor.overrun ? NULL : text;
 }
 
-/* Returns a number, or sets *ret_text. A form that is not known has no size, and ends the cursor.
- */
+/* Returns a number, or sets *ret_text. An unknown form has no size, and so ends the cursor. */
 static uint64_t form_read(struct cursor *cursor, const struct header *header, uint64_t form,
 			  const char **ret_text)
 {

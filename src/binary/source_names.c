@@ -7,8 +7,7 @@
 
 #define MOST_LINKS 32 /* damaged entries can refer to each other in a ring */
 
-/* An entry does not know its parent. These are a unit's named scopes, by the bytes that they span.
- */
+/* An entry does not know its parent. These are a unit's named scopes, by the bytes they span. */
 struct outline {
 	VECTOR(Dwarf_Die) scopes;
 	span_list spans;
@@ -133,8 +132,6 @@ void source_names_cleanup(struct source_names *names)
 		free(outline->spans.items);
 		free(outline);
 	}
-	MAP_EACH(entry, &names->built)
-		free(entry->value);
 	map_cleanup(&names->outlines);
-	map_cleanup(&names->built);
+	map_free_values(&names->built);
 }

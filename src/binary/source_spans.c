@@ -9,9 +9,7 @@ static int span_compare(const void *left, const void *right)
 
 void spans_sort(span_list *spans)
 {
-	if (!spans->count)
-		return;
-	qsort(spans->items, spans->count, sizeof *spans->items, span_compare);
+	VECTOR_SORT(spans, span_compare);
 	for (uint32_t i = 0, outer = NO_SPAN; i < spans->count; outer = i++) {
 		while (outer != NO_SPAN && spans->items[outer].end <= spans->items[i].start)
 			outer = spans->items[outer].outer;

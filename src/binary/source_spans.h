@@ -22,8 +22,7 @@ static inline void spans_add(span_list *spans, uint64_t start, uint64_t end, siz
 /* Once, after the last is added. */
 void spans_sort(span_list *spans);
 
-/* The least and the greatest number of the spans that cover a point. Both are NO_SPAN if none does.
- */
+/* The least and the greatest number of the spans that cover a point; or NO_SPAN for both. */
 struct covering {
 	uint32_t first, last;
 };

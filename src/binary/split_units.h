@@ -1,5 +1,4 @@
-/* For this folder alone: a guard for the .dwo files that libdw opens by itself, whatever they are.
- */
+/* For this folder alone: a guard for the .dwo files that libdw opens by itself, unchecked. */
 #pragma once
 
 #include <elfutils/libdw.h>

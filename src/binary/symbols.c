@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/vector.h"
-#include "binary/symbol_table.h"
+#include "binary/symbols_build.h"
 
 enum {
 	DIGIT_BITS = 11,
@@ -24,8 +24,7 @@ struct symbols {
 	VECTOR(struct entry) entries;
 	VECTOR(struct span) spans;
 	VECTOR(char *) kept;
-	/* By equal stretches of addresses, from the first span's: the last span that starts before.
-	 */
+	/* For each equal stretch of addresses, the last span that starts before it. */
 	id_list stretches;
 	unsigned stretch_bits;
 };

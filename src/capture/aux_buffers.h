@@ -36,8 +36,7 @@ struct aux_buffers {
 	bool is_partial; /* the kernel has said that the CPU left some of it out */
 };
 
-/* For all the counters of `event`. `ring_size` is for its records, or 0. Clean up even on failure.
- */
+/* For all the counters of `event`. `ring_size` is for its records, or 0. Clean up if it fails. */
 struct error *aux_buffers_open(struct aux_buffers *buffers, struct counters *counters,
 			       const struct perf_event *event, struct aux_options options,
 			       uint64_t ring_size) MUST_CHECK;

@@ -83,8 +83,7 @@ static void modules_add(const struct census *census)
 				.path = string_format("[%.*s]", (int)(size - line), line)
 			};
 	}
-	if (modules.count)
-		qsort(modules.items, modules.count, sizeof *modules.items, mapping_compare);
+	VECTOR_SORT(&modules, mapping_compare);
 	VECTOR_EACH(module, &modules) {
 		if (module + 1 < modules.items + modules.count)
 			module->size = MIN(module->size, module[1].start - module->start);

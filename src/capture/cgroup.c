@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 /* The controller belongs to version 2 unless a hierarchy of version 1 has taken it. */
-char *cgroup_mount(void)
+static char *cgroup_mount(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char *found = NULL;

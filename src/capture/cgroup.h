@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "base/map.h"
 
-/* Where it is mounted, or NULL. The caller frees it. */
-char *cgroup_mount(void);
-
 /* `name` is a path from the hierarchy's root, or from the file system's. */
 struct error *cgroup_open(const char *name, int *ret) MUST_CHECK;
 

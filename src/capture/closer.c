@@ -1,7 +1,8 @@
 #include "capture/closer.h"
 
 #include <fcntl.h>
-#include <signal.h>
+
+#include "host/thread.h"
 
 static void *closer_run(void *argument)
 {
@@ -14,16 +15,13 @@ static void *closer_run(void *argument)
 
 static bool closer_start(struct closer *closer)
 {
-	sigset_t all, before;
-
 	if (pipe2(closer->queue, O_CLOEXEC))
 		return false;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&closer->thread, NULL, closer_run, closer))
-		memory_exhausted();
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return true;
+	if (thread_start(&closer->thread, closer_run, closer))
+		return true;
+	close(closer->queue[0]);
+	close(closer->queue[1]);
+	return false;
 }
 
 void closer_take(struct closer *closer, int fd)

@@ -5,6 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "events/modifiers.h"
+
 /* They only spare the kernel some work. */
 #define BRANCH_SAVINGS ((uint64_t)(PERF_SAMPLE_BRANCH_NO_FLAGS | PERF_SAMPLE_BRANCH_NO_CYCLES))
 
@@ -84,7 +86,7 @@ static void name_mark_user(struct perf_event *event)
 {
 	AUTO_FREE char *name = event->name;
 	const char *colon = strrchr(name, ':');
-	bool has_modifiers = colon && !colon[1 + strspn(colon + 1, "ukhpPSGHDIWe")];
+	bool has_modifiers = colon && !colon[1 + strspn(colon + 1, MODIFIER_LETTERS)];
 
 	event->name = string_format("%s%su", name, has_modifiers || strchr(name, '/') ? "" : ":");
 }

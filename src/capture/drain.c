@@ -1,16 +1,13 @@
 #include "capture/drain.h"
 
 #include <errno.h>
-#include <linux/sched.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "abi/perf_record.h"
 #include "capture/census.h"
 #include "capture/sampling.h"
+#include "host/thread.h"
 
 /* In milliseconds: the longest between passes, and the wait for the one that releases a mapping. */
 #define TICK 40
@@ -196,26 +193,6 @@ static bool drain_pass(struct drain *drain)
 	return tracked;
 }
 
-/*
- * With privilege, the highest priority. Even without, from Linux 6.12 a thread that asks for short
- * turns gets each at once. The struct is sched_attr, which only the newest C libraries declare.
- */
-void thread_hurry(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} wish = { sizeof wish, SCHED_OTHER, SCHED_FLAG_RESET_ON_FORK, .runtime = MILLISECOND / 4 };
-
-	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
-	wish.nice = getpriority(PRIO_PROCESS, gettid());
-	if (sched_getscheduler(0) == SCHED_OTHER)
-		syscall(SYS_sched_setattr, 0, &wish, 0);
-}
-
 static void *drain_run(void *argument)
 {
 	struct drain *drain = argument;
@@ -240,19 +217,12 @@ static void *drain_run(void *argument)
 
 struct error *drain_start(struct drain *drain)
 {
-	sigset_t all, before;
-
 	drain->spare = memory_new(UINT16_MAX + 1, 1);
 	drain->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	drain->stop = eventfd(0, EFD_CLOEXEC);
 	pthread_mutex_init(&drain->lock, NULL);
-	if (drain->bell >= 0 && drain->stop >= 0) {
-		sigfillset(&all);
-		pthread_sigmask(SIG_SETMASK, &all, &before);
-		errno = pthread_create(&drain->thread, NULL, drain_run, drain);
-		drain->runs = !errno;
-		pthread_sigmask(SIG_SETMASK, &before, NULL);
-	}
+	drain->runs = drain->bell >= 0 && drain->stop >= 0 &&
+		      thread_start(&drain->thread, drain_run, drain);
 	return drain->runs ? NULL : error_errno("cannot start a thread to read the rings");
 }
 

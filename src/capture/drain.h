@@ -3,8 +3,7 @@
  * is when it first loads a binary's unwind tables. Each pass ends with a FINISHED_ROUND.
  *
  * Of a stack's copy it keeps what the kernel filled and is of use, and one word more if that was
- * not all.
- * One other thread calls the functions below.
+ * not all. One other thread calls the functions below.
  */
 #pragma once
 
@@ -50,9 +49,6 @@ struct drain {
 	id_list ended;	  /* the tids that `heard` forgets after this pass */
 	void *spare;
 };
-
-/* Has the calling thread run as soon as it wakes, as the drain's own does. */
-void thread_hurry(void);
 
 struct error *drain_start(struct drain *drain) MUST_CHECK;
 void drain_stop(struct drain *drain);

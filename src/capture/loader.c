@@ -133,8 +133,7 @@ struct loader *loader_new(bool verbose)
 	if (!verbose)
 		libbpf_set_print(NULL);
 	loader->verbose = verbose;
-	/* When its last handler goes, libbpf 1.1 frees the list and keeps the pointer. So one
-	 * stays. */
+	/* libbpf 1.1 frees the list with its last handler, and keeps the pointer. So one stays. */
 	libbpf_register_prog_handler("unused/", BPF_PROG_TYPE_UNSPEC, 0, NULL);
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		loader->handlers[i] = libbpf_register_prog_handler(

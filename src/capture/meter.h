@@ -14,8 +14,7 @@
 
 enum meter_threads {
 	METER_THREADS_TOGETHER,
-	METER_THREADS_EXACT, /* a new thread gets its place when it ends, with all that it counted
-			      */
+	METER_THREADS_EXACT, /* a new thread gets its place when it ends, with all its counts */
 	METER_THREADS_LIVE, /* it can be read at any time, but is counted from when it is noticed */
 };
 

@@ -1,5 +1,4 @@
-/* The back end that needs no privilege: it stops each thread at its calls, and reads from outside.
- */
+/* The back end without privilege: it stops each thread at its calls, and reads from outside. */
 #include "capture/tracer.h"
 
 #include <errno.h>

@@ -90,17 +90,6 @@ void python_remote_free(struct python_remote *remote)
 	free(remote);
 }
 
-/* The line has one id for each namespace that the thread is in, and its own is the last. */
-static uint32_t own_tid_of(uint32_t tid)
-{
-	AUTO_FREE char *status = system_read("/proc/%u/status", tid);
-	char *rest = status ? (char *)system_field(status, "NSpid") : "";
-
-	while (*rest && *rest != '\n' && strtoul(rest, NULL, 10))
-		tid = strtoul(rest, &rest, 10);
-	return tid;
-}
-
 struct error *python_remote_read(struct python_remote *remote, const struct python_runtime *runtime,
 				 uint32_t pid, struct python_thread *thread, uint64_t since)
 {
@@ -109,7 +98,7 @@ struct error *python_remote_read(struct python_remote *remote, const struct pyth
 	memset(remote->addresses, 0, sizeof remote->addresses);
 	remote->cause = 0;
 	walk->runtime = *runtime;
-	walk->own_tid = thread->own_tid = thread->own_tid ?: own_tid_of(thread->tid);
+	walk->own_tid = thread->own_tid = thread->own_tid ?: system_process_own_pid(thread->tid);
 	walk->is_leader = thread->tid == pid;
 	walk->thread = thread->state;
 	walk->reading.tid = thread->tid;

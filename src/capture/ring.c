@@ -28,8 +28,7 @@ static void ring_publish(struct ring *ring)
 	__atomic_store_n(&ring->positions->consumed, ring->position, __ATOMIC_RELEASE);
 }
 
-/* Every line comes from another core's cache, and a stack is read in leaps. So keep a page ahead.
- */
+/* Every line comes from another core's cache, and a stack is read in leaps: keep a page ahead. */
 static void ring_prefetch(const struct ring *ring, uint64_t span)
 {
 	uint64_t end = MIN(ring->position + PAGE_BYTES, ring->batch_end);

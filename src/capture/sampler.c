@@ -7,8 +7,9 @@
 #include "capture/counters.h"
 #include "capture/heir.h"
 #include "capture/proc.h"
-#include "capture/rings.h"
+#include "capture/sampler_rings.h"
 #include "host/system.h"
+#include "host/thread.h"
 
 #define LONGEST_WAIT (100 * MILLISECOND)
 #define SETTLING (10 * MILLISECOND)

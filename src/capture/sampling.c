@@ -65,8 +65,7 @@ static void call_graph_apply(const struct sampling *sampling, struct perf_event 
 		event->terms.stack_size ?: sampling->stack_size ?: STACK_COPY_DEFAULT;
 }
 
-/* The CPU has one set of registers for branches, which holds either the latest or the open calls.
- */
+/* The CPU has one set of registers for branches: it holds the latest, or else the open calls. */
 static struct error *branches_apply(const struct sampling *sampling, struct perf_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;

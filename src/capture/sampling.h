@@ -31,8 +31,7 @@ struct sampling {
 	uint64_t branches; /* a branch_sample_type, or 0 */
 	bool has_clock;	   /* otherwise it is CLOCK_MONOTONIC */
 	clockid_t clock;
-	bool follows_tsc; /* neither, but the kernel's own clock, to which the TSC can be converted
-			   */
+	bool follows_tsc; /* neither, but the kernel's own clock, to which the TSC converts */
 	bool only_user, only_kernel;
 	bool cpu, raw, addresses, cgroups, thread_counts;
 	bool weights, physical_addresses, data_page_sizes, code_page_sizes;

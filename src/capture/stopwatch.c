@@ -22,15 +22,13 @@ static void task_usage_add(struct count_times *times, uint32_t id, bool is_proce
 {
 	AUTO_FREE char *line = is_process ? system_read("/proc/%u/stat", id)
 					  : system_read("/proc/%u/task/%u/stat", id, id);
-	const char *at = line ? strrchr(line, ')') : NULL;
 
-	for (int field = 3; at && field <= (is_process ? 17 : 15); field++) {
-		at = strchr(at + 1, ' ');
-		if (at && field >= 14)
-			times->of[field % 2 ? TOOL_SYSTEM : TOOL_USER] +=
-				strtoull(at, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+	for (int field = 14; field <= (is_process ? 17 : 15); field++) {
+		uint64_t ticks = 0;
+		times->has_usage &= system_stat_field(line, field, &ticks);
+		times->of[field % 2 ? TOOL_SYSTEM : TOOL_USER] +=
+			ticks * (SECOND / sysconf(_SC_CLK_TCK));
 	}
-	times->has_usage &= at != NULL;
 }
 
 static bool target_is_attached(const struct target *target)

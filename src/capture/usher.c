@@ -1,9 +1,12 @@
 #include "capture/usher.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+#include "host/thread.h"
 
 #define BIRTHS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK)
 
@@ -42,21 +45,26 @@ static void *usher_run(void *argument)
 	return NULL;
 }
 
+static void doors_close(struct usher *usher)
+{
+	close(usher->door);
+	close(usher->inner_door);
+	usher->command = 0;
+}
+
 bool usher_start(struct usher *usher, pid_t command)
 {
-	sigset_t all, before;
 	bool seized = false;
 	int doors[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, doors))
 		return false;
 	*usher = (struct usher){ command, doors[0], doors[1] };
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&usher->thread, NULL, usher_run, usher))
-		memory_exhausted();
-	recv(usher->door, &seized, sizeof seized, 0);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!thread_start(&usher->thread, usher_run, usher)) {
+		doors_close(usher);
+		return false;
+	}
+	TEMP_FAILURE_RETRY(recv(usher->door, &seized, sizeof seized, 0));
 	if (!seized)
 		usher_cleanup(usher);
 	return seized;
@@ -76,7 +84,5 @@ void usher_cleanup(struct usher *usher)
 		return;
 	pthread_cancel(usher->thread);
 	pthread_join(usher->thread, NULL);
-	close(usher->door);
-	close(usher->inner_door);
-	usher->command = 0;
+	doors_close(usher);
 }

@@ -18,7 +18,7 @@ struct usher {
 	pthread_t thread;
 };
 
-/* Returns false where ptrace is forbidden. */
+/* Returns false where ptrace is forbidden, or no thread can be started. */
 bool usher_start(struct usher *usher, pid_t command);
 /* Lets the thread that is held run. */
 void usher_admit(struct usher *usher);

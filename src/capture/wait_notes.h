@@ -7,14 +7,12 @@
 struct wait_notes {
 	VECTOR(struct wait_note *) held;
 	size_t first, bytes;
-	/* If set, it is shown each note that was taken from outside, and may put off its `until`.
-	 */
+	/* If set, it sees each note that was taken from outside, and may put off its `until`. */
 	void (*complete)(void *context, struct wait_note *note);
 	void *context;
 };
 
-/* Keeps a copy, unless too many are waiting. A hole in its stack is filled with what is no address.
- */
+/* Keeps a copy, unless too many are waiting. A hole in its stack becomes ones: no address. */
 void wait_notes_add(struct wait_notes *notes, const struct wait_note *note);
 /* Whether one is later than `time`, so that all that were taken before it must have come. */
 bool wait_notes_reach(const struct wait_notes *notes, uint64_t time);

@@ -9,18 +9,15 @@
 #include <sys/uio.h>
 
 #include "abi/trace_record.h"
+#include "capture/tracer.h"
 #include "host/ptrace_support.h"
 #include "host/system.h"
 
 #define STACK_BYTES (64 << 10)
 
 #ifdef __x86_64__
-#define ABI_NATIVE ABI_X86_64
-#define ABI_COMPAT ABI_I386
 #define REGISTER_MASK (1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
 #else
-#define ABI_NATIVE ABI_ARM64
-#define ABI_COMPAT ABI_ARM
 #define REGISTER_MASK (UINT64_C(1) << PERF_REG_ARM64_SP | UINT64_C(1) << PERF_REG_ARM64_PC)
 #endif
 
@@ -98,7 +95,7 @@ static void sleeper_describe(struct wait_note *note, char *line)
 	uint64_t sp = note->registers[0] = strtoull(line, &line, 16);
 	uint64_t pc = note->registers[1] = strtoull(line, &line, 16);
 	bool is_narrow = (sp | pc) <= UINT32_MAX;
-	note->abi = is_narrow ? ABI_COMPAT : ABI_NATIVE;
+	note->abi = host_abis[is_narrow];
 	note->register_abi = is_narrow ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
 	note->register_mask = REGISTER_MASK;
 	if (note->call >= 0 && note->arguments[0] <= INT32_MAX)

@@ -39,8 +39,7 @@ void witness_dismiss(pid_t witness)
 		TEMP_FAILURE_RETRY(waitpid(witness, NULL, 0));
 }
 
-/* The kernel signals a group's newest member first, so the witness has it by the time sonde does.
- */
+/* The kernel signals a group's newest member first, so the witness has it before sonde does. */
 bool witness_saw(pid_t witness, int number, pid_t process)
 {
 	AUTO_FREE char *status = witness ? system_read("/proc/%d/status", witness) : NULL;

@@ -25,14 +25,13 @@ struct facts {
 	uint32_t cpus_online, cpus_available;
 	uint64_t memory_kilobytes;
 	uint32_t branch_depth; /* how many branches the CPU remembers */
-	bool has_branches;     /* of -b or -j, and so a report is of branches unless it is told
-				  otherwise */
+	bool has_branches;     /* of -b or -j, so a report is of branches by default */
 	VECTOR(char *) command_line;
 	VECTOR(struct recorded_build) builds;
 	uint64_t first_sample_time, last_sample_time;
 	struct buffer tracing_data;
 	struct buffer numa_topology, memory_topology; /* for datafile/numa.h */
-	struct buffer jit_logs; /* as abi/jit_code.h has them */
+	struct buffer jit_logs;			      /* as abi/jit_code.h has them */
 	struct buffer
 		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */
 	struct buffer totals;	/* as datafile/totals.h has them */

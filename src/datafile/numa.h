@@ -14,8 +14,7 @@ struct numa {
 	id_list nodes; /* those that list their CPUs */
 };
 
-/* From the sections on the nodes and on their memory. False, and knowing none, if one is damaged.
- */
+/* From the sections on the nodes and on their memory. If one is damaged: false, and no nodes. */
 bool numa_read(struct numa *numa, struct bytes nodes, struct bytes memory);
 void numa_cleanup(struct numa *numa);
 

@@ -67,8 +67,7 @@ static struct error *generic_add(struct lister *lister)
 	for (const struct event_name *row = event_names; row->name; row++) {
 		if (row->type != type)
 			continue;
-		/* perf lists cpu-cycles before cycles, though it prints the shorter everywhere
-		 * else. */
+		/* perf lists cpu-cycles before cycles, though elsewhere it prints the shorter. */
 		bool swaps = type == PERF_TYPE_HARDWARE && row->alias &&
 			     strlen(row->alias) > strlen(row->name);
 		struct listed_event *event = event_add(lister, swaps ? row->alias : row->name,

@@ -12,7 +12,6 @@ bool term_is_common(const char *name);
 struct error *term_apply(const struct syntax *syntax, const struct term *term,
 			 const struct pmu *pmu, struct perf_event *event) MUST_CHECK;
 
-/* Applies the terms that an event in /sys stands for. `given` must have those that it leaves open.
- */
+/* Applies the terms that an event in /sys stands for. `given` must have any that it leaves open. */
 struct error *terms_apply_named(const struct pmu_event *named, const term_list *given,
 				const struct pmu *pmu, struct perf_event *event) MUST_CHECK;

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "abi/tracing_data.h"
 #include "events/fields.h"
 #include "events/printer.h"
-#include "events/tracing_data.h"
 
 struct format {
 	char *name;
@@ -150,11 +150,6 @@ bool tracepoint_field(struct tracepoints *tracepoints, uint64_t id, size_t index
 static const struct payload_field *field_named(const struct format *format, const char *name)
 {
 	return format ? field_list_find(&format->fields, name) : NULL;
-}
-
-bool tracepoint_has_field(struct tracepoints *tracepoints, uint64_t id, const char *field)
-{
-	return field_named(map_get(&tracepoints->formats, id), field);
 }
 
 static bool is_all_zero(struct bytes bytes)

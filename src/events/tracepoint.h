@@ -54,9 +54,6 @@ struct tracepoint_field {
 /* Returns false past the last. It leaves out common_pid and its like. */
 bool tracepoint_field(struct tracepoints *tracepoints, uint64_t id, size_t index,
 		      struct tracepoint_field *ret);
-/* This knows the common fields too. */
-bool tracepoint_has_field(struct tracepoints *tracepoints, uint64_t id, const char *field);
-
 /*
  * By the kernel's format string, or as name=value where that cannot be followed. A payload that
  * does not fit its format is said to be damaged.

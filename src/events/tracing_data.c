@@ -1,62 +1,13 @@
-/*
- * The layout, in which each file follows its size:
- *
- *	magic, version, byte order, size of a long, page size
- *	"header_page" and its file, "header_event" and its file
- *	a count, and the formats of ftrace's own events
- *	a count of systems, and for each its name, a count and its formats
- *	kallsyms, printk_formats and, from version 0.6, saved_cmdlines
- */
-#include "events/tracing_data.h"
-
-#include "base/cursor.h"
+/* Copies the files of tracefs into a recording, in the layout of abi/tracing_data.h. */
+#include "abi/tracing_data.h"
 #include "events/tracepoint.h"
 #include "host/tracefs.h"
-
-#define MAGIC "\027\010Dtracing"
 
 /* For want of tracefs. perf insists on one, and takes the size of a long from its second field. */
 #define PLAIN_HEADER_PAGE                                           \
 	"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"  \
 	"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n" \
 	"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n"
-
-static const char *const headers[] = { "header_page", "header_event" };
-
-static void formats_read(struct cursor *cursor, const char *system, struct tracing_data *data)
-{
-	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--) {
-		struct bytes text = cursor_bytes(cursor, cursor_u64(cursor));
-		if (text.size)
-			*VECTOR_ADD(&data->formats) = (struct stored_format){ system, text };
-	}
-}
-
-struct error *tracing_data_read(struct bytes bytes, struct tracing_data *data)
-{
-	struct cursor cursor = { bytes };
-	const char *magic = cursor_string(&cursor);
-	bool is_whole = strstr(magic, MAGIC) == magic;
-
-	if (CURSOR_READ(&cursor, uint8_t) && is_whole)
-		return error_new(
-			"the formats of the tracepoints are big-endian, and cannot be read");
-	data->long_size = CURSOR_READ(&cursor, uint8_t);
-	cursor_u32(&cursor);
-	for (size_t i = 0; i < COUNT_OF(headers); i++) {
-		is_whole &= !strcmp(cursor_string(&cursor), headers[i]);
-		cursor_bytes(&cursor, cursor_u64(&cursor));
-	}
-	formats_read(&cursor, "ftrace", data);
-	for (uint32_t count = cursor_u32(&cursor); count && !cursor.overrun; count--)
-		formats_read(&cursor, cursor_string(&cursor), data);
-	cursor_bytes(&cursor, cursor_u32(&cursor));
-	data->strings = cursor_bytes(&cursor, cursor_u32(&cursor));
-
-	if (!is_whole || cursor.overrun || (data->long_size != 4 && data->long_size != 8))
-		return error_new("the formats of the tracepoints are damaged");
-	return NULL;
-}
 
 /* Its low `size` bytes. Every host is little-endian. */
 static void number_add(struct buffer *out, uint64_t number, size_t size)
@@ -163,24 +114,23 @@ struct error *tracing_data_write(const char *root, const struct perf_events *eve
 		return NULL;
 	TRY(names_collect(tracefs, events, &names));
 
-	buffer_add(out, MAGIC "0.6", sizeof MAGIC "0.6");
+	buffer_add(out, TRACING_MAGIC "0.6", sizeof TRACING_MAGIC "0.6");
 	number_add(out, 0, 1);
 	number_add(out, sizeof(long), 1);
 	number_add(out, getpagesize(), 4);
-	for (size_t i = 0; i < COUNT_OF(headers); i++) {
-		AUTO_FREE char *path = string_format("events/%s", headers[i]);
+	for (size_t i = 0; i < COUNT_OF(tracing_headers); i++) {
+		AUTO_FREE char *path = string_format("events/%s", tracing_headers[i]);
 		if (tracefs)
 			TRY(tracefs_read(tracefs, path, &file));
 		else if (!i)
 			buffer_add_string(&file, PLAIN_HEADER_PAGE);
-		buffer_add(out, headers[i], strlen(headers[i]) + 1);
+		buffer_add(out, tracing_headers[i], strlen(tracing_headers[i]) + 1);
 		file_add(out, &file, 8);
 	}
 	TRY(formats_add(tracefs, &names, true, events, out));
 	TRY(formats_add(tracefs, &names, false, events, out));
 	number_add(out, 0, 4);
-	/* A kernel in lockdown keeps this back. The few formats that need it then show addresses.
-	 */
+	/* Lockdown keeps this back. The few formats that need it then show addresses. */
 	if (tracefs)
 		error_free(tracefs_read(tracefs, "printk_formats", &file));
 	file_add(out, &file, 4);

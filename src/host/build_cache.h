@@ -1,5 +1,4 @@
-/* perf's build-id cache: a copy of each binary that was profiled, in ~/.debug or $PERF_BUILDID_DIR.
- */
+/* perf's build-id cache, in ~/.debug or $PERF_BUILDID_DIR: a copy of each profiled binary. */
 #pragma once
 
 #include "base/build_id.h"

@@ -1,4 +1,4 @@
-/* The names in a folder of /sys. */
+/* The names in a folder. */
 #pragma once
 
 #include "base/vector.h"

@@ -9,6 +9,7 @@ sources += files(
   'readers.c',
   'situation.c',
   'system.c',
+  'thread.c',
   'topology.c',
   'tracefs.c',
   'v8_logs.c',

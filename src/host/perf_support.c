@@ -187,8 +187,7 @@ static struct error *obstacle_find(const struct situation *situation, bool is_pr
 	if (refusal->cause == EPERM && situation->lockdown == LOCKDOWN_CONFIDENTIALITY)
 		return situation_lockdown_explain();
 	TRY(paranoia_explain(situation, paranoia_allowed(refusal)));
-	/* Newer kernels ask this much for a uprobe, which can corrupt the code that it is put in.
-	 */
+	/* Newer kernels ask this much, since a uprobe can corrupt the code that it is put in. */
 	if (is_probe && !situation_grants(situation, CAP_SYS_ADMIN))
 		return situation_capability_explain(situation, CAP_SYS_ADMIN);
 	return NULL;

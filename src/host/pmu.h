@@ -31,8 +31,7 @@ void pmus_cleanup(struct pmus *pmus);
 /* Whether `cycles` can work. In most virtual machines it cannot. */
 bool pmu_has_core(const char *root);
 
-/* How many branches the CPU remembers; of several kinds of core, the most. 0 if /sys does not say.
- */
+/* How many branches the CPU remembers, on its best kind of core. 0 if /sys does not say. */
 uint32_t pmu_branch_depth(const char *root);
 
 /* The number in one of its files, such as "caps/mtc"; 0 if there is none. */

@@ -63,7 +63,8 @@ struct error *system_parse_user(const char *text, uid_t *ret)
 char *system_read(const char *format, ...)
 {
 	enum {
-		MOST = 8192
+		USUAL = 8192,
+		MOST = 1 << 20,
 	};
 	char path[PATH_MAX];
 	va_list arguments;
@@ -73,8 +74,20 @@ char *system_read(const char *format, ...)
 	va_end(arguments);
 
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	AUTO_FREE char *text = memory_new(MOST + 1, 1);
-	return fd >= 0 && read(fd, text, MOST) >= 0 ? TAKE(text) : NULL;
+	AUTO_FREE char *text = NULL;
+	if (fd < 0)
+		return NULL;
+
+	/* A status is long if its process has many groups, and what matters comes after them. */
+	for (size_t size = 0, room = USUAL;; room *= 2) {
+		text = memory_resize(text, room + 1, 1);
+		ssize_t count = read(fd, text + size, room - size);
+		if (count < 0)
+			return NULL;
+		text[size += count] = '\0';
+		if (size < room || room >= MOST)
+			return TAKE(text);
+	}
 }
 
 const char *system_field(const char *text, const char *key)
@@ -87,6 +100,17 @@ const char *system_field(const char *text, const char *key)
 			return line + length + 1;
 	}
 	return "";
+}
+
+bool system_stat_field(const char *line, int number, uint64_t *ret)
+{
+	const char *at = line ? strrchr(line, ')') : NULL; /* the name may hold anything */
+
+	for (int field = 2; at && field < number; field++)
+		at = strchr(at + 1, ' ');
+	if (at)
+		*ret = strtoull(at, NULL, 10);
+	return at;
 }
 
 bool system_process_runs(uint32_t pid)
@@ -108,15 +132,17 @@ uint32_t system_process_own_pid(uint32_t pid)
 
 void system_process_age(uint32_t pid, uint64_t *ret)
 {
+	enum {
+		STAT_START_TIME = 22
+	};
 	AUTO_FREE char *line = system_read("/proc/%u/stat", pid);
-	const char *at = line ? strrchr(line, ')') : NULL;
 	struct timespec now;
+	uint64_t ticks;
 
-	for (int field = 2; at && field < 22; field++)
-		at = strchr(at + 1, ' ');
-	if (at && !clock_gettime(CLOCK_BOOTTIME, &now))
+	if (system_stat_field(line, STAT_START_TIME, &ticks) &&
+	    !clock_gettime(CLOCK_BOOTTIME, &now))
 		*ret = now.tv_sec * 1000 * MILLISECOND + now.tv_nsec -
-		       strtoull(at, NULL, 10) * (1000 * MILLISECOND / sysconf(_SC_CLK_TCK));
+		       ticks * (1000 * MILLISECOND / sysconf(_SC_CLK_TCK));
 }
 
 int64_t system_clock_offset(void)

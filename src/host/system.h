@@ -27,8 +27,14 @@ uint32_t system_process_own_pid(uint32_t pid);
 /* The nanoseconds since it started, to a clock tick. Leaves *ret alone if it has gone. */
 void system_process_age(uint32_t pid, uint64_t *ret);
 
-/* The start of a small file in /proc or /sys, or NULL. The caller frees it. */
+/*
+ * A small file in /proc or /sys, or NULL. The caller frees it. Of a list that the kernel hands out
+ * a page at a time, such as cpuinfo, it is only the start.
+ */
 char *system_read(const char *format, ...) PRINTF_LIKE(1);
 
 /* The text after "key:" at the start of a line, as /proc lays things out; or "". */
 const char *system_field(const char *text, const char *key);
+
+/* A number after the name in /proc/PID/stat, as proc(5) counts them. The line may be NULL. */
+bool system_stat_field(const char *line, int number, uint64_t *ret);

@@ -38,7 +38,11 @@ const struct error *module_fault(const struct module *module)
 {
 	if (module->packed && !(module->outran_pack && module->fault))
 		return module->packed->warning.message ? &module->packed->warning : NULL;
-	return module->fault ?: module->object ? object_warning(module->object) : NULL;
+	if (module->fault)
+		return module->fault;
+	if (module->object)
+		return object_warning(module->object);
+	return module->table ? kallsyms_warning(module->table) : NULL;
 }
 
 bool module_is_read(const struct module *module, bool bare)

@@ -9,8 +9,7 @@ struct merge {
 		struct source *source;
 		const struct record *next;
 		bool is_dry;
-		bool is_behind; /* its batch began before the horizon moved, so it may end too soon
-				 */
+		bool is_behind; /* its batch began before the horizon moved, so may end too soon */
 	} sides[2];
 	uint64_t horizon;
 };

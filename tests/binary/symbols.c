@@ -1,4 +1,4 @@
-#include "binary/symbol_table.h"
+#include "binary/symbols_build.h"
 #include "support/check.h"
 #include "support/random.h"
 

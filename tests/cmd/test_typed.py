@@ -36,6 +36,14 @@ def mapped(sonde):
 
 def test_perf_map(sonde, mapped):
     forms = [MAP.replace(f"{BASE:x} 10", f"0x{BASE:X}\t0X10"), MAP.replace("1a", "1A")]
+    by_cr = MAP.replace("\n", "\r")
+    forms += [
+        by_cr,
+        by_cr[:-1],
+        by_cr + "\n",
+        MAP.replace("\n", "\r \r"),
+        MAP.replace("\n", "\r", 1),
+    ]
     for text in forms + [save(MAP) for save in SAVINGS.values()]:
         (sonde.folder / "tmp/perf-1.map").write_bytes(text.encode())
         assert names(sonde, *mapped) == NAMES, text
@@ -45,11 +53,19 @@ def test_copy_of_kallsyms(sonde):
     recording_write(sonde.folder / "perf.data", "[kernel.kallsyms]_text", [8, 0xA0])
     own = KALLSYMS[: KALLSYMS.index("ffffffffc")]
     forms = [KALLSYMS.expandtabs(), own.replace("ffffffff", "0xFFFFFFFF").replace("a0", "A0")]
+    forms += [form.replace("\n", "\r") for form in (own, KALLSYMS)]
     for text in forms + [save(KALLSYMS) for save in SAVINGS.values()]:
         (sonde.folder / "copy").write_bytes(text.encode())
         assert names(sonde, "--kallsyms", "copy") == ["first", "last"], text
-    (sonde.folder / "copy").write_text(own[:-2])
-    assert names(sonde, "--kallsyms", "copy") == ["first", "[unknown]"]
+
+
+@pytest.mark.parametrize("lost", ["\n", "st\n", "last\n", " T last\n", "a0 T last\n"])
+def test_copy_of_kallsyms_that_may_be_cut_short(sonde, lost):
+    recording_write(sonde.folder / "perf.data", "[kernel.kallsyms]_text", [8, 0xA0])
+    (sonde.folder / "copy").write_text(KALLSYMS[: KALLSYMS.index(lost + "ffffffffc")])
+    ran = sonde.run("script", "-F", "ip,sym", "--kallsyms", "copy")
+    assert ran.stdout.split()[1::2] == ["first", "[unknown]"]
+    assert "the last line of copy has no newline" in ran.stderr
 
 
 def test_file_of_names(sonde, mapped):

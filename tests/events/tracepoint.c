@@ -138,8 +138,9 @@ Test(tracepoint, fields_are_as_the_text_has_them)
 		    "|comm 8t a b|count 4 -3|path 4t /etc|site 8 caller"
 		    "|bytes 4 ARRAY[0a, 00, 00, 01]|near 4t ok|why 8 0xf800",
 		    "the fields");
-	cr_assert(tracepoint_has_field(tracepoints, ID, "common_pid"));
-	cr_assert(!tracepoint_has_field(tracepoints, ID, "com"));
+	cr_assert(tracepoint_field_print(tracepoints, ID, bytes_of_payload(&usual), "common_pid",
+					 &out));
+	cr_assert(!tracepoint_field_print(tracepoints, ID, bytes_of_payload(&usual), "com", &out));
 	cr_assert(!tracepoint_field_print(tracepoints, 1, bytes_of_payload(&usual), "comm", &out));
 }
 

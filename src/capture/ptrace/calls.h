@@ -26,6 +26,5 @@ void call_abandon(struct tracing *tracing, struct tracee *tracee);
 /* Whether it must stop at its next entry or exit, whatever the filter says. */
 bool call_is_awaited(const struct tracee *tracee);
 
-/* Announces the calls that have taken this long. It makes no requests, so the reader may call it.
- */
+/* Announces the calls that have taken this long. It makes no request, so the reader may call it. */
 void calls_announce(struct tracing *tracing, uint64_t patience);

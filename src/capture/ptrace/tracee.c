@@ -105,11 +105,11 @@ static uint32_t tracee_cpu(struct tracing *tracing, const struct tracee *tracee)
 {
 	int fd = handle_open(&handles_of(tracing, tracee->tid)->stat, tracee, "stat", O_RDONLY);
 	char line[1024] = "";
-	const char *at = pread(fd, line, sizeof line - 1, 0) > 0 ? strrchr(line, ')') : NULL;
+	uint64_t cpu = NO_ID;
 
-	for (int field = 2; at && field < STAT_FIELD_CPU; field++)
-		at = strchr(at + 1, ' ');
-	return at ? strtoul(at, NULL, 10) : NO_ID;
+	if (pread(fd, line, sizeof line - 1, 0) > 0)
+		system_stat_field(line, STAT_FIELD_CPU, &cpu);
+	return cpu;
 }
 
 struct record tracee_sign(struct tracing *tracing, struct tracee *tracee, enum record_kind kind,

@@ -8,6 +8,7 @@
 
 #include "capture/ptrace/attach.h"
 #include "capture/ptrace/stops.h"
+#include "host/thread.h"
 
 /* Nothing but a signal ends a wait() early. This one is otherwise ignored. */
 #define POKE SIGURG
@@ -130,6 +131,11 @@ static void watcher_serve(struct watcher *watcher)
 static void *watcher_run(void *argument)
 {
 	struct watcher *watcher = argument;
+	sigset_t poke;
+
+	sigemptyset(&poke);
+	sigaddset(&poke, POKE);
+	pthread_sigmask(SIG_UNBLOCK, &poke, NULL);
 
 	pthread_mutex_lock(&watcher->lock);
 	watcher->refusal = attach_target(&watcher->tracing);
@@ -147,20 +153,13 @@ static void on_poke(int number)
 
 struct error *watcher_start(struct watcher *watcher)
 {
-	sigset_t others, before;
-
 	pthread_mutex_init(&watcher->lock, NULL);
 	pthread_cond_init(&watcher->changed, NULL);
 	watcher->asked = WATCHER_ATTACHED;
 	watcher->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (watcher->bell >= 0) {
 		sigaction(POKE, &(struct sigaction){ .sa_handler = on_poke }, NULL);
-		sigfillset(&others);
-		sigdelset(&others, POKE);
-		pthread_sigmask(SIG_SETMASK, &others, &before);
-		errno = pthread_create(&watcher->thread, NULL, watcher_run, watcher);
-		watcher->runs = !errno;
-		pthread_sigmask(SIG_SETMASK, &before, NULL);
+		watcher->runs = thread_start(&watcher->thread, watcher_run, watcher);
 	}
 	if (!watcher->runs)
 		return error_errno("cannot start a thread for ptrace");

@@ -5,8 +5,7 @@
 
 /* What gives an alias its claim to an address, weakest first. */
 enum symbol_rank {
-	RANK_LABEL, /* its size is only a limit: it ends at the next symbol, and yields to any other
-		     */
+	RANK_LABEL, /* its size is only a limit: it ends at the next symbol, and yields to all */
 	RANK_WEAK,
 	RANK_LOCAL,
 	RANK_GLOBAL,

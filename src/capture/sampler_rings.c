@@ -1,4 +1,4 @@
-#include "capture/rings.h"
+#include "capture/sampler_rings.h"
 
 #include <errno.h>
 

@@ -1,0 +1,41 @@
+#include "host/thread.h"
+
+#include <errno.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/common.h"
+
+bool thread_start(pthread_t *ret, void *(*run)(void *argument), void *argument)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int cause = pthread_create(ret, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	errno = cause;
+	return !cause;
+}
+
+/*
+ * With privilege, the highest priority. Even without, from Linux 6.12 a thread that asks for short
+ * turns gets each at once. The struct is sched_attr, which only the newest C libraries declare.
+ */
+void thread_hurry(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} wish = { sizeof wish, SCHED_OTHER, SCHED_FLAG_RESET_ON_FORK, .runtime = MILLISECOND / 4 };
+
+	setpriority(PRIO_PROCESS, gettid(), PRIO_MIN);
+	wish.nice = getpriority(PRIO_PROCESS, gettid());
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wish, 0);
+}

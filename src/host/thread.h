@@ -1,0 +1,11 @@
+/* Threads of sonde's own. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* It starts with every signal blocked, so they go to the main thread. Sets errno if it fails. */
+bool thread_start(pthread_t *ret, void *(*run)(void *argument), void *argument);
+
+/* Has the calling thread run as soon as it wakes. */
+void thread_hurry(void);
