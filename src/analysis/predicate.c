@@ -46,8 +46,9 @@ static struct error *value_read(const char **at, struct label *ret)
 
 	if (*start == '"' || *start == '\'') {
 		end = strchr(start + 1, *start);
-		if (!end++)
+		if (!end)
 			return error_new("the string %s has no closing quote", start);
+		end++;
 	} else {
 		while (*end && !strchr("()&", *end) && strncmp(end, "||", 2) != 0)
 			end++;
