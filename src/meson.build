@@ -72,12 +72,10 @@ endforeach
 sources = []
 foreach folder : [
   'abi', 'analysis', 'base', 'binary', 'capture', 'cli', 'cmd', 'datafile', 'events', 'host',
-  'machine', 'probe', 'python', 'stack', 'stream', 'syscalls', 'view',
+  'hwtrace', 'machine', 'probe', 'python', 'stack', 'stream', 'syscalls', 'view',
 ]
   subdir(folder)
 endforeach
-# TEMPORARY
-sources += files(run_command(python, '-c', 'import glob,os;print(" ".join(f for f in sorted(glob.glob("*/*.c")) if f!="cmd/main.c" and (not os.path.exists(os.path.dirname(f)+"/meson.build") or repr(os.path.basename(f)) not in open(os.path.dirname(f)+"/meson.build").read())))'.replace('import glob,os;', 'import glob,os;os.chdir("' + meson.current_source_dir() + '");'), check: true).stdout().split())
 
 libsonde = declare_dependency(
   link_with: static_library(

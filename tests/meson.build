@@ -20,6 +20,7 @@ unit_sources = files(
   'binary/kallsyms.c',
   'binary/object.c',
   'binary/symbols.c',
+  'capture/aux_ring.c',
   'capture/ring.c',
   'cli/options.c',
   'datafile/recording.c',
@@ -27,6 +28,7 @@ unit_sources = files(
   'events/machines.c',
   'events/parse.c',
   'events/tracepoint.c',
+  'fuzz/replay.c',
   'host/bpf_support.c',
   'host/perf_support.c',
   'host/ptrace_support.c',
@@ -34,6 +36,8 @@ unit_sources = files(
   'machine/jit_names.c',
   'machine/machine.c',
   'machine/space.c',
+  'probe/address_filter.c',
+  'probe/address_syntax.c',
   'probe/name_filter.c',
   'probe/pattern.c',
   'probe/sdt_operand.c',
@@ -57,8 +61,6 @@ unit_sources = files(
   'view/trace_view.c',
 )
 
-# TEMPORARY
-unit_sources += files(run_command(python, '-c', 'import glob,os;os.chdir("' + meson.current_source_dir() + '");print(" ".join(f for f in sorted(glob.glob("*/*.c")) if "Test(" in open(f).read() and repr(f) not in open("meson.build").read()))', check: true).stdout().split())
 # Small programs of each architecture, for the unwinder to read.
 foreach name, variant : {
   'cfi_x86_64': ['binary/cfi_x86_64.S', ['--target=x86_64-linux-gnu']],

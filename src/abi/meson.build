@@ -1,5 +1,6 @@
 sources += files(
   'counts.c',
+  'data_source.c',
   'event_names.c',
   'jit_code.c',
   'jit_label.c',

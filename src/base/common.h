@@ -73,3 +73,4 @@ char *string_vformat(const char *format, va_list arguments)
 uint64_t clock_now(void);
 
 #define MILLISECOND UINT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)

@@ -10,6 +10,7 @@ sources += files(
   'debug_file.c',
   'debuginfod.c',
   'demangle.c',
+  'disassembler.c',
   'elf_file.c',
   'elf_symbols.c',
   'exports.c',

@@ -1,5 +1,7 @@
 sources += files(
   'abilities.c',
+  'aux_buffers.c',
+  'aux_ring.c',
   'bpf_tracer.c',
   'census.c',
   'census_kernel.c',
@@ -8,6 +10,7 @@ sources += files(
   'closer.c',
   'counter.c',
   'counters.c',
+  'coverage.c',
   'drain.c',
   'follower.c',
   'heir.c',
@@ -47,4 +50,5 @@ sources += files(
   'wait_hooks.c',
   'wait_notes.c',
   'wait_peeks.c',
+  'witness.c',
 )

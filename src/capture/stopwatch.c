@@ -4,8 +4,6 @@
 
 #include "host/system.h"
 
-#define SECOND (1000 * MILLISECOND)
-
 static struct count_times reaped_usage(void)
 {
 	struct rusage usage;

@@ -1,4 +1,5 @@
 sources += files(
+  'command.c',
   'completion.c',
   'help.c',
   'man.c',
@@ -6,4 +7,5 @@ sources += files(
   'parity.c',
   'progress.c',
   'report.c',
+  'subcommand.c',
 )

@@ -10,8 +10,6 @@
 #include "stack/registers.h"
 #include "stack/walk.h"
 
-#define SECOND (1000 * MILLISECOND)
-
 struct error *record_set_events(void *settings, const char *text)
 {
 	struct record_settings *record = settings;

@@ -11,7 +11,6 @@
 #include "cmd/stat.h"
 #include "host/system.h"
 
-#define SECOND (1000 * MILLISECOND)
 /* Nothing tells of the end of a task that is not a child, so sonde looks this often. */
 #define ATTACHED_PATIENCE (50 * MILLISECOND)
 

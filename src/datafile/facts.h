@@ -32,11 +32,11 @@ struct facts {
 	struct buffer tracing_data;
 	struct buffer numa_topology, memory_topology; /* for datafile/numa.h */
 	struct buffer jit_logs;			      /* as abi/jit_code.h has them */
-	struct buffer
-		content_hashes; /* of binaries without a build-id, as machine/modules.h has them */
-	struct buffer totals;	/* as datafile/totals.h has them */
-	struct buffer packed;	/* a pack, encoded */
-	struct buffer damage;	/* the words for that of the recording which this was made from */
+	/* Of binaries without a build-id, as machine/modules.h has them. */
+	struct buffer content_hashes;
+	struct buffer totals; /* as datafile/totals.h has them */
+	struct buffer packed; /* a pack, encoded */
+	struct buffer damage; /* the words for that of the recording which this was made from */
 	struct buffer later_parts; /* of sonde's own section, whole, whose tags are not known */
 
 	/* A writer finds these out for itself, and the times of the samples too. */

@@ -1,4 +1,5 @@
 sources += files(
+  'alias.c',
   'bpf_support.c',
   'build_cache.c',
   'folder.c',

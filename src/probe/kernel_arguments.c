@@ -302,6 +302,10 @@ static struct error *value_read(struct value *value, const char *cast,
 	if (value->bit_size) {
 		if (value->bit_offset + value->bit_size > bits)
 			return error_new("it is a packed bit field that straddles two words");
+		if (!cast && argument->style == PROBE_SIGNED)
+			return error_hint(error_new("it is a signed bit field, and the kernel "
+						    "would lose its sign"),
+					  "the type :u fetches its bits");
 		argument->fetch = string_format("%s:b%u@%u/%" PRId64, fetch, value->bit_size,
 						value->bit_offset, bits);
 	} else if (cast && cast[1]) {

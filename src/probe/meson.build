@@ -1,5 +1,7 @@
 sources += files(
   'abi.c',
+  'address_filter.c',
+  'address_syntax.c',
   'address_target.c',
   'arguments.c',
   'call_events.c',

@@ -1,5 +1,7 @@
 sources += files(
   'branch_history.c',
+  'datum.c',
+  'lbr.c',
   'levels.c',
   'packing.c',
   'place.c',

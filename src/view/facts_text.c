@@ -5,8 +5,6 @@
 
 #include "base/escape.h"
 
-#define SECOND (1000 * MILLISECOND)
-
 /* clang-format off */
 static const char *const feature_names[] = {
 	[1] = "TRACING_DATA", "BUILD_ID", "HOSTNAME", "OSRELEASE", "VERSION", "ARCH", "NRCPUS",

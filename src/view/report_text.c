@@ -4,8 +4,6 @@
 #include "view/report.h"
 #include "view/text.h"
 
-#define SECOND (1000 * MILLISECOND)
-
 enum {
 	SHARE_WIDTH = 8,
 	COUNT_WIDTH = 12,

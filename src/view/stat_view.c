@@ -8,7 +8,6 @@
 #include "view/stat_line.h"
 #include "view/text.h"
 
-#define SECOND (1000 * MILLISECOND)
 #define INTERVALS_PER_HEADING 25
 #define LONGEST_BAR 60
 

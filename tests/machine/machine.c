@@ -4,8 +4,6 @@
 
 #include "support/check.h"
 
-#define SECOND (1000 * MILLISECOND)
-
 static void task_tell(struct machine *machine, uint32_t type, uint64_t time, uint32_t pid,
 		      uint32_t tid)
 {

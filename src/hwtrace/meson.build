@@ -1,0 +1,15 @@
+sources += files(
+  'blocks.c',
+  'clock.c',
+  'cues.c',
+  'feed.c',
+  'hwtrace.c',
+  'ipt.c',
+  'itrace.c',
+  'lane.c',
+  'packets.c',
+  'path.c',
+  'setup.c',
+  'traced.c',
+  'traced_thread.c',
+)
