@@ -28,7 +28,6 @@ unit_sources = files(
   'events/machines.c',
   'events/parse.c',
   'events/tracepoint.c',
-  'fuzz/replay.c',
   'host/bpf_support.c',
   'host/perf_support.c',
   'host/ptrace_support.c',
