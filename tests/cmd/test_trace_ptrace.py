@@ -1,5 +1,6 @@
 """A program behaves under ptrace as it does untraced, and is left so."""
 
+import contextlib
 import os
 import random
 import re
@@ -112,11 +113,14 @@ def test_killed_sonde_takes_only_a_filtered_command_along(sonde, selection, said
 def test_command_acts_on_ctrl_z_before_sonde_stops(sonde, selection):
     script = "trap 'echo 2; kill -STOP $$; exit 3' TSTP; echo $$; read x"
     trace = sonde.start(*selection, "sh", "-c", script, process_group=0)
-    wait_for_state(trace.process.hear(), "S")
+    wait_for_state(shell := trace.process.hear(), "S")
     os.killpg(trace.process.pid, signal.SIGTSTP)
     assert os.waitid(os.P_PID, trace.process.pid, os.WSTOPPED).si_status == signal.SIGTSTP
     assert trace.process.hear() == 2
-    wait_for(lambda: os.killpg(trace.process.pid, signal.SIGCONT) or trace.process.poll())
+    os.killpg(trace.process.pid, signal.SIGCONT)
+    # It may not have stopped yet. sonde gets no more, since they would wedge the leak checker.
+    with contextlib.suppress(ProcessLookupError):
+        wait_for(lambda: os.kill(shell, signal.SIGCONT) or trace.process.poll())
     trace.finish(status=3)
 
 
