@@ -26,7 +26,7 @@ libraries = [
   dependency('liblzma'),
   dependency('libtraceevent'),
   dependency('libzstd'),
-  dependency('ncursesw'),
+  dependency('ncursesw', static: true), # loading it is a tenth of a short run
   dependency('zlib'),
 ]
 
@@ -47,6 +47,9 @@ add_project_arguments(
 
 # One partition is as quick as several, and GCC says nothing about it.
 add_project_link_arguments(cc.get_supported_link_arguments('-flto-partition=one'), language: 'c')
+
+# The tables are full of pointers, and relocating those is a good part of a short run.
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs'), language: 'c')
 
 subdir('src')
 

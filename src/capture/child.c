@@ -167,6 +167,8 @@ bool child_reap(struct child *child, int milliseconds)
 		poll(&(struct pollfd){ .fd = child->pidfd, .events = POLLIN }, 1, milliseconds);
 	if (!child->reaped && !child->is_traced && child_has_ended(child))
 		child->reaped = waitpid(child->pid, &child->status, WNOHANG) > 0;
+	if (child->reaped)
+		witness_dismiss(child->witness);
 	return child->reaped;
 }
 
@@ -196,7 +198,7 @@ void child_cleanup(struct child *child)
 {
 	if (!child->pid)
 		return;
-	witness_dismiss(child->witness);
+	witness_await(child->witness);
 	close(child->channel);
 	fd_cleanup(&child->pidfd);
 	buffer_cleanup(&child->filter);

@@ -35,6 +35,12 @@ pid_t witness_start(void)
 
 void witness_dismiss(pid_t witness)
 {
+	if (witness)
+		kill(witness, SIGKILL);
+}
+
+void witness_await(pid_t witness)
+{
 	if (witness && !kill(witness, SIGKILL))
 		TEMP_FAILURE_RETRY(waitpid(witness, NULL, 0));
 }
