@@ -31,6 +31,7 @@ unit_sources = files(
   'host/bpf_support.c',
   'host/perf_support.c',
   'host/ptrace_support.c',
+  'host/system.c',
   'machine/jit_live.c',
   'machine/jit_names.c',
   'machine/machine.c',
