@@ -2,7 +2,9 @@
 
 import os
 import platform
+import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,14 @@ def pytest_addoption(parser):
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sonde"
     parser.addoption("--pythons", type=Path, default=cache, help="holds python3.12/bin and so on")
     parser.addoption("--in-guest", action="store_true", help="this system is a throwaway one")
+
+
+def pytest_configure():
+    """sonde never mounts tracefs, and perf does. A shell's & would have Ctrl-C ignored."""
+    if shutil.which("perf") and not os.path.exists("/sys/kernel/tracing/events"):
+        subprocess.run("perf stat -e sched:sched_switch true".split(), capture_output=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):

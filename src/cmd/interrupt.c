@@ -1,6 +1,5 @@
 #include "cmd/interrupt.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
@@ -42,6 +41,27 @@ void interrupt_catch(void)
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = on_child, .sa_flags = SA_NOCLDSTOP },
 		  NULL);
 	signal(SIGPIPE, SIG_IGN);
+}
+
+sigset_t interrupt_ignored(void)
+{
+	struct sigaction action;
+	sigset_t ignored;
+
+	sigemptyset(&ignored);
+	for (int number = 1; number < SIGSYS; number++)
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigaddset(&ignored, number);
+	return ignored;
+}
+
+/* The handlers may stay, since a command does not inherit them. */
+void interrupt_restore(const sigset_t *ignored)
+{
+	signal(SIGPIPE, SIG_DFL);
+	for (int number = 1; number < SIGSYS; number++)
+		if (sigismember(ignored, number))
+			signal(number, SIG_IGN);
 }
 
 bool interrupt_arrived(void)

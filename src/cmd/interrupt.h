@@ -4,10 +4,16 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "capture/child.h"
 
 /* Also turns SIGPIPE into an error. Call it after forking the command. */
 void interrupt_catch(void);
+
+/* To fork another command later: ask before the first catch, and restore before each fork. */
+sigset_t interrupt_ignored(void);
+void interrupt_restore(const sigset_t *ignored);
 
 bool interrupt_arrived(void);
 

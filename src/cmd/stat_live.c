@@ -26,7 +26,7 @@ struct series {
 
 	/* As sonde was given them, and as each command must be. */
 	struct rlimit files;
-	struct sigaction on_pipe;
+	sigset_t ignored;
 };
 
 struct run {
@@ -65,7 +65,7 @@ static struct sheet sheet_for(const struct stat_settings *settings)
 static struct error *series_spawn(const struct series *series, struct child *child, char **command)
 {
 	setrlimit(RLIMIT_NOFILE, &series->files);
-	sigaction(SIGPIPE, &series->on_pipe, NULL);
+	interrupt_restore(&series->ignored);
 
 	struct error *error = command ? child_spawn(child, command, STDOUT_FILENO) : NULL;
 	interrupt_catch();
@@ -338,7 +338,7 @@ struct error *stat_live(struct stat_settings *settings, int *status)
 	TRY(control_open(&series.control, settings->control));
 	TRY(stat_output_open(&settings->printing, &series.output));
 	getrlimit(RLIMIT_NOFILE, &series.files);
-	sigaction(SIGPIPE, NULL, &series.on_pipe);
+	series.ignored = interrupt_ignored();
 	do {
 		TRY(hook_run(&series, "--pre", settings->before));
 		TRY(series_step(&series, status));

@@ -49,14 +49,20 @@ def setting(name, value):
         (SETTINGS / name).write_text(before)
 
 
-def test_root_can_do_what_the_machine_has_and_nothing_changes(sonde):
+@pytest.mark.whole_system  # where no other test has probes
+def test_nothing_changes(sonde):
     def state():
         probes = Path("/sys/kernel/tracing").glob("?probe_events")
         return [path.read_text() for path in (Path("/proc/mounts"), *probes)]
 
     before = state()
-    system, found = examine(sonde)
+    found = examine(sonde)[1]
+    assert found["kprobes"] is found["uprobes"] is None
     assert state() == before
+
+
+def test_root_can_do_what_the_machine_has(sonde):
+    system, found = examine(sonde)
     assert system["kernel"] == os.uname().release and "CAP_BPF" in system["capabilities"]
     assert system["perf_event_paranoid"] == int((SETTINGS / "perf_event_paranoid").read_text())
     everywhere = "counters sampling kernel-sampling locked-memory tracepoints bpf ptrace"

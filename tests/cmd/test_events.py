@@ -32,8 +32,6 @@ def output(sonde, *command):
 def perf(sonde):
     needs("perf")
     sonde.require_privilege()
-    if not (TRACEFS / "events").exists():  # perf mounts it
-        output(sonde, "perf", "stat", "-e", "sched:sched_switch", "true")
     return lambda *arguments: output(sonde, "perf", *arguments)
 
 

@@ -199,9 +199,10 @@ def test_repeats_and_hooks(sonde, counted):
     assert "--pre failed" in stat(sonde, "--pre", "exit 3", "true", status=3).stderr
 
 
-def test_every_run_starts_as_the_first(sonde, counted):
+@pytest.mark.parametrize("signals", ["--default-signal", "--ignore-signal=INT,TERM,PIPE"])
+def test_every_run_starts_as_the_first(sonde, counted, signals):
     script = "grep SigIgn /proc/self/status; ulimit -n"
-    under = ["prlimit", "--nofile=100:200"]
+    under = ["env", signals, "prlimit", "--nofile=100:200"]
     lines = stat(sonde, "-r", 2, "--post", script, "sh", "-c", script, under=under).stdout.split(
         "\n"
     )
