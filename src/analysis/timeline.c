@@ -1,6 +1,7 @@
 #include "analysis/timeline.h"
 
 #define FIRST_IDLE_TRACK 10000000 /* beyond any tid */
+#define SUBTOTAL_BITS 14
 
 static const char unknown[] = "[unknown]";
 
@@ -33,6 +34,7 @@ void timeline_cleanup(struct timeline *timeline)
 	id_list_cleanup(&timeline->frame_of_place);
 	id_list_cleanup(&timeline->steps);
 	free(timeline->trail.items);
+	free(timeline->subtotals);
 	map_free_values(&timeline->threads_by_track);
 	strings_cleanup(&timeline->labels);
 }
@@ -141,6 +143,64 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 		at = last->to;
 	}
 	return at;
+}
+
+static void subtotal_flush(struct timeline *timeline, struct subtotal *subtotal)
+{
+	if (subtotal->leaf)
+		*VECTOR_ADD(&timeline->samples) = (struct timeline_sample){
+			.weight = subtotal->weight, .stack = subtotal->stack, .comm = subtotal->comm
+		};
+}
+
+static struct subtotal *subtotal_slot(struct timeline *timeline, const struct subtotal *like)
+{
+	uint64_t key =
+		(uintptr_t)like->leaf + (uintptr_t)like->comm + ((uint64_t)like->callers << 32);
+
+	return &timeline->subtotals[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SUBTOTAL_BITS)];
+}
+
+static void pending_settle(struct timeline *timeline)
+{
+	const struct subtotal *pending = &timeline->pending;
+	struct subtotal *slot = subtotal_slot(timeline, pending);
+
+	if (slot->leaf == pending->leaf && slot->comm == pending->comm &&
+	    slot->callers == pending->callers) {
+		slot->weight += pending->weight;
+		return;
+	}
+	subtotal_flush(timeline, slot);
+	*slot = *pending;
+	slot->stack = place_append(timeline, slot->callers, &(struct frame){ .place = slot->leaf });
+}
+
+/*
+ * The leaf is what varies, and the way from its place to a stack misses the CPU's cache four times.
+ * A subtotal misses it once, and a sample waits for the next so that even that costs no time.
+ */
+void timeline_sum(struct timeline *timeline, uint64_t weight, const char *comm, struct stack stack)
+{
+	struct stack callers = { stack.frames + 1, stack.count - 1, stack.cut };
+
+	if (timeline->subtotals)
+		pending_settle(timeline);
+	else
+		timeline->subtotals = memory_new(1 << SUBTOTAL_BITS, sizeof *timeline->subtotals);
+	timeline->pending =
+		(struct subtotal){ stack.frames->place, comm, weight, stack_of(timeline, callers) };
+	__builtin_prefetch(subtotal_slot(timeline, &timeline->pending));
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	if (!timeline->subtotals)
+		return;
+	pending_settle(timeline);
+	for (size_t i = 0; i < 1 << SUBTOTAL_BITS; i++)
+		subtotal_flush(timeline, &timeline->subtotals[i]);
+	free(TAKE(timeline->subtotals));
 }
 
 uint32_t timeline_function_at(struct timeline *timeline, const struct place *place)

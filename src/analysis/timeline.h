@@ -66,6 +66,14 @@ struct tread {
 	uint32_t from, to;
 };
 
+/* The weight so far of one leaf, under one stack and one name. */
+struct subtotal {
+	const struct place *leaf;
+	const char *comm;
+	uint64_t weight;
+	uint32_t callers, stack;
+};
+
 struct timeline {
 	const struct perf_event *event;
 	bool is_time; /* weights are nanoseconds, and not counts of the event */
@@ -84,6 +92,8 @@ struct timeline {
 	struct trie stack_identities;
 	id_list frame_of_site, frame_of_place, steps;
 	VECTOR(struct tread) trail; /* by depth: the last that was taken there */
+	struct subtotal *subtotals; /* a cache, with one way; or NULL */
+	struct subtotal pending;
 	struct map threads_by_track;
 	struct strings labels;
 	uint32_t next_waker;
@@ -97,6 +107,12 @@ void timeline_cleanup(struct timeline *timeline);
 /* A sample of its event. `comm` is interned. */
 void timeline_add(struct timeline *timeline, const struct perf_record *sample, const char *comm,
 		  struct stack stack, enum activity activity);
+/*
+ * In place of that, where only the sums by stack and `comm` are wanted, which is quicker. The
+ * samples then have nothing else, and are not all there until it is finished.
+ */
+void timeline_sum(struct timeline *timeline, uint64_t weight, const char *comm, struct stack stack);
+void timeline_finish(struct timeline *timeline);
 /* To be shown the other records. */
 void timeline_follow(struct timeline *timeline, const struct perf_record *record);
 

@@ -37,6 +37,7 @@ void memory_use_huge_pages(void)
 	};
 	char *start = sbrk(0);
 
+	mallopt(M_ARENA_MAX, 1); /* or what other threads make would not be in it */
 	mallopt(M_TOP_PAD, HEAP_STEP);
 	mallopt(M_MMAP_THRESHOLD, LARGEST);
 	void *volatile nudge = malloc(LARGEST - 4096);

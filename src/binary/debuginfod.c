@@ -12,12 +12,19 @@ static const char *const finders[] = {
 	[DEBUGINFOD_DEBUG_FILE] = "debuginfod_find_debuginfo",
 };
 
-struct error *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id, char **ret)
+const char *debuginfod_servers(void)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 
+	return servers && servers[strspn(servers, " ")] ? servers : NULL;
+}
+
+struct error *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id, char **ret)
+{
+	const char *servers = debuginfod_servers();
+
 	*ret = NULL;
-	if (!servers || !servers[strspn(servers, " ")] || !build_id.size)
+	if (!servers || !build_id.size)
 		return NULL;
 
 	void *library = dlopen(LIBRARY, RTLD_LAZY); /* for good: curl cannot be unloaded */

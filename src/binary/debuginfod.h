@@ -17,3 +17,6 @@ enum debuginfod_kind {
  */
 struct error *debuginfod_fetch(enum debuginfod_kind kind, struct bytes build_id,
 			       char **ret) MUST_CHECK;
+
+/* The list that the user has set, or NULL. */
+const char *debuginfod_servers(void);

@@ -111,3 +111,12 @@ char *symbol_signature(const char *name)
 {
 	return demangle_with(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }
+
+void symbol_demangle_here(void)
+{
+	sigset_t alarm;
+
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGVTALRM);
+	pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+}

@@ -25,3 +25,5 @@ DEFINE_CLEANUP(symbols, struct symbols, symbols_free)
 char *symbol_demangle(const char *name);
 /* The same, but C++ keeps its parameters: "app::twice(long)". */
 char *symbol_signature(const char *name);
+/* A thread that blocks signals calls this first, so that the time a name takes can be limited. */
+void symbol_demangle_here(void);

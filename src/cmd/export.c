@@ -14,7 +14,7 @@ struct format {
 	const char *name;
 	export_writer *write;
 	const char *endings[2]; /* of a file's name */
-	bool is_binary, has_lines, has_tracks;
+	bool is_binary, has_lines, has_tracks, is_summed;
 };
 
 static struct error *export_html(struct output *output, const struct export_input *export)
@@ -26,7 +26,7 @@ static struct error *export_html(struct output *output, const struct export_inpu
 /* clang-format off */
 static const struct format formats[] = {
 	{ "html",       export_html,       { ".html", ".htm" } },
-	{ "folded",     export_folded,     { ".folded", ".collapsed" } },
+	{ "folded",     export_folded,     { ".folded", ".collapsed" }, .is_summed = true },
 	{ "svg",        export_svg,        { ".svg" } },
 	{ "pprof",      export_pprof,      { ".pprof", ".pb.gz" }, .is_binary = true, .has_lines = true },
 	{ "speedscope", export_speedscope, { ".speedscope.json" } },
@@ -145,6 +145,7 @@ static struct error *export_settle(struct export_settings *settings)
 		return error_status(
 			error_new("--annotate is for html, and not for %s", settings->format->name),
 			STATUS_USAGE);
+	settings->reading.sums = settings->format->is_summed;
 	settings->reading.keeps_lines = settings->format->has_lines;
 	settings->reading.keeps_calls = settings->reading.keeps_cpus = settings->format->has_tracks;
 	settings->reading.keeps_spans = settings->format->has_tracks;

@@ -136,8 +136,12 @@ static void samples_gather(struct reading *reading)
 		reading->samples++;
 		if (!next->selected || !wants_samples)
 			continue;
-		timeline_add(timeline, record, next->comm, replay_stack(reading->replay),
-			     next->activity);
+
+		struct stack stack = replay_stack(reading->replay);
+		if (!reading->settings->sums)
+			timeline_add(timeline, record, next->comm, stack, next->activity);
+		else if (next->activity != ACTIVITY_WAKING)
+			timeline_sum(timeline, record->sample.period, next->comm, stack);
 		if (reading->code && next->activity == ACTIVITY_RUNNING)
 			heat_add(&reading->code->heat, reading->replay->machine, record,
 				 next->leaf.place);
@@ -218,6 +222,7 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 			(struct source_texts){ replay->facts, settings->replay.search.symfs };
 	}
 	samples_gather(reading);
+	timeline_finish(&reading->timeline);
 	nesting_finish(&reading->nesting);
 	if (reading->code)
 		hot_code_annotate(reading->code, replay->places, MOST_ANNOTATED);

@@ -11,6 +11,7 @@ struct reading_settings {
 	const char *event; /* by name; NULL for the first that was sampled */
 	enum choice inlines;
 	bool keeps_lines;
+	bool sums; /* by timeline_sum() */
 	bool annotates;
 	bool keeps_calls, keeps_cpus, keeps_spans;
 };

@@ -131,6 +131,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 				error_new("--cpu: the samples do not say which CPU they are from"),
 				"record with --sample-cpu");
 	TRY(weighing_choose(pass));
+	pass->records.relay = relay_start(pass->reader, pass->records.order);
 	*ret = TAKE(replay);
 	return NULL;
 }
@@ -269,7 +270,9 @@ const struct replayed *replay_next(struct replay *replay)
 			return NULL;
 		}
 		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
-			progress_show(&pass->progress, reader_progress(pass->reader));
+			progress_show(&pass->progress, pass->records.relay
+							       ? relay_progress(pass->records.relay)
+							       : reader_progress(pass->reader));
 		if (replay->tap && !pass->current.traced && !pass->current.gap)
 			replay->tap(replay->tap_context, record);
 		weigher_follow(&pass->weigher, record);
@@ -343,6 +346,8 @@ struct error *replay_finish(struct replay *replay)
 	/* perf repeats, as lost samples, what the kernel has reported as lost records. */
 	uint64_t lost = MAX(pass->lost_records, pass->lost_samples);
 
+	if (pass->records.relay)
+		relay_free(TAKE(pass->records.relay));
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
 	notes_of_trace(pass);

@@ -234,6 +234,14 @@ struct perf_source *reader_source(struct reader *reader)
 	return &reader->source;
 }
 
+bool reader_is_settled(const struct reader *reader)
+{
+	const struct facts *facts = &reader->header.facts;
+
+	return !facts->file.is_pipe && feature_set_has(&facts->features, FEATURE_BUILD_ID) &&
+	       !reader->trace_info.size;
+}
+
 uint64_t reader_offset(const struct reader *reader)
 {
 	return reader->offset;

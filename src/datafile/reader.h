@@ -27,6 +27,9 @@ DEFINE_CLEANUP(reader, struct reader, reader_free)
 struct perf_source *reader_source(struct reader *reader);
 const struct facts *reader_facts(const struct reader *reader);
 
+/* Whether the events and facts stay as they are while it reads, so that another thread may. */
+bool reader_is_settled(const struct reader *reader);
+
 /* Where the last record lies in its file; or if it was compressed, the record that held it. */
 uint64_t reader_offset(const struct reader *reader);
 

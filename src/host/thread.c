@@ -8,16 +8,39 @@
 
 #include "base/common.h"
 
-bool thread_start(pthread_t *ret, void *(*run)(void *argument), void *argument)
+static bool thread_create(pthread_t *ret, const pthread_attr_t *attributes,
+			  void *(*run)(void *argument), void *argument)
 {
 	sigset_t all, before;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int cause = pthread_create(ret, NULL, run, argument);
+	int cause = pthread_create(ret, attributes, run, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	errno = cause;
 	return !cause;
+}
+
+bool thread_start(pthread_t *ret, void *(*run)(void *argument), void *argument)
+{
+	return thread_create(ret, NULL, run, argument);
+}
+
+/* Left to itself, the kernel may put the two on one CPU for longer than the work takes. */
+bool thread_start_beside(pthread_t *ret, void *(*run)(void *argument), void *argument)
+{
+	pthread_attr_t attributes;
+	cpu_set_t others;
+
+	if (sched_getaffinity(0, sizeof others, &others) || CPU_COUNT(&others) < 2)
+		return false;
+	CPU_CLR(sched_getcpu(), &others);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+
+	bool is_started = thread_create(ret, &attributes, run, argument);
+	pthread_attr_destroy(&attributes);
+	return is_started;
 }
 
 /*

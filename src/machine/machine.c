@@ -193,7 +193,8 @@ static void ksymbol_apply(struct machine *machine, const struct perf_record *rec
 
 void machine_apply(struct machine *machine, const struct perf_record *record)
 {
-	machine->changes += !perf_record_is_switch(record);
+	machine->changes +=
+		!perf_record_is_switch(record) && record->header->type != PERF_TYPE_FINISHED_ROUND;
 	modules_apply(&machine->modules, record);
 	switch (record->header->type) {
 	case PERF_RECORD_MMAP:

@@ -1,4 +1,5 @@
 sources += files(
+  'foresight.c',
   'jit_names.c',
   'jit_watch.c',
   'listed.c',

@@ -20,6 +20,10 @@ void module_seek(struct module *module)
 	if (module->sought)
 		return;
 	module->sought = true;
+	if (module->kind == MODULE_FILE && module->set->foresight)
+		module->object = foresight_take(module->set->foresight, module);
+	if (module->object)
+		return;
 	if (module->kind == MODULE_FILE || module->kind == MODULE_VDSO)
 		module->fault = module_file_seek(module);
 	else if (module->kind == MODULE_KERNEL)
@@ -78,6 +82,8 @@ static const struct symbol *own_symbol(struct module *module, uint64_t offset)
 {
 	uint64_t address;
 
+	if (!module->set->foresight && !module->packed)
+		module->set->foresight = foresight_start(module->set);
 	if (!module_address(module, offset, &address))
 		return NULL;
 	if (module->kind == MODULE_KERNEL)

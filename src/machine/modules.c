@@ -240,6 +240,7 @@ void modules_sweep(struct modules *modules, struct map *kept)
 
 void modules_cleanup(struct modules *modules)
 {
+	foresight_cleanup(&modules->foresight);
 	VECTOR_EACH(module, &modules->all)
 		module_free(*module);
 	kallsyms_cleanup(&modules->kallsyms);

@@ -3,6 +3,7 @@
 
 #include "abi/perf_record.h"
 #include "base/intern.h"
+#include "machine/foresight.h"
 #include "machine/jit_watch.h"
 #include "machine/listed.h"
 #include "machine/module.h"
@@ -16,9 +17,10 @@ struct modules {
 	VECTOR(struct module *) all;
 	struct map by_identity;
 	struct listed listed;
-	struct map jit_dumps;	/* by pid: the path of its jitdump */
-	bool monotonic;		/* the samples' clock is a jitdump's */
-	struct jit_watch *jits; /* if they are named live */
+	struct foresight *foresight; /* NULL until a symbol is first asked for */
+	struct map jit_dumps;	     /* by pid: the path of its jitdump */
+	bool monotonic;		     /* the samples' clock is a jitdump's */
+	struct jit_watch *jits;	     /* if they are named live */
 
 	/* The kernel's modules take their names from its table. */
 	struct module *kernel;

@@ -154,13 +154,24 @@ static bool chain_has_virtual_at(struct words chain, size_t index)
 	return index < chain.count && address_is_virtual(chain.items[index]);
 }
 
+static struct known_address *caller_slot(const struct walker *walker,
+					 const struct perf_record *sample, uint64_t address)
+{
+	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &walker->callers[hash >> (64 - CALLER_BITS)];
+}
+
 struct frame walker_leaf(struct walker *walker, const struct perf_record *sample)
 {
+	struct words chain = sample->sample.callchain;
 	uint64_t ip = sample->sample.ip;
 
-	if (chain_has_virtual_at(sample->sample.callchain, 1) &&
-	    sample->sample.callchain.items[0] >= PERF_CONTEXT_MAX)
-		return virtual_frame_find(walker, sample->sample.callchain.items[1]);
+	/* Its stack is likely to be asked for next. */
+	for (size_t i = 2; i < MIN(chain.count, FRESH_CALLERS); i++)
+		__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
+	if (chain_has_virtual_at(chain, 1) && chain.items[0] >= PERF_CONTEXT_MAX)
+		return virtual_frame_find(walker, chain.items[1]);
 	return (struct frame){ ip, place_recall(walker, &walker->leaf, sample,
 						perf_record_mode(sample), ip, false) };
 }
@@ -170,14 +181,6 @@ static unsigned context_mode(uint64_t context)
 	if (context == PERF_CONTEXT_KERNEL)
 		return PERF_RECORD_MISC_KERNEL;
 	return context == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_HYPERVISOR;
-}
-
-static struct known_address *caller_slot(const struct walker *walker,
-					 const struct perf_record *sample, uint64_t address)
-{
-	uint64_t hash = (address + sample->pid) * UINT64_C(0x9e3779b97f4a7c15);
-
-	return &walker->callers[hash >> (64 - CALLER_BITS)];
 }
 
 struct frame walker_branch_end(struct walker *walker, const struct perf_record *sample,
@@ -215,8 +218,6 @@ static enum cut callchain_walk(struct walker *walker, const struct perf_record *
 	unsigned mode = PERF_RECORD_MISC_USER;
 	bool is_return = false;
 
-	for (size_t i = 0; i < MIN(chain.count, FRESH_CALLERS); i++)
-		__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
 	for (size_t i = 0; i < chain.count; i++) {
 		uint64_t address = chain.items[i];
 		if (address >= PERF_CONTEXT_MAX) {

@@ -7,6 +7,7 @@ sources += files(
   'perf_stream.c',
   'pieces.c',
   'raw_call.c',
+  'relay.c',
   'stream.c',
   'translator.c',
   'unpacker.c',

@@ -9,6 +9,7 @@ struct perf_stream perf_stream_of(struct perf_source *source, uint64_t missing)
 void perf_stream_cleanup(struct perf_stream *stream)
 {
 	deferred_cleanup(&stream->deferred);
+	relay_cleanup(&stream->relay);
 	order_cleanup(&stream->order);
 	error_free(stream->damage);
 }
@@ -23,7 +24,9 @@ bool perf_stream_next(struct perf_stream *stream, struct perf_record *ret)
 {
 	while (!deferred_next(&stream->deferred, stream->missing, ret)) {
 		const struct perf_event_header *header = NULL;
-		struct error *error = order_next(stream->order, stream->is_live, &header);
+		struct error *error = stream->relay
+					      ? relay_next(stream->relay, &header)
+					      : order_next(stream->order, stream->is_live, &header);
 		if (!error && !header && (stream->is_live || !deferred_end(&stream->deferred)))
 			return false;
 		if (!error && !header)

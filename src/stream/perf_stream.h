@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stream/deferred.h"
-#include "stream/order.h"
+#include "stream/relay.h"
 
 /* All zeroes may be cleaned up. */
 struct perf_stream {
@@ -12,6 +12,7 @@ struct perf_stream {
 
 	struct perf_source *source;
 	struct order *order;
+	struct relay *relay; /* or NULL. The caller may start one on the order */
 	struct deferred deferred;
 	uint64_t missing;
 };

@@ -83,7 +83,7 @@ def test_signal_to_sonde_is_passed_to_the_command(sonde, scenes):
 
 
 def test_each_different_signal_is_passed_on(sonde):
-    script = "trap 'echo 2' INT; trap 'exit 7' TERM; echo 1; while :; do read x; done"
+    script = "trap 'echo 2' INT; trap 'exit 7' TERM; echo 1; read x; read x"
     trace = sonde.start("sh", "-c", script)
     trace.process.hear()
     trace.process.send_signal(signal.SIGINT)
