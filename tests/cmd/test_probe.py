@@ -240,6 +240,12 @@ def test_mistakes_in_the_options(sonde, arguments, reason):
     assert reason in probe(sonde, *arguments.split(), status=129).stderr
 
 
+@pytest.mark.parametrize("path", ["{}", ":{}", "/none::{}:"])
+def test_a_program_is_found_past_empty_entries_of_the_path(sonde, built, path):
+    environment = os.environ | {"PATH": path.format(built.parent)}
+    assert f" {built}:0x" in probe(sonde, "-x", built.name, "-D", "main", env=environment).stdout
+
+
 def test_without_privilege_the_remedy_is_named(sonde):
     (program,) = sonde.publish("busy")
     assert "root" in probe(sonde, "-x", program, "main", under=NOBODY, status=1).stderr
