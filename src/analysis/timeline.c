@@ -147,7 +147,7 @@ static uint32_t stack_of(struct timeline *timeline, struct stack stack)
 
 static void subtotal_flush(struct timeline *timeline, struct subtotal *subtotal)
 {
-	if (subtotal->leaf)
+	if (subtotal->stack)
 		*VECTOR_ADD(&timeline->samples) = (struct timeline_sample){
 			.weight = subtotal->weight, .stack = subtotal->stack, .comm = subtotal->comm
 		};
