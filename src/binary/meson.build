@@ -20,6 +20,7 @@ sources += files(
   'instructions_x86_mnemonic.c',
   'instructions_x86_operands.c',
   'kallsyms.c',
+  'kallsyms_list.c',
   'linkage.c',
   'object.c',
   'plt.c',
