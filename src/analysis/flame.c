@@ -7,13 +7,20 @@ struct branch {
 	uint64_t self, total;
 };
 
+/* A text that a frame or a thread has. */
+struct mention {
+	struct flame_label label;
+	uint32_t number;
+};
+
 struct builder {
 	const struct timeline *timeline;
 	struct flame *flame;
 	VECTOR(struct branch) branches;
-	struct tuples label_identities;
+	struct map comms;
 	struct trie branch_identities;
-	id_list label_of_frame, climbed;
+	id_list labels; /* by the number of a mention */
+	id_list climbed;
 	struct graft {
 		uint32_t root, branch;
 	} * grafts; /* by stack: where it is under the root that had it last */
@@ -23,21 +30,52 @@ static void builder_cleanup(struct builder *builder)
 {
 	free(builder->branches.items);
 	free(builder->grafts);
-	tuples_cleanup(&builder->label_identities);
+	map_cleanup(&builder->comms);
 	trie_cleanup(&builder->branch_identities);
-	id_list_cleanup(&builder->label_of_frame);
+	id_list_cleanup(&builder->labels);
 	id_list_cleanup(&builder->climbed);
 }
 
-static uint32_t label_of(struct builder *builder, const char *text, enum frame_kind kind)
+static int mention_compare(const void *first, const void *second)
+{
+	const struct mention *a = first, *b = second;
+
+	return strcmp(a->label.text, b->label.text)
+		       ?: (a->number > b->number) - (a->number < b->number);
+}
+
+/* The names of threads are numbered after the frames. */
+static uint32_t comm_number(struct builder *builder, const char *comm)
+{
+	return builder->timeline->frames.count + map_number(&builder->comms, (uintptr_t)comm) - 1;
+}
+
+/* Labels are numbered in the order of their texts. */
+static void labels_number(struct builder *builder)
 {
 	struct flame *flame = builder->flame;
-	const char *own = strings_intern(&flame->texts, text, strlen(text));
-	uint32_t label = tuples_intern(&builder->label_identities, &(uint64_t){ (uintptr_t)own });
+	VECTOR(struct mention) mentions = { 0 };
+	const char *comm = NULL;
 
-	if (label == flame->labels.count)
-		*VECTOR_ADD(&flame->labels) = (struct flame_label){ own, kind };
-	return label;
+	VECTOR_EACH(frame, &builder->timeline->frames)
+		*VECTOR_ADD(&mentions) =
+			(struct mention){ { frame->label, frame->kind },
+					  frame - builder->timeline->frames.items };
+	VECTOR_EACH(sample, &builder->timeline->samples) {
+		uint32_t number = sample->comm == comm ? 0 : comm_number(builder, sample->comm);
+		if (sample->comm != comm && number == mentions.count)
+			*VECTOR_ADD(&mentions) =
+				(struct mention){ { sample->comm, FRAME_NATIVE }, number };
+		comm = sample->comm;
+	}
+	VECTOR_SORT(&mentions, mention_compare);
+	VECTOR_EACH(mention, &mentions) {
+		if (mention == mentions.items ||
+		    strcmp(mention->label.text, mention[-1].label.text) != 0)
+			*VECTOR_ADD(&flame->labels) = mention->label;
+		*id_list_at(&builder->labels, mention->number) = flame->labels.count - 1;
+	}
+	free(mentions.items);
 }
 
 static uint32_t branch_of(struct builder *builder, uint32_t parent, uint32_t label)
@@ -60,8 +98,7 @@ static uint32_t stack_graft(struct builder *builder, uint32_t root, uint32_t sta
 	uint32_t branch = stack ? builder->grafts[stack].branch : root;
 	while (climbed->count) {
 		stack = climbed->items[--climbed->count];
-		branch = branch_of(builder, branch,
-				   *id_list_at(&builder->label_of_frame, stacks[stack].frame));
+		branch = branch_of(builder, branch, builder->labels.items[stacks[stack].frame]);
 		builder->grafts[stack] = (struct graft){ root, branch };
 	}
 	return branch;
@@ -73,41 +110,29 @@ static void branches_grow(struct builder *builder)
 	uint32_t root = 0;
 
 	*VECTOR_ADD(&builder->branches) = (struct branch){ 0 };
-	VECTOR_EACH(frame, &builder->timeline->frames)
-		*VECTOR_ADD(&builder->label_of_frame) =
-			label_of(builder, frame->label, frame->kind);
 	VECTOR_EACH(sample, &builder->timeline->samples) {
 		if (sample->comm != comm) {
 			comm = sample->comm;
-			root = branch_of(builder, 0, label_of(builder, comm, FRAME_NATIVE));
+			root = branch_of(builder, 0,
+					 builder->labels.items[comm_number(builder, comm)]);
 		}
 		uint32_t branch = stack_graft(builder, root, sample->stack);
 		builder->branches.items[branch].self += sample->weight;
 	}
 }
 
-static int label_compare(const void *first, const void *second, void *labels)
-{
-	return strcmp(((struct flame_label *)labels)[*(const uint32_t *)first].text,
-		      ((struct flame_label *)labels)[*(const uint32_t *)second].text);
-}
-
-/* A counting sort of every branch but the first. There are far fewer labels to compare. */
+/* A counting sort of every branch but the first. */
 static uint32_t *branches_by_text(const struct builder *builder)
 {
 	const struct branch *branches = builder->branches.items;
 	size_t label_count = builder->flame->labels.count;
-	AUTO_FREE uint32_t *labels = memory_new(label_count + 1, sizeof *labels);
 	AUTO_FREE uint32_t *ends = memory_new(label_count + 1, sizeof *ends);
 	uint32_t *order = memory_new(builder->branches.count, sizeof *order);
 
-	for (size_t i = 0; i < label_count; i++)
-		labels[i] = i;
-	qsort_r(labels, label_count, sizeof *labels, label_compare, builder->flame->labels.items);
 	for (size_t i = 1; i < builder->branches.count; i++)
 		ends[branches[i].label]++;
 	for (size_t i = 1; i < label_count; i++)
-		ends[labels[i]] += ends[labels[i - 1]];
+		ends[i] += ends[i - 1];
 	for (size_t i = 1; i < builder->branches.count; i++)
 		order[--ends[branches[i].label]] = i;
 	return order;
@@ -150,9 +175,10 @@ struct flame flame_make(const struct timeline *timeline)
 {
 	struct flame flame = { 0 };
 	AUTO(builder)
-	struct builder builder = { timeline, &flame, .label_identities = { 1 } };
+	struct builder builder = { timeline, &flame };
 
 	builder.grafts = memory_new(timeline->stacks.count, sizeof *builder.grafts);
+	labels_number(&builder);
 	branches_grow(&builder);
 	nodes_place(&builder);
 	return flame;
@@ -162,5 +188,4 @@ void flame_cleanup(struct flame *flame)
 {
 	free(flame->labels.items);
 	free(flame->nodes.items);
-	strings_cleanup(&flame->texts);
 }

@@ -7,7 +7,7 @@
 #include "analysis/timeline.h"
 
 struct flame_label {
-	const char *text;
+	const char *text;     /* the timeline's */
 	enum frame_kind kind; /* of the first frame that has it */
 };
 
@@ -22,7 +22,6 @@ struct flame {
 	/* Each node is followed by its descendants. Siblings are in the order of strcmp(). */
 	VECTOR(struct flame_node) nodes;
 	uint64_t total;
-	struct strings texts;
 };
 
 struct flame flame_make(const struct timeline *timeline);

@@ -2,13 +2,30 @@
 
 #include <string.h>
 
+static uint64_t hash_mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
+}
+
+static uint64_t text_hash(const char *text, size_t length)
+{
+	uint64_t hash = length, word = 0;
+
+	for (; length >= sizeof word; text += sizeof word, length -= sizeof word) {
+		memcpy(&word, text, sizeof word);
+		hash = hash_mix(hash, word);
+	}
+	while (length--)
+		word = word << 8 | (uint8_t)text[length];
+	return hash_mix(hash, word);
+}
+
 const char *strings_intern(struct strings *strings, const char *text, size_t length)
 {
-	uint64_t key = UINT64_C(0xcbf29ce484222325);
+	uint64_t key = text_hash(text, length);
 	char *copy;
 
-	for (size_t i = 0; i < length; i++)
-		key = (key ^ (uint8_t)text[i]) * UINT64_C(0x100000001b3);
 	for (; (copy = map_get(&strings->by_hash, key)); key++)
 		if (!strncmp(copy, text, length) && !copy[length])
 			return copy;
