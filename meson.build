@@ -33,6 +33,8 @@ libraries = [
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
+  # The exit frees a large heap far quicker than free() does, but a leak checker has to see it done.
+  '-DFREES_BEFORE_EXIT=@0@'.format(get_option('b_sanitize') != 'none'),
   # Wide copies of a struct that was just written member by member stall, and sonde makes many.
   '-fno-tree-slp-vectorize',
   '-Wshadow',

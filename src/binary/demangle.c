@@ -33,11 +33,12 @@ static void text_add(const char *text, size_t size, void *context)
 	demangling->size += size;
 }
 
-/* Rust goes first, since its older names are valid C++. */
+/* Rust goes first, since its older names are valid C++. Those end in a hash, of 17 with its h. */
 static bool demangle(struct demangling *demangling, const char *name)
 {
 	demangling->size = 0;
-	if (rust_demangle_callback(name, DMGL_NO_OPTS, text_add, demangling))
+	if ((name[1] == 'R' || strstr(name, "17h")) &&
+	    rust_demangle_callback(name, DMGL_NO_OPTS, text_add, demangling))
 		return true;
 	demangling->size = 0;
 	return cplus_demangle_v3_callback(name, demangling->options, text_add, demangling);

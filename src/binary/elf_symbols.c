@@ -166,6 +166,12 @@ static void table_gather(struct gathering *gathering, const struct elf_file *fil
 	}
 }
 
+/* Or fewer, in a 32-bit file. */
+static size_t table_count(const struct elf_file *file, uint32_t type)
+{
+	return section_bytes(elf_file_section_of_type(file, type)).size / sizeof(Elf64_Sym);
+}
+
 struct symbols *elf_symbols_read(const struct elf_file *file, const struct elf_file *extra)
 {
 	AUTO(symbols) struct symbols *resolvers = symbols_new();
@@ -174,6 +180,9 @@ struct symbols *elf_symbols_read(const struct elf_file *file, const struct elf_f
 
 	if (gathering.has_symtab)
 		gathering.starts = function_starts_read(file);
+	symbols_reserve(gathering.symbols, table_count(file, SHT_SYMTAB) +
+						   table_count(file, SHT_DYNSYM) +
+						   (extra ? table_count(extra, SHT_SYMTAB) : 0));
 	if (extra)
 		table_gather(&gathering, extra, SHT_SYMTAB);
 	table_gather(&gathering, file, SHT_SYMTAB);

@@ -202,6 +202,7 @@ struct error *reading_make(struct reading *reading, const struct reading_setting
 	if (!event)
 		return error_hint(error_new("the recording has no event %s", settings->event),
 				  "'sonde evlist' lists its events");
+	machine_expect_names(replay->machine);
 	replay->gives_wakers = true;
 	timeline_open(&reading->timeline, event, replay->places,
 		      choice_or(settings->inlines, replay->shows_inlines), settings->keeps_lines);

@@ -11,6 +11,7 @@
 
 #define REPORT_ITRACE "i100usgxe"
 #define BARE_ITRACE "ibxe"
+#define RELAY_FROM 2000 /* records. Until then the other CPU is better spent on symbols */
 
 struct pass {
 	struct replay replay;
@@ -23,7 +24,7 @@ struct pass {
 	struct walker *walker;
 	struct weigher weigher;
 	struct progress progress;
-	unsigned ticks;
+	uint64_t ticks;
 	struct time_ranges times;
 	struct replayed current;
 
@@ -131,7 +132,6 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 				error_new("--cpu: the samples do not say which CPU they are from"),
 				"record with --sample-cpu");
 	TRY(weighing_choose(pass));
-	pass->records.relay = relay_start(pass->reader, pass->records.order);
 	*ret = TAKE(replay);
 	return NULL;
 }
@@ -146,10 +146,14 @@ void replay_free(struct replay *replay)
 	progress_end(&pass->progress);
 	tracepoints_cleanup(&replay->tracepoints);
 	walker_cleanup(&pass->walker);
-	places_cleanup(&replay->places);
 	hwtrace_cleanup(&pass->hwtrace);
 	error_free(pass->trace_obstacle);
-	machine_cleanup(&replay->machine);
+	if (FREES_BEFORE_EXIT) {
+		places_cleanup(&replay->places);
+		machine_cleanup(&replay->machine);
+	} else if (replay->machine) {
+		machine_abandon(replay->machine);
+	}
 	perf_stream_cleanup(&pass->records);
 	reader_cleanup(&pass->reader);
 	free(pass);
@@ -261,15 +265,17 @@ const struct replayed *replay_next(struct replay *replay)
 	struct pass *pass = (struct pass *)replay;
 	struct perf_record *record = &pass->current.record;
 
-	if (member_next(pass) && sample_weigh(pass))
+	if (pass->members.count && member_next(pass) && sample_weigh(pass))
 		return &pass->current;
 	do {
+		if (++pass->ticks == RELAY_FROM)
+			pass->records.relay = relay_start(pass->reader, pass->records.order);
 		if (!(pass->hwtrace ? traced_record_next(pass)
 				    : perf_stream_next(&pass->records, record))) {
 			progress_end(&pass->progress);
 			return NULL;
 		}
-		if (++pass->ticks % 256 == 0 && !replay->prints_to_terminal)
+		if (pass->ticks % 256 == 0 && !replay->prints_to_terminal)
 			progress_show(&pass->progress, pass->records.relay
 							       ? relay_progress(pass->records.relay)
 							       : reader_progress(pass->reader));

@@ -43,6 +43,7 @@ struct replayed {
 };
 
 struct error *replay_open(const struct replay_settings *settings, struct replay **ret) MUST_CHECK;
+/* For the end of a command: its places and its machine may be left for the exit to free. */
 void replay_free(struct replay *replay);
 DEFINE_CLEANUP(replay, struct replay, replay_free)
 

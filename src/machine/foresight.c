@@ -21,25 +21,43 @@ struct foresight {
 	VECTOR(struct foreseen) binaries;
 	pthread_t thread;
 	bool is_started;
-	atomic_bool is_cancelled;
+	atomic_size_t claimed; /* binaries, from the first */
 };
 
-static void *foresight_run(void *context)
+/* Returns false if none is left. */
+static bool next_read(struct foresight *foresight)
 {
-	struct foresight *foresight = context;
+	size_t next = foresight->claimed++;
 
+	if (next >= foresight->binaries.count)
+		return false;
+
+	struct foreseen *binary = &foresight->binaries.items[next];
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->module.sought)
+		error_free(module_file_seek(&binary->module));
+	if (binary->module.object)
+		object_symbols(binary->module.object);
+	pthread_mutex_unlock(&binary->lock);
+	return true;
+}
+
+static void *foresight_run(void *foresight)
+{
 	symbol_demangle_here();
-	for (size_t i = 0; i < foresight->binaries.count && !foresight->is_cancelled; i++) {
-		struct foreseen *binary = &foresight->binaries.items[i];
-		if (pthread_mutex_trylock(&binary->lock))
-			continue;
-		if (!binary->module.sought)
-			error_free(module_file_seek(&binary->module));
-		if (binary->module.object)
-			object_symbols(binary->module.object);
-		pthread_mutex_unlock(&binary->lock);
-	}
+	while (next_read(foresight))
+		;
 	return NULL;
+}
+
+/* Meanwhile it reads the others. */
+static void binary_await(struct foresight *foresight, struct foreseen *binary)
+{
+	do
+		if (!pthread_mutex_trylock(&binary->lock))
+			return;
+	while (next_read(foresight));
+	pthread_mutex_lock(&binary->lock);
 }
 
 static bool build_is_sought(const struct modules *modules, const struct build_id *id)
@@ -95,7 +113,7 @@ struct foresight *foresight_start(struct modules *modules)
 
 void foresight_free(struct foresight *foresight)
 {
-	foresight->is_cancelled = true;
+	foresight->claimed = foresight->binaries.count;
 	if (foresight->is_started)
 		pthread_join(foresight->thread, NULL);
 	VECTOR_EACH(binary, &foresight->binaries)
@@ -110,7 +128,7 @@ struct object *foresight_take(struct foresight *foresight, const struct module *
 		if (module->is_hashed || binary->module.path != module->path ||
 		    !build_id_equal(&binary->module.build_id, &module->build_id))
 			continue;
-		pthread_mutex_lock(&binary->lock);
+		binary_await(foresight, binary);
 		binary->module.sought = true;
 		struct object *object = TAKE(binary->module.object);
 		pthread_mutex_unlock(&binary->lock);

@@ -14,5 +14,6 @@ struct foresight *foresight_start(struct modules *modules);
 void foresight_free(struct foresight *foresight);
 DEFINE_CLEANUP(foresight, struct foresight, foresight_free)
 
-/* Waits if it is being read. NULL if the module is to look for its file itself. */
+/* If it is being read, reads others until that is done. NULL if the module is to look for its file
+ * itself. */
 struct object *foresight_take(struct foresight *foresight, const struct module *module);

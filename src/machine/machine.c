@@ -91,6 +91,11 @@ void machine_free(struct machine *machine)
 	free(machine);
 }
 
+void machine_abandon(struct machine *machine)
+{
+	foresight_cleanup(&machine->modules.foresight);
+}
+
 static void mapping_apply(struct machine *machine, const struct perf_record *record)
 {
 	unsigned mode = perf_record_mode(record);
@@ -223,6 +228,12 @@ void machine_apply(struct machine *machine, const struct perf_record *record)
 	default:
 		break;
 	}
+}
+
+void machine_expect_names(struct machine *machine)
+{
+	if (!machine->modules.foresight && !machine->modules.facts->pack)
+		machine->modules.foresight = foresight_start(&machine->modules);
 }
 
 uint64_t machine_version(const struct machine *machine)

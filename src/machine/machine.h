@@ -14,9 +14,14 @@ struct machine;
 /* Both are borrowed. */
 struct machine *machine_new(const struct module_search *search, const struct facts *facts);
 void machine_free(struct machine *machine);
+/* In place of that, just before the exit: it only stops the machine's thread. */
+void machine_abandon(struct machine *machine);
 DEFINE_CLEANUP(machine, struct machine, machine_free)
 
 void machine_apply(struct machine *machine, const struct perf_record *record);
+
+/* Says that samples will be named, so that reading symbols need not wait for the first. */
+void machine_expect_names(struct machine *machine);
 
 /*
  * Frees the modules that are not mapped and have had no samples since the last sweep, and the names

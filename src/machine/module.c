@@ -51,6 +51,8 @@ const struct error *module_fault(const struct module *module)
 
 bool module_is_read(const struct module *module, bool bare)
 {
+	if (module->symbols && !bare)
+		return true;
 	if (module->packed || module->fault)
 		return false;
 	return module->object ? object_is_read(module->object, bare) : module->table != NULL;
@@ -91,7 +93,8 @@ static const struct symbol *own_symbol(struct module *module, uint64_t offset)
 	return module->object ? symbols_find(object_symbols(module->object), address) : NULL;
 }
 
-const struct symbol *module_symbol(struct module *module, uint64_t offset)
+static __attribute__((noinline)) const struct symbol *symbol_seek(struct module *module,
+								  uint64_t offset)
 {
 	const struct packed_place *packed = place_packed(module, offset);
 	if (packed)
@@ -102,7 +105,20 @@ const struct symbol *module_symbol(struct module *module, uint64_t offset)
 		VECTOR_EACH(twin, &module->packed->symbols)
 			if (twin->start == symbol->start && !strcmp(twin->name, symbol->name))
 				return twin;
+	if (module->kind == MODULE_FILE && !module->packed && module_is_read(module, false))
+		module->symbols = object_symbols(module->object);
 	return symbol;
+}
+
+const struct symbol *module_symbol(struct module *module, uint64_t offset)
+{
+	uint64_t address;
+
+	if (!module->symbols)
+		return symbol_seek(module, offset);
+	return object_address(module->object, offset, &address)
+		       ? symbols_find(module->symbols, address)
+		       : NULL;
 }
 
 size_t module_source(struct module *module, uint64_t offset, const struct source_frame **ret)

@@ -50,6 +50,8 @@ struct module {
 	const struct packed_module *packed; /* or NULL */
 	bool outran_pack;		    /* it was asked something that the pack does not say */
 	struct object *object;
+	const struct symbols
+		*symbols;  /* of the object, once it is known that no pack comes first */
 	uint64_t modified; /* the file of a live one, when it was found */
 	struct jit_names *jit_names;
 	struct strings jit_strings;

@@ -17,7 +17,7 @@ struct modules {
 	VECTOR(struct module *) all;
 	struct map by_identity;
 	struct listed listed;
-	struct foresight *foresight; /* NULL until a symbol is first asked for */
+	struct foresight *foresight; /* NULL until symbols are wanted */
 	struct map jit_dumps;	     /* by pid: the path of its jitdump */
 	bool monotonic;		     /* the samples' clock is a jitdump's */
 	struct jit_watch *jits;	     /* if they are named live */

@@ -20,7 +20,8 @@ struct places {
 	struct map functions; /* by symbol, or by a JIT's function */
 	struct strings names;
 	struct coarseness coarseness;
-	struct map joined; /* by place_group() */
+	struct map joined;	       /* by place_group() */
+	const struct place *strays[2]; /* where those in no mapping are joined: by in_kernel */
 };
 
 struct places *places_new(void)
@@ -82,9 +83,7 @@ static uintptr_t place_group(const struct places *places, const struct place *pl
 	const struct coarseness *coarse = &places->coarseness;
 	struct module *module = place->module;
 
-	if (!module)
-		return coarse->unnamed ? 1 + place->in_kernel : 0;
-	if (!coarse->functions || !module_is_read(module, coarse->keeps_inlines))
+	if (!module || !coarse->functions || !module_is_read(module, coarse->keeps_inlines))
 		return 0;
 	return (uintptr_t)module_symbol(module, place->offset - place->is_return)
 		       ?: coarse->unnamed ? (uintptr_t)module
@@ -93,6 +92,11 @@ static uintptr_t place_group(const struct places *places, const struct place *pl
 
 const struct place *places_intern(struct places *places, const struct place *place)
 {
+	const struct place **stray = &places->strays[place->in_kernel];
+
+	if (!place->module && places->coarseness.unnamed)
+		return *stray ?: (*stray = exact_intern(places, *place));
+
 	uintptr_t group = place_group(places, place);
 	const struct place *known = group ? map_get(&places->joined, group) : NULL;
 

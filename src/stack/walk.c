@@ -38,6 +38,11 @@ struct walker {
 	struct site *sites;	       /* a cache, with one way */
 	struct known_address *callers; /* another */
 	struct known_address leaf;     /* which is asked for alone, and then with its stack */
+	struct {
+		struct mapping mapping;
+		uint64_t version;
+		uint32_t pid;
+	} recent; /* of user space, which most likely has the next address too */
 	struct lbr lbr;
 	bool shows_history;
 	struct branch_history history;
@@ -89,19 +94,32 @@ uint64_t walker_register_mask(const char *arch)
 }
 
 /* A guest's and a hypervisor's addresses mean nothing in the host's maps. */
-static const struct mapping *mapping_find(struct walker *walker, const struct perf_record *sample,
-					  unsigned mode, uint64_t address)
+ALWAYS_INLINE const struct mapping *mapping_find(struct walker *walker,
+						 const struct perf_record *sample, unsigned mode,
+						 uint64_t address)
 {
-	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL;
+	typeof(walker->recent) *recent = &walker->recent;
+	uint64_t version = machine_version(walker->machine);
 
-	return in_kernel || mode == PERF_RECORD_MISC_USER
-		       ? machine_mapping(walker->machine, sample->pid, in_kernel, address)
-		       : NULL;
+	if (mode != PERF_RECORD_MISC_USER)
+		return mode == PERF_RECORD_MISC_KERNEL
+			       ? machine_mapping(walker->machine, sample->pid, true, address)
+			       : NULL;
+	if (address - recent->mapping.start < recent->mapping.end - recent->mapping.start &&
+	    recent->version == version && recent->pid == sample->pid)
+		return &recent->mapping;
+
+	const struct mapping *mapping =
+		machine_mapping(walker->machine, sample->pid, false, address);
+	if (mapping)
+		*recent = (typeof(*recent)){ *mapping, version, sample->pid };
+	return mapping;
 }
 
-static const struct place *place_find(struct walker *walker, const struct perf_record *sample,
-				      const struct mapping *mapping, unsigned mode,
-				      uint64_t address, bool is_return)
+ALWAYS_INLINE const struct place *place_find(struct walker *walker,
+					     const struct perf_record *sample,
+					     const struct mapping *mapping, unsigned mode,
+					     uint64_t address, bool is_return)
 {
 	struct place place = { NULL, address, mode == PERF_RECORD_MISC_KERNEL, is_return };
 
@@ -168,8 +186,13 @@ struct frame walker_leaf(struct walker *walker, const struct perf_record *sample
 	uint64_t ip = sample->sample.ip;
 
 	/* Its stack is likely to be asked for next. */
-	for (size_t i = 2; i < MIN(chain.count, FRESH_CALLERS); i++)
-		__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
+	if (chain.count >= FRESH_CALLERS)
+		for (size_t i = 2; i < FRESH_CALLERS; i++)
+			__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
+	else if (chain.count)
+		for (size_t i = 2; i < 4; i++)
+			__builtin_prefetch(
+				caller_slot(walker, sample, chain.items[MIN(i, chain.count - 1)]));
 	if (chain_has_virtual_at(chain, 1) && chain.items[0] >= PERF_CONTEXT_MAX)
 		return virtual_frame_find(walker, chain.items[1]);
 	return (struct frame){ ip, place_recall(walker, &walker->leaf, sample,

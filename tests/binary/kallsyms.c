@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/buffer.h"
@@ -132,4 +133,24 @@ Test(kallsyms, long_list_answers_alike_in_any_order)
 		cr_assert(kallsyms_owner_starts_at(symbols, "[low]", module));
 		cr_assert_eq(kallsyms_named(symbols, "f7001_2")->start, base + 7001 * STEP);
 	}
+}
+
+Test(kallsyms, list_that_is_written_again_gives_no_wrong_names)
+{
+	const uint64_t base = 0xffffffff81000000;
+	AUTO_CLOSE int fd = memfd_create("kallsyms", MFD_CLOEXEC);
+	AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
+	AUTO(kallsyms) struct kallsyms *symbols = NULL;
+
+	for (uint64_t slide = 0; slide <= 64; slide += 64) {
+		lseek(fd, 0, SEEK_SET);
+		for (unsigned n = 0; n < 9000; n++)
+			dprintf(fd, "%lx t f%04u\n", base + slide + n * 64, n);
+		if (!slide)
+			ASSERT_SUCCESS(kallsyms_read(path, &symbols));
+		cr_assert_str_eq(kallsyms_find(symbols, "", base + 64)->name, "f0001");
+	}
+	cr_assert_null(kallsyms_warning(symbols));
+	cr_assert_null(kallsyms_find(symbols, "", base + 5000 * 64));
+	cr_assert(strstr(kallsyms_warning(symbols)->message, "changed while it was being read"));
 }

@@ -14,12 +14,12 @@ READINGS = ["script", "report --stdio", "export --format folded"]
 
 @pytest.fixture
 def app(sonde):
-    """Its recording is more than what is read ahead."""
+    """Its recording is more than what is read before the relay starts, and by it at once."""
     needs("taskset")
     app = shutil.copy(sonde.workload("graph"), sonde.folder / "app")
-    options = "-N -F 4000 --call-graph dwarf -e cpu-clock:u".split()
-    record(sonde, *options, "sh", "-c", "./app;" * 3)
-    assert (sonde.folder / "perf.data").stat().st_size > 1 << 20
+    options = "-N -F 10000 --call-graph dwarf,512 -e cpu-clock:u".split()
+    record(sonde, *options, "sh", "-c", "./app;" * 6)
+    assert (sonde.folder / "perf.data").stat().st_size > 4000 * 800
     return app
 
 
