@@ -28,4 +28,5 @@ struct source {
 	struct error *(*next)(struct source *source, const struct record **ret);
 	/* When its first event began, even if that is yet to come out, or never will; or 0. */
 	uint64_t first_time;
+	bool is_crowded; /* it will lose records unless they are taken more quickly */
 };

@@ -46,18 +46,14 @@ static struct stack sample_walk(struct sighter *sighter, const struct perf_recor
 
 static struct stack call_walk(struct sighter *sighter, const struct call_record *call)
 {
-	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
-							 PERF_RECORD_MISC_USER };
-	struct perf_record sample = {
-		&header,	NULL,		record_place(&call->head), call->head.pid,
-		call->head.tid, call->head.cpu, .sample = call_stack(call)
-	};
-	struct stack stack = sample_walk(sighter, &sample);
+	call_sample(call, &sighter->call);
+
+	struct stack stack = sample_walk(sighter, &sighter->call);
 
 	/* For want of frames the walker gives the sample's own place, and a call has none. */
 	if (stack.count == 1 && !stack.frames[0].address)
 		stack.count = 0;
-	if (sample.sample.callchain.count == CALLCHAIN_MOST)
+	if (sighter->call.sample.callchain.count == CALLCHAIN_MOST)
 		stack.cut = CUT_TOO_DEEP;
 	hook_drop(sighter->places, &stack);
 	return stack;

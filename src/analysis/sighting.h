@@ -27,6 +27,7 @@ struct sighter {
 	struct function_calls *functions; /* borrowed; or NULL */
 	struct map early;		  /* by tid: a stack that came ahead of its call */
 	struct early_stack *spent;
+	struct perf_record call; /* for call_sample() */
 };
 
 void sighter_cleanup(struct sighter *sighter);

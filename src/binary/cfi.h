@@ -54,3 +54,18 @@ bool rule_is_trampoline(const struct rule *rule);
  */
 enum step rule_step(const struct rule *rule, const struct stack_copy *stack,
 		    struct registers *registers);
+
+/* All that decides where a step leads, beside the stack pointer. */
+struct step_reads {
+	enum {
+		RETURN_NOWHERE, /* at the root */
+		RETURN_ON_STACK,
+		RETURN_IN_REGISTER,
+	} pc;
+	unsigned pc_register;
+	bool uses_fp, restores_fp;
+	uint64_t pc_address, fp_address;
+};
+
+/* Returns false for a rule that is not so simple, or is not of 64-bit code. */
+bool rule_reads(const struct rule *rule, const struct registers *registers, struct step_reads *ret);

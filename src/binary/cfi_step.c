@@ -286,6 +286,28 @@ enum step rule_step(const struct rule *rule, const struct stack_copy *stack,
 					   : offsets_step(rule, stack, registers, 4);
 }
 
+bool rule_reads(const struct rule *rule, const struct registers *registers, struct step_reads *ret)
+{
+	const struct convention *convention = rule->convention;
+
+	*ret = (struct step_reads){ RETURN_NOWHERE };
+	if (rule->kind != RULE_OFFSETS)
+		return rule->kind == RULE_ROOT;
+
+	uint64_t cfa = registers->values[rule->cfa_register] + rule->cfa_offset;
+	*ret = (struct step_reads){ rule->pc_in_register ? RETURN_IN_REGISTER : RETURN_ON_STACK,
+				    rule->pc_register, rule->cfa_register == convention->fp,
+				    .pc_address = cfa + rule->pc_offset };
+	for (const struct slot *slot = rule->slots; slot < rule->slots + rule->slot_count; slot++) {
+		if (slot->number != convention->fp)
+			continue;
+		ret->restores_fp = true;
+		ret->fp_address = cfa + slot->offset;
+	}
+	return convention->word == sizeof(uint64_t) && !rule->is_signal &&
+	       (ret->uses_fp || rule->cfa_register == convention->sp);
+}
+
 bool rule_is_trampoline(const struct rule *rule)
 {
 	return rule->is_trampoline;

@@ -6,22 +6,27 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
 
 #include "capture/cgroup.h"
 #include "capture/program.h"
-#include "capture/ring.h"
+#include "capture/reservoir.h"
 #include "syscalls/plan.h"
+
+#define RESERVOIR_MOST (UINT64_C(512) << 20)
+#define CROWD_MOST (UINT64_C(32) << 20)
 
 struct bpf_tracer {
 	struct tracer base; /* first, so that one is the other */
 	struct program program;
-	struct ring ring;
+	struct reservoir reservoir;
 	struct tracer_config config;
 	bool announces;
 	bool ended;
 	uint64_t next_sweep;
 
 	bool in_batch;
+	unsigned ticks;
 	const struct record *held; /* while the loss before it is handed out */
 	struct loss_record loss;
 	uint64_t told_calls, told_others;   /* losses that have been handed out */
@@ -47,11 +52,11 @@ static const struct record *batch_next(struct bpf_tracer *tracer)
 		tracer->batch_calls = tracer->program.shared->lost_calls;
 		tracer->batch_others =
 			__atomic_load_n(&tracer->program.shared->lost_others, __ATOMIC_ACQUIRE);
-		ring_start_batch(&tracer->ring);
+		reservoir_start_batch(&tracer->reservoir);
 		tracer->in_batch = true;
 	}
 
-	const struct record *record = TAKE(tracer->held) ?: ring_next(&tracer->ring);
+	const struct record *record = TAKE(tracer->held) ?: reservoir_next(&tracer->reservoir);
 	if (record) {
 		int32_t lost = (int32_t)(record->lost - (uint32_t)tracer->told_calls);
 		if (lost <= 0)
@@ -62,7 +67,7 @@ static const struct record *batch_next(struct bpf_tracer *tracer)
 
 	uint64_t calls = MAX(tracer->batch_calls, tracer->told_calls) - tracer->told_calls;
 	uint64_t others = tracer->batch_others - tracer->told_others;
-	if ((calls || others) && tracer->ring.position == tracer->ring.batch_end)
+	if ((calls || others) && reservoir_batch_is_read(&tracer->reservoir))
 		return loss_tell(tracer, calls, others);
 	tracer->in_batch = false;
 	return NULL;
@@ -78,9 +83,24 @@ static bool tracer_is_drained(const struct bpf_tracer *tracer)
 {
 	const volatile struct tracer_shared *shared = tracer->program.shared;
 
-	return !ring_level(&tracer->ring) && !shared->unswept &&
+	return !reservoir_level(&tracer->reservoir) && !shared->unswept &&
 	       shared->lost_calls <= tracer->told_calls &&
 	       shared->lost_others <= tracer->told_others;
+}
+
+static uint64_t bpf_task_count(const struct tracer *base)
+{
+	const struct bpf_tracer *tracer = (const struct bpf_tracer *)base;
+
+	return tracer->program.shared->live + tracer->config.everyone;
+}
+
+static bool tracer_is_crowded(const struct bpf_tracer *tracer)
+{
+	uint64_t room = tracer->config.ring_size + tracer->reservoir.limit;
+
+	return reservoir_level(&tracer->reservoir) > MIN(room / 4, CROWD_MOST) && !tracer->ended &&
+	       bpf_task_count(&tracer->base);
 }
 
 static struct error *tracer_next(struct source *source, const struct record **ret)
@@ -95,6 +115,8 @@ static struct error *tracer_next(struct source *source, const struct record **re
 		sched_yield(); /* to a hook that is still writing its record */
 	}
 	source->first_time = source->first_time ?: tracer->program.shared->first_time;
+	if (++tracer->ticks % 256 == 0) /* the writers keep the level in their own caches */
+		source->is_crowded = tracer_is_crowded(tracer);
 	return NULL;
 }
 
@@ -115,21 +137,29 @@ static struct error *cgroups_configure(struct tracer_config *config,
 	return NULL;
 }
 
-/* With stacks, it must last while the reader loads a debug file, but not starve a small machine. */
+static uint64_t memory_share(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 32;
+}
+
+/* Copies of stacks must find room between two looks of the reservoir's, whatever makes them. */
 static uint64_t ring_default(enum call_graph mode)
 {
-	static const uint64_t wishes[] = {
-		[CALL_GRAPH_NONE] = TRACER_BUFFER_DEFAULT,
-		[CALL_GRAPH_FP] = 4 * TRACER_BUFFER_DEFAULT,
-		[CALL_GRAPH_DWARF] = TRACER_BUFFER_MAX,
-		[CALL_GRAPH_WHOLE] = TRACER_BUFFER_MAX,
-	};
-	uint64_t size = wishes[mode];
+	uint64_t size = TRACER_BUFFER_DEFAULT, wish = size * get_nprocs();
 
-	while (size > TRACER_BUFFER_DEFAULT &&
-	       size / getpagesize() > (uint64_t)sysconf(_SC_PHYS_PAGES) / 32)
-		size /= 2;
+	while (mode >= CALL_GRAPH_DWARF &&
+	       2 * size <= MIN(MIN(wish, TRACER_BUFFER_MAX), memory_share()))
+		size *= 2;
 	return size;
+}
+
+/* A plain trace has none: its reader is as quick as its writers, and never stops for long. */
+static uint64_t reservoir_limit(const struct tracer_options *options)
+{
+	bool is_wanted =
+		options->stacks.mode || options->detail == DETAIL_TALLIES || options->is_recorded;
+
+	return is_wanted && !options->buffer_size ? MIN(RESERVOIR_MOST, memory_share()) : 0;
 }
 
 static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)
@@ -254,10 +284,12 @@ static struct error *bpf_open(const struct target *target, struct child *child,
 		.verbose = options->verbose,
 	};
 	TRY(program_load(program, &setup));
-	tracer->ring = (struct ring){ .positions = &program->shared->ring,
-				      .data = program->ring,
-				      .size = tracer->config.ring_size,
-				      .secret = tracer->config.ring_secret };
+	tracer->reservoir.ring = (struct ring){ .positions = &program->shared->ring,
+						.data = program->ring,
+						.size = tracer->config.ring_size,
+						.secret = tracer->config.ring_secret };
+	tracer->reservoir.limit = reservoir_limit(options);
+	reservoir_start(&tracer->reservoir);
 	TRY(program_run(program, "identify"));
 	TRY(wishes_add(tracer, target));
 	TRY(program_attach(program));
@@ -269,15 +301,11 @@ static struct error *bpf_open(const struct target *target, struct child *child,
 
 static void bpf_free(struct tracer *base)
 {
-	program_cleanup(&((struct bpf_tracer *)base)->program);
+	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
+
+	reservoir_cleanup(&tracer->reservoir);
+	program_cleanup(&tracer->program);
 	free(base);
-}
-
-static uint64_t bpf_task_count(const struct tracer *base)
-{
-	const struct bpf_tracer *tracer = (const struct bpf_tracer *)base;
-
-	return tracer->program.shared->live + tracer->config.everyone;
 }
 
 static struct error *bpf_begin(struct tracer *base)
@@ -304,7 +332,7 @@ static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 
 	uint64_t until = MIN(deadline, MIN(tracer->next_sweep, now + SWEEP_PERIOD));
 	if (until > now && bpf_task_count(base) &&
-	    ring_level(&tracer->ring) <= tracer->config.wake_level)
+	    reservoir_level(&tracer->reservoir) <= tracer->config.wake_level)
 		program_wait(&tracer->program, (int)howmany(until - now, MILLISECOND));
 	return NULL;
 }

@@ -36,6 +36,7 @@ sources += files(
   'python_remote.c',
   'raw_syscalls.c',
   'region_tally.c',
+  'reservoir.c',
   'ring.c',
   'sampler.c',
   'sampler_rings.c',

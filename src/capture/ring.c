@@ -4,22 +4,30 @@
 
 #define MAPPED_STEP (256 << 10)
 
+uint64_t ring_claimed(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->positions->claimed, __ATOMIC_ACQUIRE);
+}
+
 uint64_t ring_level(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->positions->claimed, __ATOMIC_ACQUIRE) - ring->position;
+	return ring_claimed(ring) - ring->position;
 }
 
 void ring_start_batch(struct ring *ring)
 {
 	ring->batch_end = ring->position + ring_level(ring);
+}
 
-	/* Recent kernels map the ring a page at each fault, unless they are asked for more. */
-	uint64_t wanted = MIN(roundup(ring->batch_end, MAPPED_STEP), ring->size);
-	if (wanted > ring->mapped) {
-		madvise((void *)(ring->data + ring->mapped), wanted - ring->mapped,
-			MADV_POPULATE_READ);
-		ring->mapped = wanted;
-	}
+/* Recent kernels map the ring a page at each fault, unless they are asked for more. */
+static void ring_map_ahead(struct ring *ring)
+{
+	uint64_t wanted = MIN(roundup(ring->position + 2 * PAGE_BYTES, MAPPED_STEP), ring->size);
+
+	if (wanted <= ring->mapped)
+		return;
+	madvise((void *)(ring->data + ring->mapped), wanted - ring->mapped, MADV_POPULATE_READ);
+	ring->mapped = wanted;
 }
 
 static void ring_publish(struct ring *ring)
@@ -44,6 +52,8 @@ const struct record *ring_next(struct ring *ring)
 		ring_publish(ring);
 
 	while (ring->position != ring->batch_end) {
+		ring_map_ahead(ring);
+
 		const struct ring_entry *entry =
 			(const void *)(ring->data + (ring->position & (ring->size - 1)));
 		uint64_t seal = __atomic_load_n(&entry->seal, __ATOMIC_ACQUIRE);

@@ -18,6 +18,8 @@ struct ring {
 	uint64_t position, published, batch_end, mapped;
 };
 
+/* Bytes that writers have ever claimed. Any thread may ask. */
+uint64_t ring_claimed(const struct ring *ring);
 /* Bytes that writers have claimed and that have not been read. */
 uint64_t ring_level(const struct ring *ring);
 

@@ -43,6 +43,7 @@ struct tracer_options {
 	bool notes_cgroups;   /* calls and tallies say which cgroup they were made in */
 	bool notes_cpus;      /* otherwise a record's CPU may be NO_ID */
 	bool spreads_tallies; /* a tally holds calls of about one duration */
+	bool is_recorded;     /* the reader writes a file, and so waits for the disk */
 
 	/*
 	 * A call's stack comes with its RECORD_BLOCKED and its RECORD_CALL. If it is one that ends

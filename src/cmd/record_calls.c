@@ -33,6 +33,7 @@ struct error *call_feed_open(struct call_feed *feed, const struct perf_events *l
 
 	feed->machine = machine;
 	feed->walker = walker;
+	walker_keep_trails(walker);
 	if (feed->tracer)
 		return NULL;
 	TRY(tracing_data_write("", live, &formats));
@@ -106,18 +107,12 @@ static struct error *record_next(struct call_feed *feed, uint64_t until, const s
 /* Returns the call without its stack, which becomes the feed's callchain. */
 static const struct record *stack_take(struct call_feed *feed, const struct call_record *call)
 {
-	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
-							 PERF_RECORD_MISC_USER };
-	const struct record *head = &call->head;
-	const struct perf_record sample = {
-		&header,   NULL,      record_place(head),	 head->pid,
-		head->tid, head->cpu, .sample = call_stack(call)
-	};
-	struct stack stack = walker_stack(feed->walker, &sample);
-	size_t given = MIN(sample.sample.callchain.count, CALLCHAIN_MOST);
+	call_sample(call, &feed->call);
 
+	struct stack stack = walker_stack(feed->walker, &feed->call);
+	size_t given = MIN(feed->call.sample.callchain.count, CALLCHAIN_MOST);
 	if (given)
-		buffer_add(&feed->callchain, sample.sample.callchain.items, given * 8);
+		buffer_add(&feed->callchain, feed->call.sample.callchain.items, given * 8);
 	feed->stacks[callchain_add_unwound(&feed->callchain, stack,
 					   PACKER_CALLCHAIN_MOST - given - 3)]++;
 	/* A chain of just that length would be taken for one that the kernel had cut. */

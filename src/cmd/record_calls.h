@@ -24,7 +24,8 @@ struct call_feed {
 	size_t switches_passed;
 	struct map names; /* by tid */
 	struct buffer record, callchain, samples;
-	bool is_event; /* the latest were of a whole call, a signal or an exit */
+	struct perf_record call; /* for call_sample() */
+	bool is_event;		 /* the latest were of a whole call, a signal or an exit */
 
 	uint64_t lost;
 	uint64_t stacks[CUT_COUNT];

@@ -106,6 +106,10 @@ static void losses_tell(const struct recorder *recorder)
 			"%" PRIu64
 			" events were lost; select fewer with -e, or enlarge the buffer with -m",
 			recorder->calls->lost);
+	if (tally->hurried)
+		report_note(
+			"%.1f MB of calls came too fast to compress, and are stored as they are",
+			(double)tally->hurried / 1e6);
 	if (lost.samples)
 		report_note("%" PRIu64
 			    " samples were lost (%.1f%%); lower the rate, or enlarge the "

@@ -267,16 +267,20 @@ static const struct perf_event_header *other_take(struct recorder *recorder,
 static struct error *calls_take(struct recorder *recorder, uint64_t until)
 {
 	while (recorder->calls && !recorder->is_full) {
+		const struct tracer *tracer = recorder->calls->tracer;
 		struct bytes records;
 		TRY(call_feed_next(recorder->calls, until, &records));
 		if (!records.size)
 			break;
 		recorder->tally.samples += recorder->calls->is_event;
 		recorder->latest = MAX(recorder->latest, recorder->calls->packer.latest);
+		if (writer_hurry(recorder->writer, tracer && tracer->source.is_crowded))
+			recorder->tally.hurried += records.size;
 		TRY(recorder_write(recorder, records));
 		if (recorder->round_size >= ROUND_MOST)
 			TRY(recorder_end_round(recorder));
 	}
+	writer_hurry(recorder->writer, false);
 	return NULL;
 }
 

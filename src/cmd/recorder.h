@@ -14,6 +14,7 @@
 struct record_tally {
 	uint64_t samples, bytes; /* over all files */
 	uint64_t throttles;
+	uint64_t hurried;			/* bytes that there was no time to compress */
 	uint64_t stacks[CUT_COUNT];		/* those that were unwound */
 	uint64_t pointer_stacks, broken_stacks; /* those that came from frame pointers */
 };

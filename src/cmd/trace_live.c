@@ -30,6 +30,7 @@ struct run {
 
 	struct merge merge; /* if there are both */
 	struct facts facts;
+	struct module_search search;
 	struct show show;
 	int64_t clock_offset;
 	uint64_t begin_at, stop_at, explain_at; /* or NEVER */
@@ -46,6 +47,7 @@ static void sources_close(struct run *run)
 static void run_cleanup(struct run *run)
 {
 	show_cleanup(&run->show);
+	early_libc_cleanup(&run->search.libc);
 	perf_stream_cleanup(&run->records);
 	sources_close(run);
 	trace_probes_cleanup(&run->probes);
@@ -132,7 +134,6 @@ static struct error *sampler_start(struct run *run)
 
 static struct error *show_connect(struct run *run)
 {
-	static const struct module_search search = { .live = true };
 	AUTO_FREE char *most = system_read("/proc/sys/kernel/perf_event_max_stack");
 	struct show *show = &run->show;
 	struct utsname system;
@@ -145,7 +146,7 @@ static struct error *show_connect(struct run *run)
 	VECTOR_EACH(event, &run->events)
 		if ((*event)->attr.branch_sample_type)
 			run->facts.branch_depth = pmu_branch_depth("");
-	show_open(show, &search, &run->facts);
+	show_open(show, &run->search, &run->facts);
 	TRY(trace_probes_watch(&run->probes, &show->payloads, show->sighter.functions));
 	if (!run->sampler)
 		return show_start(show, &run->tracer->source);
@@ -165,6 +166,8 @@ static struct error *run_open(struct run *run)
 	if (settings->command)
 		TRY(child_spawn(&run->child, settings->command, STDOUT_FILENO));
 	TRY(system_allow_files(TRACER_FILES)); /* after the fork, so not for the command */
+	if (settings->tracer.stacks.mode >= CALL_GRAPH_DWARF)
+		run->search.libc = early_libc_start();
 	if (settings->traces_command)
 		settings->target.command = run->child.pid;
 	if (settings->target.everyone && (trace_shows_calls(settings) || settings->wishes.count))
@@ -178,6 +181,8 @@ static struct error *run_open(struct run *run)
 	if (run->events.count || settings->tracer.stacks.mode)
 		TRY(sampler_start(run));
 	TRY(show_connect(run));
+	if (run->search.libc)
+		early_libc_await(run->search.libc);
 	interrupt_catch();
 	return NULL;
 }
@@ -289,8 +294,8 @@ static struct error *run_trace(struct run *run)
 struct error *trace_live(struct trace_settings *settings, int *status)
 {
 	AUTO(run)
-	struct run run = { settings, .show = { settings }, .clock_offset = system_clock_offset(),
-			   .stop_at = NEVER };
+	struct run run = { settings, .search.live = true, .show = { settings },
+			   .clock_offset = system_clock_offset(), .stop_at = NEVER };
 
 	TRY(run_open(&run));
 	struct error *error = run_trace(&run);

@@ -8,9 +8,6 @@
 #include "events/parse.h"
 #include "syscalls/plan.h"
 
-/* More than a live trace's, to ride out a disk's stalls. With stacks, the back end's is larger. */
-#define BUFFER_DEFAULT (UINT64_C(64) << 20)
-
 static struct error *set_events(void *settings, const char *text)
 {
 	struct record_settings *record = settings;
@@ -150,9 +147,8 @@ static void tracer_settle(struct record_settings *settings)
 	tracer->stacks.mode = sampling->call_graph;
 	tracer->stacks.size = sampling->stack_size;
 	tracer->stacks.registers = sampling->unwind_registers;
-	tracer->buffer_size = settings->sampler.ring_size
-				      ?: sampling->call_graph ? 0
-							      : BUFFER_DEFAULT;
+	tracer->buffer_size = settings->sampler.ring_size;
+	tracer->is_recorded = true;
 	tracer->verbose = settings->verbose;
 }
 

@@ -18,6 +18,7 @@ void show_open(struct show *show, const struct module_search *search, const stru
 
 	show->sighter =
 		(struct sighter){ machine, places, walker_new(machine, places, facts->arch) };
+	walker_keep_trails(show->sighter.walker);
 	if (settings->probes.count)
 		show->sighter.functions = function_calls_new(machine, show->sighter.walker);
 	if (show->tracepoints)

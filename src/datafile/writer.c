@@ -25,6 +25,7 @@ struct writer {
 	ZSTD_CCtx *zstd;     /* or NULL */
 	struct buffer chunk; /* records that are yet to be compressed */
 	uint64_t plain_size, packed_size;
+	bool hurries;
 };
 
 /* Borrows from both. */
@@ -155,7 +156,7 @@ struct error *writer_flush(struct writer *writer)
 struct error *writer_add(struct writer *writer, const struct perf_event_header *record)
 {
 	/* As in perf's files, a tool's records are left as they are. */
-	bool is_packed = writer->zstd && record->type < PERF_TYPE_ATTR;
+	bool is_packed = writer->zstd && !writer->hurries && record->type < PERF_TYPE_ATTR;
 
 	if (record->type == PERF_RECORD_SAMPLE) {
 		struct facts *found = &writer->found;
@@ -167,6 +168,12 @@ struct error *writer_add(struct writer *writer, const struct perf_event_header *
 		chunk_pack(writer);
 	buffer_add(is_packed ? &writer->chunk : &writer->batch, record, record->size);
 	return writer->batch.size >= BATCH_SIZE ? writer_flush(writer) : NULL;
+}
+
+bool writer_hurry(struct writer *writer, bool hurries)
+{
+	writer->hurries = hurries;
+	return hurries && writer->zstd;
 }
 
 struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,

@@ -43,6 +43,16 @@ bool thread_start_beside(pthread_t *ret, void *(*run)(void *argument), void *arg
 	return is_started;
 }
 
+void thread_shun(int cpu)
+{
+	cpu_set_t others;
+
+	if (sched_getaffinity(getpid(), sizeof others, &others) || CPU_COUNT(&others) < 2)
+		return;
+	CPU_CLR(cpu, &others);
+	sched_setaffinity(0, sizeof others, &others);
+}
+
 /*
  * With privilege, the highest priority. Even without, from Linux 6.12 a thread that asks for short
  * turns gets each at once. The struct is sched_attr, which only the newest C libraries declare.

@@ -10,5 +10,8 @@ bool thread_start(pthread_t *ret, void *(*run)(void *argument), void *argument);
  */
 bool thread_start_beside(pthread_t *ret, void *(*run)(void *argument), void *argument);
 
+/* Keeps the calling thread off one CPU, if the process may use another. */
+void thread_shun(int cpu);
+
 /* Has the calling thread run as soon as it wakes. */
 void thread_hurry(void);

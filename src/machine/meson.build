@@ -1,4 +1,5 @@
 sources += files(
+  'early_libc.c',
   'foresight.c',
   'jit_names.c',
   'jit_watch.c',

@@ -11,14 +11,16 @@
 #include "binary/cfi.h"
 #include "binary/kallsyms.h"
 #include "datafile/facts.h"
+#include "machine/early_libc.h"
 #include "machine/jit_names.h"
 
 struct module_search {
-	const char *symfs;    /* or NULL */
-	const char *kallsyms; /* or NULL */
-	const char *vmlinux;  /* or NULL */
-	bool live;	      /* the processes are running, so their own files can be reached */
-	bool without_jits;    /* live, but nobody will ask for a JIT's names */
+	const char *symfs;	 /* or NULL */
+	const char *kallsyms;	 /* or NULL */
+	const char *vmlinux;	 /* or NULL */
+	bool live;		 /* the processes are running, so their own files can be reached */
+	bool without_jits;	 /* live, but nobody will ask for a JIT's names */
+	struct early_libc *libc; /* live; or NULL */
 };
 
 enum module_kind {

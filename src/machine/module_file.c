@@ -94,7 +94,8 @@ static struct error *object_adopt(struct module *module, int fd, bool vouched)
 		AUTO_FREE char *cached = build_cache_path(&module->build_id, "debug");
 		object_suggest_debug_file(object, cached);
 	}
-	module->object = TAKE(object);
+	module->object = search->libc ? early_libc_take(search->libc, &module->build_id) : NULL;
+	module->object = module->object ?: TAKE(object);
 	return NULL;
 }
 

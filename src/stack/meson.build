@@ -8,5 +8,6 @@ sources += files(
   'registers.c',
   'source_text.c',
   'stack.c',
+  'trails.c',
   'walk.c',
 )

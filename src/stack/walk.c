@@ -3,6 +3,7 @@
 #include "stack/branch_history.h"
 #include "stack/lbr.h"
 #include "stack/registers.h"
+#include "stack/trails.h"
 
 #define MOST_FRAMES 8000 /* so that a stack fits in a record */
 
@@ -35,6 +36,7 @@ struct walker {
 	VECTOR(struct frame) frames;
 	VECTOR(struct registers) registers;
 	bool keeps_registers;
+	struct trails *trails;	       /* or NULL */
 	struct site *sites;	       /* a cache, with one way */
 	struct known_address *callers; /* another */
 	struct known_address leaf;     /* which is asked for alone, and then with its stack */
@@ -68,6 +70,7 @@ void walker_free(struct walker *walker)
 	free(walker->registers.items);
 	free(walker->history.branches.items);
 	free(walker->retraced.items);
+	trails_cleanup(&walker->trails);
 	lbr_cleanup(&walker->lbr);
 	free(walker->sites);
 	free(walker->callers);
@@ -86,11 +89,21 @@ void walker_keep_registers(struct walker *walker)
 	walker->keeps_registers = true;
 }
 
+void walker_keep_trails(struct walker *walker)
+{
+	walker->trails = walker->trails ?: trails_new();
+}
+
 uint64_t walker_register_mask(const char *arch)
 {
 	const struct register_file *file = register_file_find(arch, PERF_SAMPLE_REGS_ABI_64);
 
 	return file ? file->sampled : 0;
+}
+
+static bool mapping_has(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start < mapping->end - mapping->start;
 }
 
 /* A guest's and a hypervisor's addresses mean nothing in the host's maps. */
@@ -105,8 +118,8 @@ ALWAYS_INLINE const struct mapping *mapping_find(struct walker *walker,
 		return mode == PERF_RECORD_MISC_KERNEL
 			       ? machine_mapping(walker->machine, sample->pid, true, address)
 			       : NULL;
-	if (address - recent->mapping.start < recent->mapping.end - recent->mapping.start &&
-	    recent->version == version && recent->pid == sample->pid)
+	if (mapping_has(&recent->mapping, address) && recent->version == version &&
+	    recent->pid == sample->pid)
 		return &recent->mapping;
 
 	const struct mapping *mapping =
@@ -340,10 +353,11 @@ static enum cut stray_cut(struct walker *walker, const struct perf_record *sampl
 }
 
 static enum cut stack_unwind(struct walker *walker, const struct perf_record *sample,
-			     const struct register_file *file, struct registers *registers)
+			     const struct register_file *file, struct registers *registers,
+			     struct trail *trail)
 {
 	struct stack_copy stack = { registers->values[file->sp], sample->sample.stack };
-	const struct mapping *mapping = &(struct mapping){ 0 };
+	const struct mapping *mapping = &(struct mapping){ 0 }, *other = mapping;
 	size_t first = walker->frames.count;
 	uint64_t callee_sp = stack.start;
 	enum step step = STEP_TAKEN;
@@ -355,9 +369,14 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 		uint64_t pc = registers->pc, sp = registers->values[file->sp];
 		bool is_return = !registers->interrupted;
 
-		if (pc - is_return - mapping->start >= mapping->end - mapping->start)
-			mapping = machine_mapping(walker->machine, sample->pid, false,
-						  pc - is_return);
+		if (!mapping_has(mapping, pc - is_return)) {
+			const struct mapping *left = mapping; /* stacks go to and fro between two */
+			mapping = mapping_has(other, pc - is_return)
+					  ? other
+					  : machine_mapping(walker->machine, sample->pid, false,
+							    pc - is_return);
+			other = left;
+		}
 		if (!mapping)
 			return stray_cut(walker, sample, pc, walker->frames.count == first);
 
@@ -369,6 +388,7 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 						 place_find(walker, sample, mapping,
 							    PERF_RECORD_MISC_USER, pc, is_return),
 						 true, .sp = sp };
+			trail = NULL;
 			step = pointer_step(file, &stack, registers);
 			if (step == STEP_NO_RULE)
 				return CUT_NO_FRAME_POINTER;
@@ -377,13 +397,33 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 			*frame = (struct frame){ pc, site->place, true, .sp = sp };
 			if (!site->rule)
 				return CUT_NO_BINARY;
+			trail = trail ? trail_note(trail, site->rule, registers, &stack) : NULL;
 			step = rule_step(site->rule, &stack, registers);
 		}
 		if (step > STEP_ROOT && !is_return && sp - callee_sp > MOST_SIGNAL_FRAME)
 			return CUT_OTHER_STACK;
 		callee_sp = sp;
 	}
+	if (trail && step == STEP_ROOT)
+		trail_end(trail, (struct stack){ walker->frames.items + first,
+						 walker->frames.count - first });
 	return step == STEP_TAKEN ? CUT_TOO_DEEP : step_cut(step, &sample->sample);
+}
+
+static enum cut stack_recall(struct walker *walker, const struct perf_record *sample,
+			     const struct register_file *file, struct registers *registers)
+{
+	const struct stack_copy stack = { registers->values[file->sp], sample->sample.stack };
+	const struct trailhead head = { machine_version(walker->machine), sample->pid, file,
+					registers, &stack };
+	struct stack known = trails_recall(walker->trails, &head);
+
+	if (!known.count)
+		return stack_unwind(walker, sample, file, registers,
+				    trail_begin(walker->trails, &head));
+	for (size_t i = 0; i < known.count; i++)
+		*VECTOR_ADD(&walker->frames) = known.frames[i];
+	return CUT_NONE;
 }
 
 /*
@@ -458,7 +498,9 @@ struct stack walker_stack(struct walker *walker, const struct perf_record *sampl
 
 	enum cut cut = callchain_walk(walker, sample, unwinds);
 	if (unwinds)
-		cut = stack_unwind(walker, sample, file, &registers);
+		cut = walker->trails && !walker->keeps_registers
+			      ? stack_recall(walker, sample, file, &registers)
+			      : stack_unwind(walker, sample, file, &registers, NULL);
 	if (!walker->frames.count)
 		*VECTOR_ADD(&walker->frames) = walker_leaf(walker, sample);
 

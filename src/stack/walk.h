@@ -20,6 +20,8 @@ struct branch_use {
 /* LBR call stacks are used without this too, unstitched, and as if the CPU were a recent one. */
 void walker_use_branches(struct walker *walker, struct branch_use use);
 void walker_keep_registers(struct walker *walker);
+/* For samples that often have the same stack, as those of syscalls do. */
+void walker_keep_trails(struct walker *walker);
 
 /* The user registers that unwinding needs, as a mask for the attr; 0 if `arch` is not known. */
 uint64_t walker_register_mask(const char *arch);

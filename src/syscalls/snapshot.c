@@ -35,26 +35,36 @@ static struct bytes piece_bytes(const struct piece *piece)
 	return (struct bytes){ (const uint8_t *)(piece + 1), piece->size };
 }
 
-struct sample call_stack(const struct call_record *call)
+void call_sample(const struct call_record *call, struct perf_record *sample)
 {
+	static const struct perf_event_header header = { PERF_RECORD_SAMPLE,
+							 PERF_RECORD_MISC_USER };
 	struct piece_cursor cursor = { call_pieces(call) };
-	struct sample sample = { 0 };
+	struct sample *stack = &sample->sample;
 
+	sample->header = &header;
+	sample->time = record_place(&call->head);
+	sample->pid = call->head.pid;
+	sample->tid = call->head.tid;
+	sample->cpu = call->head.cpu;
+	stack->callchain = (struct words){ 0 };
+	stack->stack = (struct bytes){ 0 };
+	stack->stack_asked = 0;
+	stack->user_registers = (struct sample_registers){ 0 };
 	for (const struct piece *piece; (piece = piece_next(&cursor));) {
 		struct words words = { (const uint64_t *)(piece + 1), piece->size / 8 };
 		if (piece->kind == PIECE_CALLCHAIN) {
-			sample.callchain = words;
+			stack->callchain = words;
 		} else if (piece->kind == PIECE_STACK) {
-			sample.stack = piece_bytes(piece);
-			sample.stack_asked = piece->key;
+			stack->stack = piece_bytes(piece);
+			stack->stack_asked = piece->key;
 		} else if (piece->kind == PIECE_REGISTERS &&
 			   words.count == 1U + __builtin_popcountll(piece->key)) {
-			sample.user_registers = (struct sample_registers){
+			stack->user_registers = (struct sample_registers){
 				words.items[0], piece->key, { words.items + 1, words.count - 1 }
 			};
 		}
 	}
-	return sample;
 }
 
 static bool piece_is_of_stack(const struct piece *piece)

@@ -28,8 +28,11 @@ static inline struct bytes call_pieces(const struct call_record *call)
 	return (struct bytes){ (const uint8_t *)(call + 1), call->head.size - sizeof *call };
 }
 
-/* The stack among a record's own pieces, as the sample that it would be part of. */
-struct sample call_stack(const struct call_record *call);
+/*
+ * Makes the sample that has the stack among a record's own pieces. Few members are set, so `sample`
+ * must be all zeroes, or what an earlier call made.
+ */
+void call_sample(const struct call_record *call, struct perf_record *sample);
 /* The size that the record would have without it. */
 size_t call_size_before_stack(const struct call_record *call);
 /* The id of the thread's cgroup, or 0 if that was not noted. */

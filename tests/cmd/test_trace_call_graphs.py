@@ -48,6 +48,14 @@ def test_inlines_threads_handlers_and_untouched_pages(sonde, program):
     )
 
 
+@pytest.mark.every_architecture
+@pytest.mark.parametrize("program", ["callers", "callers-fp"])
+def test_stacks_that_differ_only_in_their_callers(sonde, program):
+    trace = sonde.trace(*DWARF, "-e", "getppid", sonde.workload(program), "twins", 15)
+    turns = ["left;", "left;", "right;", "", ""] * 3
+    assert_match(stacks_of(trace), *(f"{MAIN}twins;{turn}levelled;{ASK}" for turn in turns))
+
+
 def test_text(sonde, callers):
     text = sonde.trace("--max-stack", 5, "-e", "getppid", "--max-events", 1, callers, "all").text
     line, leaf, *frames = text.splitlines()

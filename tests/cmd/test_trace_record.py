@@ -241,3 +241,20 @@ def test_seeded_damage_never_crashes(sonde, scenes, maker):
         options = [[], ["--json"], ["-S", "--histogram"], ["--sort-events"]][turn % 4]
         ran = sonde.run("trace", "-i", "damaged", "-o", "/dev/null", *options)
         assert ran.returncode in (0, 1) and "Sanitizer" not in ran.stderr, (turn, ran.stderr)
+
+
+def test_calls_are_not_compressed_while_the_buffer_is_crowded(sonde, scenes):
+    burst = 10000
+    target = sonde.spawn(scenes, "bursts", burst)
+    recorder = start(sonde, "-z", "-e", "lseek", "-m", "4M", "-p", target.pid)
+    recorder.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, recorder.pid, os.WSTOPPED)
+    target.cue()
+    assert target.hear() == burst
+    recorder.send_signal(signal.SIGCONT)
+    wait_for(lambda: (sonde.folder / "perf.data").stat().st_size > 500_000)
+    recorder.send_signal(signal.SIGINT)
+    stored = re.search(r"([\d.]+) MB of calls came too fast to compress", recorder.stderr.read())
+    assert 0.5 < float(stored[1]) < 0.8 * burst * 360 / 1e6
+    assert re.findall(r"offset: (\d+)", sonde.replay().text) == list(map(str, range(burst)))
+    assert perf(sonde, "script", "-F", "event").split().count("raw_syscalls:sys_exit:") == burst

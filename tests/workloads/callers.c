@@ -21,6 +21,7 @@ static const uint8_t relay[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3 
 
 static volatile long sink;
 static long number;
+static uintptr_t level;
 
 KEEP void ask(void)
 {
@@ -166,6 +167,43 @@ KEEP void storm(void)
 		ask();
 }
 
+/* It calls from the same stack pointer, whoever calls it, and leaves old frames lying between. */
+KEEP void levelled(void)
+{
+	volatile char *local = alloca((uintptr_t)__builtin_frame_address(0) - level);
+
+	local[0] = 1;
+	ask();
+	sink += local[0];
+}
+
+KEEP void left(void)
+{
+	volatile char room[512];
+
+	room[0] = 1;
+	levelled();
+	sink += room[0];
+}
+
+KEEP void right(void)
+{
+	volatile char room[512];
+
+	room[0] = 2;
+	levelled();
+	sink += room[0];
+}
+
+KEEP void twins(void)
+{
+	static void (*const volatile turns[])(void) = { left, left, right, levelled, levelled };
+
+	level = (uintptr_t)__builtin_frame_address(0) - 2048;
+	for (long i = 0; i < number; i++)
+		turns[i % 5]();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -181,6 +219,7 @@ int main(int argc, char **argv)
 		{ "successor", successor },
 		{ "leaver", leaver },
 		{ "storm", storm },
+		{ "twins", twins },
 	};
 
 	number = argc > 2 ? strtol(argv[2], NULL, 10) : 60000;
