@@ -156,8 +156,7 @@ static uint64_t ring_default(enum call_graph mode)
 /* A plain trace has none: its reader is as quick as its writers, and never stops for long. */
 static uint64_t reservoir_limit(const struct tracer_options *options)
 {
-	bool is_wanted =
-		options->stacks.mode || options->detail == DETAIL_TALLIES || options->is_recorded;
+	bool is_wanted = options->stacks.mode || options->is_recorded;
 
 	return is_wanted && !options->buffer_size ? MIN(RESERVOIR_MOST, memory_share()) : 0;
 }

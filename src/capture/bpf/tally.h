@@ -47,23 +47,43 @@ static __always_inline struct tally *tally_choose(struct task_state *state, uint
 	return &state->tallies.slots[slot % TALLY_SLOTS];
 }
 
+/*
+ * Moves those that are in use to the front, and returns how many calls they hold. The record's
+ * size keeps the place: of a variable, the verifier would follow every value.
+ */
+static __always_inline uint64_t tallies_gather(struct task_state *state)
+{
+	struct record *head = &state->tallies.record.head;
+	struct tally *slots = state->tallies.slots;
+	uint64_t count = 0;
+
+	head->size = sizeof state->tallies.record;
+#pragma nounroll
+	for (int i = 0; i < TALLY_SLOTS; i++) {
+		struct tally tally = slots[i];
+		uint64_t place = (ONCE(head->size) - sizeof state->tallies.record) / sizeof tally;
+		OPAQUE(place);
+		slots[i].count = 0;
+		slots[place % TALLY_SLOTS] = tally;
+		head->size += ((tally.count | -tally.count) >> 63) * sizeof tally;
+		count += tally.count;
+	}
+	return count;
+}
+
 /* Returns false if the ring is full. `last_chance` then gives the calls up as lost. */
 static __always_inline bool tallies_flush(struct task_struct *task, struct task_state *state,
 					  bool last_chance)
 {
 	struct record *head = &state->tallies.record.head;
-	uint64_t count = 0;
+	uint64_t count = tallies_gather(state);
 
-#pragma nounroll
-	for (int i = 0; i < TALLY_SLOTS; i++)
-		count += state->tallies.slots[i].count;
 	if (!count)
 		return true;
-
-	head->size = sizeof state->tallies;
 	head->kind = RECORD_TALLIES;
 	record_sign(head, task, state);
-	bool sent = record_send(head, sizeof state->tallies, false);
+
+	bool sent = record_send(head, size_limit(ONCE(head->size), sizeof state->tallies), false);
 	if (!sent && !last_chance)
 		return false;
 	if (!sent)
