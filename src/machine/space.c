@@ -1,165 +1,26 @@
+/*
+ * A B-tree whose nodes are shared between spaces, and are each a space themselves. A change copies
+ * only the path to it, so that a child which maps one page does not pay for all of its parent's.
+ * Nodes are never joined, only dropped once empty: the height is bound by how many were ever added.
+ */
 #include "machine/space.h"
 
-#include "base/vector.h"
+#include <string.h>
 
-/*
- * A treap whose nodes are shared between spaces. A change copies only the path to it, so that a
- * child which maps one page does not pay for all of its parent's.
- */
-struct node {
-	struct node *below, *above;
-	uint32_t owners;
-	uint32_t rank; /* no less than its children's */
-	struct mapping mapping;
-};
+#define WIDTH 8
+#define UNUSED UINT64_MAX
 
 struct space {
-	struct node *root;
-	size_t owners;
-	size_t count;
-	/* The mappings are listed once they have stood still for as many searches as they are. */
-	size_t searches;
-	VECTOR(struct mapping) listed;
+	uint32_t owners;
+	uint32_t count; /* of children. A leaf has none, and ends with its mapping */
+	union {
+		struct mapping mapping;
+		struct {
+			uint64_t starts[WIDTH]; /* the lowest in each child, and then UNUSED */
+			struct space *children[WIDTH];
+		};
+	};
 };
-
-static struct node *node_new(struct mapping mapping)
-{
-	struct node *node = NEW(struct node);
-	/* With our own address in it, no recording can choose ranks that make the tree deep. */
-	uint64_t rank = (uintptr_t)node ^ mapping.start;
-
-	for (int i = 0; i < 2; i++)
-		rank = (rank ^ rank >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-	*node = (struct node){ .owners = 1, .rank = rank >> 32, .mapping = mapping };
-	return node;
-}
-
-static struct node *node_share(struct node *node)
-{
-	if (node)
-		node->owners++;
-	return node;
-}
-
-static void node_release(struct node *node)
-{
-	if (!node || --node->owners)
-		return;
-	node_release(node->below);
-	node_release(node->above);
-	free(node);
-}
-
-/* Trades a share in a node for one that may be changed. */
-static struct node *node_own(struct node *shared)
-{
-	if (shared->owners == 1)
-		return shared;
-
-	struct node *node = NEW(struct node);
-	*node = (struct node){ node_share(shared->below), node_share(shared->above), 1,
-			       shared->rank, shared->mapping };
-	shared->owners--;
-	return node;
-}
-
-static struct node **link_toward(struct node **link, uint64_t start)
-{
-	struct node *node = *link = node_own(*link);
-
-	return start < node->mapping.start ? &node->below : &node->above;
-}
-
-static bool node_overlaps(const struct node *node, uint64_t start, uint64_t end)
-{
-	return start < node->mapping.end && end > node->mapping.start;
-}
-
-static const struct mapping *node_find(const struct node *node, uint64_t address)
-{
-	while (node && !node_overlaps(node, address, address + 1))
-		node = address < node->mapping.start ? node->below : node->above;
-	return node ? &node->mapping : NULL;
-}
-
-/* It must overlap none. */
-static void mapping_insert(struct space *space, struct mapping mapping)
-{
-	if (mapping.start >= mapping.end)
-		return;
-
-	struct node *node = node_new(mapping), **link = &space->root;
-	while (*link && (*link)->rank > node->rank)
-		link = link_toward(link, mapping.start);
-
-	/* What hung there is dealt out to the two sides of the new node. */
-	struct node **below = &node->below, **above = &node->above;
-	for (struct node *rest = *link; rest;) {
-		struct node ***side = rest->mapping.start < mapping.start ? &below : &above;
-		**side = rest;
-		*side = link_toward(*side, mapping.start);
-		rest = TAKE(**side);
-	}
-	*link = node;
-	space->count++;
-}
-
-/* Removes one of the mappings that the range touches, unless there is none. */
-static bool overlap_take(struct space *space, uint64_t start, uint64_t end, struct mapping *ret)
-{
-	struct node **link = &space->root;
-
-	while (*link && !node_overlaps(*link, start, end))
-		link = link_toward(link, start);
-	if (!*link)
-		return false;
-
-	AUTO_FREE struct node *node = node_own(*link);
-	while (node->below && node->above) {
-		struct node **side =
-			node->below->rank > node->above->rank ? &node->below : &node->above;
-		*link = *side;
-		link = link_toward(link, node->mapping.start);
-		*side = *link;
-	}
-	*link = node->below ?: node->above;
-	space->count--;
-	*ret = node->mapping;
-	return true;
-}
-
-static struct space *space_own(struct space *shared)
-{
-	if (shared && shared->owners == 1)
-		return shared;
-
-	struct space *space = NEW(struct space);
-	space->owners = 1;
-	if (shared) {
-		space->root = node_share(shared->root);
-		space->count = shared->count;
-		shared->owners--;
-	}
-	return space;
-}
-
-void space_map(struct space **place, struct mapping mapping)
-{
-	struct space *space = *place = space_own(*place);
-
-	space->searches = space->listed.count = 0;
-	if (mapping.start >= mapping.end)
-		return;
-	for (struct mapping old; overlap_take(space, mapping.start, mapping.end, &old);) {
-		struct mapping below = old, above = old;
-		below.end = mapping.start;
-		above.start = mapping.end;
-		above.offset += mapping.end - old.start;
-		mapping_insert(space, below);
-		mapping_insert(space, above);
-	}
-	mapping_insert(space, mapping);
-}
 
 struct space *space_share(struct space *space)
 {
@@ -172,51 +33,201 @@ void space_release(struct space *space)
 {
 	if (!space || --space->owners)
 		return;
-	node_release(space->root);
-	free(space->listed.items);
+	for (size_t i = 0; i < space->count; i++)
+		space_release(space->children[i]);
 	free(space);
 }
 
-static void node_visit(const struct node *node, uint64_t start, uint64_t end,
-		       void (*visit)(const struct mapping *mapping, void *context), void *context)
+static struct space *leaf_new(struct mapping mapping)
 {
-	if (!node)
+	struct space *leaf = memory_new(1, offsetof(struct space, mapping) + sizeof mapping);
+
+	leaf->owners = 1;
+	leaf->mapping = mapping;
+	return leaf;
+}
+
+static struct space *branch_new(void)
+{
+	struct space *branch = NEW(struct space);
+
+	branch->owners = 1;
+	for (size_t i = 0; i < WIDTH; i++)
+		branch->starts[i] = UNUSED;
+	return branch;
+}
+
+/* Trades a share in a branch for one that may be changed. */
+static struct space *branch_own(struct space *shared)
+{
+	if (shared->owners == 1)
+		return shared;
+
+	struct space *branch =
+		memcpy(memory_resize(NULL, 1, sizeof *branch), shared, sizeof *branch);
+	branch->owners = 1;
+	shared->owners--;
+	for (size_t i = 0; i < branch->count; i++)
+		space_share(branch->children[i]);
+	return branch;
+}
+
+static uint64_t space_start(const struct space *space)
+{
+	return space->count ? space->starts[0] : space->mapping.start;
+}
+
+/* The last that starts by `address`, or else the first. It has no branch to mispredict. */
+static size_t child_toward(const struct space *branch, uint64_t address)
+{
+	size_t at = 0;
+
+	for (size_t half = WIDTH / 2; half; half /= 2)
+		at += branch->starts[at + half] <= address ? half : 0;
+	return at;
+}
+
+/* Likewise. */
+static const struct mapping *mapping_toward(const struct space *space, uint64_t address)
+{
+	while (space->count) {
+		__builtin_prefetch(&space->starts[WIDTH - 1]); /* it spans three cache lines */
+		__builtin_prefetch(&space->children[WIDTH - 1]);
+		space = space->children[child_toward(space, address)];
+	}
+	return &space->mapping;
+}
+
+static void child_insert(struct space *branch, size_t at, struct space *child)
+{
+	for (size_t i = branch->count++; i > at; i--) {
+		branch->starts[i] = branch->starts[i - 1];
+		branch->children[i] = branch->children[i - 1];
+	}
+	branch->starts[at] = space_start(child);
+	branch->children[at] = child;
+}
+
+static void child_drop(struct space *branch, size_t at)
+{
+	for (branch->count--; at < branch->count; at++) {
+		branch->starts[at] = branch->starts[at + 1];
+		branch->children[at] = branch->children[at + 1];
+	}
+	branch->starts[at] = UNUSED;
+}
+
+/* Returns the upper half, if the branch had to be split to make room; or NULL. */
+static struct space *child_add(struct space *branch, size_t at, struct space *child)
+{
+	struct space *upper = branch->count == WIDTH ? branch_new() : NULL;
+
+	while (upper && branch->count > WIDTH / 2) {
+		child_insert(upper, 0, branch->children[branch->count - 1]);
+		child_drop(branch, branch->count - 1);
+	}
+	if (at > branch->count)
+		child_insert(upper, at - branch->count, child);
+	else
+		child_insert(branch, at, child);
+	return upper;
+}
+
+/* Returns what is to stand just above `*place`, for want of room in it; or NULL. */
+static struct space *leaf_insert(struct space **place, struct space *leaf)
+{
+	struct space *node = *place;
+
+	if (!node->count && node->mapping.start < leaf->mapping.start)
+		return leaf;
+	if (!node->count) {
+		*place = leaf;
+		return node;
+	}
+	node = *place = branch_own(node);
+
+	size_t at = child_toward(node, leaf->mapping.start);
+	struct space *sibling = leaf_insert(&node->children[at], leaf);
+	node->starts[at] = MIN(node->starts[at], leaf->mapping.start);
+	return sibling ? child_add(node, at + 1, sibling) : NULL;
+}
+
+/* It must overlap none. */
+static void mapping_insert(struct space **root, struct mapping mapping)
+{
+	if (mapping.start >= mapping.end)
 		return;
-	if (start < node->mapping.start)
-		node_visit(node->below, start, end, visit, context);
-	if (node_overlaps(node, start, end))
-		visit(&node->mapping, context);
-	if (end > node->mapping.end)
-		node_visit(node->above, start, end, visit, context);
+	if (!*root) {
+		*root = leaf_new(mapping);
+		return;
+	}
+
+	struct space *sibling = leaf_insert(root, leaf_new(mapping));
+	if (!sibling)
+		return;
+
+	struct space *branch = branch_new();
+	child_insert(branch, 0, *root);
+	child_insert(branch, 1, sibling);
+	*root = branch;
+}
+
+static void mapping_remove(struct space **place, uint64_t start)
+{
+	if (!(*place)->count) {
+		space_release(TAKE(*place));
+		return;
+	}
+
+	struct space *branch = *place = branch_own(*place);
+	size_t at = child_toward(branch, start);
+	mapping_remove(&branch->children[at], start);
+	if (!branch->children[at])
+		child_drop(branch, at);
+	else if (branch->starts[at] == start)
+		branch->starts[at] = space_start(branch->children[at]);
+	if (!branch->count)
+		free(TAKE(*place));
+}
+
+static bool mapping_overlaps(const struct mapping *mapping, uint64_t start, uint64_t end)
+{
+	return start < mapping->end && end > mapping->start;
+}
+
+void space_map(struct space **place, struct mapping mapping)
+{
+	while (*place && mapping.start < mapping.end) {
+		struct mapping below = *mapping_toward(*place, mapping.end - 1), above = below;
+		if (!mapping_overlaps(&below, mapping.start, mapping.end))
+			break;
+		mapping_remove(place, below.start);
+		below.end = mapping.start;
+		above.start = mapping.end;
+		above.offset += mapping.end - below.start;
+		mapping_insert(place, below);
+		mapping_insert(place, above);
+	}
+	mapping_insert(place, mapping);
 }
 
 void space_visit(const struct space *space, uint64_t start, uint64_t end,
 		 void (*visit)(const struct mapping *mapping, void *context), void *context)
 {
-	if (space && start < end)
-		node_visit(space->root, start, end, visit, context);
+	if (!space || start >= end)
+		return;
+	if (space->count)
+		for (size_t i = child_toward(space, start); i < WIDTH && space->starts[i] < end;
+		     i++)
+			space_visit(space->children[i], start, end, visit, context);
+	else if (mapping_overlaps(&space->mapping, start, end))
+		visit(&space->mapping, context);
 }
 
-static void mapping_list(const struct mapping *mapping, void *space)
+const struct mapping *space_find(const struct space *space, uint64_t address)
 {
-	*VECTOR_ADD(&((struct space *)space)->listed) = *mapping;
-}
+	const struct mapping *found =
+		space && address != UNUSED ? mapping_toward(space, address) : NULL;
 
-/* It has no branch to mispredict, which is most of what a search of the tree costs. */
-static const struct mapping *listed_find(const struct space *space, uint64_t address)
-{
-	const struct mapping *at = space->listed.items;
-
-	for (size_t count = space->listed.count; count > 1; count -= count / 2)
-		at += at[count / 2].start <= address ? count / 2 : 0;
-	return address - at->start < at->end - at->start ? at : NULL;
-}
-
-const struct mapping *space_find(struct space *space, uint64_t address)
-{
-	if (!space || address == UINT64_MAX)
-		return NULL;
-	if (!space->listed.count && space->searches++ == space->count)
-		space_visit(space, 0, UINT64_MAX, mapping_list, space);
-	return space->listed.count ? listed_find(space, address) : node_find(space->root, address);
+	return found && mapping_has(found, address) ? found : NULL;
 }

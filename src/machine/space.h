@@ -18,6 +18,11 @@ struct mapping {
 	uint32_t inode; /* enough of it to tell apart pieces of shared memory that have one name */
 };
 
+static inline bool mapping_has(const struct mapping *mapping, uint64_t address)
+{
+	return address - mapping->start < mapping->end - mapping->start;
+}
+
 struct space;
 
 void space_map(struct space **place, struct mapping mapping);
@@ -29,4 +34,4 @@ void space_visit(const struct space *space, uint64_t start, uint64_t end,
 		 void (*visit)(const struct mapping *mapping, void *context), void *context);
 
 /* Valid until the space changes; NULL if nothing is mapped there. */
-const struct mapping *space_find(struct space *space, uint64_t address);
+const struct mapping *space_find(const struct space *space, uint64_t address);

@@ -101,11 +101,6 @@ uint64_t walker_register_mask(const char *arch)
 	return file ? file->sampled : 0;
 }
 
-static bool mapping_has(const struct mapping *mapping, uint64_t address)
-{
-	return address - mapping->start < mapping->end - mapping->start;
-}
-
 /* A guest's and a hypervisor's addresses mean nothing in the host's maps. */
 ALWAYS_INLINE const struct mapping *mapping_find(struct walker *walker,
 						 const struct perf_record *sample, unsigned mode,

@@ -4,7 +4,8 @@
 #include "support/random.h"
 
 enum {
-	ADDRESSES = 64
+	SEEN = 40,
+	ADDRESSES = 1500 /* enough for a tree four deep */
 };
 
 /* What each address should map to. */
@@ -13,16 +14,35 @@ struct model {
 	uint64_t offset[ADDRESSES];
 };
 
+struct visit {
+	uint64_t reached, end, mapped;
+};
+
+static void mapping_count(const struct mapping *mapping, void *context)
+{
+	struct visit *visit = context;
+	uint64_t start = MAX(mapping->start, visit->reached);
+
+	visit->reached = MIN(mapping->end, visit->end);
+	cr_assert_lt(start, visit->reached);
+	visit->mapped += visit->reached - start;
+}
+
 static void space_check(struct space *space, const struct model *model, int iteration)
 {
+	uint64_t start = iteration % (ADDRESSES - SEEN), wrong = 0, mapped = 0;
+
 	for (uint64_t address = 0; address < ADDRESSES; address++) {
 		const struct mapping *found = space_find(space, address);
-		cr_assert_eq(found ? found->module : NULL, model->module[address], "iteration %d",
-			     iteration);
-		if (found)
-			cr_assert_eq(found->offset + address - found->start, model->offset[address],
-				     "iteration %d", iteration);
+		wrong +=
+			(found ? found->module : NULL) != model->module[address] ||
+			(found && found->offset + address - found->start != model->offset[address]);
+		mapped += found && address - start < SEEN;
 	}
+
+	struct visit visit = { start, start + SEEN };
+	space_visit(space, visit.reached, visit.end, mapping_count, &visit);
+	cr_assert(!wrong && visit.mapped == mapped, "iteration %d", iteration);
 }
 
 Test(space, matches_a_table_of_addresses_through_forks)
@@ -32,12 +52,13 @@ Test(space, matches_a_table_of_addresses_through_forks)
 	struct model models[2] = { 0 };
 	struct random random = { 0 };
 
-	for (int iteration = 0; iteration < 300; iteration++) {
+	for (int iteration = 0; iteration < 3000; iteration++) {
 		size_t which = random_below(&random, 2);
 		uint64_t start = random_below(&random, ADDRESSES);
-		struct mapping mapping = { start, start + random_below(&random, 12),
-					   random_below(&random, 1000),
-					   .module = &RANDOM_PICK(&random, modules) };
+		struct mapping mapping = {
+			start, start + random_below(&random, random_one_in(&random, 200) ? 600 : 4),
+			random_below(&random, 1000), .module = &RANDOM_PICK(&random, modules)
+		};
 
 		if (random_one_in(&random, 10)) {
 			space_release(spaces[which]);
