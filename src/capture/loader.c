@@ -2,15 +2,18 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #include "base/buffer.h"
 #include "base/vector.h"
 #include "capture/bpf/shared.h"
+#include "host/thread.h"
 
 #define LOG_BYTES (16 << 20)
+#define MOST_HELPERS 3 /* two programs take most of the time */
 #define NOT_LOADED (-EINPROGRESS)
 
 static const struct section {
@@ -31,8 +34,6 @@ struct job {
 	const struct bpf_program *program;
 	struct bpf_prog_load_opts options;
 	struct buffer code, functions;
-	pthread_t thread;
-	bool threaded;
 	int fd; /* or a negative errno */
 };
 
@@ -43,6 +44,7 @@ struct loader {
 	bool verbose;
 	const char *postponed;
 	VECTOR(struct job) jobs;
+	atomic_size_t claimed; /* of those, from the first */
 };
 
 /* Keeps the relocated code, and leaves libbpf a stand-in to load. */
@@ -98,9 +100,8 @@ static void casts_link(const struct loader *loader, struct bpf_insn *code, size_
 	}
 }
 
-static void *job_run(void *context)
+static void job_run(struct job *job)
 {
-	struct job *job = context;
 	struct bpf_insn *code = (struct bpf_insn *)job->code.data;
 	size_t count = job->code.size / sizeof *code;
 
@@ -108,7 +109,6 @@ static void *job_run(void *context)
 	casts_link(job->loader, code, count);
 	job->fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(job->program),
 				"Dual MIT/GPL", code, count, &job->options);
-	return NULL;
 }
 
 /* The end of the verifier's log says what it objected to. */
@@ -190,7 +190,38 @@ static bool job_is_named(const struct job *job, const char *name)
 	return name && !strcmp(bpf_program__name(job->program), name);
 }
 
-/* Runs it here, if it had no thread. */
+static void *jobs_work(void *context)
+{
+	struct loader *loader = context;
+
+	for (size_t next; (next = loader->claimed++) < loader->jobs.count;)
+		if (!job_is_named(&loader->jobs.items[next], loader->postponed))
+			job_run(&loader->jobs.items[next]);
+	return NULL;
+}
+
+static int job_compare(const void *first, const void *second)
+{
+	const struct job *a = first, *b = second;
+
+	return (a->code.size < b->code.size) - (a->code.size > b->code.size);
+}
+
+/* The verifier's time goes by a program's size, so the largest are started first. */
+static void jobs_share(struct loader *loader)
+{
+	pthread_t helpers[MOST_HELPERS];
+	size_t count = 0, most = MIN(MOST_HELPERS, get_nprocs() - 1);
+
+	VECTOR_SORT(&loader->jobs, job_compare);
+	while (count < most && thread_start_beside(&helpers[count], jobs_work, loader))
+		count++;
+	jobs_work(loader);
+	while (count)
+		pthread_join(helpers[--count], NULL);
+}
+
+/* Runs it, if it was postponed. */
 static bool job_finish(struct job *job)
 {
 	if (job->fd == NOT_LOADED)
@@ -213,12 +244,7 @@ bool loader_load(struct loader *loader, struct bpf_object *object)
 	handlers_unregister(loader);
 	fd_cleanup(&loader->extract);
 
-	VECTOR_EACH(job, &loader->jobs)
-		job->threaded = !job_is_named(job, loader->postponed) &&
-				!pthread_create(&job->thread, NULL, job_run, job);
-	VECTOR_EACH(job, &loader->jobs)
-		if (job->threaded)
-			pthread_join(job->thread, NULL);
+	jobs_share(loader);
 	VECTOR_EACH(job, &loader->jobs)
 		if (!job_is_named(job, loader->postponed) && !job_finish(job))
 			return false;
