@@ -81,4 +81,5 @@ sources += files(
   'trace_show.c',
   'trace_summary.c',
   'trace_values.c',
+  'vigil.c',
 )

@@ -7,7 +7,6 @@
 #include "base/parse.h"
 #include "capture/tracer.h"
 #include "cli/report.h"
-#include "cmd/interrupt.h"
 #include "host/system.h"
 
 struct error *option_set_ids(void *list, const char *text)
@@ -86,26 +85,4 @@ void notes_of_lost_tracking(uint64_t count)
 		report_note("%" PRIu64 " records of threads and mappings were lost, so names may "
 			    "be missing or out of date",
 			    count);
-}
-
-struct error *command_await(struct child *child, const char *work, struct error *error, int *status)
-{
-	if (!child->released || (error && error->cause == EPIPE))
-		return error;
-
-	AUTO(error) struct error *failure = error;
-	uint64_t explain_at = clock_now() + SILENCE;
-	if (failure)
-		report_error(failure);
-	while (!child_reap(child, 100)) {
-		interrupt_forward(child);
-		if (clock_now() >= explain_at) {
-			explain_at = NEVER;
-			report_note("the %s has stopped; waiting for %s to end", work, child->name);
-		}
-	}
-	TRY(child_outcome(child, status));
-	if (failure)
-		*status = failure->status;
-	return NULL;
 }

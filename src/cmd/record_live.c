@@ -24,6 +24,7 @@ enum watched {
 struct session {
 	struct record_settings *settings;
 	struct child child;
+	struct vigil vigil;
 	struct runtimes runtimes;
 	struct control control;
 	struct sampler *sampler; /* NULL only if there is a tracer */
@@ -38,7 +39,7 @@ struct session {
 	int signals; /* where SIGUSR2 arrives, or -1 */
 	uint64_t started_at;
 	size_t toggles_done;
-	uint64_t switch_at, stop_at, explain_at; /* or NEVER */
+	uint64_t switch_at; /* or NEVER */
 };
 
 static void sources_close(struct session *session)
@@ -247,12 +248,8 @@ static bool target_has_ended(struct session *session)
 /* As a live trace does, it waits for what the command has left running, such as a daemon. */
 static bool descendants_have_ended(struct session *session)
 {
-	session->explain_at = session->explain_at ?: clock_now() + SILENCE;
-	if (clock_now() >= session->explain_at && !session->settings->quiet) {
-		session->explain_at = NEVER;
-		report_note("%s has ended, but not all that it started; Ctrl-C stops the recording",
-			    session->child.name);
-	}
+	if (!session->settings->quiet)
+		vigil_explain_descendants(&session->vigil);
 	return target_has_ended(session);
 }
 
@@ -265,13 +262,9 @@ static uint64_t grace_of(const struct session *session)
 static bool session_is_over(struct session *session)
 {
 	bool command_runs = session->child.pid && !child_reap(&session->child, 0);
-	uint64_t now = clock_now();
 
-	if (command_runs)
-		interrupt_forward(&session->child);
-	if (interrupt_arrived() && session->stop_at == NEVER)
-		session->stop_at = command_runs ? now + grace_of(session) : now;
-	if (now >= session->stop_at || session->control.wants_stop || session->recorder.is_full)
+	if (vigil_is_interrupted(&session->vigil, grace_of(session)) ||
+	    session->control.wants_stop || session->recorder.is_full)
 		return true;
 	if (session->settings->records_command)
 		return !command_runs &&
@@ -282,10 +275,7 @@ static bool session_is_over(struct session *session)
 static struct error *session_turn(struct session *session)
 {
 	struct pollfd watched[WATCHED_COUNT] = {
-		[WATCHED_COMMAND] = { session->child.pid && !session->child.reaped
-					      ? session->child.pidfd
-					      : -1,
-				      POLLIN },
+		[WATCHED_COMMAND] = vigil_pollfd(&session->vigil),
 		[WATCHED_CONTROL] = { session->control.commands, POLLIN },
 		[WATCHED_METER] = { session->counts.meter.bell, POLLIN },
 		[WATCHED_WAITS] = { wait_feed_fd(&session->waits), POLLIN },
@@ -296,7 +286,7 @@ static struct error *session_turn(struct session *session)
 				     POLLIN },
 	};
 	uint64_t deadline = MIN(MIN(toggle_time(session), session->recorder.flush_at),
-				MIN(session->switch_at, session->stop_at));
+				MIN(session->switch_at, session->vigil.stop_at));
 	struct tracer *tracer = session->calls.tracer;
 
 	if (tracer)
@@ -393,12 +383,12 @@ struct error *record_live(struct record_settings *settings, int *status)
 		.clock_offset = system_clock_offset(),
 		.signals = -1,
 		.switch_at = NEVER,
-		.stop_at = NEVER,
+		.vigil = vigil_of(&session.child, "recording"),
 	};
 
 	TRY(session_open(&session));
 	struct error *error = session_record(&session);
 	backend_linger(session.calls.tracer, &session.child);
 	sources_close(&session);
-	return command_await(&session.child, "recording", error, status);
+	return vigil_end(&session.vigil, error, status);
 }

@@ -32,12 +32,13 @@ struct series {
 struct run {
 	struct series *series;
 	struct child child;
+	struct vigil vigil;
 	struct meter meter;
 	struct usher usher;
 	struct stopwatch stopwatch;
 	struct counts printed; /* as of the last interval */
 	uint64_t intervals;
-	uint64_t start_at, print_at, time_out_at, stop_at, look_at; /* or NEVER */
+	uint64_t start_at, print_at, time_out_at, look_at; /* or NEVER */
 };
 
 static void series_cleanup(struct series *series)
@@ -151,12 +152,9 @@ static bool run_is_over(struct run *run, bool command_stirred)
 	bool command_runs = run->child.pid && !(command_stirred && child_reap(&run->child, 0));
 	uint64_t now = clock_now();
 
-	if (command_runs)
-		interrupt_forward(&run->child);
-	if (interrupt_arrived() && run->stop_at == NEVER)
-		run->stop_at = command_runs ? now + GRACE : now;
-	return now >= MIN(run->stop_at, run->time_out_at) || run->series->control.wants_stop ||
-	       intervals_are_done(run) || (run->child.pid && !command_runs) ||
+	return vigil_is_interrupted(&run->vigil, GRACE) || now >= run->time_out_at ||
+	       run->series->control.wants_stop || intervals_are_done(run) ||
+	       (run->child.pid && !command_runs) ||
 	       (now >= run->look_at && attached_have_ended(run));
 }
 
@@ -164,12 +162,12 @@ static bool run_is_over(struct run *run, bool command_stirred)
 static bool run_wait(struct run *run)
 {
 	struct control *control = &run->series->control;
-	struct pollfd watched[] = { { run->child.pid ? run->child.pidfd : -1, POLLIN },
+	struct pollfd watched[] = { vigil_pollfd(&run->vigil),
 				    { control->commands, POLLIN },
 				    { run->meter.bell, POLLIN },
 				    { run->usher.command ? run->usher.door : -1, POLLIN } };
 	uint64_t deadline = MIN(MIN(run->start_at, run->print_at),
-				MIN(MIN(run->time_out_at, run->stop_at), run->look_at));
+				MIN(MIN(run->time_out_at, run->vigil.stop_at), run->look_at));
 	bool seeks_threads =
 		run->meter.threads == METER_THREADS_LIVE && !run->meter.threads_are_held;
 	uint64_t now = clock_now();
@@ -239,7 +237,7 @@ static struct error *run_count(struct run *run)
 	const struct target *target = &settings->target;
 
 	clocks_start(run);
-	run->start_at = run->stop_at = NEVER;
+	run->start_at = NEVER;
 	run->look_at = target->pids.count || target->tids.count ? 0 : NEVER;
 	if (settings->delay && settings->delay != NEVER) {
 		run->start_at = clock_now() + settings->delay;
@@ -298,7 +296,7 @@ static bool series_is_over(const struct series *series)
 static struct error *series_step(struct series *series, int *status)
 {
 	const struct stat_settings *settings = series->settings;
-	AUTO(run) struct run run = { series };
+	AUTO(run) struct run run = { series, .vigil = vigil_of(&run.child, "counting") };
 	int outcome = 0;
 
 	if (settings->syncs)
@@ -317,7 +315,7 @@ static struct error *series_step(struct series *series, int *status)
 	else if (!error && !settings->quiet)
 		stat_notes_print_losses(&run.meter);
 	series->has_failed = error != NULL;
-	TRY(command_await(&run.child, "counting", error, &outcome));
+	TRY(vigil_end(&run.vigil, error, &outcome));
 	if (run.meter.region)
 		stat_region_note_status(&run.meter, outcome);
 	*status = *status ?: outcome;

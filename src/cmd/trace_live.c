@@ -18,6 +18,7 @@
 struct run {
 	struct trace_settings *settings;
 	struct child child;
+	struct vigil vigil;
 	struct tracer *tracer; /* or NULL */
 
 	/* For perf events, and for the mappings that stacks need. */
@@ -33,7 +34,7 @@ struct run {
 	struct module_search search;
 	struct show show;
 	int64_t clock_offset;
-	uint64_t begin_at, stop_at, explain_at; /* or NEVER */
+	uint64_t begin_at; /* or NEVER */
 };
 
 static void sources_close(struct run *run)
@@ -213,26 +214,15 @@ static bool run_is_over(struct run *run)
 {
 	const struct trace_settings *settings = run->settings;
 	bool command_runs = run->child.pid && !child_reap(&run->child, 0);
-	uint64_t now = clock_now();
 
-	if (command_runs)
-		interrupt_forward(&run->child);
-	if (interrupt_arrived() && run->stop_at == NEVER)
-		run->stop_at = command_runs ? now + GRACE : now;
-	if (show_is_full(&run->show) || target_has_ended(run) || now >= run->stop_at)
+	if (vigil_is_interrupted(&run->vigil, GRACE) || show_is_full(&run->show) ||
+	    target_has_ended(run))
 		return true;
 	if (command_runs || !run->child.pid)
 		return false;
 	if (settings->target.everyone || !settings->traces_command)
 		return true;
-
-	/* The command has left something running, such as a daemon. */
-	run->explain_at = run->explain_at ?: now + SILENCE;
-	if (now >= run->explain_at) {
-		run->explain_at = NEVER;
-		report_note("%s has ended, but not all that it started; Ctrl-C stops the trace",
-			    run->child.name);
-	}
+	vigil_explain_descendants(&run->vigil);
 	return false;
 }
 
@@ -249,9 +239,8 @@ static void doubts_report(const struct run *run)
 /* Whatever happened before the time that is taken here is in a source by then. */
 static struct error *run_turn(struct run *run)
 {
-	uint64_t deadline = MIN(run->begin_at, run->stop_at);
-	struct pollfd command = { run->child.pid && !run->child.reaped ? run->child.pidfd : -1,
-				  POLLIN };
+	uint64_t deadline = MIN(run->begin_at, run->vigil.stop_at);
+	struct pollfd command = vigil_pollfd(&run->vigil);
 
 	if (run->tracer)
 		TRY(run->tracer->backend->wait(run->tracer, deadline));
@@ -295,11 +284,12 @@ struct error *trace_live(struct trace_settings *settings, int *status)
 {
 	AUTO(run)
 	struct run run = { settings, .search.live = true, .show = { settings },
-			   .clock_offset = system_clock_offset(), .stop_at = NEVER };
+			   .clock_offset = system_clock_offset(),
+			   .vigil = vigil_of(&run.child, "trace") };
 
 	TRY(run_open(&run));
 	struct error *error = run_trace(&run);
 	backend_linger(run.tracer, &run.child);
 	sources_close(&run);
-	return command_await(&run.child, "trace", error, status);
+	return vigil_end(&run.vigil, error, status);
 }
