@@ -29,6 +29,7 @@ unit_sources = files(
   'events/parse.c',
   'events/tracepoint.c',
   'host/bpf_support.c',
+  'host/memory_limit.c',
   'host/perf_support.c',
   'host/ptrace_support.c',
   'host/system.c',

@@ -11,6 +11,7 @@
 #include "capture/cgroup.h"
 #include "capture/program.h"
 #include "capture/reservoir.h"
+#include "host/memory_limit.h"
 #include "syscalls/plan.h"
 
 #define RESERVOIR_MOST (UINT64_C(512) << 20)
@@ -139,7 +140,7 @@ static struct error *cgroups_configure(struct tracer_config *config,
 
 static uint64_t memory_share(void)
 {
-	return (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 32;
+	return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 32, memory_limit("") / 4);
 }
 
 /* Copies of stacks must find room between two looks of the reservoir's, whatever makes them. */
@@ -157,8 +158,9 @@ static uint64_t ring_default(enum call_graph mode)
 static uint64_t reservoir_limit(const struct tracer_options *options)
 {
 	bool is_wanted = options->stacks.mode || options->is_recorded;
+	bool is_sparing = options->buffer_size && options->buffer_size < TRACER_BUFFER_DEFAULT;
 
-	return is_wanted && !options->buffer_size ? MIN(RESERVOIR_MOST, memory_share()) : 0;
+	return is_wanted && !is_sparing ? MIN(RESERVOIR_MOST, memory_share()) : 0;
 }
 
 static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)

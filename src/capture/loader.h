@@ -2,7 +2,7 @@
  * Loads a BPF object in less than half the time that libbpf takes alone.
  *
  * libbpf still makes the maps and relocates the code, but against an extract of the kernel's BTF.
- * It then hands each hook and iterator over, to be verified on a thread of its own. Only one loader
+ * It then hands each hook and iterator over, to be verified side by side. Only one loader
  * at a time is between loader_new() and the end of loader_load().
  */
 #pragma once

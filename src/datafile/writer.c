@@ -12,6 +12,9 @@ enum {
 	METHOD_ZSTD = 1,
 };
 
+#define HURRY_SLACK ((int64_t)(20 * MILLISECOND))
+#define HURRY_PAUSE (1000 * MILLISECOND)
+
 struct writer {
 	struct sink sink;
 	const struct perf_events *events;
@@ -25,7 +28,12 @@ struct writer {
 	ZSTD_CCtx *zstd;     /* or NULL */
 	struct buffer chunk; /* records that are yet to be compressed */
 	uint64_t plain_size, packed_size;
+	uint64_t packing_time; /* of those bytes */
+
 	bool hurries;
+	uint64_t hurried_size; /* of the batch */
+	int64_t time_saved;    /* of late, by hurrying */
+	uint64_t hurry_again_at;
 };
 
 /* Borrows from both. */
@@ -109,6 +117,10 @@ static void chunk_pack(struct writer *writer)
 {
 	struct perf_event_header header = { PERF_TYPE_COMPRESSED };
 
+	if (!writer->chunk.size)
+		return;
+
+	uint64_t start = clock_now();
 	for (size_t at = 0; at < writer->chunk.size; at += CHUNK_SIZE) {
 		char *record = buffer_reserve(&writer->batch, RECORD_SIZE_MAX);
 		ZSTD_inBuffer in = { writer->chunk.data + at,
@@ -125,6 +137,22 @@ static void chunk_pack(struct writer *writer)
 	}
 	writer->plain_size += writer->chunk.size;
 	writer->chunk.size = 0;
+	writer->packing_time += clock_now() - start;
+}
+
+/* If the disk or the pipe is what is slow, to send it more bytes only makes matters worse. */
+static void hurry_judge(struct writer *writer, uint64_t writing_time)
+{
+	double spared = (double)writer->hurried_size * (double)writer->packing_time /
+			(double)writer->plain_size;
+
+	writer->hurried_size = 0;
+	writer->time_saved =
+		MIN(writer->time_saved + (int64_t)spared - (int64_t)writing_time, HURRY_SLACK);
+	if (writer->time_saved > -HURRY_SLACK)
+		return;
+	writer->time_saved = 0;
+	writer->hurry_again_at = clock_now() + HURRY_PAUSE;
 }
 
 /* They go before the batch, whose samples need them, in case the end is never written. */
@@ -147,7 +175,13 @@ struct error *writer_flush(struct writer *writer)
 		error = error_new("cannot write any more to %s", writer->sink.name);
 	else
 		error = builds_send(writer);
+
+	uint64_t start = clock_now();
 	error = error ?: sink_write(&writer->sink, &writer->batch);
+	if (start > writer->hurry_again_at)
+		writer->hurry_again_at = 0;
+	if (writer->hurried_size)
+		hurry_judge(writer, clock_now() - start);
 	writer->batch.size = 0;
 	writer->has_failed = error;
 	return error;
@@ -166,14 +200,14 @@ struct error *writer_add(struct writer *writer, const struct perf_event_header *
 	}
 	if (!is_packed || writer->chunk.size + record->size > CHUNK_SIZE)
 		chunk_pack(writer);
+	writer->hurried_size += writer->hurries ? record->size : 0;
 	buffer_add(is_packed ? &writer->chunk : &writer->batch, record, record->size);
 	return writer->batch.size >= BATCH_SIZE ? writer_flush(writer) : NULL;
 }
 
 bool writer_hurry(struct writer *writer, bool hurries)
 {
-	writer->hurries = hurries;
-	return hurries && writer->zstd;
+	return writer->hurries = hurries && writer->plain_size && !writer->hurry_again_at;
 }
 
 struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,

@@ -23,7 +23,7 @@ void writer_free(struct writer *writer);
 DEFINE_CLEANUP(writer, struct writer, writer_free)
 
 struct error *writer_add(struct writer *writer, const struct perf_event_header *record) MUST_CHECK;
-/* While it hurries, records are not compressed. Returns whether that makes a difference. */
+/* Has records written without compression, if that has proved quicker. Returns whether they are. */
 bool writer_hurry(struct writer *writer, bool hurries);
 /* Adds a piece of a hardware trace, and flushes. It sets the record's header and size itself. */
 struct error *writer_add_trace(struct writer *writer, const struct auxtrace_record *record,

@@ -4,6 +4,7 @@ sources += files(
   'build_cache.c',
   'folder.c',
   'kernel.c',
+  'memory_limit.c',
   'perf_support.c',
   'pmu.c',
   'ptrace_support.c',

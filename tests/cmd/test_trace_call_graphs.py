@@ -1,10 +1,13 @@
 """The stacks of syscalls, from a program that knows its own."""
 
 import re
+import signal
+import time
 from pathlib import Path
 
 import pytest
 from harness import wait_for
+from recording import hear
 
 MAIN = r"_start;.*;main;"
 THREAD = r"\w*(clone3?|thread_start);start_thread;worker;"
@@ -173,3 +176,22 @@ def test_calls_with_stacks_are_shown_or_counted_as_lost(sonde, callers):
     shown = [folded(event) for event in events if event["type"] == "syscall"]
     assert len(shown) + sum(event["calls"] for event in events if event["type"] == "lost") == 3000
     assert_match(list(set(shown)), MAIN + "storm;" + ASK)
+
+
+def test_stacks_wait_in_memory_for_a_stalled_pipe(sonde, scenes):
+    """They come to twice what the ring of two CPUs holds."""
+    sonde.require_privilege()
+    burst, count = 4000, 20
+    target = sonde.spawn(scenes, "bursts", burst)
+    options = ["-v", "-e", "lseek", "--max-stack", 1, "-p", target.pid]
+    tracer = sonde.spawn(sonde.program, "trace", *options)
+    hear(tracer, "tracing has started")
+    for _ in range(count):
+        target.cue()
+        target.hear()
+        time.sleep(0.02)
+    tracer.send_signal(signal.SIGINT)
+    serials = re.findall(r"lseek\(fd: 20<.*>, offset: (\d+)", tracer.stderr.read())
+    assert len(serials) == burst * count
+    assert all(int(serial) == place for place, serial in enumerate(serials))
+    assert tracer.wait() == 0

@@ -3,11 +3,9 @@
 import os
 import re
 import signal
-import time
 
 import pytest
 from harness import parse, whole_calls
-from recording import hear
 
 pytestmark = pytest.mark.every_kernel
 
@@ -50,24 +48,6 @@ def test_loss_stands_where_it_happened_and_spoils_no_name(sonde, scenes):
         serial += lost_count(text)
     assert serial == 4 * burst
     assert f"{lost_count(trace.text)} events were lost; select fewer" in trace.stderr
-
-
-def test_stacks_wait_in_memory_for_a_stalled_pipe(sonde, scenes):
-    """They come to twice what the ring of two CPUs holds."""
-    sonde.require_privilege()
-    burst, count = 4000, 20
-    target = sonde.spawn(scenes, "bursts", burst)
-    options = ["-v", "-e", "lseek", "--max-stack", 1, "-p", target.pid]
-    tracer = sonde.spawn(sonde.program, "trace", *options)
-    hear(tracer, "tracing has started")
-    for _ in range(count):
-        target.cue()
-        target.hear()
-        time.sleep(0.02)
-    tracer.send_signal(signal.SIGINT)
-    serials = re.findall(r"lseek\(fd: 20<.*>, offset: (\d+)", tracer.stderr.read())
-    assert list(map(int, serials)) == list(range(burst * count))
-    assert tracer.wait() == 0
 
 
 @pytest.mark.parametrize("size", ["1", "16M"])

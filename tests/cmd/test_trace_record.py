@@ -3,8 +3,10 @@
 import os
 import random
 import re
+import select
 import signal
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -258,3 +260,32 @@ def test_calls_are_not_compressed_while_the_buffer_is_crowded(sonde, scenes):
     assert 0.5 < float(stored[1]) < 0.8 * burst * 360 / 1e6
     assert re.findall(r"offset: (\d+)", sonde.replay().text) == list(map(str, range(burst)))
     assert perf(sonde, "script", "-F", "event").split().count("raw_syscalls:sys_exit:") == burst
+
+
+def test_calls_stay_compressed_for_a_slow_pipe(sonde, scenes):
+    burst = 100_000
+    target = sonde.spawn(scenes, "bursts", burst)
+    recorder = start(sonde, "-z", "-o", "-", "-e", "lseek", "-m", "8M", "-p", target.pid)
+    recorder.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, recorder.pid, os.WSTOPPED)
+    target.cue()
+    target.hear()
+    recorder.send_signal(signal.SIGCONT)
+    size = 0
+    while select.select([recorder.stdout], [], [], 0.5)[0] and size < 6e6:
+        size += len(os.read(recorder.stdout.fileno(), 65536))
+        time.sleep(0.005)
+    assert 500_000 < size < 4e6  # of 11 MB
+
+
+def test_backlog_keeps_within_the_limit_on_memory(sonde, scenes):
+    sonde.require_privilege()
+    script = f"{scenes} storm 700000; echo done >&2"
+    command = [sonde.program, "trace", "record", "-o", "-", "-e", "getppid", "sh", "-c", script]
+    if "sanitize" not in sonde.build.name:  # whose shadow memory fits in no limit
+        command = ["prlimit", "--data=150000000", *command]
+    recorder = sonde.spawn(*command)
+    hear(recorder, "done")
+    while os.read(recorder.stdout.fileno(), 1 << 20):
+        pass
+    assert recorder.wait() == 0
