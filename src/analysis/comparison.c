@@ -69,6 +69,7 @@ static struct compared_cell cell_make(struct comparison *comparison, struct prof
 				      const struct column *column, const struct observation *sample)
 {
 	const struct column_kind *kind = column->kind;
+	const struct module *module = sample->leaf->module;
 	union cell cell =
 		kind->of_sample
 			? kind->of_sample(profile, column, sample)
@@ -76,6 +77,9 @@ static struct compared_cell cell_make(struct comparison *comparison, struct prof
 
 	if (kind->type == COLUMN_CPU)
 		return (struct compared_cell){ .number = cell.number };
+	if (kind->type == COLUMN_TEXT && !comparison->keeps_offsets && module &&
+	    module->kind == MODULE_JIT && cell.text == module->name)
+		cell.text = JIT_NAME; /* no two runs have the same pid */
 	if (kind->type == COLUMN_TEXT)
 		return (struct compared_cell){ text_own(comparison, cell.text) };
 

@@ -3,7 +3,7 @@
 #define FIRST_IDLE_TRACK 10000000 /* beyond any tid */
 #define SUBTOTAL_BITS 14
 
-static const char unknown[] = "[unknown]";
+static const char unknown[] = "[unknown]", any_jit[] = JIT_NAME;
 
 void timeline_open(struct timeline *timeline, const struct perf_event *event, struct places *places,
 		   bool inlines, bool keeps_lines)
@@ -61,6 +61,8 @@ static struct timeline_frame site_describe(struct timeline *timeline, const stru
 					site->line,
 					place_frame_kind(site->place),
 					site->inlined };
+	if (frame.kind == FRAME_JIT)
+		frame.module = frame.path = any_jit;
 	if (frame.kind == FRAME_PYTHON) {
 		frame.file = frame.path;
 		frame.line = site->place->offset;

@@ -11,6 +11,7 @@
 #include "machine/modules.h"
 
 #define WORDS_SIZE_MOST (4 << 20)
+#define V8_ONE_LOG "--no-logfile-per-isolate"
 
 static const struct runtime {
 	const char *name;
@@ -37,7 +38,8 @@ struct runtime_process {
 	const struct runtime *runtime;
 	uint32_t pid;
 	bool is_judged, has_ended;
-	bool is_readied; /* it has our flags */
+	bool is_readied;  /* it has our flags */
+	bool is_diverted; /* its log is where it was told */
 	struct v8_logs logs;
 };
 
@@ -51,6 +53,15 @@ static char *assignment_make(struct runtimes *runtimes, const struct runtime *ru
 	return (char *)strings_intern(&runtimes->assignments, text, strlen(text));
 }
 
+static const struct runtime *runtime_of_binary(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(known_runtimes); i++)
+		if (!fnmatch(known_runtimes[i].binaries, basename(path), FNM_EXTMATCH))
+			return &known_runtimes[i];
+	return NULL;
+}
+
+/* V8 writes a log that it cannot create to standard output. Only its command line can stop that. */
 void runtimes_open(struct runtimes *runtimes, const struct record_settings *settings)
 {
 	char **word = settings->command;
@@ -61,17 +72,32 @@ void runtimes_open(struct runtimes *runtimes, const struct record_settings *sett
 		return;
 	for (char **program = child_program(word); word < program; word++)
 		*VECTOR_ADD(&runtimes->command) = *word;
+
+	const struct runtime *direct = runtime_of_binary(*word);
+	bool takes_logs = !eaccess(".", W_OK);
+	runtimes->diverts_logs = !takes_logs && direct && direct->leaves_v8_logs;
+	runtimes->spares_v8 = !takes_logs && !runtimes->diverts_logs;
 	for (size_t i = 0; i < COUNT_OF(known_runtimes); i++)
-		*VECTOR_ADD(&runtimes->command) = assignment_make(runtimes, &known_runtimes[i]);
+		if (!runtimes->spares_v8 || !known_runtimes[i].leaves_v8_logs)
+			*VECTOR_ADD(&runtimes->command) =
+				assignment_make(runtimes, &known_runtimes[i]);
+	*VECTOR_ADD(&runtimes->command) = *word++;
+	if (runtimes->diverts_logs) {
+		*VECTOR_ADD(&runtimes->command) =
+			"--logfile=+"; /* a temporary file, with no name */
+		*VECTOR_ADD(&runtimes->command) = V8_ONE_LOG;
+	}
 	do
 		*VECTOR_ADD(&runtimes->command) = *word;
 	while (*word++);
 }
 
-static void process_end(const struct runtimes *runtimes, struct runtime_process *process)
+static void process_end(struct runtimes *runtimes, struct runtime_process *process)
 {
 	if (process->is_readied)
 		v8_logs_remove(&process->logs, runtimes->started);
+	runtimes->spilled_logs +=
+		process->is_readied && !process->is_diverted && process->logs.is_refused;
 	v8_logs_cleanup(&process->logs);
 	process->has_ended = true;
 }
@@ -116,24 +142,19 @@ static void process_judge(const struct runtimes *runtimes, struct jit_watch *jit
 
 	process->is_judged = true;
 	words_read(process->pid, "environ", &words);
-	process->is_readied = !words.size && runtimes->settings->records_command;
+	process->is_readied = !words.size && runtimes->settings->records_command &&
+			      !(runtimes->spares_v8 && runtime->leaves_v8_logs);
+	process->is_diverted = !words.size && runtimes->diverts_logs;
 	words_read(process->pid, "cmdline", &words);
 	for (size_t at = 0; at < words.size; at += strlen(words.data + at) + 1) {
 		process->is_readied |= strstr(words.data + at, runtime->flags) != NULL;
+		process->is_diverted |= !strcmp(words.data + at, V8_ONE_LOG);
 		map_is_asked |= word_asks_for_map(runtime, words.data + at);
 	}
 	for (char **word = runtimes->command.items; *word; word++)
 		map_is_asked |= word_asks_for_map(runtime, *word);
 	if (process->is_readied && !map_is_asked)
 		jit_watch_adopt(jits, process->pid);
-}
-
-static const struct runtime *runtime_of_binary(const char *path)
-{
-	for (size_t i = 0; i < COUNT_OF(known_runtimes); i++)
-		if (!fnmatch(known_runtimes[i].binaries, basename(path), FNM_EXTMATCH))
-			return &known_runtimes[i];
-	return NULL;
 }
 
 static struct runtime_process *process_find(struct runtimes *runtimes,
@@ -193,6 +214,9 @@ void runtimes_advise(const struct runtimes *runtimes, const struct jit_watch *ji
 	bool is_told[COUNT_OF(known_runtimes)] = { 0 };
 	const struct module *module;
 
+	if (runtimes->spilled_logs)
+		report_note("node ran in a folder that it cannot write to, so V8 mixed a log into "
+			    "its standard output; run it from another folder");
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
 		const struct runtime_process *process =
 			module->kind == MODULE_JIT && module->has_samples
@@ -208,6 +232,8 @@ void runtimes_advise(const struct runtimes *runtimes, const struct jit_watch *ji
 			    process->pid,
 			    process->is_readied && runtime->names_at_exit
 				    ? "from version 17 it does so as it exits, unless it is killed"
+			    : runtimes->spares_v8 && runtime->leaves_v8_logs
+				    ? "run it from a folder that it can write to"
 				    : runtime->advice);
 	}
 }

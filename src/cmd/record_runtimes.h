@@ -16,6 +16,10 @@ struct runtimes {
 	struct strings assignments;
 	time_t started;
 	struct map processes; /* by pid */
+
+	/* Where V8 cannot write its log. */
+	bool diverts_logs, spares_v8; /* the command is told of another place; or is not readied */
+	size_t spilled_logs;
 };
 
 /* The settings are borrowed. */

@@ -23,8 +23,10 @@ void v8_logs_follow(struct v8_logs *logs, uint32_t pid)
 	int folder = open(path, O_PATH | O_CLOEXEC);
 	if (folder < 0 && !logs->folders.count)
 		folder = open(".", O_PATH | O_CLOEXEC);
-	if (folder >= 0)
-		*VECTOR_ADD(&logs->folders) = folder;
+	if (folder < 0)
+		return;
+	*VECTOR_ADD(&logs->folders) = folder;
+	logs->is_refused |= faccessat(folder, ".", W_OK, AT_EACCESS) != 0;
 }
 
 /* --prof and the --log flags write other lines from the very start. */

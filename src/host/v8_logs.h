@@ -12,6 +12,7 @@
 struct v8_logs {
 	uint32_t pid; /* as the process knows itself */
 	VECTOR(int) folders;
+	bool is_refused; /* by one of them, so a log has gone to standard output */
 };
 
 /* Notes the folder that the process is in now; or ours, if it has gone before it could be seen. */

@@ -23,6 +23,9 @@ struct module_search {
 	struct early_libc *libc; /* live; or NULL */
 };
 
+/* What the JITs of all processes are called where they are not to be told apart. */
+#define JIT_NAME "[JIT]"
+
 enum module_kind {
 	MODULE_FILE,
 	MODULE_VDSO,

@@ -69,7 +69,7 @@ static void module_describe(struct modules *modules, const struct perf_record *r
 			module->name = kernel_module_name(modules, path);
 	} else if (mapping_is_jit(mapping)) {
 		AUTO_FREE char *map = string_format("/tmp/perf-%u.map", record->pid);
-		AUTO_FREE char *name = string_format("[JIT] tid %u", record->pid);
+		AUTO_FREE char *name = string_format(JIT_NAME " tid %u", record->pid);
 		module->kind = MODULE_JIT;
 		module->path = intern(modules, map);
 		module->name = intern(modules, name);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from binaries import tool
-from harness import needs
+from harness import NOBODY, needs
 from recording import record
 
 WORKLOADS = Path(__file__).parents[1] / "workloads"
@@ -86,3 +86,30 @@ def test_java_that_is_slow_to_stop(sonde, monkeypatch):
     assert process.wait() == 128 + signal.SIGTERM
     assert not map_of(pid).exists() and "has not named" not in process.stderr.read()
     assert_whole(samples_in(sonde, "Hot.hotFib"), "start_thread;", "Hot.hotFib;Hot.hotFib")
+
+
+def test_runs_of_node_are_compared_by_function(sonde):
+    for name in "ab":
+        record(sonde, *RUNTIMES, "-o", name, "node", HOT_JS, 100)
+    lines = [line for line in sonde.run("diff", "a", "b").stdout.splitlines() if "hotFib" in line]
+    assert len(lines) == 1 and "[JIT]  " in lines[0] and "new" not in lines[0]
+
+
+@pytest.mark.parametrize(
+    "start, words, note",
+    [
+        ("/", ["node"], None),
+        ("/", ["env", "node"], "run it from a folder that it can write to"),
+        (None, ["env", "-C", "/", "node"], "V8 mixed a log into its standard output"),
+    ],
+)
+def test_node_in_a_folder_that_it_cannot_write_to(sonde, start, words, note):
+    sonde.publish()
+    script = "function hot() { for (let t = Date.now(); Date.now() - t < 200; ); return 2 }; hot()"
+    options = [*RUNTIMES, "-o", sonde.folder / "perf.data", *words, "-p", script]
+    ran = sonde.run("record", *options, under=NOBODY, cwd=start or sonde.folder)
+    assert (ran.stdout == "2\n") == bool(start)
+    assert note in ran.stderr if note else "node" not in ran.stderr
+    assert (";hot" in sonde.run("export", "-f", "--format", "folded").stdout) == (
+        "run" not in str(note)
+    )
