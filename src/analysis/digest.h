@@ -46,6 +46,7 @@ struct digest {
 	uint64_t running; /* the weight of all the time on CPUs */
 	digest_functions functions;
 	digest_functions python; /* a sample is the innermost Python function's own */
+	size_t thread_count;
 	VECTOR(struct digest_threads) threads;
 	VECTOR(struct digest_wait) waits;
 };

@@ -1,7 +1,10 @@
 /* Where threads' time went, other than on a CPU. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "analysis/digest.h"
+
+#define PYTHON_LIBRARY "@(*/lib/python3*([.0-9])/*|<frozen *)"
 
 /* How the names of a runtime's binaries start, and those of its functions in a static program. */
 static const char *const runtime_modules[] = { "libc.",	 "libc-",  "libpthread", "libstdc++",
@@ -19,6 +22,8 @@ static bool starts_with_any(const char *text, const char *const *starts, size_t 
 /* How much a frame says about which part of the program waited. */
 static int frame_interest(const struct timeline_frame *frame)
 {
+	if (frame->kind == FRAME_PYTHON && fnmatch(PYTHON_LIBRARY, frame->path, FNM_EXTMATCH))
+		return 4;
 	if (frame->kind == FRAME_PYTHON || frame->kind == FRAME_JIT)
 		return 3;
 	if (frame->kind != FRAME_NATIVE)
@@ -33,13 +38,16 @@ static int frame_interest(const struct timeline_frame *frame)
 static const struct timeline_frame **sites_find(const struct timeline *timeline)
 {
 	const struct timeline_frame **sites = memory_new(timeline->stacks.count, sizeof(void *));
+	const struct timeline_frame *frames = timeline->frames.items;
+	AUTO_FREE int *interests = memory_new(timeline->frames.count, sizeof *interests);
 
+	for (size_t i = 0; i < timeline->frames.count; i++)
+		interests[i] = frame_interest(&frames[i]);
 	for (size_t i = 1; i < timeline->stacks.count; i++) {
 		const struct timeline_stack *stack = &timeline->stacks.items[i];
-		const struct timeline_frame *frame = &timeline->frames.items[stack->frame];
 		const struct timeline_frame *outer = sites[stack->parent];
-		sites[i] = frame_interest(frame) >= (outer ? frame_interest(outer) : 1) ? frame
-											: outer;
+		int least = outer ? interests[outer - frames] : 1;
+		sites[i] = interests[stack->frame] >= least ? &frames[stack->frame] : outer;
 	}
 	return sites;
 }
@@ -56,6 +64,7 @@ void digest_find_threads(struct digest *digest)
 {
 	const struct timeline *timeline = digest->timeline;
 	AUTO(tuples) struct tuples names = { 1 };
+	AUTO(map) struct map tids = { 0 }; /* a thread that runs another program starts anew */
 	AUTO_FREE uint32_t *rows = memory_new(timeline->threads.count + 1, sizeof *rows);
 
 	VECTOR_EACH(thread, &timeline->threads) {
@@ -63,6 +72,7 @@ void digest_find_threads(struct digest *digest)
 		if (row == digest->threads.count)
 			*VECTOR_ADD(&digest->threads) = (struct digest_threads){ .first = thread };
 		digest->threads.items[row].count++;
+		digest->thread_count = MAX(digest->thread_count, map_number(&tids, thread->tid));
 		rows[thread - timeline->threads.items] = row;
 	}
 	if (!digest->threads.count)

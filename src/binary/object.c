@@ -283,7 +283,8 @@ Dwarf *object_dwarf(struct object *object)
 		debug_info_drop(own);
 		return NULL;
 	}
-	object_note(object, debug_file_find_shared(&object->search, holder, &shared->file));
+	if (debug_file_has(holder, "debug_info")) /* strip leaves the link to a dwz file behind */
+		object_note(object, debug_file_find_shared(&object->search, holder, &shared->file));
 
 	AUTO_FREE char *held = string_format("/proc/self/fd/%d", holder->fd);
 	AUTO_FREE char *real = realpath(held, NULL); /* as libdw knows it */

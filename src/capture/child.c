@@ -22,12 +22,20 @@ static struct error *launch_error(const char *name, int cause)
 			    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-/* Done ahead, so that the trace starts with one execve and not with one for each folder. */
+/*
+ * Done ahead, so that the trace starts with one execve and not with one for each folder;
+ * and so that a mistyped command displaces no earlier output.
+ */
 static struct error *program_find(const char *name, const char *search, char **ret)
 {
 	int cause = ENOENT;
 
 	if (strchr(name, '/')) {
+		struct stat file;
+		if (eaccess(name, X_OK) || stat(name, &file))
+			return launch_error(name, errno);
+		if (S_ISDIR(file.st_mode))
+			return launch_error(name, EISDIR);
 		*ret = string_format("%s", name);
 		return NULL;
 	}

@@ -31,7 +31,7 @@ struct error *child_find(char **words, char **ret) MUST_CHECK;
 
 /*
  * Leading VAR=value words set its environment alone. `output` becomes its standard output. Fails
- * with the shell's status, 126 or 127, if the program cannot be found in PATH.
+ * with the shell's status, 126 or 127, if the program is missing or may not be run.
  */
 struct error *child_spawn(struct child *child, char **words, int output) MUST_CHECK;
 void child_release(struct child *child);

@@ -32,17 +32,23 @@ const struct command *const commands[] = {
 	&help_command,
 	NULL,
 };
-/* clang-format on */
 
-static const char *const unbuilt_commands[] = {
-	"archive", "bench",    "check", "config", "daemon", "data", "ftrace", "inject",
-	"iostat",  "kallsyms", "kmem",	"kvm",	  "kwork",  "lock", "test",   "timechart",
+#define COMMANDS_HINT "'sonde help' lists the commands"
+
+static const struct {
+	const char *name, *instead;
+} unbuilt_commands[] = {
+	{ "archive", "'sonde pack' stores the names in the recording" },
+	{ "inject", "JIT maps, jitdumps and Intel PT are read directly" },
+	{ "lock", "'sonde profile --wall' shows a program's own locks" },
+	{ "bench" }, { "check" }, { "config" }, { "daemon" }, { "data" }, { "ftrace" }, { "iostat" },
+	{ "kallsyms" }, { "kmem" }, { "kvm" }, { "kwork" }, { "test" }, { "timechart" },
 };
+/* clang-format on */
 
 struct error *command_find(const char *name, const struct command **ret)
 {
 	struct suggestion suggestion = { .typed = name };
-	struct error *error = NULL;
 
 	for (const struct command *const *command = commands; *command; command++) {
 		*ret = *command;
@@ -52,17 +58,19 @@ struct error *command_find(const char *name, const struct command **ret)
 	}
 	suggestion_consider(&suggestion, "--version");
 	suggestion_consider(&suggestion, "--help");
-	for (size_t i = 0; i < COUNT_OF(unbuilt_commands) && !error; i++)
-		if (!strcmp(name, unbuilt_commands[i]))
-			error = error_new("perf's '%s' command is not in sonde yet", name);
+	for (size_t i = 0; i < COUNT_OF(unbuilt_commands); i++)
+		if (!strcmp(name, unbuilt_commands[i].name))
+			return error_status(
+				error_hint(
+					error_new("perf's '%s' command is not in sonde yet", name),
+					"%s", unbuilt_commands[i].instead ?: COMMANDS_HINT),
+				STATUS_USAGE);
 
-	if (!error && suggestion.best)
-		error = error_hint(error_new("there is no command '%s'", name),
-				   "did you mean '%s'?", suggestion.best);
-	else
-		error = error_hint(error ?: error_new("there is no command '%s'", name),
-				   "'sonde help' lists the commands");
-	return error_status(error, STATUS_USAGE);
+	struct error *error = error_new("there is no command '%s'", name);
+	return error_status(suggestion.best
+				    ? error_hint(error, "did you mean '%s'?", suggestion.best)
+				    : error_hint(error, COMMANDS_HINT),
+			    STATUS_USAGE);
 }
 
 static struct error *dispatch(char **argv, int *status)

@@ -1,5 +1,7 @@
 /* `sonde profile`: record with good defaults, read the recording back, and show it twice. */
 #include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
 #include <spawn.h>
 #include <sys/stat.h>
 
@@ -97,6 +99,13 @@ static struct error *profile_settle(struct profile_run *run)
 		return error_new("the recording is read back, so -o must name a regular file");
 	if (!*run->page_path || !strcmp(run->page_path, "-"))
 		return error_new("--html needs the name of a file");
+	if (!fnmatch("*.@(html|svg)", record->output_path, FNM_EXTMATCH | FNM_CASEFOLD))
+		return error_hint(
+			error_new("-o names the recording, and not a picture of it"),
+			"--html names the page, and 'sonde export -o FILE.svg' makes an SVG");
+	if (!fnmatch("*.svg", run->page_path, FNM_CASEFOLD))
+		return error_hint(error_new("--html writes HTML"),
+				  "afterwards, 'sonde export -o FILE.svg' makes an SVG");
 	if (!strcmp(run->page_path, record->output_path))
 		return error_new("-o and --html name the same file");
 	record->sampler.sampling.frequency =
@@ -104,6 +113,18 @@ static struct error *profile_settle(struct profile_run *run)
 	record->whole_stacks = record->latency = record->packs = record->readies_runtimes = true;
 	record->ending = &run->ending;
 	return record_set_events(record, "cpu-clock");
+}
+
+/* So that a long run does not end without its page. Nothing is made or changed yet. */
+static struct error *page_foresee(const char *path)
+{
+	AUTO_FREE char *copy = string_format("%s", path);
+
+	TRY(reader_protect(path));
+	if (eaccess(path, W_OK) && (errno != ENOENT || eaccess(dirname(copy), W_OK)))
+		return error_hint(error_errno("cannot write to %s", path),
+				  "--html names another file");
+	return NULL;
 }
 
 static struct error *page_save(const struct profile_run *run, const struct reading *reading)
@@ -203,7 +224,7 @@ static struct error *profile_run(const struct command *self, char **argv, int *s
 	struct error *mistake = profile_settle(&run);
 	if (mistake)
 		return error_status(mistake, STATUS_USAGE);
-	TRY(reader_protect(run.page_path));
+	TRY(page_foresee(run.page_path));
 	TRY(record_settle(&run.record));
 	TRY(record_live(&run.record, status));
 	return run.ending.is_whole ? recording_show(&run) : NULL;

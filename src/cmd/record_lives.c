@@ -175,7 +175,7 @@ static enum cut note_unwind(struct lives *lives, const struct wait_note *note, u
 	uint64_t kernel[1 + NOTE_KERNEL_FRAMES] = { PERF_CONTEXT_KERNEL };
 	size_t count = lives->has_kernel && note->kernel_frames ? 1 + note->kernel_frames : 0;
 	const struct perf_record record = {
-		&(struct perf_event_header){ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER },
+		&(struct perf_event_header){ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL },
 		lives->spans.events[WALL_OFF_CPU],
 		note->time,
 		note->pid,

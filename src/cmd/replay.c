@@ -1,6 +1,7 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -42,6 +43,14 @@ static bool recording_is_unwound(const struct replay *replay)
 		if ((*event)->attr.sample_type & PERF_SAMPLE_STACK_USER)
 			return true;
 	return facts_are_sondes(replay->facts);
+}
+
+static bool recording_has_call_branches(const struct replay *replay)
+{
+	VECTOR_EACH(event, replay->events)
+		if (attr_has_call_branches(&(*event)->attr))
+			return true;
+	return false;
 }
 
 /* Without them the samples can still be shown. */
@@ -130,7 +139,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 		if (settings->cpus.count && !((*event)->attr.sample_type & PERF_SAMPLE_CPU))
 			return error_hint(
 				error_new("--cpu: the samples do not say which CPU they are from"),
-				"record with --sample-cpu");
+				"'sonde record --sample-cpu' stores that");
 	TRY(weighing_choose(pass));
 	*ret = TAKE(replay);
 	return NULL;
@@ -295,6 +304,23 @@ const struct replayed *replay_next(struct replay *replay)
 	return &pass->current;
 }
 
+struct error *replay_explain_range(const struct replay *replay)
+{
+	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
+	const struct facts *facts = replay->facts;
+	struct error *note =
+		error_new("no sample is within %s", !settings->time.text   ? "--cpu"
+						    : settings->cpus.count ? "--time and --cpu"
+									   : "--time");
+
+	if (!settings->time.text || !facts->last_sample_time)
+		return error_hint(note, "'sonde script' shows when and where they were taken");
+	return error_hint(
+		note, "they are from %.3f to %.3f; for a share of that, give one such as 0%%-50%%",
+		floor((double)facts->first_sample_time / 1e6) / 1e3,
+		ceil((double)facts->last_sample_time / 1e6) / 1e3);
+}
+
 struct stack replay_stack(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
@@ -357,6 +383,8 @@ struct error *replay_finish(struct replay *replay)
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
 	notes_of_trace(pass);
+	if (pass->settings->stitches_calls && !recording_has_call_branches(replay))
+		report_note("--stitch-lbr has no effect: the recording has no LBR call stacks");
 	notes_of_reading(pass->reader, pass->records.order);
 	notes_of_losses(lost, pass->throttles);
 	return TAKE(pass->records.damage);

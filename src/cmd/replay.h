@@ -67,3 +67,6 @@ void notes_of_reading(const struct reader *reader, const struct order *order);
  * stacks, and binaries without names. Returns the damage, if there was any.
  */
 struct error *replay_finish(struct replay *replay) MUST_CHECK;
+
+/* A note for when --time or --cpu has left no sample. The caller frees it. */
+struct error *replay_explain_range(const struct replay *replay);

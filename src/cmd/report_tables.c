@@ -318,8 +318,7 @@ static void emptiness_explain(const struct report *report)
 			error_new("none of the %" PRIu64 " samples is selected", report->samples),
 			"names must be whole, as a report without filters shows them");
 	else if (filters->time.text || filters->cpus.count)
-		note = error_hint(error_new("no sample is within --time and --cpu"),
-				  "'sonde report -s time' shows when they were taken");
+		note = replay_explain_range(report->replay);
 	else
 		note = error_hint(error_new("the recording has no samples"), "%s",
 				  emptiness_cause(report));

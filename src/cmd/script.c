@@ -250,6 +250,12 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 	TRY(options_parse(self, argv, &settings, &parsed));
 	if (parsed.wants_help)
 		return help_print(self);
+	if (*parsed.operands &&
+	    (!strcmp(*parsed.operands, "report") || !strcmp(*parsed.operands, "record")))
+		return error_status(error_hint(error_new("perf's scripts are not in sonde"),
+					       "'sonde export' makes flame graphs, and --json "
+					       "feeds a script of your own"),
+				    STATUS_USAGE);
 	TRY(replay_refuse_operands(parsed.operands));
 	if (settings.style.json && (settings.header || settings.header_only))
 		return error_status(error_new("the header is text, and cannot go with --json"),

@@ -20,8 +20,8 @@ static struct error *jit_file_read(const struct module *module, bool watched, st
 	if ((!symfs && !modules_recorded_here(set)) || stat(path, &status) ||
 	    (!symfs && watched && status.st_mtime < set->facts->file.modified))
 		return error_hint(error_new("its JIT left no %s here", dump ?: "such map"),
-				  "record with --runtimes; or run node with --perf-basic-prof, or "
-				  "java with -XX:+DumpPerfMapAtExit");
+				  "start it under 'sonde profile'; or run node with "
+				  "--perf-basic-prof, or java with -XX:+DumpPerfMapAtExit");
 	TRY(file_open_regular(AT_FDCWD, path, O_NOFOLLOW, &fd));
 	TRY(file_read_whole(fd, JIT_FILE_LIMIT, &file));
 	if (dump)

@@ -141,7 +141,7 @@ static void waits_print(struct buffer *out, const struct digest *digest)
 
 void digest_print(struct buffer *out, const struct digest *digest, uint64_t elapsed)
 {
-	size_t threads = digest->timeline->threads.count;
+	size_t threads = digest->thread_count;
 
 	buffer_printf(out, "\n%.3f s elapsed, and %.3f s sampled on CPUs, in %zu thread%s\n",
 		      seconds(elapsed), seconds(digest->running), threads, threads == 1 ? "" : "s");

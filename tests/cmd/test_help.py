@@ -44,6 +44,8 @@ def test_help_for_a_command(sonde):
         (["trcae"], "there is no command 'trcae'\n  did you mean 'trace'?"),
         (["help", "traec"], "did you mean 'trace'?"),
         (["--verison"], "did you mean '--version'?"),
+        (["archive"], "'sonde pack' stores"),
+        (["script", "report", "flamegraph"], "perf's scripts are not in sonde"),
         (["kmem"], "perf's 'kmem' command is not in sonde yet"),
         (["trace", "--failur3"], "did you mean --failure?"),
         (["trace", "-failure"], "-failure has only one dash"),

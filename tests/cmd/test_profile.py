@@ -117,10 +117,38 @@ def test_open(sonde, monkeypatch):
 
 
 def test_page_that_cannot_be_written_costs_nothing_else(sonde, busy):
-    said = profile(sonde, "--html", "none/a.html", busy, "spin", 30, status=1)
-    assert "spin" in said and "cannot write to none/a.html" in said and "sonde export" in said
+    said = profile(sonde, "--html", "/dev/full", busy, "spin", 30, status=1)
+    assert "spin" in said and "cannot write to /dev/full" in said and "sonde export" in said
     assert "is a recording" in profile(sonde, "-o", "b", "--html", "perf.data", "true", status=1)
     assert rows(sonde)
+
+
+@pytest.mark.parametrize(
+    "arguments, status, message",
+    [
+        (["./nope"], 127, "cannot run ./nope: No such file"),
+        (["/etc/passwd"], 126, "Permission denied"),
+        (["/etc"], 126, "Is a directory"),
+        (["--html", "none/a.html", "touch", "ran"], 1, "cannot write to none/a.html"),
+    ],
+)
+def test_run_that_cannot_succeed_displaces_nothing(sonde, arguments, status, message):
+    (sonde.folder / "perf.data").write_text("earlier")
+    assert message in profile(sonde, *arguments, status=status)
+    assert [(file.name, file.read_text()) for file in sonde.folder.iterdir()] == [
+        ("perf.data", "earlier")
+    ]
+
+
+def test_threads_that_run_other_programs(sonde):
+    said = profile(sonde, "--wall", "sh", "-c", "/bin/true; /bin/true; env sleep 0.01; :")
+    assert "in 4 threads" in said
+    assert "was not found" not in said and "part of its DWARF" not in said
+
+
+def test_python_waits_in_its_own_function(sonde):
+    script = "import threading\ndef patient(): threading.Event().wait(0.2)\npatient()"
+    assert "waits in patient" in profile(sonde, "--wall", "/usr/bin/python3", "-c", script)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +159,8 @@ def test_page_that_cannot_be_written_costs_nothing_else(sonde, busy):
         (["-o", "/dev/null", "true"], "regular file"),
         (["--html", "", "true"], "needs the name"),
         (["--html", "perf.data", "true"], "the same file"),
+        (["-o", "flame.SVG", "true"], "not a picture"),
+        (["--html", "flame.svg", "true"], "writes HTML"),
     ],
 )
 def test_mistakes(sonde, arguments, message):

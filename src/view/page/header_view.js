@@ -25,7 +25,7 @@ function factsOf({ profile, state: { tally } }) {
   return [
     formatTime(profile.duration),
     `${formatPlural(samples.count, "sample")} of ${event}`,
-    formatPlural(threads.length, "thread"),
+    formatPlural(new Set(threads.map(({ tid }) => tid)).size, "thread"),
     inCut ? `${formatShare(inCut, tally.whole.now)} in cut stacks` : "",
   ];
 }
