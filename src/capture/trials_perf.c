@@ -8,7 +8,7 @@
 
 #include "binary/kallsyms.h"
 #include "capture/counter.h"
-#include "capture/sampler_rings.h"
+#include "capture/sampling/sampler_rings.h"
 #include "capture/trials.h"
 #include "host/tracefs.h"
 

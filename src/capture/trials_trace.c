@@ -3,7 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "capture/tracer.h"
+#include "capture/tracing/tracer.h"
 #include "capture/trials.h"
 
 static struct error *call_await(const struct tracer_backend *backend, uint32_t pid)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "capture/raw_syscalls.h"
+#include "capture/tracing/raw_syscalls.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 

@@ -1,7 +1,7 @@
 /* Chooses how syscalls are caught. */
 #pragma once
 
-#include "capture/tracer.h"
+#include "capture/tracing/tracer.h"
 
 enum backend {
 	BACKEND_BEST, /* the first of the others that works; it says so if that is not BPF */

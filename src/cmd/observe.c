@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "base/parse.h"
-#include "capture/tracer.h"
+#include "capture/tracing/tracer.h"
 #include "cli/report.h"
 #include "host/system.h"
 

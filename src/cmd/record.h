@@ -1,7 +1,7 @@
 /* `sonde record`: what its options come to, and the run that they describe. */
 #pragma once
 
-#include "capture/sampler.h"
+#include "capture/sampling/sampler.h"
 #include "cli/command.h"
 #include "cmd/backend.h"
 #include "cmd/record_control.h"

@@ -1,6 +1,6 @@
 #include "cmd/record_calls.h"
 
-#include "capture/census.h"
+#include "capture/sampling/census.h"
 #include "cmd/record_stack.h"
 #include "datafile/facts.h"
 #include "stream/pieces.h"

@@ -1,8 +1,8 @@
 /* record --counts: stat's default events are counted beside the sampling. */
 #pragma once
 
-#include "capture/meter.h"
-#include "capture/stopwatch.h"
+#include "capture/counting/meter.h"
+#include "capture/counting/stopwatch.h"
 #include "cmd/record.h"
 
 /* Without the option, each function does nothing. It must not move. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "abi/wait_note.h"
-#include "capture/virtual_names.h"
+#include "capture/sampling/virtual_names.h"
 #include "cmd/record_python.h"
 #include "cmd/record_spans.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/wait_note.h"
-#include "capture/sampler.h"
+#include "capture/sampling/sampler.h"
 #include "python/weave.h"
 
 /* All zeroes does nothing, and may be cleaned up. It must not move. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "capture/stack_copier.h"
+#include "capture/sampling/stack_copier.h"
 #include "cmd/record.h"
 #include "cmd/record_python.h"
 

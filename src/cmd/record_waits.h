@@ -1,8 +1,8 @@
 /* --off-cpu: notes of waits, from BPF or else from /proc, join a recorder's records. */
 #pragma once
 
-#include "capture/wait_hooks.h"
-#include "capture/wait_peeks.h"
+#include "capture/sampling/wait_hooks.h"
+#include "capture/sampling/wait_peeks.h"
 #include "cmd/record.h"
 #include "cmd/record_lives.h"
 

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "capture/mapping_body.h"
+#include "capture/sampling/mapping_body.h"
 #include "cmd/record_facts.h"
 #include "cmd/record_history.h"
 #include "cmd/recorder_files.h"

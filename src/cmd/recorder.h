@@ -1,7 +1,7 @@
 /* From a sampler to files: records are put in order, followed by a machine, unwound and written. */
 #pragma once
 
-#include "capture/virtual_names.h"
+#include "capture/sampling/virtual_names.h"
 #include "cmd/record_calls.h"
 #include "cmd/record_runtimes.h"
 #include "cmd/record_stack.h"

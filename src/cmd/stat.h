@@ -1,7 +1,7 @@
 /* `sonde stat`: what its options come to, and the runs that they describe. */
 #pragma once
 
-#include "capture/meter.h"
+#include "capture/counting/meter.h"
 #include "cli/command.h"
 #include "cmd/record_control.h"
 #include "cmd/run_probes.h"

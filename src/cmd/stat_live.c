@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "capture/stopwatch.h"
-#include "capture/usher.h"
+#include "capture/counting/stopwatch.h"
+#include "capture/counting/usher.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"

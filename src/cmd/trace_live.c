@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
-#include "capture/sampler.h"
+#include "capture/sampling/sampler.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/observe.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "capture/sampler.h"
+#include "capture/sampling/sampler.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
 #include "syscalls/names.h"

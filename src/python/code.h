@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 #include "capture/bpf/python_records.h"
-#include "capture/virtual_names.h"
+#include "capture/sampling/virtual_names.h"
 
 struct code_object {
 	char *name, *file; /* in UTF-8, but for the bytes of a path that are not */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "capture/python_remote.h"
+#include "capture/sampling/python_remote.h"
 #include "python/code.h"
 
 /* As a struct python_frame. */

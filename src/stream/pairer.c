@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/queue.h>
 
-#include "capture/tracer.h"
+#include "capture/tracing/tracer.h"
 #include "stream/pieces.h"
 
 /* Of the signals that end a process, only those that dump core are delivered as themselves. */

@@ -1,8 +1,8 @@
 /* What works on a thread of its own does without, where none can be started. */
 #include <fcntl.h>
 
-#include "capture/closer.h"
-#include "capture/usher.h"
+#include "capture/counting/closer.h"
+#include "capture/counting/usher.h"
 #include "support/check.h"
 
 static void threads_deny(void)

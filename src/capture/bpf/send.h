@@ -1,8 +1,8 @@
 /*
  * Records on their way to the reader. What does not fit in the ring is counted.
  *
- * The ring is a plain array that the reader maps; capture/ring.h has the protocol. Sending through
- * the kernel's own ring buffer takes a lock and five calls, and cost four times as much.
+ * The ring is a plain array that the reader maps; capture/tracing/ring.h has the protocol. Sending
+ * through the kernel's own ring buffer takes a lock and five calls, and cost four times as much.
  */
 #pragma once
 

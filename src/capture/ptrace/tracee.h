@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-#include "capture/tracer.h"
+#include "capture/tracing/tracer.h"
 
 enum tracee_phase {
 	TRACEE_IDLE,

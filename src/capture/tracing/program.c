@@ -1,0 +1,251 @@
+#include "capture/tracing/program.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "capture/loader.h"
+#include "host/bpf_support.h"
+
+/* bpf/tracer.bpf.c, compiled in the ways that bpf/peek.h and bpf/maps.h describe. */
+extern const unsigned char tracer_direct[], tracer_helpers[];
+extern const unsigned long tracer_direct_size, tracer_helpers_size;
+extern const unsigned char tracer_direct_extras[], tracer_helpers_extras[];
+extern const unsigned long tracer_direct_extras_size, tracer_helpers_extras_size;
+
+/* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
+static const char *const hook_names[2][HOOK_COUNT] = {
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "on_return", "on_enter" },
+	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "tally_return", "tally_enter" },
+};
+
+static const char *const pass_names[PASS_COUNT] = {
+	[PASS_SEED] = "seed",
+	[PASS_ANNOUNCE] = "announce",
+	[PASS_FLUSH] = "flush",
+};
+
+static struct bpf_map *map_named(const struct program *program, const char *name)
+{
+	return bpf_object__find_map_by_name(program->object, name);
+}
+
+static struct bpf_program *program_named(const struct program *program, const char *name)
+{
+	return bpf_object__find_program_by_name(program->object, name);
+}
+
+static bool config_has_cgroups(const struct tracer_config *config)
+{
+	return config->cgroups.only || config->cgroups.noted;
+}
+
+static bool config_has_extras(const struct tracer_config *config)
+{
+	return config->stacks.wanted || config->spreads_tallies || config_has_cgroups(config);
+}
+
+static struct error *program_open(struct program *program, struct loader *loader,
+				  struct tracer_config *config)
+{
+	const struct bytes builds[2][2] = {
+		{ { tracer_helpers, tracer_helpers_size },
+		  { tracer_helpers_extras, tracer_helpers_extras_size } },
+		{ { tracer_direct, tracer_direct_size },
+		  { tracer_direct_extras, tracer_direct_extras_size } },
+	};
+	const struct kernel_types *kernel = loader_kernel(loader);
+	bool casts = kernel_type_find(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
+
+	if (config_has_cgroups(config)) {
+		int controller =
+			kernel_constant_find(kernel, "cgroup_subsys_id", "perf_event_cgrp_id");
+		if (controller < 0)
+			return error_new("this kernel cannot tell events by cgroup: it was built "
+					 "without CONFIG_CGROUP_PERF");
+		config->cgroups.controller = controller;
+	}
+	if (casts) {
+		config->type_ids.file = kernel_type_find(kernel, "file", BTF_KIND_STRUCT);
+		config->type_ids.mount = kernel_type_find(kernel, "mount", BTF_KIND_STRUCT);
+		config->type_ids.words =
+			kernel_type_find(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
+	}
+	program->object = loader_open(loader, builds[casts][config_has_extras(config)]);
+	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
+}
+
+static struct error *program_configure(struct program *program, const struct program_setup *setup)
+{
+	const struct tracer_config *config = setup->config;
+	struct bpf_map *workspaces = map_named(program, "workspaces");
+	size_t longest_record = config->record_limit + PIECE_SPAN(config->plan.longest_piece);
+	int cpus = libbpf_num_possible_cpus();
+
+	if (cpus < 0)
+		return error_hint(error_errno("cannot count the CPUs"), "mount sysfs on /sys");
+	/* The verifier must see room for the longest of each part after the longest of the rest. */
+	if (config_has_extras(config))
+		longest_record += 2 * EXTRA_BYTES;
+	program->ring_bytes =
+		config->ring_size + ring_span(longest_record + config->stacks.most_bytes);
+	program->hook_names = hook_names[config->tally];
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		bpf_program__set_autoload(program_named(program, hook_names[!config->tally][i]),
+					  false);
+		bpf_program__set_autoload(program_named(program, program->hook_names[i]), true);
+	}
+	for (int pass = 0; pass < PASS_COUNT; pass++)
+		bpf_program__set_autoload(program_named(program, pass_names[pass]),
+					  setup->passes[pass]);
+	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), config,
+				       sizeof *config) ||
+	    bpf_map__set_value_size(map_named(program, "ring"), program->ring_bytes) ||
+	    bpf_map__set_max_entries(map_named(program, "doorbell"), getpagesize()) ||
+	    bpf_map__set_max_entries(map_named(program, "wanted"), setup->wish_count) ||
+	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + 2 * cpus) ||
+	    bpf_map__set_value_size(
+		    workspaces,
+		    roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
+		return error_errno("cannot configure the BPF tracer");
+	return NULL;
+}
+
+static void *map_share(const struct program *program, const char *name, size_t size, int protection)
+{
+	void *memory =
+		mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map_named(program, name)), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int doorbell_answer(void *context, void *data, size_t size)
+{
+	return 0;
+}
+
+/* What the user can mend is no reason to take a slower back end. */
+static struct error *refusal_explain(int cause)
+{
+	struct error *error = bpf_support_explain("", cause);
+
+	error->cause = cause == ENOMEM || cause == EMFILE ? cause : ENOTSUP;
+	return error;
+}
+
+struct error *program_load(struct program *program, const struct program_setup *setup)
+{
+	if (bpf_support_is_denied(""))
+		return refusal_explain(EPERM);
+
+	struct loader *loader = program->loader = loader_new(setup->verbose);
+	if (!loader)
+		return refusal_explain(errno);
+	TRY(program_open(program, loader, setup->config));
+	TRY(program_configure(program, setup));
+	/* It takes as long as a hook, and has nothing to do until a call has had time to block. */
+	loader_postpone(loader, pass_names[PASS_ANNOUNCE]);
+	if (!loader_load(loader, program->object))
+		return refusal_explain(errno);
+
+	for (int i = 0; i < HOOK_COUNT; i++)
+		program->hooks[i].fd = loader_take(loader, program->hook_names[i]);
+	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
+	program->shared =
+		map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
+	program->ring = map_share(program, "ring", program->ring_bytes, PROT_READ);
+	program->doorbell = ring_buffer__new(bpf_map__fd(map_named(program, "doorbell")),
+					     doorbell_answer, NULL, NULL);
+	if (!program->shared || !program->ring || !program->doorbell)
+		return error_errno("cannot map the BPF tracer's memory");
+	return NULL;
+}
+
+void program_wait(struct program *program, int milliseconds)
+{
+	program->shared->reader_asleep = true;
+	ring_buffer__poll(program->doorbell, milliseconds);
+	program->shared->reader_asleep = false;
+}
+
+struct error *program_attach(struct program *program)
+{
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		program->hooks[i].link = bpf_raw_tracepoint_open(NULL, program->hooks[i].fd);
+		if (program->hooks[i].link < 0)
+			return error_errno("cannot attach the BPF hook %s", program->hook_names[i]);
+	}
+	return NULL;
+}
+
+/* 0 is never one of these fds, since the standard streams are kept open. */
+static void fd_release(int *fd)
+{
+	if (*fd > 0)
+		fd_cleanup(fd);
+}
+
+void program_detach(struct program *program)
+{
+	for (int i = HOOK_COUNT; i--;)
+		fd_release(&program->hooks[i].link);
+}
+
+void program_cleanup(struct program *program)
+{
+	program_detach(program);
+	for (int i = 0; i < HOOK_COUNT; i++)
+		fd_release(&program->hooks[i].fd);
+	for (int pass = 0; pass < PASS_COUNT; pass++) {
+		fd_release(&program->passes[pass].link);
+		fd_release(&program->passes[pass].fd);
+	}
+	if (program->shared)
+		munmap((void *)program->shared, sizeof *program->shared);
+	if (program->ring)
+		munmap(program->ring, program->ring_bytes);
+	ring_buffer__free(program->doorbell);
+	loader_cleanup(&program->loader);
+	bpf_object__close(program->object);
+}
+
+struct error *program_run(struct program *program, const char *name)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options);
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(program_named(program, name)), &options))
+		return error_errno("cannot run the BPF program %s", name);
+	return NULL;
+}
+
+struct error *program_pass(struct program *program, enum pass pass)
+{
+	struct loaded *iterator = &program->passes[pass];
+	char nothing;
+	ssize_t count;
+
+	if (!iterator->fd && (iterator->fd = loader_take(program->loader, pass_names[pass])) < 0)
+		return error_hint(
+			error_errno("cannot load the BPF program %s", pass_names[pass]),
+			"-v shows why; --backend perf and --backend ptrace do without it");
+	if (iterator->link <= 0)
+		iterator->link = bpf_link_create(iterator->fd, 0, BPF_TRACE_ITER, NULL);
+	AUTO_CLOSE int fd = iterator->link < 0 ? -1 : bpf_iter_create(iterator->link);
+	do /* the kernel stops with EAGAIN after each million tasks */
+		count = fd < 0 ? -1 : read(fd, &nothing, 1);
+	while (count < 0 && fd >= 0 && (errno == EAGAIN || errno == EINTR));
+	return count < 0 ? error_errno("cannot visit the running tasks") : NULL;
+}
+
+uint64_t program_skipped_runs(const struct program *program)
+{
+	uint64_t count = 0;
+
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof info;
+		if (!bpf_obj_get_info_by_fd(program->hooks[i].fd, &info, &size))
+			count += info.recursion_misses;
+	}
+	return count;
+}
