@@ -98,7 +98,8 @@ static uint32_t stack_graft(struct builder *builder, uint32_t root, uint32_t sta
 	uint32_t branch = stack ? builder->grafts[stack].branch : root;
 	while (climbed->count) {
 		stack = climbed->items[--climbed->count];
-		branch = branch_of(builder, branch, builder->labels.items[stacks[stack].frame]);
+		branch = branch_of(builder, branch,
+				   *id_list_at(&builder->labels, stacks[stack].frame));
 		builder->grafts[stack] = (struct graft){ root, branch };
 	}
 	return branch;
@@ -114,7 +115,7 @@ static void branches_grow(struct builder *builder)
 		if (sample->comm != comm) {
 			comm = sample->comm;
 			root = branch_of(builder, 0,
-					 builder->labels.items[comm_number(builder, comm)]);
+					 *id_list_at(&builder->labels, comm_number(builder, comm)));
 		}
 		uint32_t branch = stack_graft(builder, root, sample->stack);
 		builder->branches.items[branch].self += sample->weight;

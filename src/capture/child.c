@@ -35,7 +35,7 @@ static struct error *program_find(const char *name, const char *search, char **r
 		if (eaccess(name, X_OK) || stat(name, &file))
 			return launch_error(name, errno);
 		if (S_ISDIR(file.st_mode))
-			return launch_error(name, EISDIR);
+			return launch_error(name, EACCES);
 		*ret = string_format("%s", name);
 		return NULL;
 	}

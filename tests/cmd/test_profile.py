@@ -128,7 +128,7 @@ def test_page_that_cannot_be_written_costs_nothing_else(sonde, busy):
     [
         (["./nope"], 127, "cannot run ./nope: No such file"),
         (["/etc/passwd"], 126, "Permission denied"),
-        (["/etc"], 126, "Is a directory"),
+        (["/etc"], 126, "Permission denied"),
         (["--html", "none/a.html", "touch", "ran"], 1, "cannot write to none/a.html"),
     ],
 )

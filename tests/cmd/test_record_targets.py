@@ -192,7 +192,8 @@ def test_stacks_without_privilege(nobody):
 
 
 def test_rings_fit_the_locked_memory(nobody):
-    under = ["prlimit", "--memlock=0", *NOBODY]
+    """The allowance is a user's, so this one is no other test's."""
+    under = ["prlimit", "--memlock=0", *(word.replace("65534", "65533") for word in NOBODY)]
     said = record(nobody, *MARKS, "-m", "64M", "./busy", "family", under=under)
     assert number_before(said, "KB; for more, raise ulimit -l") <= 256
     assert marks(nobody) == FAMILY

@@ -207,8 +207,8 @@ def test_time_ranges_are_perfs(sonde, stacks, ranges):
         (["--time", "50%/3"], 129, "or a share such as"),
         (["--time", "2,1"], 129, "runs backwards"),
         (["perf.data"], 129, "to read a recording, give -i FILE"),
-        (["-F", "+cpu"], 1, "record with --sample-cpu"),
-        (["-C", "0"], 1, "record with --sample-cpu"),
+        (["-F", "+cpu"], 1, "sonde record --sample-cpu"),
+        (["-C", "0"], 1, "sonde record --sample-cpu"),
     ],
 )
 def test_mistake_is_explained(sonde, words, status, message):
