@@ -207,7 +207,7 @@ def test_time_ranges_are_perfs(sonde, stacks, ranges):
         (["--time", "50%/3"], 129, "or a share such as"),
         (["--time", "2,1"], 129, "runs backwards"),
         (["perf.data"], 129, "to read a recording, give -i FILE"),
-        (["-F", "+cpu"], 1, "sonde record --sample-cpu"),
+        (["-F", "+cpu"], 1, "record with --sample-cpu"),
         (["-C", "0"], 1, "sonde record --sample-cpu"),
     ],
 )
