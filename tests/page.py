@@ -16,6 +16,9 @@ class Page:
     def __init__(self, browser, path, **options):
         self.browser, self.path, self.press = browser, path, browser.press
         browser.open(path, **options)
+        # A canvas takes the final size of its box a frame after the layout gives it that.
+        browser.settle()
+        browser.settle()
 
     def each(self, selector, expression):
         """Its value for each element, which it calls `it`."""
