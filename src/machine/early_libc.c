@@ -21,7 +21,7 @@ static void *libc_read(void *context)
 	const struct source_frame *frames;
 
 	if (!function || !object_source(libc->object, function->start, &frames))
-		object_cleanup(&libc->object);
+		object_free(TAKE(libc->object));
 	return NULL;
 }
 

@@ -59,6 +59,19 @@ def test_stacks_that_differ_only_in_their_callers(sonde, program):
     assert_match(stacks_of(trace), *(f"{MAIN}twins;{turn}levelled;{ASK}" for turn in turns))
 
 
+def test_c_library_without_its_debug_file(sonde, callers):
+    hiding = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs none /usr/lib/debug; exec "$@"',
+        "-",
+    ]
+    trace = sonde.trace(*DWARF, "-e", "getppid", callers, "storm", 1, under=hiding)
+    assert_match(stacks_of(trace), MAIN + "storm;" + ASK)
+
+
 def test_text(sonde, callers):
     text = sonde.trace("--max-stack", 5, "-e", "getppid", "--max-events", 1, callers, "all").text
     line, leaf, *frames = text.splitlines()
