@@ -236,6 +236,25 @@ static bool contents_inflate(struct elf_file *file, struct section *section, GEl
 	return gelf_update_shdr(section->handle, &section->header);
 }
 
+static struct error *inflation_refuse(const struct elf_file *file, const struct section *section)
+{
+	return error_new(
+		"cannot inflate the %s of %s: the limit is %d MB plus %d times the file's size",
+		section->name, file->path, INFLATED_LIMIT >> 20, INFLATED_TIMES);
+}
+
+struct error *elf_file_check_inflation(const struct elf_file *file)
+{
+	uint64_t room = file->room_to_inflate;
+	GElf_Chdr packing;
+
+	VECTOR_EACH(section, &file->sections)
+		if (gelf_getchdr(section->handle, &packing) &&
+		    __builtin_sub_overflow(room, packing.ch_size, &room))
+			return inflation_refuse(file, section);
+	return NULL;
+}
+
 struct error *section_inflate(struct elf_file *file, struct section *section)
 {
 	GElf_Chdr packing;
@@ -249,8 +268,6 @@ struct error *section_inflate(struct elf_file *file, struct section *section)
 		return NULL;
 	section_hide(section);
 	if (is_too_large)
-		return error_new("cannot inflate the %s of %s: the limit is %d MB plus %d times "
-				 "the file's size",
-				 section->name, file->path, INFLATED_LIMIT >> 20, INFLATED_TIMES);
+		return inflation_refuse(file, section);
 	return error_new("cannot inflate the %s of %s: it is damaged", section->name, file->path);
 }

@@ -39,6 +39,8 @@ DEFINE_CLEANUP(elf_file, struct elf_file, elf_file_free)
 
 /* Fails if the file has been written to since it was opened. Call it after reading. */
 struct error *elf_file_check(const struct elf_file *file) MUST_CHECK;
+/* Fails if its compressed sections are past the limit. For a file that libdw will inflate. */
+struct error *elf_file_check_inflation(const struct elf_file *file) MUST_CHECK;
 /* Closes the descriptor. The sections that were read stay. */
 void elf_file_finish(struct elf_file *file);
 

@@ -33,5 +33,10 @@ bool object_code_segment(const struct object *object, size_t number, GElf_Phdr *
 
 /* NULL if there is none. Call it before anything else reads the DWARF. */
 Dwarf *object_dwarf_with_locations(struct object *object);
+/*
+ * The entry that holds a unit's other entries: itself, or the one in its .dwo file. Never ask libdw
+ * for that, since it would open any path that the file names.
+ */
+Dwarf_Die object_unit_contents(struct object *object, Dwarf_Die unit);
 /* Its .eh_frame, or NULL. The caller ends it, before the object. */
 Dwarf_CFI *object_frames(struct object *object);

@@ -3,7 +3,6 @@
 #include "binary/debug_file.h"
 #include "binary/elf_symbols.h"
 #include "binary/parts.h"
-#include "binary/split_units.h"
 
 struct segment {
 	uint64_t offset, size, address;
@@ -121,8 +120,7 @@ const struct error *object_warning(const struct object *object)
 	return object->warning;
 }
 
-/* Keeps the first error as the warning. Returns whether `error` was NULL. */
-static bool object_note(struct object *object, struct error *error)
+bool object_note(struct object *object, struct error *error)
 {
 	bool fine = !error;
 
@@ -285,15 +283,10 @@ Dwarf *object_dwarf(struct object *object)
 	}
 	if (debug_file_has(holder, "debug_info")) /* strip leaves the link to a dwz file behind */
 		object_note(object, debug_file_find_shared(&object->search, holder, &shared->file));
-
-	AUTO_FREE char *held = string_format("/proc/self/fd/%d", holder->fd);
-	AUTO_FREE char *real = realpath(held, NULL); /* as libdw knows it */
 	debug_info_read(object, own);
 	if (shared->file)
 		debug_info_read(object, shared);
 	if (own->dwarf && shared->dwarf)
 		dwarf_setalt(own->dwarf, shared->dwarf);
-	if (own->dwarf && !object_note(object, split_units_check(own->dwarf, real ?: "/")))
-		debug_info_drop(own);
 	return own->dwarf;
 }

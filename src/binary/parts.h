@@ -22,5 +22,8 @@ struct object_readers {
 };
 
 struct object_readers *object_readers(struct object *object);
+
+/* Keeps the first error as the warning. Returns whether `error` was NULL. */
+bool object_note(struct object *object, struct error *error);
 void cfi_free(struct cfi *cfi);
 void sources_free(struct sources *sources);

@@ -139,16 +139,15 @@ static uint64_t attribute_number(Dwarf_Die *entry, unsigned name, uint64_t other
 }
 
 /* A skeleton has the lines. libdw finds the rest, and checks that it is of the same build. */
-static void unit_index(const struct sources *sources, struct unit *unit)
+static void unit_index(struct object *object, const struct sources *sources, struct unit *unit)
 {
 	Dwarf_Attribute folder;
-	Dwarf_Die split = { 0 };
+	Dwarf_Die contents = object_unit_contents(object, unit->entry);
 
 	unit->lines = lines_read(
 		&sources->sections, attribute_number(&unit->entry, DW_AT_stmt_list, UINT64_MAX),
 		dwarf_formstring(dwarf_attr(&unit->entry, DW_AT_comp_dir, &folder)));
-	dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	instances_add(sources, unit, split.addr ? &split : &unit->entry, NO_SPAN, 0);
+	instances_add(sources, unit, &contents, NO_SPAN, 0);
 	spans_sort(&unit->spans);
 }
 
@@ -182,7 +181,7 @@ size_t object_source(struct object *object, uint64_t address, const struct sourc
 
 	struct unit *unit = &sources->units.items[number];
 	if (!unit->lines)
-		unit_index(sources, unit);
+		unit_index(object, sources, unit);
 
 	struct source_frame frame = lines_find(unit->lines, address);
 	sources->frames.count = 0;

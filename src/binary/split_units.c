@@ -1,67 +1,95 @@
-#include "binary/split_units.h"
-
+/*
+ * The .dwo and .dwp files of split DWARF.
+ *
+ * Only libdw can join one to its skeleton, and it takes no descriptor and has no callback: it opens
+ * whatever path the binary names, and maps it. No check made beforehand would hold, since the owner
+ * of the file can exchange it meanwhile. So this program has an open() of its own, which the
+ * dynamic linker prefers to libc's. While libdw is searching, that gives it a checked and private
+ * copy.
+ */
 #include <dwarf.h>
+#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 
 #include "base/file.h"
-#include "binary/elf_file.h"
+#include "binary/parts.h"
 
-/* One that is missing, or is no ELF file, does no harm. */
-static struct error *candidate_check(const char *path)
+#define COPY_LIMIT_GB 4
+
+/* Whose unit this thread is searching for; or NULL. */
+static _Thread_local struct object *searcher;
+
+static struct error *copy_make(const char *path, int *ret)
+{
+	AUTO_CLOSE int original = -1, copy = -1;
+	struct stat file;
+
+	TRY(file_open_regular(AT_FDCWD, path, 0, &original));
+	if (fstat(original, &file) || file.st_size > (off_t)COPY_LIMIT_GB << 30)
+		return error_new("it is over the limit of %d GB", COPY_LIMIT_GB);
+	copy = memfd_create("split DWARF", MFD_CLOEXEC);
+	for (off_t at = 0, sent = 1; sent && at < file.st_size;)
+		if ((sent = sendfile(copy, original, &at, file.st_size - at)) < 0)
+			return error_errno("cannot copy it into memory");
+	*ret = copy;
+	copy = -1;
+	return NULL;
+}
+
+static struct error *candidate_open(const char *path, int *ret)
 {
 	AUTO(elf_file) struct elf_file *file = NULL;
-	int fd = -1;
+	int copy = -1;
+	struct error *error = copy_make(path, &copy);
 
-	if (access(path, R_OK))
-		return NULL;
-
-	struct error *error = file_open_regular(AT_FDCWD, path, 0, &fd);
 	if (error)
 		return error_prefix(error, "%s", path);
-	error_free(elf_file_open(fd, path, &file));
-	if (file && elf_file_section(file, ".gnu_debugaltlink"))
+	TRY(elf_file_open(copy, path, &file));
+	if (elf_file_section(file, ".gnu_debugaltlink")) /* libdw would open that later */
 		return error_new("%s links to yet another file, which a .dwo may not", path);
+	TRY(elf_file_check_inflation(file));
+	*ret = file->fd;
+	file->fd = -1;
 	return NULL;
 }
 
-static const char *attribute_text(Dwarf_Die *entry, unsigned name)
+int open_for_libraries(const char *path, int flags, ...) __asm__("open");
+int open64_for_libraries(const char *path, int flags, ...) __asm__("open64")
+	__attribute__((alias("open")));
+
+int open_for_libraries(const char *path, int flags, ...)
 {
-	return dwarf_formstring(dwarf_attr(entry, name, &(Dwarf_Attribute){ 0 }));
+	struct object *object = TAKE(searcher);
+	int fd = -1;
+	va_list rest;
+
+	if (object) {
+		if (!access(path, F_OK)) /* most places that are tried have nothing */
+			object_note(object, candidate_open(path, &fd));
+		searcher = object;
+		errno = ENOENT;
+		return fd;
+	}
+	va_start(rest, flags);
+	mode_t mode =
+		flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+	va_end(rest);
+	return openat(AT_FDCWD, path, flags, mode);
 }
 
-static char *path_beside(const char *file, const char *path)
+Dwarf_Die object_unit_contents(struct object *object, Dwarf_Die unit)
 {
-	return string_format("%.*s%s", *path == '/' ? 0 : (int)(basename(file) - file), file, path);
-}
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
 
-/* These are the places that libdw tries. From 0.191, a package comes first. */
-static struct error *skeleton_check(Dwarf_Die *entry, const char *path)
-{
-	const char *name =
-		attribute_text(entry, DW_AT_dwo_name) ?: attribute_text(entry, DW_AT_GNU_dwo_name) ?: "";
-	const char *folder = attribute_text(entry, DW_AT_comp_dir);
-	AUTO_FREE char *package = string_format("%s.dwp", path);
-	AUTO_FREE char *near = path_beside(path, name);
-
-	TRY(candidate_check(package));
-	TRY(candidate_check(near));
-	if (!folder || *name == '/')
-		return NULL;
-
-	AUTO_FREE char *inside = string_format("%s%s%s", folder, *folder ? "/" : "", name);
-	AUTO_FREE char *built = path_beside(path, inside);
-	return strcmp(built, near) != 0 ? candidate_check(built) : NULL;
-}
-
-struct error *split_units_check(Dwarf *dwarf, const char *path)
-{
-	Dwarf_Die entry;
-	uint8_t type;
-
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &entry, NULL);)
-		if (type == DW_UT_skeleton && entry.addr)
-			TRY(skeleton_check(&entry, path));
-	return NULL;
+	dwarf_cu_info(unit.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton)
+		return unit;
+	searcher = object;
+	dwarf_cu_info(unit.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	searcher = NULL;
+	return split.addr ? split : unit;
 }

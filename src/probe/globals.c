@@ -6,6 +6,7 @@
 #include "probe/types.h"
 
 struct globals {
+	struct object *object;
 	Dwarf *dwarf;	/* NULL once every unit has been read */
 	Dwarf_CU *unit; /* the last that was */
 	struct map by_address;
@@ -15,6 +16,7 @@ struct globals *globals_new(struct object *object)
 {
 	struct globals *globals = NEW(struct globals);
 
+	globals->object = object;
 	globals->dwarf = object_dwarf_with_locations(object);
 	return globals;
 }
@@ -65,13 +67,15 @@ static void variables_add(struct globals *globals, Dwarf_Die *parent, int depth)
 static Dwarf_Die *variable_at(struct globals *globals, uint64_t address)
 {
 	while (globals->dwarf && !map_get(&globals->by_address, address)) {
-		Dwarf_Die entry, split;
+		Dwarf_Die entry;
 
 		if (dwarf_get_units(globals->dwarf, globals->unit, &globals->unit, NULL, NULL,
-				    &entry, &split))
+				    &entry, NULL)) {
 			globals->dwarf = NULL;
-		else if (entry.addr)
-			variables_add(globals, split.addr ? &split : &entry, 0);
+		} else if (entry.addr) {
+			entry = object_unit_contents(globals->object, entry);
+			variables_add(globals, &entry, 0);
+		}
 	}
 	return map_get(&globals->by_address, address);
 }

@@ -1,6 +1,7 @@
 #include "probe/program.h"
 
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
 
 #include "probe/kernel_symbols.h"
 #include "probe/locate.h"
@@ -30,9 +31,16 @@ static struct error *module_link(struct program *program)
 	GElf_Addr address;
 	GElf_Sym symbol;
 
+	if (object_has_section(program->object,
+			       ".gnu_debugaltlink")) /* libdw would open any path */
+		return error_hint(
+			error_new("the DWARF of %s is partly in a dwz file", program->path),
+			"name a build of the module that dwz has not been run on");
 	program->module = kernel_module_named(program->path);
 	program->linker = dwfl_begin(&callbacks);
-	program->linked = dwfl_report_offline(program->linker, program->module, program->path, -1);
+	program->linked =
+		dwfl_report_offline(program->linker, program->module, program->path,
+				    fcntl(object_fd(program->object), F_DUPFD_CLOEXEC, 0));
 	if (!program->linked || dwfl_report_end(program->linker, NULL, NULL))
 		return error_new("cannot read %s: %s", program->path, dwfl_errmsg(-1));
 	for (int i = 0, count = dwfl_module_getsymtab(program->linked); i < count; i++) {
@@ -107,7 +115,8 @@ void program_read_dwarf(struct program *program)
 {
 	Dwarf_Addr bias;
 
-	units_read(program->linked ? dwfl_module_getdwarf(program->linked, &bias)
+	units_read(program->object,
+		   program->linked ? dwfl_module_getdwarf(program->linked, &bias)
 				   : object_dwarf_with_locations(program->object),
 		   &program->units);
 }

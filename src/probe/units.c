@@ -57,12 +57,12 @@ static uint64_t ranges_add(const struct units *units, Dwarf_Die *entry, span_lis
 	return first;
 }
 
-void units_read(Dwarf *dwarf, struct units *ret)
+void units_read(struct object *object, Dwarf *dwarf, struct units *ret)
 {
 	Dwarf_Die entry;
 	uint8_t type;
 
-	*ret = (struct units){ dwarf };
+	*ret = (struct units){ object, dwarf };
 	if (!dwarf)
 		return;
 	sections_find(ret);
@@ -135,14 +135,11 @@ static void scopes_add(const struct units *units, struct unit *unit, Dwarf_Die *
 struct unit *units_get(struct units *units, uint32_t number)
 {
 	struct unit *unit = &units->all.items[number];
-	Dwarf_Die split = { 0 };
 
 	if (unit->is_indexed)
 		return unit;
 	unit->is_indexed = true;
-	dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (split.addr)
-		unit->holder = split;
+	unit->holder = object_unit_contents(units->object, unit->entry);
 	scopes_add(units, unit, &unit->holder, NO_SPAN, 0);
 	spans_sort(&unit->spans);
 	return unit;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "binary/linkage.h"
 #include "binary/source_spans.h"
 #include "probe/entry.h"
 
@@ -27,6 +28,7 @@ struct unit {
 };
 
 struct units {
+	struct object *object;
 	Dwarf *dwarf;
 	struct bytes info, str, str_offsets, line, line_str;
 	uint64_t code_start; /* whatever starts below this was dropped by the linker */
@@ -36,7 +38,7 @@ struct units {
 };
 
 /* With a NULL `dwarf`, there are no units. */
-void units_read(Dwarf *dwarf, struct units *ret);
+void units_read(struct object *object, Dwarf *dwarf, struct units *ret);
 void units_cleanup(struct units *units);
 
 /* The unit with that number, indexed. */

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import struct
 
 import pytest
 from binaries import BASE, addresses_by_name, build_id, compile_to, file_offsets
@@ -177,6 +178,58 @@ def test_fifo_in_the_place_of_a_file_blocks_nothing(sonde, app, name):
     for command in "annotate --stdio", "pack --source -o packed", "export --format html":
         assert sonde.run(*command.split()).returncode in (0, 1)
     assert sonde.run("probe", "-x", folder / "app", "-V", "main").returncode in (0, 1)
+
+
+def split_copy(sonde, app):
+    shutil.copy(app.with_suffix(".c"), sonde.folder)
+    tool("gcc", "-g", "-gsplit-dwarf", "app.c", "-o", "app", cwd=sonde.folder)
+    sample_in_main(sonde, sonde.folder / "app")
+    return sonde.folder / "app.dwo"
+
+
+def test_dwo_that_keeps_turning_into_a_fifo_blocks_nothing(sonde, app):
+    source = """#define _GNU_SOURCE
+        #include <fcntl.h>
+        #include <stdio.h>
+        int main(void) {
+            while (!renameat2(AT_FDCWD, "app.dwo", AT_FDCWD, "fifo", RENAME_EXCHANGE));
+        }"""
+    split_copy(sonde, app)
+    os.mkfifo(sonde.folder / "fifo")
+    exchanger = sonde.spawn(compile_to(sonde.folder / "exchanger", source))
+    for _ in range(25):
+        assert "app.c:1" in sonde.run("script", "-F", "ip,sym,srcline").stdout
+    assert exchanger.poll() is None
+
+
+def test_dwo_may_not_lead_to_another_file(sonde, app):
+    (sonde.folder / "link").write_bytes(b"shared.dwz\0" + bytes(range(20)))
+    dwo = split_copy(sonde, app)
+    tool("objcopy", "--add-section=.gnu_debugaltlink=link", dwo, cwd=sonde.folder)
+    ran = sonde.run("script", "-F", "ip,sym,srcline")
+    assert "app.c:1" in ran.stdout and "links to yet another file" in ran.stderr
+
+
+def test_dwo_past_a_limit_is_left_out(sonde, app):
+    dwo = split_copy(sonde, app)
+    (sonde.folder / "zeroes").write_bytes(bytes(54321))
+    tool("objcopy", "--add-section=.debug_macro.dwo=zeroes", dwo, cwd=sonde.folder)
+    tool("objcopy", "--compress-debug-sections=zlib", dwo)
+    claimed, huge = (struct.pack("2IQ", 1, 0, size) for size in (54321, 1 << 40))
+    dwo.write_bytes(dwo.read_bytes().replace(claimed, huge))
+    assert "the limit is 256 MB" in sonde.run("script", "-F", "ip,sym,srcline").stderr
+    os.truncate(dwo, 5 << 30)
+    ran = sonde.run("script", "-F", "ip,sym,srcline")
+    assert "app.c:1" in ran.stdout and "over the limit of 4 GB" in ran.stderr
+
+
+def test_module_may_not_lead_to_another_file(sonde, app):
+    (sonde.folder / "link").write_bytes(b"shared.dwz\0" + bytes(range(20)))
+    os.mkfifo(sonde.folder / "shared.dwz")
+    tool("gcc", "-g", "-c", app.with_suffix(".c"), "-o", "app.ko", cwd=sonde.folder)
+    tool("objcopy", "--add-section=.gnu_debugaltlink=link", "app.ko", cwd=sonde.folder)
+    ran = sonde.run("probe", "-m", "./app.ko", "-V", "main")
+    assert ran.returncode == 1 and "partly in a dwz file" in ran.stderr
 
 
 def test_name_of_a_mapping_cannot_climb_out_of_the_cache(sonde, busy):
