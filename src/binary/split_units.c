@@ -56,9 +56,8 @@ static struct error *candidate_open(const char *path, int *ret)
 	return NULL;
 }
 
+/* sonde's own calls are to open64(), as it is built for large files. */
 int open_for_libraries(const char *path, int flags, ...) __asm__("open");
-int open64_for_libraries(const char *path, int flags, ...) __asm__("open64")
-	__attribute__((alias("open")));
 
 int open_for_libraries(const char *path, int flags, ...)
 {
@@ -77,7 +76,7 @@ int open_for_libraries(const char *path, int flags, ...)
 	mode_t mode =
 		flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
 	va_end(rest);
-	return openat(AT_FDCWD, path, flags, mode);
+	return open64(path, flags, mode);
 }
 
 Dwarf_Die object_unit_contents(struct object *object, Dwarf_Die unit)
