@@ -27,7 +27,7 @@ SCENES = {  # with the larger of their two sizes
     "switches": (10_000, SCHED_READINGS),
 }
 LIVE_THREADS = 10_000
-LIVE = ["record -g", "stat --per-thread", "trace"]
+LIVE = ["record -g", "stat --per-thread", "trace", "trace --backend ptrace"]
 
 
 def compare(setting: Setting, name: str, size: int, run_at: Callable[[int], Run]) -> None:

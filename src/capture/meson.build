@@ -28,6 +28,7 @@ sources += files(
   'ptrace/reissue.c',
   'ptrace/stops.c',
   'ptrace/tracee.c',
+  'ptrace/waits.c',
   'ptrace/watcher.c',
   'sampling/aux_buffers.c',
   'sampling/aux_ring.c',

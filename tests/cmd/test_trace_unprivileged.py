@@ -3,9 +3,11 @@
 import os
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from binaries import compile_to
 from harness import NOBODY, status_of
 
 SLOWER = "sonde: using ptrace, which is slower: BPF needs privilege, and this process lacks "
@@ -29,6 +31,34 @@ def test_user_sees_roots_lines(sonde):
     assert (shown(users), users.stdout) == (shown(roots), roots.stdout)
     assert users.stderr.startswith(SLOWER) and users.stderr.count("\n") == 1
     assert roots.stderr == ""
+
+
+def test_crowd_misses_no_call_and_starves_nobody(sonde):
+    """Main never stops making calls, and ends only once the sleepers have all been let through."""
+    source = """#include <pthread.h>
+        #include <unistd.h>
+        enum { COUNT = 400 };
+        static pthread_barrier_t all_here;
+        static _Atomic long done;
+        static void *work(void *number) {
+            pthread_barrier_wait(&all_here);
+            usleep((long)number % 20 * 2000);
+            for (int i = 0; i < 3; i++) getppid();
+            done++;
+            pthread_barrier_wait(&all_here);
+            return 0;
+        }
+        int main(void) {
+            pthread_barrier_init(&all_here, 0, COUNT + 1);
+            for (long i = 0; i < COUNT; i++) pthread_create(&(pthread_t){ 0 }, 0, work, (void *)i);
+            pthread_barrier_wait(&all_here);
+            while (done < COUNT) getuid();
+            pthread_barrier_wait(&all_here);
+        }"""
+    crowd = compile_to(sonde.folder / "crowd", source, "-pthread")
+    calls = sonde.trace("--backend", "ptrace", crowd).calls
+    counts = Counter(call.tid for call in calls if call.text.startswith("getppid"))
+    assert list(counts.values()) == [3] * 400
 
 
 def test_user_attaches_to_their_own(sonde):

@@ -142,6 +142,11 @@ static void call_begin(struct tracing *tracing, struct tracee *tracee,
 	tracee->start = tracing_now(tracing);
 	tracee->trait = trait;
 
+	struct tracee *leader =
+		trait == TRAIT_EXECUTES ? map_get(&tracing->tracees, tracee->pid) : NULL;
+	if (leader && leader != tracee)
+		leader->rivalled = true;
+
 	const struct call_plan *plan =
 		call_plan(tracing, info->arch != audit_abis[0], tracee->site.number);
 	tracee->ends_handler = plan->ends_handler;

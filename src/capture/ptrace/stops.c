@@ -60,7 +60,7 @@ static void on_signal(struct tracing *tracing, struct tracee *tracee, int signal
 
 static bool tracee_is_superseded(const struct tracing *tracing, const struct tracee *leader)
 {
-	if (leader->tid != leader->pid)
+	if (!leader->rivalled)
 		return false;
 	MAP_EACH(entry, &tracing->tracees) {
 		const struct tracee *other = entry->value;

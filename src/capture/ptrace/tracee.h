@@ -44,6 +44,7 @@ struct tracee {
 	bool filtered; /* sonde's seccomp filter, and no other, picks the calls that stop it */
 	bool unseen;   /* it was seized, and has not stopped since */
 	bool ended;    /* its exit has been sent */
+	bool rivalled; /* it leads a process in which another thread has tried to execute */
 
 	enum tracee_phase phase;
 	struct call_site site;

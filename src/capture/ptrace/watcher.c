@@ -1,90 +1,26 @@
 #include "capture/ptrace/watcher.h"
 
-#include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
 #include "capture/ptrace/attach.h"
 #include "capture/ptrace/stops.h"
+#include "capture/ptrace/waits.h"
 #include "host/thread.h"
 
 /* Nothing but a signal ends a wait() early. This one is otherwise ignored. */
 #define POKE SIGURG
 
-/* Waking from a sleep takes longer than a busy tracee takes to reach its next stop. */
-#define SPIN_LIMIT (MILLISECOND / 5)
-/* A spin that has lost its CPU to other work is not tried again for this many times as long. */
-#define SPIN_BACKOFF 30
 /* A thread in an uninterruptible sleep may not stop for long. */
 #define CONFIRM_LIMIT (100 * MILLISECOND)
 
-struct stop {
-	pid_t tid;
-	int status;
-};
-
-struct stops {
-	VECTOR(struct stop) list;
-	bool come_quickly;
-	uint64_t spins_from;
-};
-
-static pid_t stop_take(struct stops *stops, int flags)
-{
-	int status;
-	pid_t tid = waitpid(-1, &status, flags | __WALL | __WNOTHREAD);
-
-	if (tid > 0)
-		*VECTOR_ADD(&stops->list) = (struct stop){ tid, status };
-	return tid;
-}
-
-/* Returns 0 if none has come. */
-static pid_t stop_spin(struct stops *stops, uint64_t start)
-{
-	uint64_t spent = 0;
-	pid_t tid = 0;
-
-	while (!tid && spent < SPIN_LIMIT) {
-		sched_yield(); /* the tracee may be waiting for this very CPU */
-		tid = stop_take(stops, WNOHANG);
-		spent = clock_now() - start;
-	}
-	if (spent > 4 * SPIN_LIMIT)
-		stops->spins_from = start + spent * SPIN_BACKOFF;
-	return tid;
-}
-
-/*
- * Returns false if there are no tracees. The kernel looks for stops in the same order each time, so
- * all are taken before any is answered, or a few busy threads would starve the rest.
- */
-static bool stops_gather(struct stops *stops, bool are_several)
-{
-	uint64_t start = clock_now();
-	pid_t tid = 0;
-
-	stops->list.count = 0;
-	if (stops->come_quickly && start >= stops->spins_from)
-		tid = stop_spin(stops, start);
-	if (!tid)
-		tid = stop_take(stops, 0);
-	if (tid < 0)
-		return errno == EINTR;
-	stops->come_quickly = clock_now() - start < 2 * SPIN_LIMIT;
-	while (are_several && stop_take(stops, WNOHANG) > 0)
-		continue;
-	return true;
-}
-
-static void stops_answer(struct watcher *watcher, const struct stops *stops)
+static void stops_answer(struct watcher *watcher, const struct waits *waits)
 {
 	struct tracing *tracing = &watcher->tracing;
 	size_t before = tracing->records.size, batch = watcher->most_bytes / 16;
 
-	VECTOR_EACH(stop, &stops->list) {
+	VECTOR_EACH(stop, &waits->stops) {
 		stop_handle(tracing, stop->tid, stop->status);
 		if (stop->tid != tracing->target->command || WIFSTOPPED(stop->status) ||
 		    watcher->command_ended)
@@ -107,7 +43,7 @@ static void watcher_reach(struct watcher *watcher, enum watcher_stage stage)
 
 static void watcher_serve(struct watcher *watcher)
 {
-	struct stops stops = { 0 };
+	struct waits waits = { 0 };
 	uint64_t begun = 0;
 
 	watcher_reach(watcher, WATCHER_ATTACHED);
@@ -119,13 +55,12 @@ static void watcher_serve(struct watcher *watcher)
 		if (watcher->asked > watcher->reached &&
 		    (attach_is_confirmed(&watcher->tracing) || clock_now() - begun > CONFIRM_LIMIT))
 			watcher_reach(watcher, WATCHER_TRACING);
-		bool are_several = watcher->tracing.tracees.count > 1;
-		pthread_mutex_unlock(&watcher->lock);
-		has_tracees = stops_gather(&stops, are_several);
+		pthread_mutex_unlock(&watcher->lock); /* no other thread adds or removes a tracee */
+		has_tracees = waits_gather(&waits, &watcher->tracing.tracees);
 		pthread_mutex_lock(&watcher->lock);
-		stops_answer(watcher, &stops);
+		stops_answer(watcher, &waits);
 	}
-	free(stops.list.items);
+	waits_cleanup(&waits);
 }
 
 static void *watcher_run(void *argument)
