@@ -35,6 +35,16 @@ struct error *error_errno(const char *format, ...)
 	return error_make(string_format("%s: %s", what, strerror(cause)), cause);
 }
 
+struct error *error_copy(const struct error *error)
+{
+	struct error *copy = NEW(struct error);
+
+	*copy = *error;
+	copy->message = string_format("%s", error->message);
+	copy->hint = error->hint ? string_format("%s", error->hint) : NULL;
+	return copy;
+}
+
 struct error *error_hint(struct error *error, const char *format, ...)
 {
 	free(error->hint);

@@ -29,6 +29,7 @@ struct error {
 struct error *error_new(const char *format, ...) PRINTF_LIKE(1) MAKES_ERROR;
 /* Appends the meaning of errno to the message. */
 struct error *error_errno(const char *format, ...) PRINTF_LIKE(1) MAKES_ERROR;
+struct error *error_copy(const struct error *error) MAKES_ERROR;
 
 /* These three change an error and return it. */
 struct error *error_hint(struct error *error, const char *format, ...) PRINTF_LIKE(2) MAKES_ERROR;

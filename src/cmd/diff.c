@@ -97,7 +97,7 @@ static const struct option diff_options[] = {
 	{ .help = "Input" },
 	{ 'f', "force", NULL, "Read the recordings whoever owns them.", AT(replay.force) },
 	{ 0, "symfs", "FOLDER", "Look for binaries under this folder.",
-	  AT(replay.search.symfs), option_set_text, .completion = COMPLETE_FILE },
+	  AT(replay.search.symfs), replay_set_symfs, .completion = COMPLETE_FILE },
 	{ 0, "kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms.",
 	  AT(replay.search.kallsyms), option_set_text, .completion = COMPLETE_FILE },
 
@@ -183,6 +183,8 @@ static struct error *diff_settle(struct diff_settings *settings, char **operands
 		style->how.method = METHOD_DELTA_ABS;
 	if (settings->json && (style->how.method || style->quiet || style->separator))
 		return error_new("-c, -p, -F, -o, --percentage, -q and -t have no JSON form");
+	if (settings->html && (!*settings->html || !strcmp(settings->html, "-")))
+		return error_new("--html needs the name of a file");
 	if (settings->html &&
 	    (input_is_pipe(settings->paths[BEFORE]) || input_is_pipe(settings->paths[AFTER])))
 		return error_hint(

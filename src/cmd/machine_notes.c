@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/report.h"
+#include "machine/modules.h"
 
 #define FAULTS_SHOWN 5
 
@@ -13,6 +14,9 @@ void notes_of_names(const struct machine *machine, bool debug_files)
 
 	for (size_t i = 0; (module = machine_module(machine, i)); i++) {
 		const struct error *fault = module_fault(module);
+		if (!fault && module->fault && module->packed && !strcmp(module->name, KERNEL_NAME))
+			report_note("the kernel's names are those that were packed: %s",
+				    module->fault->message);
 		if (!fault || (!debug_files && fault != module->fault) || !module->has_samples ||
 		    count++ >= FAULTS_SHOWN)
 			continue;
@@ -46,6 +50,13 @@ void notes_of_losses(uint64_t lost, uint64_t throttles)
 
 void notes_of_source(const struct source_texts *texts)
 {
+	if (texts->unread_files == 1)
+		report_note("the text of %s is left out: it is not here, or cannot be read",
+			    texts->unread_path);
+	if (texts->unread_files > 1)
+		report_note("the text of %s and %zu more is left out: they are not here, or cannot "
+			    "be read",
+			    texts->unread_path, texts->unread_files - 1);
 	if (texts->newer_files)
 		report_note(
 			"the text of %zu source file%s left out, being newer than the recording "

@@ -155,8 +155,12 @@ static void omissions_tell(const struct reading *reading)
 
 	if (reading_is_only_calls(reading))
 		return;
-	if (reading->samples && !reading->timeline.samples.count && !reading->nesting.threads.count)
-		report_note("none of the %" PRIu64 " samples is selected", reading->samples);
+	if (reading->samples && !reading->timeline.samples.count &&
+	    !reading->nesting.threads.count) {
+		AUTO(error)
+		struct error *note = replay_explain_selection(reading->replay, reading->samples);
+		report_error(note);
+	}
 	if (!reading->samples && (filters->time.text || filters->cpus.count)) {
 		AUTO(error) struct error *note = replay_explain_range(reading->replay);
 		report_error(note);

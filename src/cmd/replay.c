@@ -321,6 +321,16 @@ struct error *replay_explain_range(const struct replay *replay)
 		ceil((double)facts->last_sample_time / 1e6) / 1e3);
 }
 
+struct error *replay_explain_selection(const struct replay *replay, uint64_t samples)
+{
+	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
+	struct error *note = error_new("none of the %" PRIu64 " samples is selected", samples);
+
+	if (settings->pids.count || settings->tids.count)
+		return error_hint(note, "'sonde script -F comm,pid,tid' shows whose they are");
+	return error_hint(note, "names must be whole, as a report without filters shows them");
+}
+
 struct stack replay_stack(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;

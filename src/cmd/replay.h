@@ -68,5 +68,7 @@ void notes_of_reading(const struct reader *reader, const struct order *order);
  */
 struct error *replay_finish(struct replay *replay) MUST_CHECK;
 
-/* A note for when --time or --cpu has left no sample. The caller frees it. */
+/* Notes for when --time or --cpu has left no sample, or the other filters. The caller frees them.
+ */
 struct error *replay_explain_range(const struct replay *replay);
+struct error *replay_explain_selection(const struct replay *replay, uint64_t samples);

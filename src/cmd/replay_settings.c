@@ -9,6 +9,7 @@
 
 #include "base/parse.h"
 #include "base/path.h"
+#include "cli/options.h"
 #include "cli/report.h"
 #include "hwtrace/itrace.h"
 
@@ -45,6 +46,16 @@ static struct error *list_read(const char *path, struct buffer *lines)
 		return error_hint(error_new("it is UTF-16, or not text"), "save it as UTF-8");
 	buffer_add_char(lines, '\0');
 	return NULL;
+}
+
+/* As in perf, it is no error, since the cache or the recording itself may have the names. */
+struct error *replay_set_symfs(void *place, const char *text)
+{
+	AUTO_CLOSE int folder = open(text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0 && *text)
+		report_note("--symfs: no binaries can be under %s: %s", text, strerror(errno));
+	return option_set_text(place, text);
 }
 
 /* As in perf, file://PATH stands for that file's lines. */

@@ -46,6 +46,7 @@ bool input_is_pipe(const char *path);
 struct error *replay_refuse_operands(char **operands) MUST_CHECK;
 
 /* Setters for the rows below. */
+struct error *replay_set_symfs(void *place, const char *text);
 struct error *replay_set_names(void *list, const char *text);
 struct error *replay_set_ids(void *list, const char *text);
 struct error *replay_set_cpus(void *list, const char *text);
@@ -60,7 +61,7 @@ struct error *replay_set_itrace(void *place, const char *text);
 	  AT(replay.input), option_set_text, .completion = COMPLETE_FILE },                        \
 	{ 'f', "force", NULL, "Read it whoever owns it.", AT(replay.force) },                      \
 	{ 0, "symfs", "FOLDER", "Look for binaries under this folder.",                            \
-	  AT(replay.search.symfs), option_set_text, .completion = COMPLETE_FILE },                 \
+	  AT(replay.search.symfs), replay_set_symfs, .completion = COMPLETE_FILE },                 \
 	{ 0, "kallsyms", "FILE", "Take the kernel's names from this copy of /proc/kallsyms.",      \
 	  AT(replay.search.kallsyms), option_set_text, .completion = COMPLETE_FILE },              \
 	{ 'k', "vmlinux", "FILE", "Take the kernel's names from this ELF file.",                   \

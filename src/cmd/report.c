@@ -286,8 +286,9 @@ struct error *report_show(struct report_settings *settings)
 {
 	bool shows_file = settings->header_only || settings->stats || settings->dump;
 
-	if (settings->json && (shows_file || settings->header))
-		return error_status(error_new("--header, --stats and -D have no JSON form"),
+	if (settings->json && (shows_file || settings->header || settings->style.separator ||
+			       settings->style.widths.count))
+		return error_status(error_new("-t, -w, --header, --stats and -D have no JSON form"),
 				    STATUS_USAGE);
 	TRY(modes_settle(settings));
 	TRY(annotating_check(&settings->annotating));

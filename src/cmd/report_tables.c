@@ -314,9 +314,7 @@ static void emptiness_explain(const struct report *report)
 		note = error_hint(error_new("no sample has a caller that matches -p"),
 				  "-p takes a regular expression, such as '^main$'");
 	else if (report->samples)
-		note = error_hint(
-			error_new("none of the %" PRIu64 " samples is selected", report->samples),
-			"names must be whole, as a report without filters shows them");
+		note = replay_explain_selection(report->replay, report->samples);
 	else if (filters->time.text || filters->cpus.count)
 		note = replay_explain_range(report->replay);
 	else

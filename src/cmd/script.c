@@ -1,6 +1,7 @@
 #include "view/script.h"
 #include "cli/documents.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cmd/commands.h"
 #include "cmd/machine_notes.h"
 #include "cmd/report.h"
@@ -174,6 +175,7 @@ static struct error *script_print(const struct script_settings *settings, struct
 	struct script_view view = { &output.buffer, settings->style,	 replay->events,
 				    replay->places, replay->tracepoints, replay->facts->arch,
 				    &texts,	    replay->machine,	 walker };
+	uint64_t samples[2] = { 0 }; /* by whether they are selected */
 
 	view.style.inlines = choice_or(settings->inlines, replay->shows_inlines);
 	TRY(script_view_start(&view));
@@ -189,9 +191,15 @@ static struct error *script_print(const struct script_settings *settings, struct
 			record_print(settings, replay, &view, &next->record);
 		else if (next->selected)
 			sample_print(settings, replay, &view, next);
+		if (next->record.header->type == PERF_RECORD_SAMPLE)
+			samples[next->selected]++;
 		TRY(output_relieve(&output));
 	}
 	TRY(output_close(&output));
+	if (samples[false] && !samples[true]) {
+		AUTO(error) struct error *note = replay_explain_selection(replay, samples[false]);
+		report_error(note);
+	}
 	notes_of_source(&texts);
 	return NULL;
 }

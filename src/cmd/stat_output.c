@@ -8,6 +8,7 @@
 #include "base/parse.h"
 #include "base/path.h"
 #include "cmd/stat.h"
+#include "datafile/reader.h"
 #include "view/text.h"
 
 static struct error *printing_check(const struct stat_printing *printing)
@@ -46,6 +47,9 @@ static struct error *log_open(const struct stat_printing *printing, struct outpu
 static struct error *file_open(const struct stat_printing *printing, struct output *output)
 {
 	int fd = -1;
+
+	TRY(reader_protect(printing->path));
+
 	struct error *error = path_open_output(printing->path, O_WRONLY | O_APPEND, false, &fd);
 
 	if (error)

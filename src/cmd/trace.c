@@ -142,7 +142,7 @@ static const struct option trace_options[] = {
 	{ 0, "tool_stats", NULL, "End by saying how the paths of fds were learned.", AT(tool_stats) },
 
 	{ .help = "Output" },
-	{ 'o', "output", "FILE", "Write to a file, not to standard error.",
+	{ 'o', "output", "FILE", "Write to a file, or for - to standard output, not to standard error.",
 	  AT(output_path), option_set_text, .completion = COMPLETE_FILE },
 	{ 0, "json", NULL, "Write one JSON object a line.", AT(json), .ours = true },
 	{ 0, "string-limit", "N", "Show at most N bytes of a buffer (32). Paths are never cut.",

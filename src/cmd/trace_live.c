@@ -61,9 +61,10 @@ static void readers_ignore(struct run *run)
 {
 	AUTO(id_list) id_list readers = { 0 };
 	const char *path = run->settings->output_path;
-	AUTO_CLOSE int file = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+	bool is_named = path && strcmp(path, "-") != 0;
+	AUTO_CLOSE int file = is_named ? open(path, O_PATH | O_CLOEXEC) : -1;
 
-	readers_find(path ? file : STDERR_FILENO, &readers);
+	readers_find(is_named ? file : path ? STDOUT_FILENO : STDERR_FILENO, &readers);
 	VECTOR_EACH(pid, &readers) {
 		*VECTOR_ADD(&run->settings->target.ignored_pids) = *pid;
 		if (run->settings->tracer.verbose)

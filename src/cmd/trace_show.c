@@ -5,6 +5,7 @@
 #include "capture/sampling/sampler.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
+#include "datafile/reader.h"
 #include "syscalls/names.h"
 
 /* A call has ended, or has been said to block, this long after it began. */
@@ -93,6 +94,8 @@ struct error *show_start(struct show *show, struct source *source)
 	style->kernel_structs = show->kernel_structs;
 	show->source = source;
 	show->stream = stream_new(source);
+	if (show->settings->output_path)
+		TRY(reader_protect(show->settings->output_path));
 	return output_open(&show->output, show->settings->output_path);
 }
 

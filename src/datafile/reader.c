@@ -275,7 +275,7 @@ struct error *reader_list_traces(struct reader *reader, struct traces *ret)
 struct error *reader_check(struct reader *reader)
 {
 	if (reader->ended)
-		return TAKE(reader->ending);
+		return reader->ending ? error_copy(reader->ending) : NULL;
 	return reader->header.facts.file.is_pipe ? NULL : header_verdict(&reader->header, NULL);
 }
 

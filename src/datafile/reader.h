@@ -42,7 +42,7 @@ void reader_trace(struct reader *reader, struct buffer *out);
 /* Finds all of the trace, before any record is taken. For a pipe, see records_fork(). */
 struct error *reader_list_traces(struct reader *reader, struct traces *ret) MUST_CHECK;
 
-/* For a caller that reads no records: the damage that is known without them. */
+/* The damage that is known without reading the records. Whoever reads them still meets it. */
 struct error *reader_check(struct reader *reader) MUST_CHECK;
 
 /* What was passed over without harm to the records, or NULL. Ask after the last of them. */

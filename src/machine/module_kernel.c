@@ -17,18 +17,32 @@ static bool kernel_is_running(const struct module *kernel)
 				     : modules_recorded_here(kernel->set);
 }
 
+static struct error *vmlinux_adopt(struct module *kernel, const char *path)
+{
+	if (kernel->set->search->live)
+		kernel->build_id = kernel_build_id();
+
+	struct error *error = module_file_adopt(kernel, path);
+	if (!error)
+		return NULL;
+	if (!kernel->build_id.size)
+		return error_prefix(error, "%s", path);
+	return error_hint(error_prefix(error, "%s", path), "-k needs the vmlinux with build-id %s",
+			  build_id_text(&kernel->build_id).text);
+}
+
 /* The cache comes before /proc, where the kernel takes 40 ms to write the list out. */
 static struct error *kernel_table_read(struct module *kernel)
 {
 	const struct module_search *search = kernel->set->search;
 	struct kallsyms **table = &kernel->set->kallsyms;
 
-	if (search->vmlinux && search->live)
-		kernel->build_id = kernel_build_id();
+	if (search->kallsyms) /* beside a vmlinux, it names the modules */
+		TRY(kallsyms_read(search->kallsyms, table));
 	if (search->vmlinux)
-		return module_file_adopt(kernel, search->vmlinux);
+		return vmlinux_adopt(kernel, search->vmlinux);
 	if (search->kallsyms)
-		return kallsyms_read(search->kallsyms, table);
+		return NULL;
 	if (kernel->build_id.size) {
 		AUTO_FREE char *cached = build_cache_path(&kernel->build_id, CACHE_KIND);
 		error_free(kallsyms_read(cached, table));

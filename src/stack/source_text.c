@@ -82,6 +82,8 @@ static struct source_file *file_get(struct source_texts *texts, const char *path
 	file->modified = modified_at(fd);
 	if (!error)
 		lines_split(file);
+	else if (!texts->unread_files++ || (*path == '/' && *texts->unread_path != '/'))
+		texts->unread_path = path;
 	return file;
 }
 

@@ -16,6 +16,9 @@ struct source_texts {
 	uint64_t prefix_strip; /* how many folders it stands in for */
 	struct map files;      /* by their interned paths */
 	size_t newer_files;    /* how many were passed over for that */
+	size_t unread_files;
+	const char *
+		unread_path; /* one of those, and absolute if any is: a distribution's seldom are */
 };
 
 /* Without its newline; or NULL. `source` is one of the place's. It lives as long as the texts. */

@@ -19,15 +19,17 @@ bool terminal_takes_colour(int fd)
 
 struct error *output_open(struct output *output, const char *path)
 {
-	int fd = STDERR_FILENO;
-	struct error *error = path ? path_open_output(path, O_WRONLY | O_TRUNC, true, &fd) : NULL;
+	struct error *error = NULL;
 
+	if (!path)
+		*output = (struct output){ .fd = STDERR_FILENO, .name = "standard error" };
+	else if (!strcmp(path, "-"))
+		*output = (struct output){ .fd = STDOUT_FILENO, .name = "standard output" };
+	else if (!(error = path_open_output(path, O_WRONLY | O_TRUNC, true, &output->fd)))
+		*output = (struct output){ .fd = output->fd, .name = path, .owns_fd = true };
 	if (error)
 		return error_prefix(error, "cannot write to %s", path);
-	*output = (struct output){ .fd = fd,
-				   .name = path ?: "standard error",
-				   .owns_fd = path != NULL,
-				   .colour = terminal_takes_colour(fd) };
+	output->colour = terminal_takes_colour(output->fd);
 	return NULL;
 }
 

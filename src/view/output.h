@@ -18,7 +18,7 @@ struct output {
 bool terminal_is_screen(int fd);
 bool terminal_takes_colour(int fd);
 
-/* Without a path, standard error. */
+/* Without a path, standard error; and for "-", standard output. */
 struct error *output_open(struct output *output, const char *path) MUST_CHECK;
 /* Standard output, through $PAGER or less if that is a terminal. Closing waits for the pager. */
 void output_open_paged(struct output *output);

@@ -15,7 +15,7 @@ from recording import perf
 
 ROOT = Path(__file__).parents[2]
 KEPT = ROOT / "tests/data/0.1.0"
-NO_BINARIES = ["--symfs", "/missing"]
+NO_BINARIES = ["--symfs", Path(__file__).parent]
 
 
 def read(sonde, command, name, *arguments):

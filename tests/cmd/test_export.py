@@ -63,6 +63,8 @@ def test_counts_threads_and_filters(sonde, busy):
     for format, read in READERS.items():
         data, said = export(sonde, format, "-S", "nothing")
         assert not read(data) and "samples is selected" in said
+    assert "names must be whole" in sonde.run("script", "-S", "nothing").stderr
+    assert "shows whose they are" in sonde.run("script", "--pid", 1).stderr
 
 
 def test_odd_names_stay_text_and_cut_stacks_stay_marked(sonde, stacks):
@@ -95,6 +97,24 @@ def test_format_follows_from_the_name(sonde, busy):
     assert ran.stdout == "busy;mark 7\n"
 
 
+@pytest.mark.parametrize(
+    "making, reading",
+    [("trace record", "trace"), ("record -e page-faults:u --counts", "stat report")],
+)
+def test_reader_spares_its_input(sonde, making, reading):
+    assert sonde.run(*making.split(), "true").returncode == 0
+    data = (sonde.folder / "perf.data").read_bytes()
+    ran = sonde.run(*reading.split(), "-i", "perf.data", "-o", "perf.data")
+    assert ran.returncode == 1 and "would be overwritten" in ran.stderr
+    assert (sonde.folder / "perf.data").read_bytes() == data
+
+
+def test_a_dash_is_never_a_file(sonde):
+    assert "exit_group" in sonde.run("trace", "-o", "-", "true").stdout
+    assert "needs the name of a file" in sonde.run("diff", "--html", "-").stderr
+    assert not (sonde.folder / "-").exists()
+
+
 def test_recording_is_never_overwritten(sonde, busy):
     record(sonde, *MARKS, busy, "marks", 1, 7)
     data = (sonde.folder / "perf.data").read_bytes()
@@ -109,6 +129,9 @@ def test_recording_is_never_overwritten(sonde, busy):
     for name in ("perf.data", "link.svg", "folder/data.0"):
         ran = sonde.run("export", "--format", "svg", "-o", name)
         assert ran.returncode == 1 and "would be overwritten" in ran.stderr
+    for words in ["trace -o perf.data true", "stat -e cs:u -o perf.data true"]:
+        ran = sonde.run(*words.split())
+        assert ran.returncode and "would be overwritten" in ran.stderr
     assert (sonde.folder / "perf.data").read_bytes() == data
     assert sonde.run("export", "-i", "missing", "-o", "old.svg").returncode == 1
     assert (sonde.folder / "old.svg").read_bytes() == b"x"

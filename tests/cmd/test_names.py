@@ -180,6 +180,8 @@ def test_vmlinux_and_its_map_name_a_kernel_that_has_moved(sonde):
     for option in ["--vmlinux=vmlinux", "--kallsyms=System.map"]:
         ran = sonde.run("script", option, "-F", "ip,sym")
         assert names_in(ran.stdout) == ["first", "sized", "unsized", "private"], ran.stderr
+    assert "]: System.map: " in sonde.run("script", "--vmlinux=System.map").stderr
+    assert "]: absent: " in sonde.run("script", "--vmlinux=vmlinux", "--kallsyms=absent").stderr
 
 
 def perf_record(sonde, event, *command):

@@ -17,7 +17,7 @@ EXAMPLE = TESTS / "data/packed1.data"
 CLOCK = ["-N", "-e", "cpu-clock", "-c", 2000000]
 PERF_RECORD = ["record", "--no-bpf-event", "-o", "perf.data"]
 EVERYTHING = ["-F", "tid,ip,sym,symoff,dso,srcline"]
-ELSEWHERE = ["--symfs", "/missing", "--kallsyms", "/dev/null"]
+ELSEWHERE = ["--symfs", EXAMPLE.parent, "--kallsyms", "/dev/null"]
 CALL_OF_STIR = "\t\tstir();"
 
 
@@ -167,6 +167,41 @@ def test_pipe_becomes_a_file(sonde, app):
     ours(sonde, "pack", stdin=sonde.spawn("cat", "piped").stdout)
     assert "stir" in before and script(sonde, *ELSEWHERE) == before
     assert "handler" in perf(sonde, "script", "-G", "-F", "ip,sym")
+
+
+def test_source_that_is_gone_is_told(sonde):
+    source = Path(shutil.copy2(SOURCE, sonde.folder))
+    tool("gcc", "-O2", "-g", "-static", source, "-o", sonde.folder / "app")
+    source.unlink()
+    for words in [
+        ["record", "--source", *CLOCK, "./app"],
+        ["pack", "--source"],
+        ["script", "-F", "+srccode"],
+    ]:
+        assert f"the text of {source} " in ours(sonde, *words).stderr
+
+
+@pytest.mark.parametrize(
+    "option, message",
+    [
+        ("--symfs", "no binaries can be under absent: No such file"),
+        ("--kallsyms", "those that were packed: absent: cannot open it"),
+        ("--vmlinux", "those that were packed: absent: cannot open it"),
+    ],
+)
+def test_wrong_path_is_told_though_the_pack_has_the_names(sonde, option, message):
+    sonde.require_privilege()
+    record(sonde, "--pack", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null", "count=99999")
+    ran = ours(sonde, "script", *EVERYTHING, option, "absent")
+    assert ran.stdout == script(sonde) and ran.stderr.count(message) == 1
+
+
+@pytest.mark.parametrize("kept", [1, 9, 60])
+def test_recording_cut_before_its_first_sample_still_says_so(sonde, example, kept):
+    (start,) = struct.unpack_from("Q", example.read_bytes(), 40)
+    os.truncate(example, start + kept)
+    ours(sonde, "pack", status=1)
+    assert "a damaged recording" in ours(sonde, "report", status=1).stderr
 
 
 def test_cut_recording_is_packed_and_still_says_so(sonde, app):

@@ -18,10 +18,10 @@ SOURCE = ROOT / "tests/workloads/shop.c"
 SECTIONS = dict(
     part.split("\n", 1) for part in (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]
 )
-JOB = """import time
+JOB = """import re, time
 def tokenize():
     while time.process_time() < 0.4:
-        for i in range(50000): pass
+        words = re.compile("[a-z]+").findall("lorem ipsum " * 20000)
 def main():
     tokenize()
 main()
@@ -124,7 +124,7 @@ def test_python(sonde, recipe):
     (sonde.folder / "job.py").write_text(JOB)
     summary, lines = (shell(sonde, line) for line in recipe)
     assert hottest(summary, "Hottest Python functions") == ("tokenize", "main < <module>")
-    assert re.search(r"(?m)^ +\S+% +(\S+)", lines)[1] == "job.py:4"
+    assert float(re.match(r" +(\S+)% .* job.py:4\b", lines)[1]) > 50
 
 
 def test_a_container(sonde, recipe, app):

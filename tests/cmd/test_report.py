@@ -199,6 +199,8 @@ def test_mistakes_are_explained(sonde):
         ("-p (", 129, "not a regular expression"),
         ("--gtk", 129, "not in sonde yet"),
         ("--json --stats", 129, "no JSON form"),
+        ("--json -t ,", 129, "no JSON form"),
+        ("--json -w 5", 129, "no JSON form"),
         ("-g", 1, "record with -g"),
         ("-p main", 1, "record with -g"),
         ("-s cpu", 1, "record with --sample-cpu"),

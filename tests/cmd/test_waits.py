@@ -204,7 +204,7 @@ def test_what_would_leave_gaps_is_refused(sonde, option):
 
 def test_version_1_stays_readable(sonde):
     """`record -z --pack --off-cpu -e cpu-clock:u` of `idlers lock 2`. Never redo it."""
-    chosen = ["-i", Path(__file__).parents[1] / "data/wall1.data", "--symfs", "/missing"]
+    chosen = ["-i", Path(__file__).parents[1] / "data/wall1.data", "--symfs", sonde.folder]
     found = samples(sonde, *chosen)
     events = Counter(sample.event for sample in found)
     assert events == {"offcpu-time": 17, "offcpu-waker": 5, "unsampled-time": 3}
