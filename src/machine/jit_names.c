@@ -10,6 +10,7 @@ struct naming {
 	struct symbol symbol; /* first, so that one is the other */
 	const struct source_frame *function;
 	struct jit_moment moment;
+	bool is_doubt;
 };
 
 struct jit_names {
@@ -96,7 +97,7 @@ void jit_names_add(struct jit_names *names, struct bytes codes)
 
 bool jit_name_is_doubtful(const struct symbol *symbol)
 {
-	return !strncmp(symbol->name, DOUBT, strlen(DOUBT));
+	return ((const struct naming *)symbol)->is_doubt;
 }
 
 /* What a new name lies over, that is named otherwise. */
@@ -136,7 +137,8 @@ static const struct symbol *doubt_make(struct jit_names *names, const struct riv
 	doubt = NEW(struct naming);
 	*doubt =
 		(struct naming){ { rivals->start, rivals->end - rivals->start, function->function },
-				 function };
+				 function,
+				 .is_doubt = true };
 	map_put(&names->doubts, key ^ rivals->start << 20, doubt);
 	return &doubt->symbol;
 }

@@ -10,6 +10,11 @@
 #define WIDTH 8
 #define UNUSED UINT64_MAX
 
+enum {
+	EDGE_LOW = 1,
+	EDGE_HIGH = 2
+};
+
 struct space {
 	uint32_t owners;
 	uint32_t count; /* of children. A leaf has none, and ends with its mapping */
@@ -117,16 +122,20 @@ static void child_drop(struct space *branch, size_t at)
 	branch->starts[at] = UNUSED;
 }
 
-/* Returns the upper half, if the branch had to be split to make room; or NULL. */
-static struct space *child_add(struct space *branch, size_t at, struct space *child)
+/*
+ * Returns the upper part, if the branch had to be split to make room; or NULL. Mappings mostly come
+ * in a row, up or down, so at an edge of the tree the part that is left behind stays full.
+ */
+static struct space *child_add(struct space *branch, size_t at, struct space *child, unsigned edges)
 {
 	struct space *upper = branch->count == WIDTH ? branch_new() : NULL;
+	size_t kept = edges & EDGE_HIGH ? WIDTH : edges & EDGE_LOW ? 1 : WIDTH / 2;
 
-	while (upper && branch->count > WIDTH / 2) {
+	while (upper && branch->count > kept) {
 		child_insert(upper, 0, branch->children[branch->count - 1]);
 		child_drop(branch, branch->count - 1);
 	}
-	if (at > branch->count)
+	if (at > branch->count || at == WIDTH)
 		child_insert(upper, at - branch->count, child);
 	else
 		child_insert(branch, at, child);
@@ -134,7 +143,7 @@ static struct space *child_add(struct space *branch, size_t at, struct space *ch
 }
 
 /* Returns what is to stand just above `*place`, for want of room in it; or NULL. */
-static struct space *leaf_insert(struct space **place, struct space *leaf)
+static struct space *leaf_insert(struct space **place, struct space *leaf, unsigned edges)
 {
 	struct space *node = *place;
 
@@ -142,17 +151,21 @@ static struct space *leaf_insert(struct space **place, struct space *leaf)
 		return leaf;
 	if (!node->count) {
 		*place = leaf;
+		if (node->mapping.start == leaf->mapping.start)
+			space_release(TAKE(node));
 		return node;
 	}
 	node = *place = branch_own(node);
 
 	size_t at = child_toward(node, leaf->mapping.start);
-	struct space *sibling = leaf_insert(&node->children[at], leaf);
+	edges &= (at == 0 ? EDGE_LOW : 0) | (at == node->count - 1 ? EDGE_HIGH : 0);
+
+	struct space *sibling = leaf_insert(&node->children[at], leaf, edges);
 	node->starts[at] = MIN(node->starts[at], leaf->mapping.start);
-	return sibling ? child_add(node, at + 1, sibling) : NULL;
+	return sibling ? child_add(node, at + 1, sibling, edges) : NULL;
 }
 
-/* It must overlap none. */
+/* It must overlap none, but for one that it starts with and covers, whose place it takes. */
 static void mapping_insert(struct space **root, struct mapping mapping)
 {
 	if (mapping.start >= mapping.end)
@@ -162,7 +175,7 @@ static void mapping_insert(struct space **root, struct mapping mapping)
 		return;
 	}
 
-	struct space *sibling = leaf_insert(root, leaf_new(mapping));
+	struct space *sibling = leaf_insert(root, leaf_new(mapping), EDGE_LOW | EDGE_HIGH);
 	if (!sibling)
 		return;
 
@@ -199,7 +212,8 @@ void space_map(struct space **place, struct mapping mapping)
 {
 	while (*place && mapping.start < mapping.end) {
 		struct mapping below = *mapping_toward(*place, mapping.end - 1), above = below;
-		if (!mapping_overlaps(&below, mapping.start, mapping.end))
+		if (!mapping_overlaps(&below, mapping.start, mapping.end) ||
+		    (below.start == mapping.start && below.end <= mapping.end))
 			break;
 		mapping_remove(place, below.start);
 		below.end = mapping.start;

@@ -76,3 +76,25 @@ Test(space, matches_a_table_of_addresses_through_forks)
 	space_release(spaces[0]);
 	space_release(spaces[1]);
 }
+
+Test(space, keeps_rows_that_grow_either_way_and_are_mapped_again)
+{
+	struct module modules[2];
+	struct space *space = NULL;
+	struct model model = { 0 };
+
+	for (int iteration = 0; iteration < 2 * ADDRESSES; iteration++) {
+		int step = iteration % ADDRESSES;
+		uint64_t start = ADDRESSES / 2 + (step % 2 ? -1 - step / 2 : step / 2);
+		struct space *before = space_share(space);
+
+		model.module[start] = &modules[iteration / ADDRESSES];
+		space_map(&space,
+			  (struct mapping){ start, start + 1, .module = model.module[start] });
+		cr_assert_neq(space_find(before, start), space_find(space, start));
+		space_release(before);
+		if (iteration % 50 == 49)
+			space_check(space, &model, iteration);
+	}
+	space_release(space);
+}
