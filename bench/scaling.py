@@ -1,14 +1,17 @@
 """Sees how CPU time and memory grow when the job grows ten times."""
 
 import sys
+import time
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
+from statistics import mean, median
 
 from measure import Run, Setting, measure, print_row
 
 PARTS = ["scaling", "live scaling"]
 TIMES, GOAL = 10, 15
-MOST_ROUNDS = 3  # of which the later are only for a growth that seems to miss
+LEAST_ROUNDS, ROW_SECONDS = 3, 20  # a row that has time left gets more rounds
 WIDTH = 30
 READINGS = [
     "report --stdio",
@@ -31,15 +34,22 @@ LIVE = ["record -g", "stat --per-thread", "trace", "trace --backend ptrace"]
 
 
 def compare(setting: Setting, name: str, size: int, run_at: Callable[[int], Run]) -> None:
+    """Ten small jobs stand around each large one, so that both see as much of the machine."""
     smalls, larges = [], []
-    for _ in range(min(setting.rounds, MOST_ROUNDS)):
-        smalls.append(run_at(size // TIMES))
-        larges.append(run_at(size))
-        seconds = [min(run.cpu_seconds for run in runs) for runs in (smalls, larges)]
-        megabytes = [min(run.megabytes for run in runs) for runs in (smalls, larges)]
-        slower, larger = seconds[1] / seconds[0], megabytes[1] / megabytes[0]
-        if max(slower, larger) <= GOAL:
+    deadline = time.monotonic() + ROW_SECONDS
+    for turn in range(setting.rounds):
+        if turn >= LEAST_ROUNDS and time.monotonic() > deadline:
             break
+        before = [run_at(size // TIMES) for _ in range(TIMES // 2)]
+        larges.append(run_at(size))
+        smalls.append(before + [run_at(size // TIMES) for _ in range(TIMES // 2)])
+    pairs = [
+        (mean(run.cpu_seconds for run in runs), large.cpu_seconds)
+        for runs, large in zip(smalls, larges)
+    ]
+    seconds = [median(column) for column in zip(*pairs)]
+    megabytes = [min(run.megabytes for run in runs) for runs in (chain(*smalls), larges)]
+    slower, larger = median(large / small for small, large in pairs), megabytes[1] / megabytes[0]
     cells = [f"{seconds[0]:.3f}", f"{seconds[1]:.3f}", f"{slower:.1f} ({GOAL})"]
     cells += [f"{megabytes[0]:.0f}", f"{megabytes[1]:.0f}", f"{larger:.1f} ({GOAL})"]
     print_row(name, str(size), *cells, width=WIDTH)
