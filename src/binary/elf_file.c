@@ -236,6 +236,11 @@ static bool contents_inflate(struct elf_file *file, struct section *section, GEl
 	return gelf_update_shdr(section->handle, &section->header);
 }
 
+bool section_is_link(const struct section *section)
+{
+	return strstr(section->name, "gnu_debugaltlink") || strstr(section->name, "debug_sup");
+}
+
 static struct error *inflation_refuse(const struct elf_file *file, const struct section *section)
 {
 	return error_new(
@@ -243,16 +248,42 @@ static struct error *inflation_refuse(const struct elf_file *file, const struct 
 		section->name, file->path, INFLATED_LIMIT >> 20, INFLATED_TIMES);
 }
 
+/* 0 if it is not compressed, by ELF's own method or by GNU's older one. */
+static uint64_t section_inflated_size(const struct section *section)
+{
+	GElf_Chdr packing;
+	uint64_t size;
+
+	if (!section_has_contents(section))
+		return 0;
+	if (section->header.sh_flags & SHF_COMPRESSED)
+		return gelf_getchdr(section->handle, &packing) ? packing.ch_size : 0;
+
+	struct bytes bytes = section_bytes(strncmp(section->name, ".z", 2) ? NULL : section);
+	if (bytes.size < 4 + sizeof size || memcmp(bytes.data, "ZLIB", 4) != 0)
+		return 0;
+	memcpy(&size, bytes.data + 4, sizeof size);
+	return be64toh(size);
+}
+
 struct error *elf_file_check_inflation(const struct elf_file *file)
 {
 	uint64_t room = file->room_to_inflate;
-	GElf_Chdr packing;
 
 	VECTOR_EACH(section, &file->sections)
-		if (gelf_getchdr(section->handle, &packing) &&
-		    __builtin_sub_overflow(room, packing.ch_size, &room))
+		if (__builtin_sub_overflow(room, section_inflated_size(section), &room))
 			return inflation_refuse(file, section);
 	return NULL;
+}
+
+struct error *elf_file_check_alone(const struct elf_file *file)
+{
+	VECTOR_EACH(section, &file->sections)
+		if (section_is_link(section))
+			return error_new("%s links to yet another file, which a .dwo or a kernel "
+					 "module may not",
+					 file->path);
+	return elf_file_check_inflation(file);
 }
 
 struct error *section_inflate(struct elf_file *file, struct section *section)

@@ -41,6 +41,8 @@ DEFINE_CLEANUP(elf_file, struct elf_file, elf_file_free)
 struct error *elf_file_check(const struct elf_file *file) MUST_CHECK;
 /* Fails if its compressed sections are past the limit. For a file that libdw will inflate. */
 struct error *elf_file_check_inflation(const struct elf_file *file) MUST_CHECK;
+/* The same, and if it has a link. For a file that libdw will read without our help. */
+struct error *elf_file_check_alone(const struct elf_file *file) MUST_CHECK;
 /* Closes the descriptor. The sections that were read stay. */
 void elf_file_finish(struct elf_file *file);
 
@@ -51,6 +53,8 @@ struct section *elf_file_section_at(const struct elf_file *file, size_t number);
 
 /* Of size 0 if `section` is NULL or cannot be read. */
 struct bytes section_bytes(const struct section *section);
+/* Whether it names another file of DWARF, in any spelling. libdw would open that, and trust it. */
+bool section_is_link(const struct section *section);
 /* Makes libdw pass it over. */
 void section_hide(struct section *section);
 /* Does nothing to one that is not compressed. */

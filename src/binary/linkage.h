@@ -31,6 +31,9 @@ bool object_has_section(const struct object *object, const char *name);
 /* The segments that are loaded as code, from 0. False past the last. */
 bool object_code_segment(const struct object *object, size_t number, GElf_Phdr *ret);
 
+/* Fails if libdwfl, given its file, would open another or inflate too much. */
+struct error *object_check_alone(const struct object *object) MUST_CHECK;
+
 /* NULL if there is none. Call it before anything else reads the DWARF. */
 Dwarf *object_dwarf_with_locations(struct object *object);
 /*

@@ -198,17 +198,13 @@ const struct symbols *object_symbols(struct object *object)
 	return object->symbols;
 }
 
-/*
- * libdw would read and inflate these too, though names and lines need none. Left to find
- * a dwz file, it would open whatever the link leads to, and trust it.
- */
+/* libdw would read and inflate these too, though names and lines need none. */
 static bool section_is_unwanted(const struct object *object, const struct section *section)
 {
 	static const char *const names[] = {
 		".debug_loc",	       ".debug_loclists",     ".debug_macinfo",
 		".debug_macro",	       ".debug_pubnames",     ".debug_pubtypes",
 		".debug_gnu_pubnames", ".debug_gnu_pubtypes", ".debug_names",
-		".gnu_debugaltlink",
 	};
 
 	if (object->wants_locations && !strncmp(section->name, ".debug_loc", strlen(".debug_loc")))
@@ -224,11 +220,12 @@ static void debug_info_read(struct object *object, struct debug_info *info)
 	struct elf_file *file = info->file ?: object->file;
 
 	VECTOR_EACH(section, &file->sections)
-		if (section_is_unwanted(object, section))
+		if (section_is_link(section) || section_is_unwanted(object, section))
 			section_hide(section);
 		else if (!strncmp(section->name, ".debug_", strlen(".debug_")))
 			object_note(object, section_inflate(file, section));
-	info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (object_note(object, elf_file_check_inflation(file)))
+		info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (!object_note(object, elf_file_check(file)))
 		debug_info_drop(info);
 	else if (!info->dwarf && (info->file || debug_file_has(file, "debug_info")))
@@ -252,6 +249,11 @@ const struct elf_file *object_symbol_file(struct object *object)
 {
 	object_symbols(object);
 	return object->symbol_file;
+}
+
+struct error *object_check_alone(const struct object *object)
+{
+	return elf_file_check_alone(object->file);
 }
 
 Dwarf *object_dwarf_with_locations(struct object *object)

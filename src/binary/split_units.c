@@ -17,8 +17,9 @@
 #include "base/file.h"
 #include "binary/parts.h"
 
-#define COPY_LIMIT_GB 4
+#define COPIES_LIMIT_GB 4
 
+static _Atomic uint64_t copied_bytes;
 /* Whose unit this thread is searching for; or NULL. */
 static _Thread_local struct object *searcher;
 
@@ -28,8 +29,9 @@ static struct error *copy_make(const char *path, int *ret)
 	struct stat file;
 
 	TRY(file_open_regular(AT_FDCWD, path, 0, &original));
-	if (fstat(original, &file) || file.st_size > (off_t)COPY_LIMIT_GB << 30)
-		return error_new("it is over the limit of %d GB", COPY_LIMIT_GB);
+	if (fstat(original, &file) || copied_bytes + file.st_size > (uint64_t)COPIES_LIMIT_GB << 30)
+		return error_new("it takes split DWARF over the limit of %d GB", COPIES_LIMIT_GB);
+	copied_bytes += file.st_size;
 	copy = memfd_create("split DWARF", MFD_CLOEXEC);
 	for (off_t at = 0, sent = 1; sent && at < file.st_size;)
 		if ((sent = sendfile(copy, original, &at, file.st_size - at)) < 0)
@@ -48,9 +50,7 @@ static struct error *candidate_open(const char *path, int *ret)
 	if (error)
 		return error_prefix(error, "%s", path);
 	TRY(elf_file_open(copy, path, &file));
-	if (elf_file_section(file, ".gnu_debugaltlink")) /* libdw would open that later */
-		return error_new("%s links to yet another file, which a .dwo may not", path);
-	TRY(elf_file_check_inflation(file));
+	TRY(elf_file_check_alone(file));
 	*ret = file->fd;
 	file->fd = -1;
 	return NULL;

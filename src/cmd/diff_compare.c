@@ -217,10 +217,9 @@ static struct error *emptiness_check(const struct diff *diff)
 	if (!is_sampled[BEFORE] || !is_sampled[AFTER])
 		return error_new("%s has no samples to compare",
 				 diff->settings->paths[is_sampled[BEFORE] ? AFTER : BEFORE]);
-	return is_selected
-		       ? NULL
-		       : error_hint(error_new("no sample is selected"),
-				    "names must be whole, as a diff without filters shows them");
+	return is_selected ? NULL
+			   : replay_advise_on_filters(diff->sides[AFTER].replay,
+						      error_new("no sample is selected"));
 }
 
 static bool table_regressed(const struct compared_event *table, double limit)

@@ -150,23 +150,14 @@ static void samples_gather(struct reading *reading)
 
 static void omissions_tell(const struct reading *reading)
 {
-	const struct replay_settings *filters = &reading->settings->replay;
 	const char *event = reading->timeline.event->name;
 
 	if (reading_is_only_calls(reading))
 		return;
-	if (reading->samples && !reading->timeline.samples.count &&
-	    !reading->nesting.threads.count) {
-		AUTO(error)
-		struct error *note = replay_explain_selection(reading->replay, reading->samples);
-		report_error(note);
-	}
-	if (!reading->samples && (filters->time.text || filters->cpus.count)) {
-		AUTO(error) struct error *note = replay_explain_range(reading->replay);
-		report_error(note);
-	} else if (!reading->samples) {
+	if (!reading->samples && !replay_explain_emptiness(reading->replay, 0))
 		report_note("there are no samples of %s", event);
-	}
+	if (reading->samples && !reading->timeline.samples.count && !reading->nesting.threads.count)
+		replay_explain_emptiness(reading->replay, reading->samples);
 	if (reading->code && reading->timeline.samples.count && !reading->code->annotations.count)
 		report_note("no sample is in a named function of a binary, so there is no code to "
 			    "show");

@@ -304,7 +304,7 @@ const struct replayed *replay_next(struct replay *replay)
 	return &pass->current;
 }
 
-struct error *replay_explain_range(const struct replay *replay)
+static struct error *range_explain(const struct replay *replay)
 {
 	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
 	const struct facts *facts = replay->facts;
@@ -321,14 +321,28 @@ struct error *replay_explain_range(const struct replay *replay)
 		ceil((double)facts->last_sample_time / 1e6) / 1e3);
 }
 
-struct error *replay_explain_selection(const struct replay *replay, uint64_t samples)
+struct error *replay_advise_on_filters(const struct replay *replay, struct error *error)
 {
 	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
-	struct error *note = error_new("none of the %" PRIu64 " samples is selected", samples);
 
 	if (settings->pids.count || settings->tids.count)
-		return error_hint(note, "'sonde script -F comm,pid,tid' shows whose they are");
-	return error_hint(note, "names must be whole, as a report without filters shows them");
+		return error_hint(error, "'sonde script -F comm,pid,tid' shows whose they are");
+	return error_hint(error, "names must be whole, as they are shown without filters");
+}
+
+bool replay_explain_emptiness(const struct replay *replay, uint64_t samples)
+{
+	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
+	AUTO(error) struct error *note = NULL;
+
+	if (samples)
+		note = replay_advise_on_filters(
+			replay, error_new("none of the %" PRIu64 " samples is selected", samples));
+	else if (settings->time.text || settings->cpus.count)
+		note = range_explain(replay);
+	if (note)
+		report_error(note);
+	return note;
 }
 
 struct stack replay_stack(struct replay *replay)

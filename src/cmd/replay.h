@@ -68,7 +68,11 @@ void notes_of_reading(const struct reader *reader, const struct order *order);
  */
 struct error *replay_finish(struct replay *replay) MUST_CHECK;
 
-/* Notes for when --time or --cpu has left no sample, or the other filters. The caller frees them.
+/*
+ * If filters have left no sample, says which kind did, and returns true. `samples` is how many were
+ * within --time and --cpu.
  */
-struct error *replay_explain_range(const struct replay *replay);
-struct error *replay_explain_selection(const struct replay *replay, uint64_t samples);
+bool replay_explain_emptiness(const struct replay *replay, uint64_t samples);
+/* Gives the error a hint that suits the filters. */
+struct error *replay_advise_on_filters(const struct replay *replay,
+				       struct error *error) MAKES_ERROR;

@@ -302,7 +302,6 @@ static const char *emptiness_cause(const struct report *report)
 
 static void emptiness_explain(const struct report *report)
 {
-	const struct replay_settings *filters = &report->settings->replay;
 	struct error *note;
 
 	if (report->profile->paths.all.count)
@@ -313,10 +312,8 @@ static void emptiness_explain(const struct report *report)
 	else if (report->selected)
 		note = error_hint(error_new("no sample has a caller that matches -p"),
 				  "-p takes a regular expression, such as '^main$'");
-	else if (report->samples)
-		note = replay_explain_selection(report->replay, report->samples);
-	else if (filters->time.text || filters->cpus.count)
-		note = replay_explain_range(report->replay);
+	else if (replay_explain_emptiness(report->replay, report->samples))
+		return;
 	else
 		note = error_hint(error_new("the recording has no samples"), "%s",
 				  emptiness_cause(report));

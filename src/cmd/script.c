@@ -1,7 +1,6 @@
 #include "view/script.h"
 #include "cli/documents.h"
 #include "cli/options.h"
-#include "cli/report.h"
 #include "cmd/commands.h"
 #include "cmd/machine_notes.h"
 #include "cmd/report.h"
@@ -196,10 +195,8 @@ static struct error *script_print(const struct script_settings *settings, struct
 		TRY(output_relieve(&output));
 	}
 	TRY(output_close(&output));
-	if (samples[false] && !samples[true]) {
-		AUTO(error) struct error *note = replay_explain_selection(replay, samples[false]);
-		report_error(note);
-	}
+	if (!samples[true] && !settings->header_only)
+		replay_explain_emptiness(replay, samples[false]);
 	notes_of_source(&texts);
 	return NULL;
 }

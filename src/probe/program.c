@@ -31,11 +31,7 @@ static struct error *module_link(struct program *program)
 	GElf_Addr address;
 	GElf_Sym symbol;
 
-	if (object_has_section(program->object,
-			       ".gnu_debugaltlink")) /* libdw would open any path */
-		return error_hint(
-			error_new("the DWARF of %s is partly in a dwz file", program->path),
-			"name a build of the module that dwz has not been run on");
+	TRY(object_check_alone(program->object));
 	program->module = kernel_module_named(program->path);
 	program->linker = dwfl_begin(&callbacks);
 	program->linked =

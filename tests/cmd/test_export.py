@@ -65,6 +65,7 @@ def test_counts_threads_and_filters(sonde, busy):
         assert not read(data) and "samples is selected" in said
     assert "names must be whole" in sonde.run("script", "-S", "nothing").stderr
     assert "shows whose they are" in sonde.run("script", "--pid", 1).stderr
+    assert "no sample is within --time" in sonde.run("script", "--time", "0.1,0.2").stderr
 
 
 def test_odd_names_stay_text_and_cut_stacks_stay_marked(sonde, stacks):

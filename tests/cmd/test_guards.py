@@ -23,6 +23,7 @@ WRITERS = {
     "diff": "diff --html {} perf.data perf.data",
     "pack": "pack -o {}",
 }
+LINKS = [".gnu_debugaltlink", ".gnu_debugaltlink.dwo", ".zgnu_debugaltlink"]
 REPLACERS = ("record", "trace record", "pack")
 
 
@@ -202,12 +203,23 @@ def test_dwo_that_keeps_turning_into_a_fifo_blocks_nothing(sonde, app):
     assert exchanger.poll() is None
 
 
-def test_dwo_may_not_lead_to_another_file(sonde, app):
+@pytest.mark.parametrize("link", LINKS)
+def test_dwo_may_not_lead_to_another_file(sonde, app, link):
     (sonde.folder / "link").write_bytes(b"shared.dwz\0" + bytes(range(20)))
     dwo = split_copy(sonde, app)
-    tool("objcopy", "--add-section=.gnu_debugaltlink=link", dwo, cwd=sonde.folder)
+    tool("objcopy", f"--add-section={link}=link", dwo, cwd=sonde.folder)
     ran = sonde.run("script", "-F", "ip,sym,srcline")
     assert "app.c:1" in ran.stdout and "links to yet another file" in ran.stderr
+
+
+@pytest.mark.parametrize("name", ["app", "app.dwo"])
+def test_older_compression_has_the_same_limit(sonde, app, name):
+    path = split_copy(sonde, app).with_name(name)
+    (sonde.folder / "claim").write_bytes(struct.pack(">4sQ", b"ZLIB", 1 << 40))
+    tool("objcopy", "--add-section=.xdebug_types=claim", path, cwd=sonde.folder)
+    path.write_bytes(path.read_bytes().replace(b".xdebug_types", b".zdebug_types"))
+    ran = sonde.run("script", "-F", "ip,sym,srcline")
+    assert "main" in ran.stdout and "the limit is 256 MB" in ran.stderr
 
 
 def test_dwo_past_a_limit_is_left_out(sonde, app):
@@ -223,13 +235,14 @@ def test_dwo_past_a_limit_is_left_out(sonde, app):
     assert "app.c:1" in ran.stdout and "over the limit of 4 GB" in ran.stderr
 
 
-def test_module_may_not_lead_to_another_file(sonde, app):
+@pytest.mark.parametrize("link", LINKS)
+def test_module_may_not_lead_to_another_file(sonde, app, link):
     (sonde.folder / "link").write_bytes(b"shared.dwz\0" + bytes(range(20)))
     os.mkfifo(sonde.folder / "shared.dwz")
     tool("gcc", "-g", "-c", app.with_suffix(".c"), "-o", "app.ko", cwd=sonde.folder)
-    tool("objcopy", "--add-section=.gnu_debugaltlink=link", "app.ko", cwd=sonde.folder)
+    tool("objcopy", f"--add-section={link}=link", "app.ko", cwd=sonde.folder)
     ran = sonde.run("probe", "-m", "./app.ko", "-V", "main")
-    assert ran.returncode == 1 and "partly in a dwz file" in ran.stderr
+    assert ran.returncode == 1 and "links to yet another file" in ran.stderr
 
 
 def test_name_of_a_mapping_cannot_climb_out_of_the_cache(sonde, busy):

@@ -1,6 +1,6 @@
 /*
  * A wait for any tracee is a search: the kernel looks at each in turn, and starts over for every
- * stop. A wait for one tracee looks at that one. So in a crowd the last few to run are asked by
+ * stop. A wait for one tracee looks at that one. So in a crowd those that ran last are asked by
  * name, and searches are spaced out until they take only a small share of the time.
  */
 #include "capture/ptrace/waits.h"
@@ -18,7 +18,9 @@
 #define SPIN_BACKOFF 30
 
 #define CROWD 256
-/* For each tracee, in nanoseconds. The kernel takes about a tenth of this to look at one. */
+#define LIKELY_AGE 8
+/* For each tracee, in nanoseconds: about what a search takes, and how far apart searches may be. */
+#define SEARCH_COST 30
 #define SEARCH_SPACING 500
 /* Once so many searches in a row have found a stop, it is quicker to ask everyone. */
 #define MOST_SEARCHES 4
@@ -35,32 +37,30 @@ static pid_t stop_take(struct waits *waits, pid_t whose, int flags)
 
 static bool likely_take(struct waits *waits)
 {
-	for (pid_t *tid = waits->likely; tid < waits->likely + WAITS_LIKELY; tid++)
-		if (*tid && stop_take(waits, *tid, WNOHANG) < 0)
-			*tid = 0;
+	VECTOR_EACH(likely, &waits->likely)
+		if (likely->tid && stop_take(waits, likely->tid, WNOHANG))
+			likely->tid = 0;
 	return waits->stops.count;
-}
-
-static void likely_add(struct waits *waits, pid_t tid)
-{
-	for (size_t i = 0; i < WAITS_LIKELY; i++)
-		if (waits->likely[i] == tid)
-			return;
-	waits->likely[waits->oldest++ % WAITS_LIKELY] = tid;
 }
 
 static void likely_renew(struct waits *waits)
 {
+	size_t kept = 0;
+
+	VECTOR_EACH(likely, &waits->likely)
+		if (likely->tid && ++likely->age < LIKELY_AGE)
+			waits->likely.items[kept++] = *likely;
+	waits->likely.count = kept;
 	VECTOR_EACH(stop, &waits->stops) {
 		int event = stop->status >> 16;
 		unsigned long child;
 
 		if (WIFSTOPPED(stop->status))
-			likely_add(waits, stop->tid);
+			*VECTOR_ADD(&waits->likely) = (struct likely){ stop->tid };
 		if ((event == PTRACE_EVENT_CLONE || event == PTRACE_EVENT_FORK ||
 		     event == PTRACE_EVENT_VFORK) &&
 		    !ptrace(PTRACE_GETEVENTMSG, stop->tid, NULL, &child))
-			likely_add(waits, (pid_t)child);
+			*VECTOR_ADD(&waits->likely) = (struct likely){ (pid_t)child };
 	}
 }
 
@@ -69,14 +69,14 @@ static bool anyone_take(struct waits *waits)
 	return stop_take(waits, -1, WNOHANG) > 0;
 }
 
-static bool spin(struct waits *waits, bool (*take)(struct waits *), uint64_t start)
+static bool spin(struct waits *waits, bool (*take)(struct waits *), uint64_t limit)
 {
-	uint64_t spent = 0;
+	uint64_t start = clock_now(), spent = 0;
 	bool found = false;
 
 	if (!waits->come_quickly || start < waits->spins_from)
 		return false;
-	while (!found && spent < SPIN_LIMIT) {
+	while (!found && spent < limit) {
 		sched_yield(); /* the tracee may be waiting for this very CPU */
 		found = take(waits);
 		spent = clock_now() - start;
@@ -102,15 +102,16 @@ static void others_take(struct waits *waits, const struct map *tracees)
 bool waits_gather(struct waits *waits, const struct map *tracees)
 {
 	bool is_crowded = tracees->count >= CROWD;
-	uint64_t start = clock_now();
+	/* To wait for the likely any longer would cost more than it could save. */
+	uint64_t patience = MIN(tracees->count * SEARCH_COST, SPIN_LIMIT), start = clock_now();
 
 	waits->stops.count = 0;
 	if (is_crowded && start < waits->search_due &&
-	    (likely_take(waits) || spin(waits, likely_take, start))) {
+	    (likely_take(waits) || spin(waits, likely_take, patience))) {
 		likely_renew(waits);
 		return true;
 	}
-	if ((is_crowded || !spin(waits, anyone_take, start)) && stop_take(waits, -1, 0) < 0)
+	if (!spin(waits, anyone_take, SPIN_LIMIT) && stop_take(waits, -1, 0) < 0)
 		return errno == EINTR;
 	waits->come_quickly = is_crowded || clock_now() - start < 2 * SPIN_LIMIT;
 	others_take(waits, tracees);
@@ -123,5 +124,6 @@ bool waits_gather(struct waits *waits, const struct map *tracees)
 
 void waits_cleanup(struct waits *waits)
 {
+	free(waits->likely.items);
 	free(waits->stops.items);
 }

@@ -9,18 +9,21 @@
 #include "base/map.h"
 #include "base/vector.h"
 
-#define WAITS_LIKELY 8
-
 struct stop {
 	pid_t tid;
 	int status;
 };
 
+/* A tracee that has run of late, and so may well stop next. */
+struct likely {
+	pid_t tid;    /* or 0, once it has stopped or gone */
+	unsigned age; /* in gatherings */
+};
+
 /* Zeroed, it is ready. */
 struct waits {
-	VECTOR(struct stop) stops;  /* of the last gathering */
-	pid_t likely[WAITS_LIKELY]; /* to stop next, as they were the last to run; or 0 */
-	size_t oldest;
+	VECTOR(struct stop) stops; /* of the last gathering */
+	VECTOR(struct likely) likely;
 	bool come_quickly;
 	uint64_t spins_from, search_due;
 };
