@@ -286,8 +286,9 @@ def test_browsing_code(sonde, recorded, screen):
 
     screen.start("report", "-s", "sym")
     screen.until("q: quit")
-    lines = move("a", "66.67")
-    assert "touch in annotated (90 samples" in lines[1] and any("60 faults" in x for x in lines)
+    screen.press("a", "touch in annotated")  # the report's own cursor is on a 66.67 too
+    lines = screen.until(lambda lines: "66.67" in cursor(screen) and "60 faults" in "".join(lines))
+    assert "touch in annotated (90 samples" in lines[1]
     move("Tab", "33.33")
     move("Tab", "66.67")
     move("t t BTab", " 30 ")
