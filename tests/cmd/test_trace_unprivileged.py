@@ -37,7 +37,7 @@ def test_crowd_misses_no_call_and_starves_nobody(sonde):
     """Main never stops making calls, and ends only once the sleepers have all been let through."""
     source = """#include <pthread.h>
         #include <unistd.h>
-        enum { COUNT = 400 };
+        enum { COUNT = 600 };
         static pthread_barrier_t all_here;
         static _Atomic long done;
         static void *work(void *number) {
@@ -58,7 +58,7 @@ def test_crowd_misses_no_call_and_starves_nobody(sonde):
     crowd = compile_to(sonde.folder / "crowd", source, "-pthread")
     calls = sonde.trace("--backend", "ptrace", crowd).calls
     counts = Counter(call.tid for call in calls if call.text.startswith("getppid"))
-    assert list(counts.values()) == [3] * 400
+    assert list(counts.values()) == [3] * 600
 
 
 def test_user_attaches_to_their_own(sonde):

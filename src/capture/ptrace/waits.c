@@ -17,7 +17,7 @@
 /* A spin that has lost its CPU to other work is not tried again for this many times as long. */
 #define SPIN_BACKOFF 30
 
-#define CROWD 256
+#define CROWD 512
 #define LIKELY_AGE 8
 /* For each tracee, in nanoseconds: about what a search takes, and how far apart searches may be. */
 #define SEARCH_COST 30
