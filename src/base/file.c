@@ -1,7 +1,9 @@
 #include "base/file.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/path.h"
 
@@ -35,6 +37,22 @@ bool file_is_at(const struct stat *file, const char *path)
 	struct stat there;
 
 	return !stat(path, &there) && there.st_dev == file->st_dev && there.st_ino == file->st_ino;
+}
+
+struct error *file_spare_program(const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+	char start[SELFMAG] = "";
+	struct stat file;
+
+	error_free(file_open_regular(AT_FDCWD, path, 0, &fd));
+	if (fd < 0 || read(fd, start, sizeof start) < 0 || fstat(fd, &file))
+		return NULL;
+	if (memcmp(start, ELFMAG, SELFMAG) != 0 &&
+	    (memcmp(start, "#!", 2) != 0 || !(file.st_mode & S_IXUSR)))
+		return NULL;
+	return error_hint(error_new("%s is a program, which would be overwritten", path),
+			  "write to another file");
 }
 
 struct error *file_read(int fd, off_t from, size_t size, struct buffer *out)

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/binfmts.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -56,6 +58,26 @@ static struct error *program_find(const char *name, const char *search, char **r
 		return error_status(error_new("cannot run %s: command not found", name),
 				    STATUS_NOT_FOUND);
 	return launch_error(name, cause);
+}
+
+/* Likewise. The kernel would only say that the script is missing. */
+static struct error *interpreter_check(const char *name, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char line[BINPRM_BUF_SIZE] = "";
+
+	if (pread(fd, line, sizeof line - 1, 0) < 2 || strncmp(line, "#!", 2) != 0)
+		return NULL;
+
+	char *interpreter = line + 2 + strspn(line + 2, " \t");
+	interpreter[strcspn(interpreter, " \t\n")] = '\0';
+	if (!*interpreter || !access(interpreter, F_OK) || errno != ENOENT)
+		return NULL;
+	if (strchr(interpreter, '\r'))
+		return error_hint(launch_error(name, ENOENT),
+				  "its #! line ends as on Windows: save it with LF line ends");
+	return error_hint(launch_error(name, ENOENT),
+			  "the file is there, but its interpreter, %s, is not", interpreter);
 }
 
 static bool word_is_assignment(const char *word)
@@ -130,6 +152,7 @@ struct error *child_spawn(struct child *child, char **words, int output)
 	int ends[2];
 
 	TRY(child_find(words, &path));
+	TRY(interpreter_check(argv[0], path));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot start %s", argv[0]);
 
@@ -184,6 +207,11 @@ void child_signal(const struct child *child, int number)
 {
 	if (!witness_saw(child->witness, number, child->pid))
 		kill(child->pid, number);
+}
+
+bool child_never_ran(const struct child *child)
+{
+	return child->reaped && recv(child->channel, &(char){ 0 }, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
 }
 
 struct error *child_outcome(const struct child *child, int *ret)

@@ -42,6 +42,8 @@ bool child_reap(struct child *child, int milliseconds);
 /* Passes on a signal that sonde has had, unless that was sent to a group that both are in. */
 void child_signal(const struct child *child, int number);
 
+/* Whether it has ended because its program could not be executed. */
+bool child_never_ran(const struct child *child);
 /* For one that has ended: its status as a shell would give it, or why it never ran. */
 struct error *child_outcome(const struct child *child, int *ret) MUST_CHECK;
 

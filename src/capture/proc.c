@@ -1,6 +1,7 @@
 #include "capture/proc.h"
 
 #include <dirent.h>
+#include <errno.h>
 
 #include "host/system.h"
 
@@ -40,6 +41,19 @@ id_list proc_threads_twice(uint32_t pid)
 	VECTOR_EACH(tid, &again)
 		*VECTOR_ADD(&tids) = *tid;
 	return tids;
+}
+
+char *proc_program(uint32_t pid)
+{
+	AUTO(id_list) id_list threads = proc_threads(pid);
+	char *path = NULL;
+
+	errno = ESRCH;
+	for (size_t i = 0; i < threads.count && !path; i++) {
+		AUTO_FREE char *link = string_format("/proc/%u/exe", threads.items[i]);
+		path = realpath(link, NULL);
+	}
+	return path;
 }
 
 uint32_t proc_number(const char *status, const char *key)

@@ -49,7 +49,8 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 	const char *text = attached, *next = *parser->argv;
 
 	if (!option->help)
-		return error_hint(error_new("perf's --%s is not in sonde yet", option->name),
+		return error_hint(error_new("perf's --%s%s is not in sonde yet",
+					    match.negated ? "no-" : "", option->name),
 				  "'sonde %s -h' lists the options", parser->command->name);
 	if (!option->value && attached)
 		return error_new("%s takes no value", spelling);

@@ -66,6 +66,7 @@ static struct error *output_settle(struct pack_settings *settings)
 	bool exists = !stat(output, &to);
 
 	settings->output = output;
+	TRY(file_spare_program(output));
 	if (exists && is_stored && file_is_at(&from, output))
 		return NULL;
 	if (!*output || !strcmp(output, "-") || !strcmp(output, "/dev/stdout") ||

@@ -83,6 +83,8 @@ static void profile_run_cleanup(struct profile_run *run)
 {
 	record_settings_cleanup(&run->record);
 	buffer_cleanup(&run->ending.notes);
+	fd_cleanup(&run->ending.fd);
+	free(run->ending.path);
 }
 
 static struct error *profile_settle(struct profile_run *run)
@@ -189,8 +191,9 @@ static struct error *summary_print(struct profile_run *run, const struct reading
 
 static struct error *recording_show(struct profile_run *run)
 {
+	AUTO_FREE char *held = string_format("/proc/self/fd/%d", run->ending.fd);
 	const struct reading_settings settings = {
-		.replay = { .input = run->record.output_path, .weighs = true },
+		.replay = { .input = held, .weighs = true },
 		.annotates = run->annotates,
 	};
 	AUTO(reading) struct reading reading = { 0 };
@@ -202,7 +205,7 @@ static struct error *recording_show(struct profile_run *run)
 		error_free(summary_print(run, &reading)); /* which could not be shown either */
 	if (unsaved)
 		return error_hint(unsaved, "'sonde export -i %s -o FILE.html' makes the page",
-				  settings.replay.input);
+				  run->ending.path);
 	if (!run->record.quiet)
 		report_note("the flame graph is in %s", run->page_path);
 	if (run->opens)
@@ -213,7 +216,8 @@ static struct error *recording_show(struct profile_run *run)
 static struct error *profile_run(const struct command *self, char **argv, int *status)
 {
 	AUTO(profile_run)
-	struct profile_run run = { record_settings_of("profile", argv), .page_path = "perf.html" };
+	struct profile_run run = { record_settings_of("profile", argv), .page_path = "perf.html",
+				   .ending.fd = -1 };
 	struct parsed parsed;
 
 	TRY(options_parse(self, argv, &run, &parsed));

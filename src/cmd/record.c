@@ -133,6 +133,27 @@ static void target_settle(struct record_settings *settings)
 	target_fill_cgroups(target, settings->events.count, settings->cgroup_leads);
 }
 
+/* With modifiers at most. Terms may be about the hardware, or give it another name. */
+static bool event_is_cycles(const struct perf_event *event)
+{
+	size_t length = strcspn(event->name, ":");
+
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       (!strncmp(event->name, "cycles", length) ||
+		!strncmp(event->name, "cpu-cycles", length)) &&
+	       event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+/* As perf does, since so many scripts ask for cycles by name. */
+static void event_make_clock(struct perf_event *event)
+{
+	AUTO_FREE char *name = event->name;
+
+	event->name = string_format("cpu-clock%s", strchrnul(name, ':'));
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+}
+
 static struct error *events_settle(struct record_settings *settings)
 {
 	struct sampling *sampling = &settings->sampler.sampling;
@@ -142,12 +163,17 @@ static struct error *events_settle(struct record_settings *settings)
 		sampling->branches = PERF_SAMPLE_BRANCH_ANY;
 	if (settings->whole_stacks && !sampling->call_graph)
 		sampling->call_graph = CALL_GRAPH_WHOLE;
-	if (settings->events.count)
-		return NULL;
-	if (settings->off_cpu)
+	if (!settings->events.count && settings->off_cpu)
 		return record_set_events(settings, "cpu-clock");
+	if (settings->events.count > 1 ||
+	    (settings->events.count && !event_is_cycles(settings->events.items[0])))
+		return NULL;
 	settings->lacks_pmu = !pmu_has_core("") || counter_refuses_cycles();
-	return record_set_events(settings, settings->lacks_pmu ? "cpu-clock" : "cycles");
+	if (!settings->events.count)
+		return record_set_events(settings, settings->lacks_pmu ? "cpu-clock" : "cycles");
+	if (settings->lacks_pmu)
+		event_make_clock(settings->events.items[0]);
+	return NULL;
 }
 
 struct record_settings record_settings_of(const char *verb, char **arguments)

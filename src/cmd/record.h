@@ -10,6 +10,8 @@
 /* For a caller that has more to say, and says it first. */
 struct record_ending {
 	bool is_whole; /* the file was finished */
+	char *path;
+	int fd; /* of that very file, whatever comes to its path; or -1 */
 	uint64_t elapsed;
 	struct buffer notes; /* what record would have printed as it ended */
 };

@@ -365,6 +365,8 @@ static struct error *session_record(struct session *session)
 		session_snapshot(session);
 	TRY(recorder_pump(&session->recorder, false));
 	TRY(recorder_settle(&session->recorder, ended_at));
+	if (child_never_ran(&session->child) && writer_withdraw(session->recorder.writer))
+		return NULL;
 	if (!settings->ending)
 		return file_finish(&session->recorder);
 	settings->ending->elapsed = ended_at + session->clock_offset - session->started_at;

@@ -84,8 +84,7 @@ void notes_of_file(const struct record_settings *settings, const char *path, uin
 			      traced ? " and " : "");
 	if (traced)
 		buffer_printf(&what, "%" PRIu64 " bytes of trace", traced);
-	report_note("wrote %.*s to %s (%.1f %s)", (int)what.size, what.data,
-		    strcmp(path, "-") ? path : "standard output",
+	report_note("wrote %.*s to %s (%.1f %s)", (int)what.size, what.data, path,
 		    (double)size / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB");
 	if (uncached)
 		report_note("%s, so a binary loses its names if it changes; set PERF_BUILDID_DIR, "

@@ -176,6 +176,7 @@ static struct error *threshold_parse(struct switching *switching, char *text)
 {
 	static const uint64_t seconds[] = { 1, 60, 3600, 86400 };
 	static const char units[] = "smhd";
+	struct error *error = NULL;
 	char *end;
 	double amount = strtod(text, &end);
 	const char *suffix = end + strspn(end, BLANKS);
@@ -190,8 +191,8 @@ static struct error *threshold_parse(struct switching *switching, char *text)
 	else if (!strcmp(suffix, "ms"))
 		TRY(parse_duration(text, &switching->time));
 	else
-		TRY(parse_size(text, 1, &switching->size));
-	return NULL;
+		error = parse_size(text, 1, &switching->size);
+	return error ? error_hint(error, "a time ends in ms, s, m, h or d") : NULL;
 }
 
 struct error *record_set_switching(void *switching, const char *text)

@@ -120,7 +120,7 @@ struct error *recorder_write_trace(struct recorder *recorder, const struct auxtr
 }
 
 /* perf's name, which ends with hundredths of a second. No earlier file is replaced. */
-static struct error *file_rename(const char *path, char **ret)
+static struct error *file_rename(const char *path, char **place)
 {
 	struct timespec now;
 	char date[32];
@@ -134,9 +134,10 @@ static struct error *file_rename(const char *path, char **ret)
 			string_format("%s.%s%02ld", path, date, now.tv_nsec / 10000000);
 		if (!access(name, F_OK))
 			continue;
-		if (rename(path, name))
-			return error_errno("cannot rename %s to %s", path, name);
-		*ret = TAKE(name);
+		if (rename(*place, name))
+			return error_errno("cannot rename %s to %s", *place, name);
+		free(*place);
+		*place = TAKE(name);
 		return NULL;
 	}
 }
@@ -156,7 +157,6 @@ static struct error *names_pack(struct recorder *recorder)
 struct error *recorder_close_file(struct recorder *recorder, bool more)
 {
 	const struct record_settings *settings = recorder->settings;
-	AUTO_FREE char *name = NULL;
 	AUTO(error) struct error *unpacked = NULL;
 
 	reserve_release(recorder);
@@ -168,15 +168,19 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 	builds_forget(&recorder->facts);
 
 	uint64_t size = writer_size(recorder->writer);
+	AUTO_FREE char *name = string_format("%s", writer_path(recorder->writer));
 	recorder->tally.bytes += size;
+	if (settings->ending) {
+		settings->ending->fd = fcntl(writer_fd(recorder->writer), F_DUPFD_CLOEXEC, 0);
+		settings->ending->path = string_format("%s", name);
+	}
 	writer_free(TAKE(recorder->writer));
 	if (switching_is_on(&settings->switching))
 		TRY(file_rename(settings->output_path, &name));
 
 	AUTO(error) struct error *uncached = builds_cache(recorder->machine, settings);
-	notes_of_file(settings, name ?: settings->output_path,
-		      recorder->tally.samples - recorder->earlier_samples, recorder->traced, size,
-		      uncached);
+	notes_of_file(settings, name, recorder->tally.samples - recorder->earlier_samples,
+		      recorder->traced, size, uncached);
 	if (unpacked)
 		return error_prefix(TAKE(unpacked), "the recording is not packed");
 	return more ? recorder_open_file(recorder) : NULL;

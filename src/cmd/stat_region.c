@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "capture/child.h"
+#include "capture/proc.h"
 #include "cli/report.h"
 #include "cmd/stat.h"
 #include "probe/exits.h"
@@ -18,8 +19,7 @@ static struct error *program_find(const struct stat_settings *settings, char **r
 		return child_find(settings->command, ret);
 	for (size_t i = 0; i < pids->count + tids->count; i++) {
 		uint32_t id = i < pids->count ? pids->items[i] : tids->items[i - pids->count];
-		AUTO_FREE char *link = string_format("/proc/%u/exe", id);
-		AUTO_FREE char *program = realpath(link, NULL);
+		AUTO_FREE char *program = proc_program(id);
 		if (!program)
 			return error_errno("cannot find the program of %u", id);
 		if (path && strcmp(path, program) != 0)

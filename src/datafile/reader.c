@@ -313,7 +313,7 @@ struct error *reader_protect(const char *path)
 	if (dot && !strncmp(basename(real), "data.", 5) && !dot[1 + strspn(dot + 1, "0123456789")])
 		*dot = '\0';
 	if (!file_is_recording(path) && !(real && file_is_recording(real)))
-		return NULL;
+		return file_spare_program(path);
 	return error_hint(error_new("%s is a recording, which would be overwritten", path),
 			  "write to another file");
 }

@@ -51,5 +51,5 @@ const char *reader_warning(const struct reader *reader);
 /* How much has been read, from 0 to 1. Negative for a pipe. It costs a syscall for each file. */
 double reader_progress(const struct reader *reader);
 
-/* Fails if writing to that path would destroy a recording, or one of the files in its folder. */
+/* Fails if writing to that path would destroy a program, a recording or a file in its folder. */
 struct error *reader_protect(const char *path) MUST_CHECK;

@@ -11,6 +11,7 @@ struct sink {
 	uint64_t size; /* of all that has been written */
 
 	/* For a file. */
+	bool has_displaced; /* another, which is now NAME.old */
 	struct file_header header;
 	struct buffer table; /* of the opening. A copy follows the records until the end. */
 };
@@ -23,5 +24,8 @@ void sink_cleanup(struct sink *sink);
 /* Writes whole records, and empties the buffer. If space runs out, those that fitted are kept. */
 struct error *sink_write(struct sink *sink, struct buffer *records) MUST_CHECK;
 
+/* If the file has been moved meanwhile, `name` follows it. If it was removed, it is made again. */
 struct error *sink_finish(struct sink *sink, const struct facts *facts,
 			  const struct perf_events *events) MUST_CHECK;
+/* Removes the file, and puts back the one that it displaced. False for a pipe. */
+bool sink_withdraw(struct sink *sink);

@@ -239,6 +239,21 @@ struct error *writer_finish(struct writer *writer)
 	return sink_finish(&writer->sink, &facts, writer->events);
 }
 
+bool writer_withdraw(struct writer *writer)
+{
+	return sink_withdraw(&writer->sink);
+}
+
+const char *writer_path(const struct writer *writer)
+{
+	return writer->sink.name;
+}
+
+int writer_fd(const struct writer *writer)
+{
+	return writer->sink.fd;
+}
+
 uint64_t writer_size(const struct writer *writer)
 {
 	return writer->sink.size + writer->batch.size + writer->chunk.size;

@@ -32,5 +32,12 @@ struct error *writer_flush(struct writer *writer) MUST_CHECK;
 /* Flushes, and adds the facts. */
 struct error *writer_finish(struct writer *writer) MUST_CHECK;
 
+/* Removes the file, and puts back the one that it displaced. False for a pipe. */
+bool writer_withdraw(struct writer *writer);
+
+/* Once it is finished: where the file is, and a descriptor to read it by. Both stay the writer's.
+ */
+const char *writer_path(const struct writer *writer);
+int writer_fd(const struct writer *writer);
 /* Bytes written or buffered so far. */
 uint64_t writer_size(const struct writer *writer);

@@ -167,7 +167,7 @@ Test(options, refusals)
 	static const struct example examples[] = {
 		{ "-vG name", "perf's --cgroup is not in sonde yet" SEE_HELP },
 		{ "--cg=name", "perf's --cgroup is not in sonde yet" SEE_HELP },
-		{ "--no-libtraceevent", "perf's --libtraceevent is not in sonde yet" SEE_HELP },
+		{ "--no-libtraceevent", "perf's --no-libtraceevent is not in sonde yet" SEE_HELP },
 		{ "-vx", "demo has no option -x" SEE_HELP },
 		{ "-é", "demo has no option -é" SEE_HELP },
 		{ "--=x", "demo has no option --" SEE_HELP },

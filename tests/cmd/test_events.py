@@ -63,7 +63,7 @@ def test_the_events_are_those_that_perf_makes(perf, ours, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "cycles:upp",
+        "instructions:upp",
         "idle-cycles-backend:k",
         "L1-dcache-load-misses:u",
         "d-tlb-write-refs:u",

@@ -245,6 +245,7 @@ def test_dry_run(sonde, tmp_path):
         ("--control 3", "is not fd:IN[,ACK] or fifo:IN[,ACK]"),
         ("--switch-output=5", "a size such as 100M or a time such as 30s"),
         ("--switch-output -o -", "cannot go with -o -"),
+        ("--switch-output=1min", "a time ends in ms, s, m, h or d"),
         ("--switch-output=1M --overwrite", "switch by signal or by time"),
         ("--switch-output=1M -e cs/overwrite/", "switch by signal or by time"),
         ("--max-size lots", "is not a size"),
@@ -254,3 +255,11 @@ def test_dry_run(sonde, tmp_path):
 )
 def test_mistake_is_explained(sonde, words, message):
     assert message in record(sonde, "--dry-run", *words.split(), "true", status=129)
+
+
+@pytest.mark.parametrize("event", ["cycles", "cpu-cycles:u", "cycles:upp"])
+def test_cycles_by_name_are_sampled_with_or_without_a_pmu(sonde, busy, event):
+    said = record(sonde, "-e", event, busy, "spin", 50)
+    clock = "cpu-clock" + event.partition("cycles")[2]
+    assert sonde.run("evlist").stdout.startswith(clock if "no PMU" in said else event)
+    assert "spin" in sonde.run("script", "-F", "ip,sym").stdout

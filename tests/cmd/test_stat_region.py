@@ -127,3 +127,22 @@ def test_lost_calls_are_said_and_their_entries_counted(sonde, regions):
 )
 def test_refusals(sonde, compiled, words, status, reason):
     assert reason in stat(sonde, *words.split(), compiled, "calls", status=status).stderr
+
+
+def test_a_process_whose_leader_has_ended(sonde):
+    sonde.require_privilege()
+    source = """#include <pthread.h>
+        #include <unistd.h>
+        __attribute__((noipa)) void nap(void) { usleep(1000); }
+        static void *work(void *leader) {
+            pthread_join((pthread_t)leader, 0);
+            for (write(1, "1\\n", 2);;) nap();
+        }
+        int main(void) {
+            pthread_create(&(pthread_t){ 0 }, 0, work, (void *)pthread_self());
+            pthread_exit(0);
+        }"""
+    process = sonde.spawn(compile_to(sonde.folder / "app", source, "-pthread"))
+    process.hear()
+    ran = sonde.run("stat", "-e", "cs", "--region", "nap", "-p", process.pid, "sleep", 0.1)
+    assert ran.returncode == 0 and "nap" in ran.stderr, ran.stderr

@@ -27,14 +27,18 @@ def test_status_is_the_commands(sonde, options, script, status):
         ("./none", 127, "No such file or directory"),
         ("./plain", 126, "Permission denied"),
         ("/", 126, "Permission denied"),
-        ("./orphan", 127, "the file is there, but its interpreter or loader is not"),
+        ("./orphan", 127, "its interpreter, /missing/interpreter, is not"),
+        ("./grandchild", 127, "the file is there, but its interpreter or loader is not"),
+        ("./windows", 127, "save it with LF line ends"),
     ],
 )
 @pytest.mark.ways(*LIVE_WAYS)
 def test_command_that_cannot_run(sonde, command, status, message):
     (sonde.folder / "plain").write_text("")
-    (sonde.folder / "orphan").write_text("#!/missing/interpreter\n")
-    (sonde.folder / "orphan").chmod(0o755)
+    interpreters = {"orphan": "/missing/interpreter", "grandchild": "orphan", "windows": "/bin/sh\r"}
+    for name, interpreter in interpreters.items():
+        (sonde.folder / name).write_text(f"#!{interpreter}\n")
+        (sonde.folder / name).chmod(0o755)
     said = sonde.trace(command, status=status).stderr
     assert said.startswith(f"sonde: cannot run {command}: ") and message in said
 

@@ -1,0 +1,72 @@
+"""The mistakes in docs/faults.md, none of which may cost the user a file."""
+
+import shutil
+
+import pytest
+from binaries import compile_to
+from recording import MARKS, record
+
+RECORDERS = ["record -e page-faults:u", "trace record", "profile"]
+
+
+def contents(folder, pattern):
+    return {path.name: path.read_bytes() for path in folder.glob(pattern)}
+
+
+def script_write(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "record -e page-faults:u -o app ./app",
+        "trace record -o app ./app",
+        "trace -o app ./app",
+        "stat -e page-faults:u -o app.sh ./app.sh",
+        "profile --html app ./app",
+        "export --format folded -o app",
+        "diff --html app.sh perf.data perf.data",
+        "pack -o app",
+    ],
+)
+def test_program_is_never_overwritten(sonde, words):
+    shutil.copy("/bin/true", sonde.folder / "app")
+    script_write(sonde.folder / "app.sh", "#!/bin/sh\n")
+    record(sonde, "-e", "page-faults:u", "./app")
+    before = contents(sonde.folder, "app*")
+    ran = sonde.run(*words.split())
+    assert ran.returncode and "is a program, which would be overwritten" in ran.stderr
+    assert contents(sonde.folder, "app*") == before
+
+
+@pytest.mark.parametrize("recorder", RECORDERS)
+def test_command_that_cannot_run_displaces_nothing(sonde, recorder):
+    script_write(sonde.folder / "windows", "#!/bin/sh\r\n")
+    compile_to(sonde.folder / "foreign", "int main(void) {}", "-Wl,--dynamic-linker=/missing")
+    assert sonde.run(*recorder.split(), "./foreign").returncode == 127
+    assert not contents(sonde.folder, "perf.*")
+
+    before = {"perf.data": b"latest", "perf.data.old": b"earlier"}
+    for name, data in before.items():
+        (sonde.folder / name).write_bytes(data)
+    assert sonde.run(*recorder.split(), "./windows").returncode == 127
+    assert contents(sonde.folder, "perf.*") == before
+    for _ in range(2):
+        ran = sonde.run(*recorder.split(), "./foreign")
+        assert ran.returncode == 127 and "wrote" not in ran.stderr
+        assert (sonde.folder / "perf.data").read_bytes() == b"latest"
+
+
+def test_removed_recording_is_written_again(sonde, busy):
+    record(sonde, *MARKS, "sh", "-c", f"{busy} marks 1 7; rm perf.data; {busy} marks 1 5")
+    ran = sonde.run("script", "-F", "ip,sym")
+    assert ran.returncode == 0 and ran.stdout.count(" mark\n") == 12
+
+
+def test_profile_shows_its_own_recording_when_another_takes_its_place(sonde, busy):
+    other = f"{sonde.program} record -q -e page-faults:u true"
+    ran = sonde.run("profile", "sh", "-c", f"{busy} spin 200; {other}")
+    assert ran.returncode == 0 and "spin" in ran.stderr
+    assert f" to {sonde.folder}/perf.data.old " in ran.stderr
