@@ -47,6 +47,7 @@ sources += files(
   'recorder.c',
   'recorder_files.c',
   'replay.c',
+  'replay_emptiness.c',
   'replay_calls.c',
   'replay_settings.c',
   'report.c',

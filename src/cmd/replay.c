@@ -1,7 +1,6 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -16,7 +15,6 @@
 
 struct pass {
 	struct replay replay;
-	const struct replay_settings *settings;
 	struct reader *reader;
 	struct perf_stream records;
 	struct hwtrace *hwtrace;      /* NULL unless there is a trace to decode */
@@ -70,7 +68,7 @@ static void formats_read(struct replay *replay)
 
 static struct error *weighing_choose(struct pass *pass)
 {
-	const struct replay_settings *settings = pass->settings;
+	const struct replay_settings *settings = pass->replay.settings;
 	struct replay *replay = &pass->replay;
 
 	if (settings->latency && settings->wall == CHOICE_ON)
@@ -88,7 +86,7 @@ static struct error *weighing_choose(struct pass *pass)
 /* A trace that cannot be decoded is an error only if samples of it were asked for by name. */
 static struct error *trace_open(struct pass *pass)
 {
-	const struct replay_settings *settings = pass->settings;
+	const struct replay_settings *settings = pass->replay.settings;
 	struct replay *replay = &pass->replay;
 	const char *usual = settings->usual_itrace
 				    ?: settings->itrace ? BARE_ITRACE
@@ -115,7 +113,7 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	struct pass *pass = NEW(struct pass);
 	AUTO(replay) struct replay *replay = &pass->replay;
 
-	pass->settings = settings;
+	replay->settings = settings;
 	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	replay->input = settings->input ?: replay_default_input();
@@ -170,7 +168,7 @@ void replay_free(struct replay *replay)
 
 static bool sample_is_in_range(const struct pass *pass, const struct perf_record *record)
 {
-	const id_list *cpus = &pass->settings->cpus;
+	const id_list *cpus = &pass->replay.settings->cpus;
 
 	return time_ranges_have(&pass->times, record->time) &&
 	       (!cpus->count || id_list_has(cpus, record->cpu));
@@ -182,7 +180,7 @@ bool replay_selects_call(const struct replay *replay, const struct record *call)
 	char comm[COMM_SIZE + 1] = { 0 };
 
 	memcpy(comm, call->comm, COMM_SIZE);
-	return replay_selects_thread(pass->settings, call->pid, call->tid, comm) &&
+	return replay_selects_thread(pass->replay.settings, call->pid, call->tid, comm) &&
 	       sample_is_in_range(pass,
 				  &(struct perf_record){ .time = call->time, .cpu = call->cpu });
 }
@@ -252,9 +250,10 @@ static bool sample_take(struct pass *pass)
 
 	struct frame leaf = walker_leaf(pass->walker, &sample->record);
 	sample->leaf = (struct frame){ leaf.address, leaf.place };
-	sample->selected = replay_selects_thread(pass->settings, sample->record.pid,
-						 sample->record.tid, sample->comm) &&
-			   replay_selects_leaf(pass->settings, pass->replay.places, sample->leaf);
+	sample->selected =
+		replay_selects_thread(pass->replay.settings, sample->record.pid, sample->record.tid,
+				      sample->comm) &&
+		replay_selects_leaf(pass->replay.settings, pass->replay.places, sample->leaf);
 	return sample_weigh(pass);
 }
 
@@ -304,55 +303,14 @@ const struct replayed *replay_next(struct replay *replay)
 	return &pass->current;
 }
 
-static struct error *range_explain(const struct replay *replay)
-{
-	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
-	const struct facts *facts = replay->facts;
-	struct error *note =
-		error_new("no sample is within %s", !settings->time.text   ? "--cpu"
-						    : settings->cpus.count ? "--time and --cpu"
-									   : "--time");
-
-	if (!settings->time.text || !facts->last_sample_time)
-		return error_hint(note, "'sonde script' shows when and where they were taken");
-	return error_hint(
-		note, "they are from %.3f to %.3f; for a share of that, give one such as 0%%-50%%",
-		floor((double)facts->first_sample_time / 1e6) / 1e3,
-		ceil((double)facts->last_sample_time / 1e6) / 1e3);
-}
-
-struct error *replay_advise_on_filters(const struct replay *replay, struct error *error)
-{
-	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
-
-	if (settings->pids.count || settings->tids.count)
-		return error_hint(error, "'sonde script -F comm,pid,tid' shows whose they are");
-	return error_hint(error, "names must be whole, as they are shown without filters");
-}
-
-bool replay_explain_emptiness(const struct replay *replay, uint64_t samples)
-{
-	const struct replay_settings *settings = ((const struct pass *)replay)->settings;
-	AUTO(error) struct error *note = NULL;
-
-	if (samples)
-		note = replay_advise_on_filters(
-			replay, error_new("none of the %" PRIu64 " samples is selected", samples));
-	else if (settings->time.text || settings->cpus.count)
-		note = range_explain(replay);
-	if (note)
-		report_error(note);
-	return note;
-}
-
 struct stack replay_stack(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
 	struct stack stack = walker_stack(pass->walker, &pass->current.record);
 
 	pass->cuts[stack.cut]++;
-	if (pass->settings->max_stack && stack.count >= pass->settings->max_stack)
-		return (struct stack){ stack.frames, pass->settings->max_stack };
+	if (pass->replay.settings->max_stack && stack.count >= pass->replay.settings->max_stack)
+		return (struct stack){ stack.frames, pass->replay.settings->max_stack };
 	return (struct stack){ stack.frames, stack.count, stack.cut, stack.registers };
 }
 
@@ -392,7 +350,7 @@ static void notes_of_trace(const struct pass *pass)
 		report_note(
 			"the recording's %s hardware trace is skipped: only Intel PT is decoded",
 			foreign ?: "undescribed");
-	else if (pass->settings->itrace && !foreign)
+	else if (pass->replay.settings->itrace && !foreign)
 		report_note("--itrace has no effect: the recording has no hardware trace");
 }
 
@@ -407,7 +365,7 @@ struct error *replay_finish(struct replay *replay)
 	notes_of_names(replay->machine, true);
 	notes_of_cuts(pass->cuts);
 	notes_of_trace(pass);
-	if (pass->settings->stitches_calls && !recording_has_call_branches(replay))
+	if (pass->replay.settings->stitches_calls && !recording_has_call_branches(replay))
 		report_note("--stitch-lbr has no effect: the recording has no LBR call stacks");
 	notes_of_reading(pass->reader, pass->records.order);
 	notes_of_losses(lost, pass->throttles);

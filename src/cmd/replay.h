@@ -11,6 +11,7 @@
 #include "stream/order.h"
 
 struct replay {
+	const struct replay_settings *settings;
 	const char *input;			   /* its path, or - */
 	const struct perf_events *events;	   /* those that its samples come with */
 	const struct perf_events *recorded_events; /* the same, before any weighing */

@@ -11,6 +11,7 @@ sources += files(
   'reader.c',
   'records.c',
   'sink.c',
+  'sink_path.c',
   'totals.c',
   'traces.c',
   'transcribe.c',

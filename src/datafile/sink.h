@@ -24,8 +24,6 @@ void sink_cleanup(struct sink *sink);
 /* Writes whole records, and empties the buffer. If space runs out, those that fitted are kept. */
 struct error *sink_write(struct sink *sink, struct buffer *records) MUST_CHECK;
 
-/* If the file has been moved meanwhile, `name` follows it. If it was removed, it is made again. */
+/* It may change `name` and `fd`, to where the file has got to. */
 struct error *sink_finish(struct sink *sink, const struct facts *facts,
 			  const struct perf_events *events) MUST_CHECK;
-/* Removes the file, and puts back the one that it displaced. False for a pipe. */
-bool sink_withdraw(struct sink *sink);

@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #include "datafile/features.h"
-#include "datafile/sink.h"
+#include "datafile/sink_path.h"
 
 enum {
 	BATCH_SIZE = 512 << 10,
@@ -241,7 +241,7 @@ struct error *writer_finish(struct writer *writer)
 
 bool writer_withdraw(struct writer *writer)
 {
-	return sink_withdraw(&writer->sink);
+	return sink_path_withdraw(&writer->sink);
 }
 
 const char *writer_path(const struct writer *writer)

@@ -282,7 +282,8 @@ def cursor(screen):
 
 def test_browsing_code(sonde, recorded, screen):
     def move(keys, text):
-        return screen.press(keys, lambda _: text in cursor(screen))
+        screen.press(keys, lambda _: text in cursor(screen))
+        return screen.until(lambda _: True)  # the lines before were read earlier than the cursor
 
     screen.start("report", "-s", "sym")
     screen.until("q: quit")
