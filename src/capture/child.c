@@ -24,43 +24,7 @@ static struct error *launch_error(const char *name, int cause)
 			    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-/*
- * Done ahead, so that the trace starts with one execve and not with one for each folder;
- * and so that a mistyped command displaces no earlier output.
- */
-static struct error *program_find(const char *name, const char *search, char **ret)
-{
-	int cause = ENOENT;
-
-	if (strchr(name, '/')) {
-		struct stat file;
-		if (eaccess(name, X_OK) || stat(name, &file))
-			return launch_error(name, errno);
-		if (S_ISDIR(file.st_mode))
-			return launch_error(name, EACCES);
-		*ret = string_format("%s", name);
-		return NULL;
-	}
-
-	AUTO_FREE char *folders = string_format("%s", search ?: "/usr/local/bin:/usr/bin:/bin");
-	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-		AUTO_FREE char *path = string_format("%s/%s", *folder ? folder : ".", name);
-		struct stat file;
-		if (stat(path, &file) || S_ISDIR(file.st_mode))
-			continue;
-		if (!eaccess(path, X_OK)) {
-			*ret = TAKE(path);
-			return NULL;
-		}
-		cause = EACCES;
-	}
-	if (cause == ENOENT)
-		return error_status(error_new("cannot run %s: command not found", name),
-				    STATUS_NOT_FOUND);
-	return launch_error(name, cause);
-}
-
-/* Likewise. The kernel would only say that the script is missing. */
+/* The kernel would only say that the script is missing. */
 static struct error *interpreter_check(const char *name, const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -78,6 +42,44 @@ static struct error *interpreter_check(const char *name, const char *path)
 				  "its #! line ends as on Windows: save it with LF line ends");
 	return error_hint(launch_error(name, ENOENT),
 			  "the file is there, but its interpreter, %s, is not", interpreter);
+}
+
+/*
+ * Done ahead, so that the trace starts with one execve and not with one for each folder;
+ * and so that a mistyped command displaces no earlier output.
+ */
+static struct error *program_find(const char *name, const char *search, char **ret)
+{
+	int cause = ENOENT;
+
+	if (strchr(name, '/')) {
+		struct stat file;
+		if (eaccess(name, X_OK) || stat(name, &file))
+			return launch_error(name, errno);
+		if (S_ISDIR(file.st_mode))
+			return launch_error(name, EACCES);
+		TRY(interpreter_check(name, name));
+		*ret = string_format("%s", name);
+		return NULL;
+	}
+
+	AUTO_FREE char *folders = string_format("%s", search ?: "/usr/local/bin:/usr/bin:/bin");
+	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = string_format("%s/%s", *folder ? folder : ".", name);
+		struct stat file;
+		if (stat(path, &file) || S_ISDIR(file.st_mode))
+			continue;
+		if (!eaccess(path, X_OK)) {
+			TRY(interpreter_check(name, path));
+			*ret = TAKE(path);
+			return NULL;
+		}
+		cause = EACCES;
+	}
+	if (cause == ENOENT)
+		return error_status(error_new("cannot run %s: command not found", name),
+				    STATUS_NOT_FOUND);
+	return launch_error(name, cause);
 }
 
 static bool word_is_assignment(const char *word)
@@ -152,7 +154,6 @@ struct error *child_spawn(struct child *child, char **words, int output)
 	int ends[2];
 
 	TRY(child_find(words, &path));
-	TRY(interpreter_check(argv[0], path));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return error_errno("cannot start %s", argv[0]);
 

@@ -191,7 +191,9 @@ def test_source_that_is_gone_is_told(sonde):
 )
 def test_wrong_path_is_told_though_the_pack_has_the_names(sonde, option, message):
     sonde.require_privilege()
-    record(sonde, "--pack", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null", "count=99999")
+    record(
+        sonde, "--pack", "-e", "cpu-clock:k", "dd", "if=/dev/zero", "of=/dev/null", "count=99999"
+    )
     ran = ours(sonde, "script", *EVERYTHING, option, "absent")
     assert ran.stdout == script(sonde) and ran.stderr.count(message) == 1
 

@@ -35,7 +35,11 @@ def test_status_is_the_commands(sonde, options, script, status):
 @pytest.mark.ways(*LIVE_WAYS)
 def test_command_that_cannot_run(sonde, command, status, message):
     (sonde.folder / "plain").write_text("")
-    interpreters = {"orphan": "/missing/interpreter", "grandchild": "orphan", "windows": "/bin/sh\r"}
+    interpreters = {
+        "orphan": "/missing/interpreter",
+        "grandchild": "orphan",
+        "windows": "/bin/sh\r",
+    }
     for name, interpreter in interpreters.items():
         (sonde.folder / name).write_text(f"#!{interpreter}\n")
         (sonde.folder / name).chmod(0o755)
