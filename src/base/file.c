@@ -45,11 +45,13 @@ struct error *file_spare_program(const char *path)
 	char start[SELFMAG] = "";
 	struct stat file;
 
-	error_free(file_open_regular(AT_FDCWD, path, 0, &fd));
-	if (fd < 0 || read(fd, start, sizeof start) < 0 || fstat(fd, &file))
+	if (stat(path, &file) || !S_ISREG(file.st_mode))
 		return NULL;
-	if (memcmp(start, ELFMAG, SELFMAG) != 0 &&
-	    (memcmp(start, "#!", 2) != 0 || !(file.st_mode & S_IXUSR)))
+	error_free(file_open_regular(AT_FDCWD, path, 0, &fd));
+
+	bool may_run = read(fd, start, sizeof start) < 0 ? !(file.st_mode & S_IRUSR)
+							 : !memcmp(start, "#!", 2);
+	if (memcmp(start, ELFMAG, SELFMAG) != 0 && !(may_run && file.st_mode & S_IXUSR))
 		return NULL;
 	return error_hint(error_new("%s is a program, which would be overwritten", path),
 			  "write to another file");

@@ -1,5 +1,6 @@
 #include "binary/elf_file.h"
 
+#include <fnmatch.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
@@ -238,7 +239,8 @@ static bool contents_inflate(struct elf_file *file, struct section *section, GEl
 
 bool section_is_link(const struct section *section)
 {
-	return strstr(section->name, "gnu_debugaltlink") || strstr(section->name, "debug_sup");
+	return !fnmatch("?(.gnu.debuglto_).?(z)@(gnu_debugaltlink|debug_sup)?(.dwo)", section->name,
+			FNM_EXTMATCH);
 }
 
 static struct error *inflation_refuse(const struct elf_file *file, const struct section *section)

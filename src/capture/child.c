@@ -34,8 +34,10 @@ static struct error *interpreter_check(const char *name, const char *path)
 		return NULL;
 
 	char *interpreter = line + 2 + strspn(line + 2, " \t");
-	interpreter[strcspn(interpreter, " \t\n")] = '\0';
-	if (!*interpreter || !access(interpreter, F_OK) || errno != ENOENT)
+	char *end = interpreter + strcspn(interpreter, " \t\n");
+	*end = '\0';
+	if (end == interpreter || end == &line[sizeof line - 1] || !access(interpreter, F_OK) ||
+	    errno != ENOENT)
 		return NULL;
 	if (strchr(interpreter, '\r'))
 		return error_hint(launch_error(name, ENOENT),

@@ -93,7 +93,7 @@ static struct error *rewriting_undo(const struct pack_settings *settings, const 
 }
 
 /* Makes the input a file that can be amended, by way of the output if it is not one. */
-static struct error *input_prepare(struct pack_settings *settings)
+static struct error *input_prepare(struct pack_settings *settings, char **rewritten)
 {
 	const char *input = settings->replay.input;
 	AUTO(reader) struct reader *reader = NULL;
@@ -114,10 +114,10 @@ static struct error *input_prepare(struct pack_settings *settings)
 	interrupt_catch(); /* Ctrl-C is for the recorder, whose last records are yet to come */
 	if (!is_standard)
 		stat(input, &status);
-	struct error *error = transcribe(reader, settings->output);
+	struct error *error = transcribe(reader, settings->output, rewritten);
 	if (error)
 		return rewriting_undo(settings, &status, error);
-	settings->replay.input = settings->output;
+	settings->replay.input = settings->output = *rewritten;
 	return NULL;
 }
 
@@ -202,6 +202,7 @@ static struct error *file_pack(const struct pack_settings *settings)
 static struct error *pack_run(const struct command *self, char **argv, int *status)
 {
 	struct pack_settings settings = { .replay.weighs = true };
+	AUTO_FREE char *rewritten = NULL;
 	struct parsed parsed;
 
 	TRY(options_parse(self, argv, &settings, &parsed));
@@ -210,7 +211,7 @@ static struct error *pack_run(const struct command *self, char **argv, int *stat
 	TRY(replay_refuse_operands(parsed.operands));
 	settings.replay.input = settings.replay.input ?: replay_default_input();
 	TRY(output_settle(&settings));
-	TRY(input_prepare(&settings));
+	TRY(input_prepare(&settings, &rewritten));
 	return file_pack(&settings);
 }
 

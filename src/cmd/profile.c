@@ -199,6 +199,7 @@ static struct error *recording_show(struct profile_run *run)
 	AUTO(reading) struct reading reading = { 0 };
 
 	TRY(reading_make(&reading, &settings));
+	reading.replay->input = run->ending.path; /* as the page is to call it */
 
 	struct error *unsaved = page_save(run, &reading);
 	if (!run->record.quiet)

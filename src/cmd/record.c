@@ -1,5 +1,6 @@
 #include "cmd/record.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "cli/conflict.h"
@@ -136,12 +137,9 @@ static void target_settle(struct record_settings *settings)
 /* With modifiers at most. Terms may be about the hardware, or give it another name. */
 static bool event_is_cycles(const struct perf_event *event)
 {
-	size_t length = strcspn(event->name, ":");
-
 	return event->attr.type == PERF_TYPE_HARDWARE &&
-	       (!strncmp(event->name, "cycles", length) ||
-		!strncmp(event->name, "cpu-cycles", length)) &&
-	       event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+	       event->attr.config == PERF_COUNT_HW_CPU_CYCLES &&
+	       !fnmatch("?(cpu-)cycles?(:*)", event->name, FNM_EXTMATCH);
 }
 
 /* As perf does, since so many scripts ask for cycles by name. */

@@ -21,7 +21,7 @@ static struct error *old_keep(struct sink *sink, const struct path_end *end)
 }
 
 /* A device or a FIFO is written to. Anything else makes way for a file that only we have open. */
-struct error *sink_path_open(struct sink *sink)
+static struct error *path_open(struct sink *sink, enum path_use use)
 {
 	const char *path = sink->name;
 	AUTO_FREE char *inside = string_format("%s/data", path);
@@ -29,9 +29,8 @@ struct error *sink_path_open(struct sink *sink)
 	struct stat status;
 	bool is_new = stat(path, &status) || S_ISREG(status.st_mode) ||
 		      (S_ISDIR(status.st_mode) && !access(inside, F_OK));
-	struct error *error =
-		is_new ? path_follow(AT_FDCWD, path, PATH_WRITES | PATH_STOPS_AT_LINK, &end)
-		       : path_open_output(path, O_WRONLY, true, &sink->fd);
+	struct error *error = is_new ? path_follow(AT_FDCWD, path, use | PATH_STOPS_AT_LINK, &end)
+				     : path_open_output(path, O_WRONLY, true, &sink->fd);
 
 	if (!error && is_new) {
 		TRY(file_spare_program(path));
@@ -39,6 +38,11 @@ struct error *sink_path_open(struct sink *sink)
 		error = path_end_open(&end, O_RDWR | O_CREAT | O_EXCL, 0600, &sink->fd);
 	}
 	return error ? error_prefix(error, "cannot create %s", path) : NULL;
+}
+
+struct error *sink_path_open(struct sink *sink)
+{
+	return path_open(sink, PATH_WRITES);
 }
 
 /* The command may clean its folder, or another recorder there may push this file aside. */
@@ -59,7 +63,7 @@ struct error *sink_path_follow(struct sink *sink)
 
 	AUTO_CLOSE int removed = sink->fd;
 	sink->fd = -1;
-	TRY(sink_path_open(sink));
+	TRY(path_open(sink, PATH_WRITES | PATH_MAKES_FOLDERS));
 	for (off_t at = 0; at < file.st_size;)
 		if (sendfile(sink->fd, removed, &at, file.st_size - at) <= 0)
 			return error_errno("cannot write to %s", sink->name);

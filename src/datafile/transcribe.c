@@ -1,6 +1,5 @@
 #include "datafile/transcribe.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "datafile/writer.h"
@@ -31,7 +30,7 @@ static struct error *trace_copy(struct reader *reader, const struct perf_event_h
 	return trace.size ? writer_add_trace(writer, &record, buffer_bytes(&trace)) : NULL;
 }
 
-struct error *transcribe(struct reader *reader, const char *path)
+struct error *transcribe(struct reader *reader, const char *path, char **ret_path)
 {
 	struct perf_source *source = reader_source(reader);
 	struct facts facts = *reader_facts(reader);
@@ -57,7 +56,8 @@ struct error *transcribe(struct reader *reader, const char *path)
 	TRY(writer_finish(writer));
 
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { facts.file.modified } };
-	if (utimensat(AT_FDCWD, path, times, 0))
+	if (futimens(writer_fd(writer), times))
 		return error_errno("cannot write to %s", path);
+	*ret_path = string_format("%s", writer_path(writer));
 	return NULL;
 }

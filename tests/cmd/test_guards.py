@@ -245,6 +245,12 @@ def test_module_may_not_lead_to_another_file(sonde, app, link):
     assert ran.returncode == 1 and "links to yet another file" in ran.stderr
 
 
+def test_function_with_a_links_name_is_no_link(sonde):
+    source = "int debug_supported(int level) { return level; }"
+    compile_to(sonde.folder / "app.ko", source, "-g", "-c", "-ffunction-sections")
+    assert "level" in sonde.run("probe", "-m", "./app.ko", "-V", "debug_supported").stdout
+
+
 def test_name_of_a_mapping_cannot_climb_out_of_the_cache(sonde, busy):
     source = """#define _GNU_SOURCE
         #include <fcntl.h>

@@ -60,8 +60,10 @@ def test_command_that_cannot_run_displaces_nothing(sonde, recorder):
 
 
 def test_removed_recording_is_written_again(sonde, busy):
-    record(sonde, *MARKS, "sh", "-c", f"{busy} marks 1 7; rm perf.data; {busy} marks 1 5")
-    ran = sonde.run("script", "-F", "ip,sym")
+    (sonde.folder / "out").mkdir()
+    command = f"{busy} marks 1 7; rm -r out; {busy} marks 1 5"
+    record(sonde, *MARKS, "-o", "out/perf.data", "sh", "-c", command)
+    ran = sonde.run("script", "-i", "out/perf.data", "-F", "ip,sym")
     assert ran.returncode == 0 and ran.stdout.count(" mark\n") == 12
 
 
@@ -70,3 +72,12 @@ def test_profile_shows_its_own_recording_when_another_takes_its_place(sonde, bus
     ran = sonde.run("profile", "sh", "-c", f"{busy} spin 200; {other}")
     assert ran.returncode == 0 and "spin" in ran.stderr
     assert f" to {sonde.folder}/perf.data.old " in ran.stderr
+    assert f'"title":"{sonde.folder}/perf.data.old"' in (sonde.folder / "perf.html").read_text()
+
+
+def test_pack_follows_its_output(sonde, busy):
+    recorder = f"{sonde.program} record -q -e page-faults:u -o - {busy} spin 1"
+    mover = "until mv perf.data moved 2>/dev/null; do sleep 0.01; done"
+    source = sonde.spawn("sh", "-c", f"{recorder}; {mover}")
+    ran = sonde.run("pack", stdin=source.stdout)
+    assert ran.returncode == 0 and f"into {sonde.folder}/moved" in ran.stderr
