@@ -26,7 +26,7 @@ static struct error *field_resolve(const struct payload_plan *plan, struct predi
 			return NULL;
 		}
 		suggestion_consider(&suggestion, part->name.text);
-		if (part->kind != PART_HIDDEN)
+		if (part->kind != PART_HIDDEN && strncmp(part->name.text, "__", 2) != 0)
 			buffer_printf(&names, "%s, ", part->name.text);
 	}
 	for (size_t i = 0; i < COUNT_OF(generic); i++)

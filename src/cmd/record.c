@@ -152,6 +152,11 @@ static void event_make_clock(struct perf_event *event)
 	event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
 }
 
+static bool pmu_is_lacking(struct record_settings *settings)
+{
+	return settings->lacks_pmu = !pmu_has_core("") || counter_refuses_cycles();
+}
+
 static struct error *events_settle(struct record_settings *settings)
 {
 	struct sampling *sampling = &settings->sampler.sampling;
@@ -161,16 +166,17 @@ static struct error *events_settle(struct record_settings *settings)
 		sampling->branches = PERF_SAMPLE_BRANCH_ANY;
 	if (settings->whole_stacks && !sampling->call_graph)
 		sampling->call_graph = CALL_GRAPH_WHOLE;
-	if (!settings->events.count && settings->off_cpu)
-		return record_set_events(settings, "cpu-clock");
-	if (settings->events.count > 1 ||
-	    (settings->events.count && !event_is_cycles(settings->events.items[0])))
-		return NULL;
-	settings->lacks_pmu = !pmu_has_core("") || counter_refuses_cycles();
+	VECTOR_EACH(event, &settings->events)
+		if (event_is_cycles(*event) && pmu_is_lacking(settings))
+			event_make_clock(*event);
 	if (!settings->events.count)
-		return record_set_events(settings, settings->lacks_pmu ? "cpu-clock" : "cycles");
-	if (settings->lacks_pmu)
-		event_make_clock(settings->events.items[0]);
+		TRY(record_set_events(settings, settings->off_cpu || pmu_is_lacking(settings)
+							? "cpu-clock"
+							: "cycles"));
+	/* perf finds a binary's unwind tables only through a mapping of them. */
+	VECTOR_EACH(event, &settings->events)
+		sampling->tracks_data |= !settings->traces &&
+					 sampling_call_graph(sampling, *event) == CALL_GRAPH_DWARF;
 	return NULL;
 }
 

@@ -263,7 +263,8 @@ struct error *record_set_registers(void *mask, const char *text)
 
 struct error *record_set_compression(void *level, const char *text)
 {
-	return parse_integer(text ?: "1", 0, 22, level);
+	/* Some of perf's clients write -z=3. */
+	return parse_integer(text ? text + (*text == '=') : "1", 0, 22, level);
 }
 
 struct error *record_set_size(void *bytes, const char *text)

@@ -4,7 +4,8 @@ import os
 import re
 
 import pytest
-from binaries import recording_write, tool
+from binaries import compile_to, recording_write, tool
+from harness import needs
 
 
 @pytest.fixture
@@ -87,3 +88,24 @@ def test_bolt_learns_that_there_are_no_addresses(sonde, perf):
     status, _, said = perf(*words)
     assert status and re.search(sought, said)
     assert not re.search(sought, sonde.run(*words).stderr)
+
+
+@pytest.mark.parametrize(
+    "options", ["--call-graph dwarf -z=3 -e cpu-clock:u", "-e cpu-clock/call-graph=dwarf/u"]
+)
+@pytest.mark.parametrize("attaches", [False, True])
+def test_perf_unwinds_our_copies_of_the_stack(sonde, options, attaches):
+    source = """#include <unistd.h>
+        void spin(void) { write(1, "1\\n", 2); ualarm(LIFE, 0); for (;;); }
+        void outer(void) { spin(); }
+        int main(void) { outer(); }"""
+    app = compile_to(sonde.folder / "app", source, "-O0", f"-DLIFE={0 if attaches else 100000}")
+    target = [app]
+    if attaches:
+        process = sonde.spawn(app)
+        process.hear()
+        target = ["-p", process.pid, "sleep", 0.1]
+    sonde.run("record", *options.split(), *target)
+    needs("perf")
+    printed = tool("perf", "script", "-i", sonde.folder / "perf.data", "-F", "ip,sym")
+    assert re.search(r" spin\n.* outer\n.* main\n", printed)

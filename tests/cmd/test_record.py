@@ -257,9 +257,9 @@ def test_mistake_is_explained(sonde, words, message):
     assert message in record(sonde, "--dry-run", *words.split(), "true", status=129)
 
 
-@pytest.mark.parametrize("event", ["cycles", "cpu-cycles:u", "cycles:upp"])
+@pytest.mark.parametrize("event", ["cycles", "cpu-cycles:u,page-faults", "cycles:upp"])
 def test_cycles_by_name_are_sampled_with_or_without_a_pmu(sonde, busy, event):
     said = record(sonde, "-e", event, busy, "spin", 50)
-    clock = "cpu-clock" + event.partition("cycles")[2]
-    assert sonde.run("evlist").stdout.startswith(clock if "no PMU" in said else event)
+    names = re.sub("(cpu-)?cycles", "cpu-clock", event) if "no PMU" in said else event
+    assert sonde.run("evlist").stdout.startswith(names.replace(",", "\n"))
     assert "spin" in sonde.run("script", "-F", "ip,sym").stdout

@@ -209,7 +209,7 @@ void sampling_track(const struct sampling *sampling, struct perf_event_attr *att
 {
 	attr->mmap = attr->mmap2 = attr->build_id = true;
 	attr->comm = attr->comm_exec = attr->task = true;
-	attr->mmap_data = sampling->addresses;
+	attr->mmap_data = sampling->addresses || sampling->tracks_data;
 	attr->namespaces = sampling->namespaces;
 	attr->cgroup = sampling->cgroups;
 	attr->context_switch |= sampling->tracks_switches;

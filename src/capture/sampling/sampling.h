@@ -37,6 +37,7 @@ struct sampling {
 	bool weights, physical_addresses, data_page_sizes, code_page_sizes;
 	bool switches, namespaces, no_bpf;
 	bool tracks_switches; /* the tracker tells of them, so even while the events are off */
+	bool tracks_data;     /* mappings that are not code, even without `addresses` */
 	bool identifies; /* even a lone event's records carry ids, since others will join them */
 	bool overwrite;	 /* the rings keep the latest samples, until they are asked for */
 };
