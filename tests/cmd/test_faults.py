@@ -95,7 +95,8 @@ def test_too_few_files(sonde, words):
     def outcome(limit):
         made.unlink(missing_ok=True)
         ran = sonde.run(*words.split(), under=["prlimit", f"--nofile={limit}"])
-        return ran.returncode, ran.stdout, made.exists() and made.read_bytes(), ran.stderr
+        printed = re.sub("# started on .*", "", ran.stdout)  # the clock goes on meanwhile
+        return ran.returncode, printed, made.exists() and made.read_bytes(), ran.stderr
 
     right = outcome("100")
     assert right[0] == 0 and outcome("4:100") == right
