@@ -1,5 +1,7 @@
 """Each type of argument, through programs that predict their own trace."""
 
+import re
+
 import pytest
 from harness import DECODING_WAYS
 
@@ -37,6 +39,17 @@ def test_fd_shows_what_it_was_at_the_time(sonde, selection):
     predicted = trace.stdout.splitlines()
     assert len(predicted) == 20
     assert marked_calls(trace) == predicted
+
+
+@pytest.mark.ways("bpf")
+@pytest.mark.parametrize(
+    "scene, names", [("renamed", ["a", "folder/longer"]), ("replaced", ["/dev/zero"])]
+)
+def test_fd_that_another_thread_changes_has_only_names_that_it_had(sonde, scenes, scene, names):
+    sonde.run("trace", "-o", "calls", "-m", "128M", "-e", "lseek,tee", scenes, scene, 300000)
+    shown = re.findall(r": 50<(.*?)>, ", (sonde.folder / "calls").read_text())
+    assert set(shown) == {str(sonde.folder / name) for name in names}
+    assert len(shown) > 590000  # a rename that stalls halfway leaves a bare number
 
 
 def test_fd_is_named_before_the_call_replaces_it(sonde):

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stddef.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "predict.h"
@@ -265,6 +266,59 @@ static void every_number(void)
 			syscall(call, 0L, 0L, 0L, 0L, mark, 0L);
 }
 
+#define SHIFTING_FD 50
+
+static _Atomic int is_settled;
+
+/* The memory of each file that is let go of is next used for one that the fd never was. */
+static void *fd_replace(void *unused)
+{
+	while (!is_settled) {
+		int fd = MUST(open("/dev/zero", O_RDONLY));
+		dup2(fd, SHIFTING_FD);
+		close(fd);
+		close(open("/dev/null", O_RDONLY));
+	}
+	return NULL;
+}
+
+static void *fd_rename(void *unused)
+{
+	mkdir("folder", 0700);
+	dup2(MUST(creat("a", 0600)), SHIFTING_FD);
+	while (!is_settled) {
+		MUST(rename("a", "folder/longer"));
+		MUST(rename("folder/longer", "a"));
+	}
+	return NULL;
+}
+
+/* tee() is there for its two fds, which no shortcut takes. */
+static void fd_use_during(void *(*change)(void *))
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, change, NULL);
+	while (fcntl(SHIFTING_FD, F_GETFD) < 0)
+		sched_yield();
+	for (long i = 0; i < number; i++) {
+		lseek(SHIFTING_FD, 0, SEEK_SET);
+		tee(SHIFTING_FD, -1, 0, 0);
+	}
+	is_settled = 1;
+	pthread_join(thread, NULL);
+}
+
+static void replaced(void)
+{
+	fd_use_during(fd_replace);
+}
+
+static void renamed(void)
+{
+	fd_use_during(fd_rename);
+}
+
 static const struct {
 	const char *name;
 	void (*play)(void);
@@ -281,6 +335,8 @@ static const struct {
 	{ "rivals", rivals },
 	{ "nap", nap },
 	{ "new", new_calls },
+	{ "renamed", renamed },
+	{ "replaced", replaced },
 	{ "reuse", reuse },
 	{ "service", service },
 	{ "storm", storm },

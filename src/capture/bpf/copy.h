@@ -146,7 +146,25 @@ static __always_inline void memory_step_run(const struct copier *copier, step_t 
 						   step->children, parent->moment });
 }
 
-static __always_inline void step_run(const struct copier *copier, step_t *step,
+static __always_inline bool file_step_run(const struct copier *copier, uint32_t fd,
+					  enum piece_moment moment, bool remote)
+{
+	struct task_struct *reader = remote ? bpf_get_current_task_btf() : copier->task;
+	struct record *head = &copier->workspace->call.head;
+	struct glimpse glimpse = glimpse_take(reader, copier->task, fd);
+	uint32_t size = head->size;
+
+	if (!glimpse.file)
+		return true;
+	file_name(copier->index, glimpse.mount, glimpse.dentry, fd, moment);
+	if (glimpse_holds(glimpse, reader, copier->task, fd))
+		return true;
+	head->size = size;
+	return false;
+}
+
+/* Returns false if the step is to be run again. */
+static __always_inline bool step_run(const struct copier *copier, step_t *step,
 				     struct copy_parent *parent, bool remote)
 {
 	struct workspace *workspace = copier->workspace;
@@ -157,14 +175,14 @@ static __always_inline void step_run(const struct copier *copier, step_t *step,
 		workspace->call.head.flags |= CALL_FULL;
 	} else if (step->action == COPY_FILE) {
 		/* By the time of a retry, the number may stand for another file. */
-		uint64_t file = file_of(copier->task, value);
-		if (file && (parent->moment != MOMENT_RETRY || workspace->name_files))
-			file_name(copier->index, file, value, parent->moment);
+		if (parent->moment != MOMENT_RETRY || workspace->name_files)
+			return file_step_run(copier, value, parent->moment, remote);
 	} else if (value) {
 		memory_step_run(copier, step, piece, value, parent, remote);
 	} else if (step->flags & COPY_NULL_ENDS) {
 		parent->end = 0;
 	}
+	return true;
 }
 
 static __always_inline long copy_iterate(const struct copier *copier, bool remote)
@@ -173,8 +191,8 @@ static __always_inline long copy_iterate(const struct copier *copier, bool remot
 	struct copy_parent *parent = &workspace->queue[workspace->first % COPY_QUEUE];
 	step_t *step = &config.plan.steps[(workspace->step ?: parent->chain) % PLAN_STEPS];
 
-	if (step_applies(workspace, step, parent->at))
-		step_run(copier, step, parent, remote);
+	if (step_applies(workspace, step, parent->at) && !step_run(copier, step, parent, remote))
+		return 0;
 
 	workspace->step = step->next;
 	if (step->next)

@@ -3,6 +3,9 @@
  *
  * Doing that afresh for every call costs a few loads for each part of the path. In return nothing
  * is cached, so nothing can go stale through dup, exec, rename, fd passing or a lost record.
+ *
+ * BPF can hold neither a lock nor a reference, and meanwhile other threads may close the fd or
+ * rename the file. So a name is read as under a seqlock: it counts only if nothing has changed.
  */
 #pragma once
 
@@ -12,6 +15,13 @@
 #include "capture/bpf/pieces.h"
 
 #define NAME_BYTES 255
+
+/* One look at an fd. Addresses are plain numbers here, as a global function needs them. */
+struct glimpse {
+	uint64_t file; /* or 0 */
+	uint64_t mount, dentry;
+	uint64_t preemptions; /* of whoever looked: across one, even RCU's memory can be reused */
+};
 
 /* Up a path, from its leaf. */
 struct walk {
@@ -38,6 +48,15 @@ static __always_inline void name_copy(uint8_t *to, const unsigned char *name, ui
 	((uint64_t *)to)[1] = words->second;
 }
 
+/* It is odd during a rename. */
+static __always_inline uint32_t dentry_version(struct dentry *dentry)
+{
+	barrier();
+	uint32_t version = PEEK(dentry, d_seq.seqcount.sequence);
+	barrier();
+	return version;
+}
+
 /* The piece is ended only if the walk reaches the root. */
 static __always_inline bool walk_step_within(struct walk *walk, uint64_t room)
 {
@@ -56,15 +75,19 @@ static __always_inline bool walk_step_within(struct walk *walk, uint64_t room)
 		return 0;
 	}
 
+	uint32_t version = dentry_version(dentry) & ~1U;
 	uint64_t length = PEEK(dentry, d_name.len);
 	uint64_t size = ONCE(piece->size);
-	walk->dentry = PEEK(dentry, d_parent);
+	struct dentry *parent = PEEK(dentry, d_parent);
 	OPAQUE(length);
-	if (walk->dentry == dentry || length > NAME_BYTES || size >= room)
+	if (parent == dentry || length > NAME_BYTES || size >= room)
 		return 1;
 
 	uint8_t *to = (uint8_t *)(piece + 1) + size;
 	name_copy(to, PEEK(dentry, d_name.name), length);
+	if (dentry_version(dentry) != version)
+		return 0;
+	walk->dentry = parent;
 	to[length] = '/';
 	piece->size = size + length + 1;
 	return 0;
@@ -97,11 +120,30 @@ static __always_inline void pseudo_file_name(struct call_record *call, struct pi
 		piece_end(call, piece);
 }
 
-static __always_inline uint64_t file_of(struct task_struct *task, uint32_t fd)
+static __always_inline struct glimpse glimpse_take(struct task_struct *reader,
+						   struct task_struct *task, uint32_t fd)
 {
+	uint64_t preemptions = reader->nivcsw;
+	barrier();
 	struct fdtable *table = task->files->fdt;
+	uint64_t address = fd < table->max_fds ? peek_word(table->fd + fd) : 0;
+	struct file *file = (struct file *)address;
 
-	return fd < table->max_fds ? peek_word(table->fd + fd) : 0;
+	return (struct glimpse){ address, peek_word(&file->f_path.mnt),
+				 peek_word(&file->f_path.dentry), preemptions };
+}
+
+/* Whether what has been read since the glimpse was still that fd's. */
+static __always_inline bool glimpse_holds(struct glimpse then, struct task_struct *reader,
+					  struct task_struct *task, uint32_t fd)
+{
+	struct glimpse now = glimpse_take(reader, task, fd);
+	barrier();
+	uint64_t change = (now.file ^ then.file) | (now.mount ^ then.mount) |
+			  (now.dentry ^ then.dentry) | (reader->nivcsw ^ then.preemptions);
+
+	OPAQUE(change); /* one branch for the verifier, not four */
+	return !change;
 }
 
 /* A file that is in no directory, and whose filesystem makes up a name for it. */
@@ -114,12 +156,11 @@ static __always_inline bool dentry_is_pseudo(struct dentry *dentry, struct mount
 
 /* Returns false for a pseudo file, which has no path to walk. */
 static __always_inline bool walk_start(struct walk *walk, struct call_record *call,
-				       struct piece *piece, uint64_t address, uint32_t fd,
-				       enum piece_moment moment)
+				       struct piece *piece, uint64_t vfsmount, uint64_t leaf,
+				       uint32_t fd, enum piece_moment moment)
 {
-	struct file *file = CAST(file, address);
-	struct dentry *dentry = PEEK(file, f_path.dentry);
-	struct mount *mount = CAST(mount, mount_of(PEEK(file, f_path.mnt)));
+	struct dentry *dentry = CAST(dentry, leaf);
+	struct mount *mount = CAST(mount, mount_of((struct vfsmount *)vfsmount));
 	bool orphan = PEEK(dentry, d_parent) == dentry;
 
 	*walk = (struct walk){ call, piece, dentry, mount };
@@ -133,7 +174,8 @@ static __always_inline bool walk_start(struct walk *walk, struct call_record *ca
  * Adds a piece, unless the file has no name that can be told. It is global so that the verifier
  * checks it once, and not in each of its caller's states.
  */
-__noinline int file_name(uint32_t workspace_index, uint64_t address, uint32_t fd, uint32_t moment)
+__noinline int file_name(uint32_t workspace_index, uint64_t mount, uint64_t dentry, uint32_t fd,
+			 uint32_t moment)
 {
 	struct workspace *workspace = workspace_get(workspace_index);
 	struct piece *piece = workspace ? piece_begin(workspace) : NULL;
@@ -141,7 +183,7 @@ __noinline int file_name(uint32_t workspace_index, uint64_t address, uint32_t fd
 
 	if (!piece)
 		return 0;
-	if (walk_start(&walk, &workspace->call, piece, address, fd, moment))
+	if (walk_start(&walk, &workspace->call, piece, mount, dentry, fd, moment))
 		bpf_loop(PATH_BYTES, walk_step, &walk, 0);
 	else
 		pseudo_file_name(&workspace->call, piece, walk.dentry);

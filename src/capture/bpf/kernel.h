@@ -76,7 +76,16 @@ struct inode {
 	void *i_private;
 };
 
+struct seqcount {
+	unsigned int sequence;
+};
+
+struct seqcount_spinlock {
+	struct seqcount seqcount;
+};
+
 struct dentry {
+	struct seqcount_spinlock d_seq;
 	struct hlist_bl_node d_hash;
 	struct dentry *d_parent;
 	struct qstr d_name;
@@ -198,6 +207,7 @@ struct task_struct {
 	int tgid;
 	struct task_struct *real_parent, *group_leader;
 	uint64_t self_exec_id;
+	unsigned long nivcsw;
 	struct pid *thread_pid;
 	const struct cred *cred;
 	char comm[COMM_SIZE];

@@ -70,7 +70,7 @@ struct tracer_config {
 	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
 	struct {	     /* in the kernel's BTF */
-		uint32_t file, mount, words;
+		uint32_t dentry, mount, words;
 	} type_ids;
 	uint8_t spreads_tallies;
 	struct {

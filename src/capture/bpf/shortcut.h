@@ -36,12 +36,15 @@ static __always_inline bool shortcut_enter(struct task_struct *task, struct task
 	struct call_record *call = &state->call;
 	struct piece *piece = (struct piece *)state->pieces;
 	uint32_t fd = call->arguments.wide[0];
-	uint64_t address = shortcut ? file_of(task, fd) : 0;
-	if (!address)
+	if (!shortcut)
+		return false;
+
+	struct glimpse glimpse = glimpse_take(task, task, fd);
+	if (!glimpse.file)
 		return false;
 
 	struct walk walk;
-	if (walk_start(&walk, call, piece, address, fd, MOMENT_ENTRY)) {
+	if (walk_start(&walk, call, piece, glimpse.mount, glimpse.dentry, fd, MOMENT_ENTRY)) {
 #pragma nounroll
 		for (int i = 0; i < SHORTCUT_STEPS; i++)
 			if (walk_step_within(&walk, SHORTCUT_PATH))
@@ -49,8 +52,10 @@ static __always_inline bool shortcut_enter(struct task_struct *task, struct task
 	} else {
 		pseudo_file_name(call, piece, walk.dentry);
 	}
-	if (call->head.size == sizeof *call)
+	if (call->head.size == sizeof *call || !glimpse_holds(glimpse, task, task, fd)) {
+		call->head.size = sizeof *call;
 		return false;
+	}
 	if (shortcut == SHORTCUT_WRITES)
 		shortcut_buffer(call, call->arguments.wide[2], MOMENT_ENTRY);
 	return true;

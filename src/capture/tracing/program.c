@@ -66,7 +66,7 @@ static struct error *program_open(struct program *program, struct loader *loader
 		config->cgroups.controller = controller;
 	}
 	if (casts) {
-		config->type_ids.file = kernel_type_find(kernel, "file", BTF_KIND_STRUCT);
+		config->type_ids.dentry = kernel_type_find(kernel, "dentry", BTF_KIND_STRUCT);
 		config->type_ids.mount = kernel_type_find(kernel, "mount", BTF_KIND_STRUCT);
 		config->type_ids.words =
 			kernel_type_find(kernel, "__kernel_timespec", BTF_KIND_STRUCT);
