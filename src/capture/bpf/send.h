@@ -53,9 +53,8 @@ static __always_inline struct ring_entry *ring_claim(uint64_t size, bool urgent,
 	uint64_t span = ring_span(size);
 	uint64_t consumed = ONCE(shared.ring.consumed);
 	uint64_t level = __sync_fetch_and_add(&shared.ring.admitted, span) + span - consumed;
-	/* A wakeup costs more than tracing ten calls, so it waits for a batch, or for a timer. */
-	if (level > config.wake_level && shared.reader_asleep) {
-		shared.reader_asleep = false;
+	if (shared.wake_level && level > shared.wake_level) {
+		shared.wake_level = 0;
 		reader_wake();
 	}
 	if (level > (urgent ? config.ring_size : config.full_level)) {

@@ -67,7 +67,6 @@ struct tracer_config {
 	uint32_t record_limit; /* no piece starts past this many bytes */
 	uint64_t least_duration;
 	uint64_t ring_size, ring_secret;
-	uint64_t wake_level; /* bytes in the ring that are worth waking the reader for */
 	uint64_t full_level; /* past this, the ring is kept for signals and exits */
 	struct {	     /* in the kernel's BTF */
 		uint32_t dentry, mount, words;
@@ -102,7 +101,7 @@ struct tracer_shared {
 	uint64_t lost_tasks; /* for want of memory to follow them */
 	uint64_t live;	     /* tasks being followed, unless `everyone` is set */
 	uint64_t seeded;
-	uint64_t reader_asleep;
+	uint64_t wake_level; /* bytes in the ring that the reader is to be woken for, or 0 */
 	struct ring_positions ring;
 };
 

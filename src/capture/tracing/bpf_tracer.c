@@ -16,6 +16,7 @@
 
 #define RESERVOIR_MOST (UINT64_C(512) << 20)
 #define CROWD_MOST (UINT64_C(32) << 20)
+#define NAP (2 * MILLISECOND)
 
 struct bpf_tracer {
 	struct tracer base; /* first, so that one is the other */
@@ -25,6 +26,7 @@ struct bpf_tracer {
 	bool announces;
 	bool ended;
 	uint64_t next_sweep;
+	bool is_busy; /* the last wait was for many records */
 
 	bool in_batch;
 	unsigned ticks;
@@ -196,7 +198,6 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	stacks_configure(config, options);
 	config->ring_size = options->buffer_size ?: ring_default(options->stacks.mode);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
-	config->wake_level = MIN(config->ring_size, TRACER_BUFFER_DEFAULT) / 32;
 	config->full_level = config->ring_size - config->ring_size / 16;
 	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);
 }
@@ -319,6 +320,21 @@ static struct error *bpf_begin(struct tracer *base)
 	return program_run(&tracer->program, "begin");
 }
 
+/*
+ * Waking the reader costs the traced thread as much as a hundred calls. So it waits for a batch,
+ * and in a storm the reader wakes by its own timer, and is roused only if that is not enough.
+ */
+static void batch_await(struct bpf_tracer *tracer, uint64_t patience)
+{
+	uint64_t batch = MIN(tracer->config.ring_size, TRACER_BUFFER_DEFAULT) / 32;
+
+	if (reservoir_level(&tracer->reservoir) <= batch)
+		program_wait(
+			&tracer->program, tracer->is_busy ? 4 * batch : batch,
+			(int)howmany(tracer->is_busy ? MIN(patience, NAP) : patience, MILLISECOND));
+	tracer->is_busy = reservoir_level(&tracer->reservoir) > batch / 8;
+}
+
 static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 {
 	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
@@ -332,9 +348,8 @@ static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 	}
 
 	uint64_t until = MIN(deadline, MIN(tracer->next_sweep, now + SWEEP_PERIOD));
-	if (until > now && bpf_task_count(base) &&
-	    reservoir_level(&tracer->reservoir) <= tracer->config.wake_level)
-		program_wait(&tracer->program, (int)howmany(until - now, MILLISECOND));
+	if (until > now && bpf_task_count(base))
+		batch_await(tracer, until - now);
 	return NULL;
 }
 

@@ -161,11 +161,11 @@ struct error *program_load(struct program *program, const struct program_setup *
 	return NULL;
 }
 
-void program_wait(struct program *program, int milliseconds)
+void program_wait(struct program *program, uint64_t level, int milliseconds)
 {
-	program->shared->reader_asleep = true;
+	program->shared->wake_level = level;
 	ring_buffer__poll(program->doorbell, milliseconds);
-	program->shared->reader_asleep = false;
+	program->shared->wake_level = 0;
 }
 
 struct error *program_attach(struct program *program)

@@ -45,8 +45,8 @@ void program_cleanup(struct program *program);
 struct error *program_attach(struct program *program) MUST_CHECK;
 void program_detach(struct program *program);
 
-/* Returns when a hook rings the doorbell, a signal arrives, or the time is up. */
-void program_wait(struct program *program, int milliseconds);
+/* Returns when the ring holds `level` bytes or urgent news, a signal arrives, or the time is up. */
+void program_wait(struct program *program, uint64_t level, int milliseconds);
 
 /* Runs "identify" or "begin" on this thread. */
 struct error *program_run(struct program *program, const char *name) MUST_CHECK;
