@@ -34,6 +34,7 @@ struct job {
 	const struct bpf_program *program;
 	struct bpf_prog_load_opts options;
 	struct buffer code, functions;
+	bool is_classic;
 	int fd; /* or a negative errno */
 };
 
@@ -43,9 +44,15 @@ struct loader {
 	int handlers[COUNT_OF(sections)];
 	bool verbose;
 	const char *postponed;
+	VECTOR(const char *) classics;
 	VECTOR(struct job) jobs;
 	atomic_size_t claimed; /* of those, from the first */
 };
+
+static bool job_is_named(const struct job *job, const char *name)
+{
+	return name && !strcmp(bpf_program__name(job->program), name);
+}
 
 /* Keeps the relocated code, and leaves libbpf a stand-in to load. */
 static int job_add(struct bpf_program *program, struct bpf_prog_load_opts *options, long cookie)
@@ -56,6 +63,8 @@ static int job_add(struct bpf_program *program, struct bpf_prog_load_opts *optio
 	struct job *job = VECTOR_ADD(&loader->jobs);
 
 	*job = (struct job){ loader, program, .fd = NOT_LOADED };
+	VECTOR_EACH(name, &loader->classics)
+		job->is_classic |= job_is_named(job, *name);
 	buffer_add(&job->code, bpf_program__insns(program),
 		   bpf_program__insn_cnt(program) * sizeof(struct bpf_insn));
 	buffer_add(&job->functions, options->func_info,
@@ -86,17 +95,20 @@ static void job_aim(struct job *job)
 	job->options.prog_flags = section->flags;
 }
 
-/* Declared as a kernel function, the cast would make libbpf read the kernel's BTF again. */
-static void casts_link(const struct loader *loader, struct bpf_insn *code, size_t count)
+/* Declared as kernel functions, these would make libbpf read the kernel's BTF again. */
+static void functions_link(const struct loader *loader, struct bpf_insn *code, size_t count)
 {
-	int id = 0;
+	static const char *const names[] = { "bpf_rdonly_cast", "bpf_task_from_pid",
+					     "bpf_task_release" };
+	int ids[COUNT_OF(names)] = { 0 };
 
 	for (struct bpf_insn *at = code; at < code + count; at++) {
-		if (at->code != (BPF_JMP | BPF_CALL) || at->src_reg || at->imm != CAST_HELPER)
+		if (at->code != (BPF_JMP | BPF_CALL) || at->src_reg || at->imm < FUNCTION_CAST)
 			continue;
-		id = id ?: kernel_type_find(loader->kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
+		int i = at->imm - FUNCTION_CAST;
+		ids[i] = ids[i] ?: kernel_type_find(loader->kernel, names[i], BTF_KIND_FUNC);
 		at->src_reg = BPF_PSEUDO_KFUNC_CALL;
-		at->imm = id;
+		at->imm = ids[i];
 	}
 }
 
@@ -105,10 +117,12 @@ static void job_run(struct job *job)
 	struct bpf_insn *code = (struct bpf_insn *)job->code.data;
 	size_t count = job->code.size / sizeof *code;
 
-	job_aim(job);
-	casts_link(job->loader, code, count);
-	job->fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(job->program),
-				"Dual MIT/GPL", code, count, &job->options);
+	if (!job->is_classic)
+		job_aim(job);
+	functions_link(job->loader, code, count);
+	job->fd = bpf_prog_load(job->is_classic ? BPF_PROG_TYPE_TRACEPOINT : BPF_PROG_TYPE_TRACING,
+				bpf_program__name(job->program), "Dual MIT/GPL", code, count,
+				&job->options);
 }
 
 /* The end of the verifier's log says what it objected to. */
@@ -161,6 +175,7 @@ void loader_free(struct loader *loader)
 	}
 	handlers_unregister(loader);
 	free(loader->jobs.items);
+	free(loader->classics.items);
 	fd_cleanup(&loader->extract);
 	kernel_types_cleanup(&loader->kernel);
 	free(loader);
@@ -185,9 +200,9 @@ void loader_postpone(struct loader *loader, const char *name)
 	loader->postponed = name;
 }
 
-static bool job_is_named(const struct job *job, const char *name)
+void loader_make_classic(struct loader *loader, const char *name)
 {
-	return name && !strcmp(bpf_program__name(job->program), name);
+	*VECTOR_ADD(&loader->classics) = name;
 }
 
 static void *jobs_work(void *context)

@@ -28,5 +28,8 @@ const struct kernel_types *loader_kernel(const struct loader *loader);
 /* Leaves one program to be verified when it is taken, while the object is still open. */
 void loader_postpone(struct loader *loader, const char *name);
 
+/* Has a hook loaded for a classic tracepoint, and not the raw one that its section names. */
+void loader_make_classic(struct loader *loader, const char *name);
+
 /* A hook or iterator, whose fd becomes the caller's; or -1, with errno set. */
 int loader_take(struct loader *loader, const char *name);

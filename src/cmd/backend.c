@@ -14,6 +14,8 @@ static const struct {
 	const char *drawback;
 } backends[] = {
 	[BACKEND_BPF] = { "bpf", &bpf_backend },
+	[BACKEND_BPF_RAW] = { "bpf-raw", &bpf_raw_backend },
+	[BACKEND_BPF_CLASSIC] = { "bpf-classic", &bpf_classic_backend },
 	[BACKEND_PERF] = { "perf", NULL,
 			   "perf events, which are slower and show pointers as addresses" },
 	[BACKEND_PTRACE] = { "ptrace", &ptrace_backend, "ptrace, which is slower" },
@@ -26,7 +28,7 @@ struct error *option_set_backend(void *backend, const char *text)
 		if (!strcasecmp(text, backends[each].name))
 			return NULL;
 	}
-	return error_new("'%s' is not bpf, perf or ptrace", text);
+	return error_new("'%s' is not bpf, bpf-raw, bpf-classic, perf or ptrace", text);
 }
 
 static struct error *backend_try(enum backend backend, const struct target *target,
@@ -109,7 +111,10 @@ void backend_doubts_report(const struct tracer *tracer)
 			    "it must under ptrace; run sonde with sudo",
 			    doubts.demoted_pid);
 	if (doubts.skipped_hooks)
-		report_note("the kernel skipped a hook that it had preempted, %" PRIu64
-			    " times; calls may be missing",
-			    doubts.skipped_hooks);
+		report_note("the kernel skipped a hook %" PRIu64
+			    " times, as it had preempted %s; calls may be missing, or show "
+			    "another's result%s",
+			    doubts.skipped_hooks,
+			    doubts.hooks_are_raw ? "that hook" : "a user of BPF",
+			    doubts.hooks_are_raw ? "; --backend bpf-classic prevents that" : "");
 }

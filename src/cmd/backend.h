@@ -6,9 +6,16 @@
 enum backend {
 	BACKEND_BEST, /* the first of the others that works; it says so if that is not BPF */
 	BACKEND_BPF,
+	BACKEND_BPF_RAW,
+	BACKEND_BPF_CLASSIC,
 	BACKEND_PERF,
 	BACKEND_PTRACE,
 };
+
+#define BACKEND_CHOICES "bpf bpf-raw bpf-classic perf ptrace"
+#define BACKEND_HELP                                                                         \
+	"Catch syscalls with bpf, perf or ptrace, and not the best that works. bpf-raw and " \
+	"bpf-classic also choose the kind of tracepoint."
 
 struct error *option_set_backend(void *backend, const char *text);
 

@@ -160,9 +160,9 @@ static const struct option trace_options[] = {
 	  AT(style.raw_samples) },
 
 	{ .help = "Capture" },
-	{ 0, "backend", "NAME", "Catch syscalls with bpf, perf or ptrace, and not the best that works.",
+	{ 0, "backend", "NAME", BACKEND_HELP,
 	  AT(backend), option_set_backend, .completion = COMPLETE_CHOICES,
-	  .choices = "bpf perf ptrace", .ours = true },
+	  .choices = BACKEND_CHOICES, .ours = true },
 	{ 'm', "mmap-pages", "SIZE",
 	  "The size of each of the kernel's buffers. Give pages, or end with B, K, M or G; it is "
 	  "rounded up to a power of two.",

@@ -36,9 +36,9 @@ static struct error *set_events(void *settings, const char *text)
 
 static const struct option trace_record_options[] = {
 	{ .help = "Syscalls" },
-	{ 0, "backend", "NAME", "Catch syscalls with bpf, perf or ptrace, and not the best that works.",
+	{ 0, "backend", "NAME", BACKEND_HELP,
 	  AT(backend), option_set_backend, .completion = COMPLETE_CHOICES,
-	  .choices = "bpf perf ptrace", .ours = true },
+	  .choices = BACKEND_CHOICES, .ours = true },
 	{ 0, "string-limit", "N", "Keep at most N bytes of a buffer (32). Paths are never cut.",
 	  AT(tracer.string_limit), trace_set_string_limit, .ours = true },
 	FAULT_OPTIONS(0),

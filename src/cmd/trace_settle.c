@@ -67,7 +67,7 @@ static const char *tallies_obstacle(const struct trace_settings *settings)
 	const struct conflict obstacles[] = {
 		{ settings->with_summary, "-S" },
 		{ settings->input, "-i" },
-		{ settings->backend > BACKEND_BPF, "another --backend" },
+		{ settings->backend >= BACKEND_PERF, "another --backend" },
 		{ settings->max_events, "--max-events" },
 		{ settings->paths.count, "--path" },
 		{ settings->min_stack, "--min-stack" },
@@ -144,7 +144,7 @@ struct error *trace_settle(struct trace_settings *settings)
 	stacks_settle(settings);
 	TRY(conflicts_check(settings));
 
-	if (settings->needs_tallies)
+	if (settings->needs_tallies && !settings->backend)
 		settings->backend = BACKEND_BPF;
 	tracer->detail = trace_shows_calls(settings)  ? DETAIL_ALL
 			 : tallies_obstacle(settings) ? DETAIL_ENDS

@@ -224,6 +224,10 @@ struct linux_binprm {
 	const char *filename, *interp, *fdpath;
 };
 
+struct trace_event_raw_sched_process_fork {
+	int child_pid;
+};
+
 struct bpf_iter__task {
 	struct task_struct *task;
 };

@@ -11,7 +11,7 @@
 
 #if DIRECT_READS
 
-static void *(*const kernel_cast)(const void *object, uint32_t type) = (void *)CAST_HELPER;
+static void *(*const kernel_cast)(const void *object, uint32_t type) = (void *)FUNCTION_CAST;
 
 #define CAST(type, address) ((struct type *)kernel_cast((void *)(address), config.type_ids.type))
 #define PEEK(object, member) ((object)->member)

@@ -17,8 +17,12 @@ enum {
 		64 << 10, /* of a stack that is longer still, or whose end is not known */
 };
 
-/* No helper has this number. The loader turns a call to it into one to bpf_rdonly_cast(). */
-#define CAST_HELPER 0x7fff0001
+/* No helper has these numbers. The loader turns a call to one into a call to a kernel function. */
+enum kernel_function {
+	FUNCTION_CAST = 0x7fff0001,
+	FUNCTION_TASK_FIND,
+	FUNCTION_TASK_PUT,
+};
 
 /* Why an id is in the `wanted` map. */
 enum wish {
@@ -59,6 +63,7 @@ struct ring_positions {
 struct tracer_config {
 	uint8_t everyone; /* tasks are traced unless they are left out */
 	uint8_t follow_children;
+	uint8_t classic; /* the kind of tracepoint that hooks are on */
 	uint8_t by_user, by_cpu;
 	uint8_t only_failures;
 	uint8_t notices; /* send signals and exits */

@@ -1,100 +1,118 @@
 /* The tracer's programs: hooks that the kernel runs, then passes that the loader runs. */
 #include "capture/bpf/blocked.h"
+#include "capture/bpf/hooks.h"
 #include "capture/bpf/tally.h"
 
 /* The kernel lends its tracing helpers only to programs under a GPL-compatible licence. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
 SEC("tp_btf/sys_enter")
-int BPF_PROG(on_enter, struct pt_regs *regs)
+int on_enter(uint64_t *hook)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
-	if (!state || !call_begin(task, state, regs))
-		return 0;
-	state->inputs_lost = !inputs_stage(ctx, task, state, record_plan(&state->call));
+	if (!state || !call_begin(task, state, hook_registers(hook, task)))
+		return PASS_ON;
+	state->inputs_lost = !inputs_stage(hook, task, state, record_plan(&state->call));
 	call_commit(state);
 	if (!shared.unswept)
 		shared.unswept = true;
-	return 0;
+	return PASS_ON;
 }
 
 SEC("tp_btf/sys_exit")
-int BPF_PROG(on_return, struct pt_regs *regs, long result)
+int on_return(uint64_t *hook)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
 	if (!state)
-		return 0;
+		return PASS_ON;
 	/* A call that seccomp refused has changed nothing, so its fds can still be named. */
 	bool refused = state->phase == PHASE_IDLE;
-	if (call_end(task, state, regs, result) && call_is_awaited(state))
-		call_send(ctx, task, state, refused);
-	return 0;
+	if (call_end(task, state, hook_registers(hook, task), hook_result(hook)) &&
+	    call_is_awaited(state))
+		call_send(hook, task, state, refused);
+	return PASS_ON;
 }
 
 /* For a summary alone, these two are loaded in place of the two above. */
 SEC("tp_btf/sys_enter")
-int BPF_PROG(tally_enter, struct pt_regs *regs)
+int tally_enter(uint64_t *hook)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
-	if (state && call_begin(task, state, regs))
+	if (state && call_begin(task, state, hook_registers(hook, task)))
 		call_commit(state);
-	return 0;
+	return PASS_ON;
 }
 
 SEC("tp_btf/sys_exit")
-int BPF_PROG(tally_return, struct pt_regs *regs, long result)
+int tally_return(uint64_t *hook)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_traced(task);
 
-	if (state && call_end(task, state, regs, result) && call_is_wanted(&state->call) &&
+	if (state && call_end(task, state, hook_registers(hook, task), hook_result(hook)) &&
+	    call_is_wanted(&state->call) &&
 	    !(state->call.head.flags & (CALL_UNTIMED | CALL_NO_RETURN)))
 		tally_add(task, state);
-	return 0;
+	return PASS_ON;
 }
 
 SEC("tp_btf/sched_process_fork")
-int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+int on_fork(uint64_t *hook)
 {
+	struct task_struct *parent = bpf_get_current_task_btf();
 	struct task_state *state = task_state(parent);
+	struct task_struct *child = state && !state->alone ? hook_child_get(hook) : NULL;
 
-	if (!state || state->alone)
-		return 0;
+	if (!child)
+		return PASS_ON;
 	/* The child comes to life returning from a call that was its parent's. */
 	if (config.everyone || config.follow_children || child->tgid == parent->tgid)
 		task_adopt(child, MODE_TRACED, PHASE_SKIPPED);
-	return 0;
+	hook_child_put(child);
+	return PASS_ON;
 }
 
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm *program)
+int on_exec(uint64_t *hook)
 {
+	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_state(task);
 
 	if (!state || state->mode == MODE_IGNORED)
-		return 0;
+		return PASS_ON;
 	state->mode = MODE_TRACED;
-	if (config.tally && state->tid != state->pid)
+	if (config.tally && shared.since && state->tid != state->pid)
 		tallies_flush(task, state, true);
 	state->tid = state->pid; /* a thread that executes takes its leader's id */
 	state->restart.sp = 0;
 	if (state->phase != PHASE_STAGED) {
 		state->phase = PHASE_SKIPPED;
-		return 0;
+		return PASS_ON;
 	}
 	record_name(&state->call.head, task);
 	state->call.head.flags |= CALL_EXECED;
+	return PASS_ON;
+}
+
+/* Only the raw tracepoint tells how the program was found. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_program, struct task_struct *task, int old_tid, struct linux_binprm *program)
+{
+	struct task_state *state = task_state(task);
+
+	if (!state || state->phase != PHASE_STAGED)
+		return PASS_ON;
 	if (program->interp != program->filename)
 		state->call.head.flags |= CALL_EXEC_SCRIPT;
 	if (program->fdpath)
 		state->call.head.flags |= CALL_EXEC_BY_FD;
-	return 0;
+	return PASS_ON;
 }
 
 /* Whether running a handler with these flags turns the interrupted call into EINTR. */
@@ -137,7 +155,7 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 
 	/* The kernel ends every thread of a dying process with SIGKILL, whatever the cause. */
 	if (!state || state->mode != MODE_TRACED || number == SIGKILL)
-		return 0;
+		return PASS_ON;
 
 	bool has_handler = (uint64_t)action->sa.sa_handler > 1;
 	if (has_handler) {
@@ -148,7 +166,7 @@ int BPF_PROG(on_signal, int number, void *info, struct k_sigaction *action)
 	}
 
 	signal_send(task, state, number, info);
-	return 0;
+	return PASS_ON;
 }
 
 /* A signal that kills without a core dump is never delivered: it takes effect as it is sent. */
@@ -161,7 +179,7 @@ int BPF_PROG(on_kill, int number, void *info, struct task_struct *task, int grou
 	    task->signal->group_exit_code == number &&
 	    task->pending.signal.sig[0] & 1 << (SIGKILL - 1))
 		signal_send(task, state, number, info);
-	return 0;
+	return PASS_ON;
 }
 
 static __always_inline void exit_send(struct task_struct *task, struct task_state *state)
@@ -183,22 +201,23 @@ static __always_inline void exit_send(struct task_struct *task, struct task_stat
 }
 
 SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_exit, struct task_struct *task)
+int on_exit(uint64_t *hook)
 {
+	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_state(task);
 
 	if (!state)
-		return 0;
+		return PASS_ON;
 	if (state->mode == MODE_TRACED) {
 		call_abandon(task, state);
-		if (config.tally)
+		if (config.tally && shared.since) /* after the end, a pass may be doing so */
 			tallies_flush(task, state, true);
 		exit_send(task, state);
 	}
 	state->mode = MODE_IGNORED;
 	if (task_release(state))
 		reader_wake();
-	return 0;
+	return PASS_ON;
 }
 
 /* Run by sonde on itself, to learn which pid namespace and root the user sees. */

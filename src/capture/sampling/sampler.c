@@ -3,10 +3,11 @@
 #include <sys/ioctl.h>
 
 #include "base/parse.h"
+#include "capture/heir.h"
 #include "capture/proc.h"
 #include "capture/sampling/census.h"
 #include "capture/sampling/counters.h"
-#include "capture/sampling/heir.h"
+#include "capture/sampling/heirlooms.h"
 #include "capture/sampling/sampler_rings.h"
 #include "host/system.h"
 #include "host/thread.h"
@@ -211,7 +212,8 @@ void sampler_free(struct sampler *sampler)
 	drain_cleanup(&sampler->drain);
 	aux_buffers_cleanup(&sampler->drain.aux);
 
-	AUTO_CLOSE int heir = heir_spawn(&sampler->counters);
+	AUTO(id_list) id_list heirlooms = heirlooms_choose(&sampler->counters);
+	AUTO_CLOSE int heir = heir_spawn(&heirlooms);
 	counters_cleanup(&sampler->counters);
 	rings_cleanup(&sampler->drain);
 	buffer_cleanup(&sampler->batch);

@@ -265,8 +265,8 @@ static struct error *tasks_seed(struct bpf_tracer *tracer, const struct target *
 	return wishes_check(tracer, &target->tids, WISH_THREAD);
 }
 
-static struct error *bpf_open(const struct target *target, struct child *child,
-			      const struct tracer_options *options, struct tracer **ret)
+static struct error *bpf_open_on(enum hook_place place, const struct target *target,
+				 const struct tracer_options *options, struct tracer **ret)
 {
 	struct bpf_tracer *tracer = NEW(struct bpf_tracer);
 	AUTO(tracer) struct tracer *base = &tracer->base;
@@ -279,6 +279,7 @@ static struct error *bpf_open(const struct target *target, struct child *child,
 
 	struct program_setup setup = {
 		.config = &tracer->config,
+		.place = place,
 		.wish_count = 1 + seeds + target->ignored_pids.count,
 		.passes = { [PASS_SEED] = seeds > 0,
 			    [PASS_ANNOUNCE] = tracer->announces,
@@ -299,6 +300,24 @@ static struct error *bpf_open(const struct target *target, struct child *child,
 		TRY(tasks_seed(tracer, target));
 	*ret = TAKE(base);
 	return NULL;
+}
+
+static struct error *bpf_open(const struct target *target, struct child *child,
+			      const struct tracer_options *options, struct tracer **ret)
+{
+	return bpf_open_on(HOOKS_BEST, target, options, ret);
+}
+
+static struct error *bpf_open_raw(const struct target *target, struct child *child,
+				  const struct tracer_options *options, struct tracer **ret)
+{
+	return bpf_open_on(HOOKS_RAW, target, options, ret);
+}
+
+static struct error *bpf_open_classic(const struct target *target, struct child *child,
+				      const struct tracer_options *options, struct tracer **ret)
+{
+	return bpf_open_on(HOOKS_CLASSIC, target, options, ret);
 }
 
 static void bpf_free(struct tracer *base)
@@ -372,11 +391,17 @@ static struct error *bpf_end(struct tracer *base)
 
 static struct tracer_doubts bpf_doubts(const struct tracer *base)
 {
-	const struct program *program = &((const struct bpf_tracer *)base)->program;
+	const struct bpf_tracer *tracer = (const struct bpf_tracer *)base;
 
-	return (struct tracer_doubts){ program_skipped_runs(program), program->shared->lost_tasks };
+	return (struct tracer_doubts){ .skipped_hooks = program_skipped_runs(&tracer->program),
+				       .hooks_are_raw = !tracer->config.classic,
+				       .lost_tasks = tracer->program.shared->lost_tasks };
 }
 
 const struct tracer_backend bpf_backend = {
 	bpf_open, bpf_free, bpf_begin, bpf_wait, bpf_end, bpf_task_count, bpf_doubts,
 };
+
+/* These open a tracer of the back end above. */
+const struct tracer_backend bpf_raw_backend = { bpf_open_raw };
+const struct tracer_backend bpf_classic_backend = { bpf_open_classic };

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "capture/heir.h"
 #include "capture/loader.h"
+#include "capture/tracing/classic.h"
 #include "host/bpf_support.h"
 
 /* bpf/tracer.bpf.c, compiled in the ways that bpf/peek.h and bpf/maps.h describe. */
@@ -14,9 +16,19 @@ extern const unsigned char tracer_direct_extras[], tracer_helpers_extras[];
 extern const unsigned long tracer_direct_extras_size, tracer_helpers_extras_size;
 
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
-static const char *const hook_names[2][HOOK_COUNT] = {
-	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "on_return", "on_enter" },
-	{ "on_exit", "on_fork", "on_exec", "on_signal", "on_kill", "tally_return", "tally_enter" },
+static const struct hook_kind {
+	const char *name;
+	const char *classic;	/* its tracepoint of that kind, if it can use one and may need to */
+	const char *tally_name; /* of what takes its place for a summary alone */
+} hook_kinds[HOOK_COUNT] = {
+	{ "on_exit", "sched:sched_process_exit" },
+	{ "on_fork", "sched:sched_process_fork" },
+	{ "on_exec", "sched:sched_process_exec" },
+	{ "on_program" },
+	{ "on_signal" },
+	{ "on_kill" },
+	{ "on_return", "raw_syscalls:sys_exit", "tally_return" },
+	{ "on_enter", "raw_syscalls:sys_enter", "tally_enter" },
 };
 
 static const char *const pass_names[PASS_COUNT] = {
@@ -75,6 +87,21 @@ static struct error *program_open(struct program *program, struct loader *loader
 	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
 }
 
+static void hooks_select(struct program *program, bool tally)
+{
+	for (int i = 0; i < HOOK_COUNT; i++) {
+		const struct hook_kind *kind = &hook_kinds[i];
+		const char *unused = tally ? kind->name : kind->tally_name;
+		struct hook *hook = &program->hooks[i];
+
+		hook->name = tally && kind->tally_name ? kind->tally_name : kind->name;
+		if (kind->tally_name)
+			bpf_program__set_autoload(program_named(program, unused), false);
+		if (hook->counter > 0)
+			loader_make_classic(program->loader, hook->name);
+	}
+}
+
 static struct error *program_configure(struct program *program, const struct program_setup *setup)
 {
 	const struct tracer_config *config = setup->config;
@@ -89,12 +116,7 @@ static struct error *program_configure(struct program *program, const struct pro
 		longest_record += 2 * EXTRA_BYTES;
 	program->ring_bytes =
 		config->ring_size + ring_span(longest_record + config->stacks.most_bytes);
-	program->hook_names = hook_names[config->tally];
-	for (int i = 0; i < HOOK_COUNT; i++) {
-		bpf_program__set_autoload(program_named(program, hook_names[!config->tally][i]),
-					  false);
-		bpf_program__set_autoload(program_named(program, program->hook_names[i]), true);
-	}
+	hooks_select(program, config->tally);
 	for (int pass = 0; pass < PASS_COUNT; pass++)
 		bpf_program__set_autoload(program_named(program, pass_names[pass]),
 					  setup->passes[pass]);
@@ -133,6 +155,47 @@ static struct error *refusal_explain(int cause)
 	return error;
 }
 
+/* 0 is never one of these fds, since the standard streams are kept open. */
+static void fd_release(int *fd)
+{
+	if (*fd > 0)
+		fd_cleanup(fd);
+}
+
+static void counters_close(struct program *program)
+{
+	AUTO(id_list) id_list counters = { 0 };
+
+	for (int i = 0; i < HOOK_COUNT; i++)
+		if (program->hooks[i].counter > 0)
+			*VECTOR_ADD(&counters) = program->hooks[i].counter;
+
+	AUTO_CLOSE int heir = heir_spawn(&counters);
+	for (int i = 0; i < HOOK_COUNT; i++)
+		fd_release(&program->hooks[i].counter);
+}
+
+static struct error *classics_open(struct program *program)
+{
+	for (int i = 0; i < HOOK_COUNT; i++)
+		if (hook_kinds[i].classic)
+			TRY(classic_open(hook_kinds[i].classic, &program->hooks[i].counter));
+	return NULL;
+}
+
+/* Unless they were asked for, classic hooks are done without: any that is skipped will be told. */
+static struct error *hooks_place(struct program *program, const struct program_setup *setup)
+{
+	if (setup->place == HOOKS_RAW || (setup->place == HOOKS_BEST && !classic_is_needed("")))
+		return NULL;
+
+	AUTO(error) struct error *error = classics_open(program);
+	setup->config->classic = !error;
+	if (error)
+		counters_close(program);
+	return setup->place == HOOKS_CLASSIC ? TAKE(error) : NULL;
+}
+
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
 	if (bpf_support_is_denied(""))
@@ -141,6 +204,7 @@ struct error *program_load(struct program *program, const struct program_setup *
 	struct loader *loader = program->loader = loader_new(setup->verbose);
 	if (!loader)
 		return refusal_explain(errno);
+	TRY(hooks_place(program, setup));
 	TRY(program_open(program, loader, setup->config));
 	TRY(program_configure(program, setup));
 	/* It takes as long as a hook, and has nothing to do until a call has had time to block. */
@@ -149,7 +213,7 @@ struct error *program_load(struct program *program, const struct program_setup *
 		return refusal_explain(errno);
 
 	for (int i = 0; i < HOOK_COUNT; i++)
-		program->hooks[i].fd = loader_take(loader, program->hook_names[i]);
+		program->hooks[i].fd = loader_take(loader, program->hooks[i].name);
 	program->wanted_fd = bpf_map__fd(map_named(program, "wanted"));
 	program->shared =
 		map_share(program, ".bss", sizeof *program->shared, PROT_READ | PROT_WRITE);
@@ -170,19 +234,11 @@ void program_wait(struct program *program, uint64_t level, int milliseconds)
 
 struct error *program_attach(struct program *program)
 {
-	for (int i = 0; i < HOOK_COUNT; i++) {
-		program->hooks[i].link = bpf_raw_tracepoint_open(NULL, program->hooks[i].fd);
-		if (program->hooks[i].link < 0)
-			return error_errno("cannot attach the BPF hook %s", program->hook_names[i]);
-	}
+	for (struct hook *hook = program->hooks; hook < program->hooks + HOOK_COUNT; hook++)
+		if (hook->counter > 0 ? !classic_attach(hook->counter, hook->fd)
+				      : (hook->link = bpf_raw_tracepoint_open(NULL, hook->fd)) < 0)
+			return error_errno("cannot attach the BPF hook %s", hook->name);
 	return NULL;
-}
-
-/* 0 is never one of these fds, since the standard streams are kept open. */
-static void fd_release(int *fd)
-{
-	if (*fd > 0)
-		fd_cleanup(fd);
 }
 
 void program_detach(struct program *program)
@@ -207,6 +263,7 @@ void program_cleanup(struct program *program)
 	ring_buffer__free(program->doorbell);
 	loader_cleanup(&program->loader);
 	bpf_object__close(program->object);
+	counters_close(program);
 }
 
 struct error *program_run(struct program *program, const char *name)
@@ -220,7 +277,7 @@ struct error *program_run(struct program *program, const char *name)
 
 struct error *program_pass(struct program *program, enum pass pass)
 {
-	struct loaded *iterator = &program->passes[pass];
+	struct iterator *iterator = &program->passes[pass];
 	char nothing;
 	ssize_t count;
 

@@ -13,25 +13,40 @@ enum pass {
 };
 
 enum {
-	HOOK_COUNT = 7
+	HOOK_COUNT = 8
+};
+
+/* The kind of tracepoint that hooks are put on: see classic.h. */
+enum hook_place {
+	HOOKS_BEST,
+	HOOKS_RAW,
+	HOOKS_CLASSIC,
 };
 
 struct program_setup {
 	struct tracer_config *config; /* loading adds what depends on the kernel */
+	enum hook_place place;
 	size_t wish_count;
 	bool passes[PASS_COUNT]; /* each costs time to verify, so only these are loaded */
 	bool verbose;		 /* libbpf may tell standard error what goes wrong */
 };
 
-struct loaded {
-	int fd, link; /* positive while they are open */
+/* Here and below, fds are positive while they are open. */
+struct hook {
+	const char *name;
+	int fd;
+	int link, counter; /* what holds it on a raw tracepoint, or on a classic one */
+};
+
+struct iterator {
+	int fd, link;
 };
 
 struct program {
 	struct loader *loader;
 	struct bpf_object *object;
-	const char *const *hook_names;
-	struct loaded hooks[HOOK_COUNT], passes[PASS_COUNT];
+	struct hook hooks[HOOK_COUNT];
+	struct iterator passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;
 	void *ring;
 	size_t ring_bytes; /* with the spare room at its end */
@@ -43,6 +58,7 @@ struct error *program_load(struct program *program, const struct program_setup *
 void program_cleanup(struct program *program);
 
 struct error *program_attach(struct program *program) MUST_CHECK;
+/* Classic hooks stay until the cleanup, since the kernel is slow to let go of them. */
 void program_detach(struct program *program);
 
 /* Returns when the ring holds `level` bytes or urgent news, a signal arrives, or the time is up. */

@@ -65,6 +65,7 @@ struct tracer_options {
 /* Ways in which a trace can fall short that no RECORD_LOSS can count. */
 struct tracer_doubts {
 	uint64_t skipped_hooks;
+	bool hooks_are_raw;
 	uint64_t lost_tasks;
 	/* Each is the first process of its kind, or 0. */
 	uint32_t unreadable_pid; /* its memory and its fds were closed to the tracer */
@@ -100,7 +101,8 @@ struct tracer_backend {
 	bool (*linger)(struct tracer *tracer);
 };
 
-extern const struct tracer_backend bpf_backend, ptrace_backend;
+extern const struct tracer_backend bpf_backend, bpf_raw_backend, bpf_classic_backend,
+	ptrace_backend;
 
 static inline void tracer_free(struct tracer *tracer)
 {

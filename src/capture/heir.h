@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "capture/sampling/counters.h"
+#include "base/vector.h"
 
-/* Returns an fd to be closed after the counters, or -1 if there is no heir. */
-int heir_spawn(const struct counters *counters);
+/* Takes their fds. Returns one to be closed after them, or -1 if there is no heir. */
+int heir_spawn(const id_list *counters);
