@@ -20,6 +20,7 @@ def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path("build"), help="Meson's build folder")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sonde"
     parser.addoption("--pythons", type=Path, default=cache, help="holds python3.12/bin and so on")
+    parser.addoption("--latest", action="store_true", help="guests run the kernel that apt offers")
     parser.addoption("--in-guest", action="store_true", help="this system is a throwaway one")
 
 

@@ -36,6 +36,10 @@ def needs(*programs):
             pytest.skip(f"{program} is not installed")
 
 
+def hiding(folder):
+    return ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs none {folder} && exec "$@"', "-"]
+
+
 def wait_for(condition):
     while not condition():
         time.sleep(0.005)

@@ -21,6 +21,7 @@ unit_sources = files(
   'binary/object.c',
   'binary/symbols.c',
   'capture/sampling/aux_ring.c',
+  'capture/tracing/classic.c',
   'capture/tracing/ring.c',
   'cli/options.c',
   'datafile/recording.c',

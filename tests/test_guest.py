@@ -11,10 +11,12 @@ import pytest
 from harness import needs
 
 PROJECT = Path(__file__).parents[1]
-CPUS_BY_RELEASE = {"6.1": 2, "6.12": 4}
+CPUS_BY_RELEASE = {"6.1": 2, "6.12": 4, "latest": 2}
 
 
 def kernel_package(release):
+    if release == "latest":
+        return "linux-image-amd64"
     for package in ("linux-image-amd64", f"linux-image-{release}-amd64"):
         offer = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True)
         if f"linux-image-{release}." in offer.stdout:
@@ -52,14 +54,12 @@ def run_in_guest(build, folder, release):
 
 @pytest.mark.x86
 @pytest.mark.guest
-def test_in_guests(build, tmp_path):
+def test_in_guests(build, tmp_path, pytestconfig):
     """They run side by side, since each keeps little more than one core busy."""
     needs("qemu-system-x86_64", "apt-cache")
+    releases = ["latest"] if pytestconfig.option.latest else ["6.1", "6.12"]
     with ThreadPoolExecutor() as pool:
-        runs = {
-            release: pool.submit(run_in_guest, build, tmp_path, release)
-            for release in CPUS_BY_RELEASE
-        }
+        runs = {each: pool.submit(run_in_guest, build, tmp_path, each) for each in releases}
     results = {release: run.result() for release, run in runs.items() if run.result()}
     for release, ran in results.items():
         print(f"Linux {release}", ran.stdout, ran.stderr, sep="\n")

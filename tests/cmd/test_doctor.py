@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, needs
+from harness import NOBODY, hiding, needs
 
 PMUS = Path("/sys/bus/event_source/devices")
 SETTINGS = Path("/proc/sys/kernel")
@@ -33,10 +33,6 @@ def examine(sonde, *abilities, under=()):
 
 def obstacle(sonde, ability, under=()):
     return examine(sonde, ability, under=under)[1][ability]
-
-
-def hiding(folder):
-    return ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs none {folder} && exec "$@"', "-"]
 
 
 @contextmanager

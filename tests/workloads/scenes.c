@@ -15,11 +15,13 @@
 
 #include "predict.h"
 
+#define THRONG 16
+
 static long number = 1;
 
 static void in_threads(int count, void *(*work)(void *))
 {
-	pthread_t threads[2];
+	pthread_t threads[THRONG];
 
 	for (int i = 0; i < count; i++)
 		pthread_create(&threads[i], NULL, work, NULL);
@@ -64,6 +66,28 @@ static void thread(void)
 static void storm(void)
 {
 	in_threads(2, flood);
+}
+
+/* Each nap ends with the preemption of another thread. */
+static void *jostle(void *unused)
+{
+	for (long i = 0; i < number; i++) {
+		syscall(SYS_getppid);
+		if (i % 20 == 0)
+			usleep(200);
+	}
+	for (int i = 0; i < 8; i++) {
+		pid_t child = MUST(fork());
+		if (!child)
+			_exit(syscall(SYS_getppid) < 0);
+		waitpid(child, NULL, 0);
+	}
+	return NULL;
+}
+
+static void throng(void)
+{
+	in_threads(THRONG, jostle);
 }
 
 static void cold_path(void)
@@ -342,6 +366,7 @@ static const struct {
 	{ "storm", storm },
 	{ "thread", thread },
 	{ "thread-executes", thread_executes },
+	{ "throng", throng },
 	{ "tour", tour },
 };
 

@@ -105,6 +105,7 @@ struct tracer_shared {
 	uint64_t lost_calls, lost_others;
 	uint64_t lost_tasks; /* for want of memory to follow them */
 	uint64_t live;	     /* tasks being followed, unless `everyone` is set */
+	uint64_t sighted;    /* a survey has found one of those */
 	uint64_t seeded;
 	uint64_t wake_level; /* bytes in the ring that the reader is to be woken for, or 0 */
 	struct ring_positions ring;

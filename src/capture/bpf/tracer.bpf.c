@@ -277,6 +277,17 @@ int seed(struct bpf_iter__task *context)
 	return 0;
 }
 
+SEC("iter/task")
+int survey(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct task_state *state = task ? task_state(task) : NULL;
+
+	if (state && state->counted && !(task->flags & PF_EXITING))
+		shared.sighted = true;
+	return 0;
+}
+
 SEC("iter.s/task")
 int announce(struct bpf_iter__task *context)
 {

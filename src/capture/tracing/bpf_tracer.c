@@ -26,7 +26,8 @@ struct bpf_tracer {
 	bool announces;
 	bool ended;
 	uint64_t next_sweep;
-	bool is_busy; /* the last wait was for many records */
+	unsigned empty_surveys; /* in a row */
+	bool is_busy;		/* the last wait was for many records */
 
 	bool in_batch;
 	unsigned ticks;
@@ -95,7 +96,9 @@ static uint64_t bpf_task_count(const struct tracer *base)
 {
 	const struct bpf_tracer *tracer = (const struct bpf_tracer *)base;
 
-	return tracer->program.shared->live + tracer->config.everyone;
+	/* By a second survey, those that were exiting at the first have sent their records. */
+	return tracer->empty_surveys > 1 ? 0
+					 : tracer->program.shared->live + tracer->config.everyone;
 }
 
 static bool tracer_is_crowded(const struct bpf_tracer *tracer)
@@ -282,6 +285,7 @@ static struct error *bpf_open_on(enum hook_place place, const struct target *tar
 		.place = place,
 		.wish_count = 1 + seeds + target->ignored_pids.count,
 		.passes = { [PASS_SEED] = seeds > 0,
+			    [PASS_SURVEY] = !target->everyone,
 			    [PASS_ANNOUNCE] = tracer->announces,
 			    [PASS_FLUSH] = options->detail == DETAIL_TALLIES },
 		.verbose = options->verbose,
@@ -354,6 +358,17 @@ static void batch_await(struct bpf_tracer *tracer, uint64_t patience)
 	tracer->is_busy = reservoir_level(&tracer->reservoir) > batch / 8;
 }
 
+/* A task whose exit hook was skipped stays in the count for ever. */
+static struct error *tasks_survey(struct bpf_tracer *tracer)
+{
+	if (tracer->config.everyone || !program_skipped_runs(&tracer->program))
+		return NULL;
+	tracer->program.shared->sighted = false;
+	TRY(program_pass(&tracer->program, PASS_SURVEY));
+	tracer->empty_surveys = tracer->program.shared->sighted ? 0 : tracer->empty_surveys + 1;
+	return NULL;
+}
+
 static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 {
 	struct bpf_tracer *tracer = (struct bpf_tracer *)base;
@@ -362,6 +377,7 @@ static struct error *bpf_wait(struct tracer *base, uint64_t deadline)
 
 	if (now >= tracer->next_sweep) {
 		tracer->next_sweep = now + SWEEP_PERIOD;
+		TRY(tasks_survey(tracer));
 		if (tracer->announces && shared->unswept)
 			return sweep(tracer, PASS_ANNOUNCE);
 	}

@@ -33,6 +33,7 @@ static const struct hook_kind {
 
 static const char *const pass_names[PASS_COUNT] = {
 	[PASS_SEED] = "seed",
+	[PASS_SURVEY] = "survey",
 	[PASS_ANNOUNCE] = "announce",
 	[PASS_FLUSH] = "flush",
 };

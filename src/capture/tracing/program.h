@@ -7,6 +7,7 @@
 /* Programs that visit every task. */
 enum pass {
 	PASS_SEED,
+	PASS_SURVEY,
 	PASS_ANNOUNCE,
 	PASS_FLUSH,
 	PASS_COUNT,
@@ -68,5 +69,5 @@ void program_wait(struct program *program, uint64_t level, int milliseconds);
 struct error *program_run(struct program *program, const char *name) MUST_CHECK;
 struct error *program_pass(struct program *program, enum pass pass) MUST_CHECK;
 
-/* How often the kernel left a hook out, because it was already running on that CPU. */
+/* How often the kernel left a hook out, because BPF was already at work on that CPU. */
 uint64_t program_skipped_runs(const struct program *program);
