@@ -39,6 +39,7 @@ static __always_inline bool shortcut_enter(struct task_struct *task, struct task
 	if (!shortcut)
 		return false;
 
+	bool is_shared = task->files->count.counter > 1; /* else no one else can close the fd */
 	struct glimpse glimpse = glimpse_take(task, task, fd);
 	if (!glimpse.file)
 		return false;
@@ -52,7 +53,8 @@ static __always_inline bool shortcut_enter(struct task_struct *task, struct task
 	} else {
 		pseudo_file_name(call, piece, walk.dentry);
 	}
-	if (call->head.size == sizeof *call || !glimpse_holds(glimpse, task, task, fd)) {
+	if (call->head.size == sizeof *call || (is_shared ? !glimpse_holds(glimpse, task, task, fd)
+							  : task->nivcsw != glimpse.preemptions)) {
 		call->head.size = sizeof *call;
 		return false;
 	}
