@@ -8,6 +8,7 @@ from statistics import median
 from measure import Run, Setting, measure, print_row, ratio
 
 DD = "dd if=/dev/zero of=/dev/null bs=1 count=500000"
+CLASSIC = ("--backend", "bpf-classic")
 HELPERS_GOAL = 1.5  # where the kernel's helpers alone are past the goal
 MEMORY_GOAL_MB = 64
 BLOCKED_GOAL_MS = 100
@@ -93,9 +94,9 @@ class Bench:
         if megabytes > MEMORY_GOAL_MB:
             self.misses.append(f"{work.name}: {megabytes:.0f} MB")
 
-    def bystander(self) -> float:
+    def bystander(self, *options: str) -> float:
         with subprocess.Popen(
-            [*self.sonde, "cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*self.sonde, *options, "cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as tracer:
             assert tracer.stdin and tracer.stdout
             tracer.stdin.write(b"ready\n")
@@ -109,14 +110,17 @@ class Bench:
             "traced": self.sonde,
             "counted by -s": [*self.sonde, "-s"],
             "filtered out by -e": [*self.sonde, "-e", "openat"],
+            "traced, on classic tracepoints": [*self.sonde, *CLASSIC],
         }
+        bystanders = {"of a bystander": (), "of a bystander, on classic tracepoints": CLASSIC}
         bare = []
-        added: dict[str, list[float]] = {way: [] for way in [*ways, "of a bystander"]}
+        added: dict[str, list[float]] = {way: [] for way in [*ways, *bystanders]}
         for _ in range(self.rounds):
             bare.append(float(self.run(self.calls).printed))
             for way, prefix in ways.items():
                 added[way].append(float(self.run(prefix + self.calls).printed) - bare[-1])
-            added["of a bystander"].append(self.bystander() - bare[-1])
+            for way, options in bystanders.items():
+                added[way].append(self.bystander(*options) - bare[-1])
 
         print(f"\nAn untraced getppid() takes {median(bare):.0f} ns. Added to a call:")
         for way, samples in added.items():

@@ -69,6 +69,8 @@ static struct error *output_settle(struct pack_settings *settings)
 	TRY(file_spare_program(output));
 	if (exists && is_stored && file_is_at(&from, output))
 		return NULL;
+	if (exists)
+		TRY(file_spare_program(old));
 	if (!*output || !strcmp(output, "-") || !strcmp(output, "/dev/stdout") ||
 	    (exists && !S_ISREG(to.st_mode)))
 		return error_status(

@@ -10,12 +10,16 @@
 static struct error *old_keep(struct sink *sink, const struct path_end *end)
 {
 	AUTO_FREE char *old = string_format("%s.old", end->name);
+	AUTO_FREE char *old_path = string_format("%s.old", sink->name);
 
 	sink->has_displaced =
 		end->file.st_mode && (!S_ISREG(end->file.st_mode) || end->file.st_size);
-	if (!sink->has_displaced)
+	if (!sink->has_displaced) {
 		unlinkat(end->folder, end->name, 0);
-	else if (renameat(end->folder, end->name, end->folder, old))
+		return NULL;
+	}
+	TRY(file_spare_program(old_path));
+	if (renameat(end->folder, end->name, end->folder, old))
 		return error_errno("cannot keep %s as %s.old", sink->name, sink->name);
 	return NULL;
 }

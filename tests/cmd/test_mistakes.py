@@ -29,11 +29,15 @@ def script_write(path, text):
         "export --format folded -o app",
         "diff --html app.sh perf.data perf.data",
         "pack -o app",
+        "record -o app.v true",
+        "pack -o app.v",
     ],
 )
 def test_program_is_never_overwritten(sonde, words):
     shutil.copy("/bin/true", sonde.folder / "app")
     script_write(sonde.folder / "app.sh", "#!/bin/sh\n")
+    shutil.copy("/bin/true", sonde.folder / "app.v.old")
+    (sonde.folder / "app.v").write_text("to be kept as app.v.old")
     record(sonde, "-e", "page-faults:u", "./app")
     before = contents(sonde.folder, "app*")
     ran = sonde.run(*words.split())
