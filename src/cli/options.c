@@ -25,6 +25,16 @@ struct error *option_set_text(void *place, const char *text)
 	return NULL;
 }
 
+struct error *option_set_once(void *place, const char *text)
+{
+	const char *earlier = *(const char **)place;
+
+	if (earlier && strcmp(earlier, text) != 0)
+		return error_new("only one can be given, and not both '%s' and '%s'", earlier,
+				 text);
+	return option_set_text(place, text);
+}
+
 static struct error *option_store(void *settings, struct match match, const char *text)
 {
 	const struct option *option = match.option;

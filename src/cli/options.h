@@ -28,3 +28,5 @@ void option_words_cleanup(option_words *words);
 
 /* A `set` for a `const char *`. */
 struct error *option_set_text(void *place, const char *text);
+/* The same, where a second value would be meant to add to the first. */
+struct error *option_set_once(void *place, const char *text);

@@ -50,7 +50,7 @@ static const struct option annotate_options[] = {
 
 	{ .help = "Selection" },
 	{ 's', "symbol", "NAME", "Only this function, as SYMBOL does.",
-	  AT(annotating.symbol), option_set_text },
+	  AT(annotating.symbol), option_set_once },
 	{ 'd', "dsos", "NAMES", "Only functions of these binaries.", AT(replay.modules), replay_set_names },
 	{ 0, "percent-limit", "PERCENT", "Leave out functions with a smaller share of all samples.",
 	  AT(percent_limit), report_set_percent },

@@ -66,25 +66,26 @@ static struct error *set_limit(void *place, const char *text)
 	return parse_percent(text, INFINITY, place);
 }
 
-/* As in perf, each recording has seconds of its own. Shares serve both. */
+/* Shares serve both recordings. Seconds without a colon would cut only the first, as in perf. */
 static struct error *set_times(void *place, const char *text)
 {
 	struct diff_settings *settings = place;
 	char *texts[SIDES];
 
-	free(settings->time_text);
+	if (settings->time_text)
+		return error_new("give all the ranges at once");
 	texts[BEFORE] = settings->time_text = string_format("%s", text);
 	texts[AFTER] = strchrnul(texts[BEFORE], ':');
 	if (*texts[AFTER])
 		*texts[AFTER]++ = '\0';
 	else if (strchr(text, '%') || !*text)
 		texts[AFTER] = texts[BEFORE];
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		time_ranges_cleanup(&settings->times[side]);
-		settings->times[side] = (struct time_ranges){ 0 };
+	else
+		return error_hint(error_new("each recording has seconds of its own"),
+				  "give START,END:START,END, or end with a colon for all of AFTER");
+	for (enum side side = BEFORE; side < SIDES; side++)
 		if (*texts[side] || !*text)
 			TRY(time_ranges_set(&settings->times[side], texts[side]));
-	}
 	return NULL;
 }
 

@@ -170,7 +170,9 @@ static struct error *tables_print(struct diff *diff)
 	if (settings->style.how.method != METHOD_COST)
 		columns_hide(&view, &settings->reading.replay);
 	if (settings->json)
-		diff_json_start(&view, settings->paths);
+		diff_json_start(&view, settings->paths,
+				(uint64_t[]){ replay_lost(diff->sides[BEFORE].replay),
+					      replay_lost(diff->sides[AFTER].replay) });
 	VECTOR_EACH(table, &diff->comparison.tables) {
 		computation_arrange(&settings->style.how, table);
 		if (!table_is_empty(table))
@@ -207,19 +209,42 @@ static struct error *notes_tell(struct diff *diff, enum side side, struct error 
 /* A check that has nothing to go on must not pass. */
 static struct error *emptiness_check(const struct diff *diff)
 {
-	bool is_sampled[SIDES] = { false, false }, is_selected = false;
+	bool is_sampled[SIDES] = { false, false }, is_selected = false, is_left = false;
 
 	VECTOR_EACH(table, &diff->comparison.tables) {
 		is_sampled[BEFORE] |= table->whole[BEFORE] > 0;
 		is_sampled[AFTER] |= table->whole[AFTER] > 0;
 		is_selected |= !table_is_empty(table);
+		is_left |= table->total.of[AFTER].samples > 0;
 	}
 	if (!is_sampled[BEFORE] || !is_sampled[AFTER])
 		return error_new("%s has no samples to compare",
 				 diff->settings->paths[is_sampled[BEFORE] ? AFTER : BEFORE]);
-	return is_selected ? NULL
-			   : replay_advise_on_filters(diff->sides[AFTER].replay,
-						      error_new("no sample is selected"));
+	if (is_left)
+		return NULL;
+	return replay_advise_on_filters(
+		diff->sides[AFTER].replay,
+		is_selected ? error_new("no sample of %s is selected", diff->settings->paths[AFTER])
+			    : error_new("no sample is selected"));
+}
+
+/* At worst, all that one side lost was selected, and like its other samples. */
+static struct error *losses_check(const struct diff *diff, const struct compared_event *table)
+{
+	double limit = diff->settings->fail_above;
+	bool regressed = change_exceeds(&table->total, limit);
+	enum side side = regressed ? BEFORE : AFTER;
+	uint64_t lost = replay_lost(diff->sides[side].replay);
+	struct change worst = table->total;
+	const struct cost *like = &table->total.of[worst.of[side].samples ? side : !side];
+
+	worst.of[side].period += lost * (like->period / MAX(like->samples, 1));
+	if (change_exceeds(&worst, limit) == regressed)
+		return NULL;
+	return error_hint(error_new("%s lost too many samples to tell whether %s grew by more "
+				    "than %g%%",
+				    diff->settings->paths[side], table->events[side]->name, limit),
+			  "record it again with a larger -m, or at a lower rate");
 }
 
 static bool table_regressed(const struct compared_event *table, double limit)
@@ -236,6 +261,20 @@ static bool table_regressed(const struct compared_event *table, double limit)
 			    regressed ? "" : ", but there are too few samples to tell",
 			    (int)total.size, total.data);
 	return regressed;
+}
+
+/* One certain regression is enough, whatever is in doubt. */
+static struct error *verdict_reach(const struct diff *diff, int *status)
+{
+	AUTO(error) struct error *first_doubt = NULL;
+
+	VECTOR_EACH(table, &diff->comparison.tables) {
+		AUTO(error) struct error *doubt = losses_check(diff, table);
+		if (!doubt && table_regressed(table, diff->settings->fail_above))
+			*status = STATUS_REGRESSION;
+		first_doubt = first_doubt ?: TAKE(doubt);
+	}
+	return *status == STATUS_REGRESSION ? NULL : TAKE(first_doubt);
 }
 
 struct error *diff_compare(const struct diff_settings *settings, int *status)
@@ -262,8 +301,5 @@ struct error *diff_compare(const struct diff_settings *settings, int *status)
 		return TAKE(emptiness);
 	if (emptiness)
 		report_error(emptiness);
-	VECTOR_EACH(table, &diff.comparison.tables)
-		if (settings->fail_above >= 0 && table_regressed(table, settings->fail_above))
-			*status = STATUS_REGRESSION;
-	return NULL;
+	return settings->fail_above >= 0 ? verdict_reach(&diff, status) : NULL;
 }

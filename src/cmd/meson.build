@@ -22,6 +22,7 @@ sources += files(
   'mem_report.c',
   'memory_record.c',
   'observe.c',
+  'name_choice.c',
   'pack.c',
   'probe.c',
   'probe_change.c',

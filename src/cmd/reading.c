@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "abi/trace_sample.h"
+#include "cli/options.h"
 #include "cli/report.h"
 
 #define MOST_ANNOTATED 20
@@ -12,7 +13,7 @@ struct error *reading_set_event(void *settings, const char *text)
 {
 	struct reading_settings *reading = settings;
 
-	reading->event = text;
+	TRY(option_set_once(&reading->event, text));
 	if (reading->replay.wall == CHOICE_UNMADE && strcmp(text, WALL_CLOCK) != 0)
 		reading->replay.wall = CHOICE_OFF;
 	return NULL;

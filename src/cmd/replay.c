@@ -1,10 +1,12 @@
 #include "cmd/replay.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cmd/machine_notes.h"
+#include "cmd/name_choice.h"
 #include "host/system.h"
 #include "hwtrace/hwtrace.h"
 #include "stream/perf_stream.h"
@@ -25,6 +27,7 @@ struct pass {
 	struct progress progress;
 	uint64_t ticks;
 	struct time_ranges times;
+	struct name_choice comms, modules, symbols;
 	struct replayed current;
 
 	struct words members; /* of the sample that reads a group: those still to come */
@@ -114,6 +117,9 @@ struct error *replay_open(const struct replay_settings *settings, struct replay 
 	AUTO(replay) struct replay *replay = &pass->replay;
 
 	replay->settings = settings;
+	pass->comms = name_choice_new(settings->comms);
+	pass->modules = name_choice_new(settings->modules);
+	pass->symbols = name_choice_new(settings->symbols);
 	memory_use_huge_pages();
 	TRY(system_allow_files(0)); /* each binary keeps one open */
 	replay->input = settings->input ?: replay_default_input();
@@ -150,6 +156,9 @@ void replay_free(struct replay *replay)
 	map_free_values(&pass->counts);
 	weigher_cleanup(&pass->weigher);
 	time_ranges_cleanup(&pass->times);
+	name_choice_cleanup(&pass->comms);
+	name_choice_cleanup(&pass->modules);
+	name_choice_cleanup(&pass->symbols);
 	progress_end(&pass->progress);
 	tracepoints_cleanup(&replay->tracepoints);
 	walker_cleanup(&pass->walker);
@@ -174,13 +183,43 @@ static bool sample_is_in_range(const struct pass *pass, const struct perf_record
 	       (!cpus->count || id_list_has(cpus, record->cpu));
 }
 
+static bool thread_is_selected(const struct pass *pass, uint32_t pid, uint32_t tid,
+			       const char *comm)
+{
+	const struct replay_settings *settings = pass->replay.settings;
+
+	return (!settings->pids.count || id_list_has(&settings->pids, pid)) &&
+	       (!settings->tids.count || id_list_has(&settings->tids, tid)) &&
+	       (!pass->comms.list || name_choice_has(&pass->comms, comm));
+}
+
+static bool leaf_is_selected(const struct pass *pass, struct frame leaf)
+{
+	const struct module *module = pass->modules.list ? leaf.place->module : NULL;
+	struct places *places = pass->replay.places;
+
+	if (pass->modules.list && !(module && (name_choice_has(&pass->modules, module->name) ||
+					       name_choice_has(&pass->modules, module->path))))
+		return false;
+	if (!pass->symbols.list)
+		return true;
+
+	struct function *function = place_function(places, leaf.place);
+	if (function && name_choice_has(&pass->symbols, function_name(places, function)))
+		return true;
+
+	char address[sizeof "0x" + 16];
+	snprintf(address, sizeof address, "%#" PRIx64, leaf.address);
+	return name_choice_has(&pass->symbols, address);
+}
+
 bool replay_selects_call(const struct replay *replay, const struct record *call)
 {
 	const struct pass *pass = (const struct pass *)replay;
 	char comm[COMM_SIZE + 1] = { 0 };
 
 	memcpy(comm, call->comm, COMM_SIZE);
-	return replay_selects_thread(pass->replay.settings, call->pid, call->tid, comm) &&
+	return thread_is_selected(pass, call->pid, call->tid, comm) &&
 	       sample_is_in_range(pass,
 				  &(struct perf_record){ .time = call->time, .cpu = call->cpu });
 }
@@ -251,9 +290,8 @@ static bool sample_take(struct pass *pass)
 	struct frame leaf = walker_leaf(pass->walker, &sample->record);
 	sample->leaf = (struct frame){ leaf.address, leaf.place };
 	sample->selected =
-		replay_selects_thread(pass->replay.settings, sample->record.pid, sample->record.tid,
-				      sample->comm) &&
-		replay_selects_leaf(pass->replay.settings, pass->replay.places, sample->leaf);
+		thread_is_selected(pass, sample->record.pid, sample->record.tid, sample->comm) &&
+		leaf_is_selected(pass, sample->leaf);
 	return sample_weigh(pass);
 }
 
@@ -354,11 +392,17 @@ static void notes_of_trace(const struct pass *pass)
 		report_note("--itrace has no effect: the recording has no hardware trace");
 }
 
+/* perf repeats, as lost samples, what the kernel has reported as lost records. */
+uint64_t replay_lost(const struct replay *replay)
+{
+	const struct pass *pass = (const struct pass *)replay;
+
+	return MAX(pass->lost_records, pass->lost_samples);
+}
+
 struct error *replay_finish(struct replay *replay)
 {
 	struct pass *pass = (struct pass *)replay;
-	/* perf repeats, as lost samples, what the kernel has reported as lost records. */
-	uint64_t lost = MAX(pass->lost_records, pass->lost_samples);
 
 	if (pass->records.relay)
 		relay_free(TAKE(pass->records.relay));
@@ -368,6 +412,9 @@ struct error *replay_finish(struct replay *replay)
 	if (pass->replay.settings->stitches_calls && !recording_has_call_branches(replay))
 		report_note("--stitch-lbr has no effect: the recording has no LBR call stacks");
 	notes_of_reading(pass->reader, pass->records.order);
-	notes_of_losses(lost, pass->throttles);
+	notes_of_losses(replay_lost(replay), pass->throttles);
+	name_choice_tell(&pass->comms, "--comms");
+	name_choice_tell(&pass->modules, "--dsos");
+	name_choice_tell(&pass->symbols, "--symbols");
 	return TAKE(pass->records.damage);
 }

@@ -28,6 +28,10 @@ struct error *replay_advise_on_filters(const struct replay *replay, struct error
 
 	if (settings->pids.count || settings->tids.count)
 		return error_hint(error, "'sonde script -F comm,pid,tid' shows whose they are");
+	if (settings->symbols)
+		return error_hint(error,
+				  "names must be whole, as they are shown without filters; "
+				  "-S takes no sample of a function's callees or inlined copies");
 	return error_hint(error, "names must be whole, as they are shown without filters");
 }
 

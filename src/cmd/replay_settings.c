@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/parse.h"
@@ -72,8 +70,10 @@ struct error *replay_set_names(void *list, const char *text)
 	}
 	if (!text[strspn(text, LIST_SEPARATORS)])
 		return error_new("the list is empty");
-	free(*(char **)list);
-	for (char *at = *(char **)list = string_format("%s", text); (at = strpbrk(at, "\t\r\n"));)
+
+	AUTO_FREE char *earlier = *(char **)list;
+	*(char **)list = string_format("%s%s%s", earlier ?: "", earlier ? "," : "", text);
+	for (char *at = *(char **)list; (at = strpbrk(at, "\t\r\n"));)
 		*at = ',';
 	return NULL;
 }
@@ -128,6 +128,12 @@ bool input_is_pipe(const char *path)
 	return !strcmp(path, "-") || (!stat(path, &file) && S_ISFIFO(file.st_mode));
 }
 
+bool replay_has_filters(const struct replay_settings *settings)
+{
+	return settings->comms || settings->modules || settings->symbols || settings->pids.count ||
+	       settings->tids.count || settings->cpus.count || settings->time.text;
+}
+
 const char *replay_only_value(const struct replay_settings *settings, const char *key)
 {
 	const char *list = !strcmp(key, "comm")	    ? settings->comms
@@ -136,48 +142,4 @@ const char *replay_only_value(const struct replay_settings *settings, const char
 						    : NULL;
 
 	return list && !strchr(list, ',') ? list : NULL;
-}
-
-/* A name may hold commas itself, so it is looked for whole. */
-static bool list_has(const char *list, const char *name)
-{
-	size_t length = strlen(name);
-
-	for (const char *at = list; length && (at = strstr(at, name)); at++) {
-		const char *before = at;
-		while (before > list && before[-1] == ' ')
-			before--;
-		char after = at[length + strspn(at + length, " ")];
-		if ((before == list || before[-1] == ',') && (!after || after == ','))
-			return true;
-	}
-	return false;
-}
-
-bool replay_selects_thread(const struct replay_settings *settings, uint32_t pid, uint32_t tid,
-			   const char *comm)
-{
-	return (!settings->pids.count || id_list_has(&settings->pids, pid)) &&
-	       (!settings->tids.count || id_list_has(&settings->tids, tid)) &&
-	       (!settings->comms || list_has(settings->comms, comm));
-}
-
-bool replay_selects_leaf(const struct replay_settings *settings, struct places *places,
-			 struct frame leaf)
-{
-	const struct module *module = settings->modules ? leaf.place->module : NULL;
-
-	if (settings->modules && !(module && (list_has(settings->modules, module->name) ||
-					      list_has(settings->modules, module->path))))
-		return false;
-	if (!settings->symbols)
-		return true;
-
-	struct function *function = place_function(places, leaf.place);
-	if (function && list_has(settings->symbols, function_name(places, function)))
-		return true;
-
-	char address[sizeof "0x" + 16];
-	snprintf(address, sizeof address, "%#" PRIx64, leaf.address);
-	return list_has(settings->symbols, address);
 }

@@ -25,16 +25,10 @@ struct replay_settings {
 
 void replay_settings_cleanup(struct replay_settings *settings);
 
+bool replay_has_filters(const struct replay_settings *settings);
+
 /* The one name that the filter on a sort key lets through, or NULL. */
 const char *replay_only_value(const struct replay_settings *settings, const char *key);
-
-/* By --pid, --tid and --comms. */
-bool replay_selects_thread(const struct replay_settings *settings, uint32_t pid, uint32_t tid,
-			   const char *comm);
-
-/* By --dsos and --symbols. */
-bool replay_selects_leaf(const struct replay_settings *settings, struct places *places,
-			 struct frame leaf);
 
 /* What is read without -i. It may wait for standard input. */
 const char *replay_default_input(void);

@@ -7,6 +7,7 @@
 #include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cmd/commands.h"
 #include "view/terminal.h"
 
@@ -290,6 +291,8 @@ struct error *report_show(struct report_settings *settings)
 			       settings->style.widths.count))
 		return error_status(error_new("-t, -w, --header, --stats and -D have no JSON form"),
 				    STATUS_USAGE);
+	if (shows_file && replay_has_filters(&settings->replay))
+		report_note("filters have no effect on --stats, -D and --header-only");
 	TRY(modes_settle(settings));
 	TRY(annotating_check(&settings->annotating));
 	TRY(terminal_choose(text_option(settings), &settings->tui));

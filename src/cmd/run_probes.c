@@ -72,7 +72,13 @@ static struct error *namesakes_add(struct run_probes *probes, const struct probe
 		AUTO_FREE char *definition = probe_definition(site, probes->group.name, name);
 		TRY(dynamic_event_add(definition, !site->path));
 	}
-	return run_probes_event(probes, first, name, "", events);
+
+	/* Those of earlier texts are other events, which are told apart as lasting probes are. */
+	size_t rivals = 0;
+	for (const struct probe_site *site = probes->sites.items; site < first; site++)
+		rivals += sites_are_namesakes(site, first);
+	AUTO_FREE char *suffix = rivals ? string_format("_%zu", rivals) : NULL;
+	return run_probes_event(probes, first, name, suffix ?: "", events);
 }
 
 struct error *run_probes_add(struct run_probes *probes, const char *text,

@@ -163,6 +163,10 @@ static struct error *timehist_run(const struct command *self, char **argv, int *
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
+	if (settings.only_summary && !settings.with_summary &&
+	    (style->wakeups || style->next || style->state || style->visual || settings.migrations))
+		report_note("-w, -M, -n, -V and --state have no effect with -s, which shows no "
+			    "switches; -S shows both");
 	TRY(sched_reading_open(&reading, &settings.replay));
 	TRY(time_ranges_resolve(&settings.replay.time, reading.facts, &history.times));
 	if (!settings.stacks || (settings.only_summary && !settings.with_summary))

@@ -98,7 +98,7 @@ static const struct option stat_options[] = {
 	  AT(no_inherit), .is_choice = true },
 	{ 0, "region", "FUNCTION",
 	  "Count only while this function runs, with its callees. BINARY:FUNCTION is one of a library or of another program.",
-	  AT(region.name), option_set_text, .ours = true },
+	  AT(region.name), option_set_once, .ours = true },
 
 	{ .help = "Rows" },
 	{ 'A', "no-aggr", NULL, "A row for each CPU.", AT(aggregations[AGGREGATE_CPU]) },

@@ -74,9 +74,10 @@ struct error *time_ranges_set(void *place, const char *text)
 	struct time_ranges *ranges = place;
 	const char *at = text + strspn(text, BLANKS);
 
+	if (ranges->text && ranges->are_shares != !!strchr(text, '%'))
+		return error_new("seconds and shares cannot be mixed");
 	ranges->text = text;
 	ranges->are_shares = strchr(text, '%');
-	ranges->all.count = 0;
 	do {
 		struct time_range *range = VECTOR_ADD(&ranges->all);
 		if (!(ranges->are_shares ? share_take : seconds_take)(&at, range))

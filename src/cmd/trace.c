@@ -102,9 +102,9 @@ static const struct option trace_options[] = {
 	  AT(max_events), option_set_count },
 	{ 'D', "delay", "MS", "Start tracing this long after the command starts.",
 	  AT(delay), set_duration },
-	{ 0, "switch-on", "EVENT", "Show events only after this one.", AT(switch_on), option_set_text },
+	{ 0, "switch-on", "EVENT", "Show events only after this one.", AT(switch_on), option_set_once },
 	{ 0, "switch-off", "EVENT", "Stop showing them after this one.",
-	  AT(switch_off), option_set_text },
+	  AT(switch_off), option_set_once },
 	{ 0, "show-on-off-events", NULL, "Show those two as well.", AT(shows_switches) },
 
 	{ .help = "Call graphs" },

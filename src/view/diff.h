@@ -20,7 +20,8 @@ struct diff_view {
 
 struct error *diff_text(struct diff_view *view, const struct compared_event *table) MUST_CHECK;
 
-void diff_json_start(struct diff_view *view, const char *const paths[SIDES]);
+void diff_json_start(struct diff_view *view, const char *const paths[SIDES],
+		     const uint64_t lost[SIDES]);
 struct error *diff_json(struct diff_view *view, const struct compared_event *table) MUST_CHECK;
 
 /* In words, as "50 before, 60 after (+20.0%), with noise of up to 3". */

@@ -5,13 +5,16 @@
 
 static const char *const side_keys[SIDES] = { "before", "after" };
 
-void diff_json_start(struct diff_view *view, const char *const paths[SIDES])
+void diff_json_start(struct diff_view *view, const char *const paths[SIDES],
+		     const uint64_t lost[SIDES])
 {
 	struct buffer *out = &view->output->buffer;
 
 	json_open(out, "diff");
 	for (enum side side = BEFORE; side < SIDES; side++)
 		json_text(out, side_keys[side], paths[side]);
+	json_number(out, "lost_before", lost[BEFORE]);
+	json_number(out, "lost_after", lost[AFTER]);
 	buffer_add_string(out, "}\n");
 }
 

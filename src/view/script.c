@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "cli/report.h"
 #include "stack/registers.h"
 #include "view/record_dump.h"
 #include "view/script_parts.h"
@@ -23,6 +24,8 @@ struct error *script_view_start(struct script_view *view)
 		shown |= script_fields(view, *event);
 	}
 	TRY(fields_check(&view->style.fields, view->events));
+	if (fields_asked(&view->style.fields) & NAME_FIELDS && !(shown & ADDRESS_FIELDS))
+		report_note("-F: sym, symoff, dso and srcline describe an address; add ip");
 	return shown & FIELD(DISASM) ? disassembler_open(&view->disassembler) : NULL;
 }
 

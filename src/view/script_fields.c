@@ -131,6 +131,15 @@ bool fields_replace(struct field_choices *choices, field_set old, field_set new)
 	return shown & new;
 }
 
+field_set fields_asked(const struct field_choices *choices)
+{
+	field_set asked = 0;
+
+	for (size_t type = 0; type < PERF_TYPE_MAX; type++)
+		asked |= choices->by_type[type].added;
+	return asked;
+}
+
 static struct field_choice choice_of(const struct field_choices *choices,
 				     const struct perf_event_attr *attr)
 {

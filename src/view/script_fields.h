@@ -45,6 +45,8 @@ typedef uint64_t field_set;
 #define FIELD(name) (UINT64_C(1) << FIELD_##name)
 #define LINE_FIELDS (FIELD(SRCLINE) | FIELD(SRCCODE))
 #define BRANCH_FIELDS (FIELD(BRSTACK) | FIELD(BRSTACKSYM) | FIELD(BRSTACKOFF))
+#define NAME_FIELDS (FIELD(SYM) | FIELD(SYMOFF) | FIELD(DSO) | FIELD(SRCLINE))
+#define ADDRESS_FIELDS (FIELD(IP) | FIELD(ADDR) | FIELD(CALLINDENT) | BRANCH_FIELDS)
 #define INSTRUCTION_FIELDS (FIELD(INSNLEN) | FIELD(INSN) | FIELD(DISASM))
 
 /* All zeroes is perf's defaults. */
@@ -62,6 +64,8 @@ void fields_prefer(struct field_choices *choices, field_set added, field_set rem
 /* Wherever `old` was asked for. Returns whether `new` is then shown of any event. */
 bool fields_replace(struct field_choices *choices, field_set old, field_set new);
 
+/* Of any type of event. */
+field_set fields_asked(const struct field_choices *choices);
 field_set fields_of(const struct field_choices *choices, const struct perf_event_attr *attr,
 		    bool for_json);
 /* Fails if a field was asked for that no event has. */

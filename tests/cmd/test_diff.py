@@ -137,6 +137,32 @@ def test_each_recording_has_its_own_times(sonde):
     assert (mark["before"]["samples"], mark["after"]["samples"]) == (50, 20)
 
 
+def test_gate_has_no_verdict_that_lost_samples_could_change(sonde):
+    marks(sonde, 500)
+    mark = f"{sonde.workload('busy')} marks 1"
+    script = f"{mark} 10; sleep 0.1; kill -STOP $PPID; {mark} 2000; kill -CONT $PPID"
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    record(sonde, *MARKS, "-m", 4, *one_cpu, "sh", "-c", script)
+    for words in (["perf.data.old", "perf.data"], ["perf.data", "perf.data.old"]):
+        ran = diff(sonde, "--json", "--fail-above", 1, "-S", "mark", *words, status=1)
+        assert "perf.data lost too many samples to tell" in ran.stderr
+    head = json.loads(ran.stdout.splitlines()[0])
+    assert head["lost_before"] > 1000 and head["lost_after"] == 0
+    diff(sonde, "--fail-above", 10000, "-S", "mark")
+
+
+def test_gate_fails_if_its_function_has_gone(sonde):
+    marks(sonde, 50, 0)
+    ran = diff(sonde, "--fail-above", 10, "-S", "mark", status=1)
+    assert "no sample of perf.data is selected" in ran.stderr
+
+
+def test_names_add_up_and_one_that_selects_nothing_is_told(sonde):
+    marks(sonde, 50, 100)
+    ran = diff(sonde, "--fail-above", 10, "-S", "mark, mark", "-S", "mrak", status=2)
+    assert "perf.data: --symbols: no sample is selected by mrak\n" in ran.stderr
+
+
 def test_recordings_that_cannot_be_trusted_or_compared(sonde, grown):
     marks(sonde, 2000, 3000)
     assert "have no event in common" in diff(sonde, grown[0], "perf.data", status=1).stderr
@@ -152,6 +178,8 @@ def test_recordings_that_cannot_be_trusted_or_compared(sonde, grown):
         ("-c wdiff:1", "wdiff needs two whole weights"),
         ("-s pid", "the key 'pid' is not in diff"),
         ("third", "more than two recordings"),
+        ("--time 1,2", "each recording has seconds of its own"),
+        ("-e cs -e faults", "only one can be given"),
         ("--json -p", "have no JSON form"),
         ("--fail-above 1,5", "'1,5' is not a percentage"),
     ],

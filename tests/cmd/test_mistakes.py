@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from binaries import compile_to
-from recording import MARKS, record
+from recording import MARKS, MARKS, record
 
 RECORDERS = ["record -e page-faults:u", "trace record", "profile"]
 
@@ -85,3 +85,26 @@ def test_pack_follows_its_output(sonde, busy):
     source = sonde.spawn("sh", "-c", f"{recorder}; {mover}")
     ran = sonde.run("pack", stdin=source.stdout)
     assert ran.returncode == 0 and f"into {sonde.folder}/moved" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        ("script -F comm,sym", "describe an address; add ip"),
+        ("report --stats -c busy", "filters have no effect on --stats"),
+        ("report -S unsampled", "-S takes no sample of a function's callees"),
+        ("report --time 1,2 --time 10%", "seconds and shares cannot be mixed"),
+        ("annotate -s mark -s main", "only one can be given, and not both 'mark' and 'main'"),
+        ("stat --region mark --region main true", "only one can be given"),
+        ("sched timehist -s -w", "have no effect with -s"),
+    ],
+)
+def test_option_is_never_passed_over_in_silence(sonde, words, said):
+    record(sonde, *MARKS, sonde.workload("busy"), "marks", 1, 20)
+    assert said in sonde.run(*words.split()).stderr
+
+
+def test_repeated_times_add_up(sonde):
+    record(sonde, *MARKS, sonde.workload("busy"), "marks", 1, 20)
+    halves = sonde.run("script", "--time", "0%-50%", "--time", "50%-100%")
+    assert halves.stdout == sonde.run("script").stdout

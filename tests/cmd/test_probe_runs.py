@@ -206,6 +206,8 @@ def test_record(sonde, calls):
 def test_stat(sonde, calls):
     ran = sonde.run("stat", "-x,", *probing(calls, "twice"), calls, "threads", 21)
     assert re.fullmatch(r"42,,probe_calls:twice,.*\n", ran.stderr)
+    ran = sonde.run("stat", "-x,", *probing(calls, "twice") * 2, calls, "threads", 1)
+    assert re.findall("probe_calls:(.*?),", ran.stderr) == ["twice", "twice_1"]
     ran = sonde.run("stat", "--region", "main", *probing(calls, "twice"), calls, "threads", 1)
     assert ran.returncode == 129 and "--region" in ran.stderr
 
