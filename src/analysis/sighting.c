@@ -18,7 +18,7 @@ void sighter_cleanup(struct sighter *sighter)
 static bool frame_is_tracers(struct places *places, const struct frame *frame)
 {
 	static const char *const prefixes[] = { "bpf_trace_run", "__bpf_trace_", "__traceiter_",
-						"perf_trace_" };
+						"perf_trace_", "trace_syscall_" };
 	const struct function *function = place_function(places, frame->place);
 
 	for (size_t i = 0; function && i < COUNT_OF(prefixes); i++)

@@ -94,6 +94,26 @@ void backend_linger(struct tracer *tracer, struct child *child)
 	}
 }
 
+static void skips_report(const struct tracer_doubts *doubts)
+{
+	const struct error *obstacle = doubts->classic_obstacle;
+	AUTO(error)
+	struct error *note = error_new(
+		"the kernel skipped hooks for %" PRIu64
+		" of this machine's events, as it had preempted "
+		"%s; whatever -m is, calls may be lost, missing, or shown with another's result",
+		doubts->skipped_hooks, doubts->hooks_are_raw ? "one" : "a user of BPF maps");
+
+	if (obstacle)
+		note = error_hint(note, "classic hooks would prevent that, but: %s%s%s",
+				  obstacle->message, obstacle->hint ? "; " : "",
+				  obstacle->hint ?: "");
+	else
+		note = error_hint(note, "--backend bpf-%s prevents that",
+				  doubts->hooks_are_raw ? "classic" : "raw");
+	report_error(note);
+}
+
 void backend_doubts_report(const struct tracer *tracer)
 {
 	struct tracer_doubts doubts = tracer->backend->doubts(tracer);
@@ -111,10 +131,5 @@ void backend_doubts_report(const struct tracer *tracer)
 			    "it must under ptrace; run sonde with sudo",
 			    doubts.demoted_pid);
 	if (doubts.skipped_hooks)
-		report_note("the kernel skipped a hook %" PRIu64
-			    " times, as it had preempted %s; calls may be missing, or show "
-			    "another's result%s",
-			    doubts.skipped_hooks,
-			    doubts.hooks_are_raw ? "that hook" : "a user of BPF",
-			    doubts.hooks_are_raw ? "; --backend bpf-classic prevents that" : "");
+		skips_report(&doubts);
 }

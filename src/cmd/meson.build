@@ -30,6 +30,7 @@ sources += files(
   'profile.c',
   'reading.c',
   'record.c',
+  'record_audit.c',
   'record_aux.c',
   'record_calls.c',
   'record_control.c',

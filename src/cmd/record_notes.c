@@ -115,6 +115,8 @@ static void losses_tell(const struct recorder *recorder)
 			    "rings with -m%s",
 			    lost.samples, percent_of(lost.samples, lost.samples + tally->samples),
 			    geteuid() ? " and ulimit -l" : "");
+	if (!lost.samples && !tally->throttles && !recorder->is_full)
+		audit_tell(&recorder->audit, recorder->sampler);
 	notes_of_lost_tracking(lost.tracking);
 	if (order_overflowed(recorder->order))
 		report_note(
@@ -155,7 +157,8 @@ static void waits_tell(struct wait_feed *feed)
 	else if (lives->unseen > lives->blocked / 1000)
 		report_note("%.1f%% of the blocked time has no stack or reason, because %s",
 			    percent_of(lives->unseen, lives->blocked),
-			    feed->hooks ? "threads switched faster than they could be unwound"
+			    feed->hooks ? "threads switched faster than they could be unwound, or "
+					  "the kernel skipped the hook"
 					: "those waits ended before they could be looked at");
 }
 

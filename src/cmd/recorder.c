@@ -150,6 +150,8 @@ struct error *recorder_open(struct recorder *recorder, const struct record_setti
 	python_join(recorder, copying);
 	recorder->jits = jit_watch_new(clock_of(&settings->events.items[0]->attr));
 	recorder->samples_by_event = memory_new(settings->events.count, sizeof(uint64_t));
+	VECTOR_EACH(index, &copying->events)
+		audit_add(&recorder->audit, settings->events.items[*index]);
 	if (calls)
 		TRY(call_feed_open(calls, &settings->events, &recorder->facts, recorder->machine,
 				   recorder->walker));
@@ -173,6 +175,7 @@ void recorder_cleanup(struct recorder *recorder)
 	buffer_cleanup(&recorder->rewritten);
 	buffer_cleanup(&recorder->history);
 	free(recorder->samples_by_event);
+	audit_cleanup(&recorder->audit);
 }
 
 /* A branch may be all that is seen of a binary, whose build must be known even so. */
@@ -318,6 +321,7 @@ static struct error *record_take(struct recorder *recorder, const struct perf_ev
 		wait_feed_take(recorder->waits, &record);
 		TRY(spans_write(recorder));
 	}
+	audit_take(&recorder->audit, &record);
 	recorder->latest = MAX(recorder->latest, record.time);
 	header = header->type == PERF_RECORD_SAMPLE ? sample_take(recorder, &record)
 						    : other_take(recorder, &record);

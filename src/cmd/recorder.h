@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/sampling/virtual_names.h"
+#include "cmd/record_audit.h"
 #include "cmd/record_calls.h"
 #include "cmd/record_runtimes.h"
 #include "cmd/record_stack.h"
@@ -50,6 +51,7 @@ struct recorder {
 	VECTOR(int) reserve; /* descriptors that binaries cannot take, for ending a file */
 
 	struct record_tally tally;
+	struct audit audit;
 	bool is_full; /* --max-size has been reached */
 };
 

@@ -20,6 +20,19 @@ bool system_kernel_is_at_least(unsigned major, unsigned minor)
 	return !uname(&system) && strverscmp(system.release, wanted) >= 0;
 }
 
+/* Only debugfs knows for certain, since most kernels now ignore a request not to. */
+bool system_kernel_preempts(const char *root)
+{
+	AUTO_FREE char *modes = system_read("%s/sys/kernel/debug/sched/preempt", root);
+	AUTO_FREE char *build = system_read("%s/proc/sys/kernel/version", root);
+	AUTO_FREE char *boot = system_read("%s/proc/cmdline", root);
+
+	if (modes)
+		return !strstr(modes, "(none)") && !strstr(modes, "(voluntary)");
+	return build && strstr(build, "PREEMPT") &&
+	       !(boot && (strstr(boot, "preempt=none") || strstr(boot, "preempt=voluntary")));
+}
+
 struct error *system_allow_files(size_t least)
 {
 	struct rlimit limit = { 0 };

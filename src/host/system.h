@@ -7,6 +7,8 @@
 #include "base/vector.h"
 
 bool system_kernel_is_at_least(unsigned major, unsigned minor);
+/* Whether it may preempt its own code. `root` is put before /proc and /sys. */
+bool system_kernel_preempts(const char *root);
 
 /* What a time namespace adds to clock_now(), and not to the times of the kernel's events. */
 int64_t system_clock_offset(void);

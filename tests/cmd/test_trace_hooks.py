@@ -29,6 +29,33 @@ def test_trace_with_skipped_hooks_ends_and_says_so(sonde, scenes):
     assert is_whole or "--backend bpf-classic prevents that" in trace.stderr
 
 
+@pytest.fixture
+def beside_map_users(sonde, scenes):
+    """They upset the BPF of the whole machine, so they are for a guest."""
+    under = ["taskset", "-c", 1]
+    for _ in range(3):
+        sonde.spawn(*under, scenes, "map-user").hear()
+    return under
+
+
+@pytest.mark.whole_system
+@pytest.mark.parametrize("way", ["bpf"])
+def test_no_task_is_missed_beside_users_of_maps(sonde, scenes, beside_map_users):
+    trace = sonde.trace("-e", "getppid", *beside_map_users, scenes, "throng", 1)
+    assert trace.text.count("+++ exited with 0") == 1 + THREADS * (1 + CHILDREN)
+    is_whole = trace.text.count("getppid()") == THREADS * (1 + CHILDREN)
+    assert is_whole or "--backend bpf-raw prevents that" in trace.stderr
+
+
+@pytest.mark.whole_system
+def test_samples_that_are_dropped_beside_users_of_maps_are_told(sonde, beside_map_users):
+    busy = [*beside_map_users, sonde.workload("busy"), "marks", 1, 500]
+    said = sonde.run("record", "-e", "page-faults", "-c", 1, "-g", *busy).stderr
+    kept = sonde.run("script", "-G", "-S", "mark", "-F", "tid").stdout.count("\n")
+    assert kept > 400 or "of page-faults has no samples" in said
+    assert kept < 500 or "has no samples" not in said
+
+
 @pytest.mark.every_kernel
 @pytest.mark.parametrize("way", PLACES)
 def test_each_hook(sonde, scenes):
@@ -50,7 +77,9 @@ def test_each_hook(sonde, scenes):
 def test_kernel_frames_of_the_hook_are_left_out(sonde, scenes):
     trace = sonde.trace("--kernel-syscall-graph", "-e", "getppid", scenes, "storm")
     assert "getppid" in trace.text and "[kernel.kallsyms]" in trace.text
-    assert not re.search("bpf|perf_trace|traceiter", trace.text.replace(str(scenes), ""))
+    assert not re.search(
+        "bpf|perf_trace|traceiter|trace_syscall", trace.text.replace(str(scenes), "")
+    )
 
 
 @pytest.mark.parametrize("way", PLACES)

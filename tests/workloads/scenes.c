@@ -1,5 +1,6 @@
 /* Short plays whose trace is known. Usage: scenes NAME [NUMBER] */
 #include <errno.h>
+#include <linux/bpf.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
@@ -88,6 +89,19 @@ static void *jostle(void *unused)
 static void throng(void)
 {
 	in_threads(THRONG, jostle);
+}
+
+/* Spends its time where the kernel runs no other BPF on its CPU. */
+static void map_user(void)
+{
+	static char value[1 << 19];
+	uint32_t key = 0;
+	union bpf_attr map = { { BPF_MAP_TYPE_ARRAY, sizeof key, sizeof value, 1 } };
+	int fd = MUST(syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof map));
+	union bpf_attr lookup = { .map_fd = fd, .key = (uintptr_t)&key, .value = (uintptr_t)value };
+
+	for (say(0);;)
+		MUST(syscall(SYS_bpf, BPF_MAP_LOOKUP_ELEM, &lookup, sizeof lookup));
 }
 
 static void cold_path(void)
@@ -356,6 +370,7 @@ static const struct {
 	{ "every-number", every_number },
 	{ "interruptible", interruptible },
 	{ "jumpy", jumpy },
+	{ "map-user", map_user },
 	{ "rivals", rivals },
 	{ "nap", nap },
 	{ "new", new_calls },

@@ -81,7 +81,7 @@ static __always_inline bool inputs_stage(void *hook, struct task_struct *task,
 
 	struct copier copier;
 	struct workspace *workspace =
-		copy_begin(&copier, task, WORKSPACE_HOOKS + state->call.head.cpu * 2);
+		copy_begin(&copier, task, workspace_index(state->call.head.cpu, AT_ENTRY));
 	if (!workspace)
 		return false;
 
@@ -133,11 +133,13 @@ static __always_inline void cgroup_add(struct workspace *workspace, uint64_t id)
 }
 
 /* The workspace of a call's end, with the staged record in it; or NULL. */
-static __always_inline struct workspace *
-stage_reopen(struct copier *copier, struct task_struct *task, struct task_state *state)
+static __always_inline struct workspace *stage_reopen(struct copier *copier,
+						      struct task_struct *task,
+						      struct task_state *state,
+						      enum workspace_hook hook)
 {
 	struct workspace *workspace =
-		copy_begin(copier, task, WORKSPACE_HOOKS + bpf_get_smp_processor_id() * 2 + 1);
+		copy_begin(copier, task, workspace_index(bpf_get_smp_processor_id(), hook));
 
 	if (workspace)
 		stage_load(workspace, state);
@@ -160,7 +162,7 @@ static __always_inline void call_send(void *hook, struct task_struct *task,
 	}
 
 	struct copier copier;
-	struct workspace *workspace = stage_reopen(&copier, task, state);
+	struct workspace *workspace = stage_reopen(&copier, task, state, AT_RETURN);
 	if (!workspace)
 		return;
 	workspace->name_files = name_files;
@@ -308,7 +310,7 @@ static __always_inline void call_abandon(struct task_struct *task, struct task_s
 	}
 
 	struct copier copier;
-	struct workspace *workspace = stage_reopen(&copier, task, state);
+	struct workspace *workspace = stage_reopen(&copier, task, state, AT_EXIT);
 	if (!workspace)
 		return;
 	cgroup_add(workspace, state->cgroup);

@@ -174,10 +174,10 @@ static __always_inline bool walk_start(struct walk *walk, struct call_record *ca
  * Adds a piece, unless the file has no name that can be told. It is global so that the verifier
  * checks it once, and not in each of its caller's states.
  */
-__noinline int file_name(uint32_t workspace_index, uint64_t mount, uint64_t dentry, uint32_t fd,
+__noinline int file_name(uint32_t index, uint64_t mount, uint64_t dentry, uint32_t fd,
 			 uint32_t moment)
 {
-	struct workspace *workspace = workspace_get(workspace_index);
+	struct workspace *workspace = workspace_get(index);
 	struct piece *piece = workspace ? piece_begin(workspace) : NULL;
 	struct walk walk;
 

@@ -29,16 +29,3 @@ static __always_inline int64_t hook_result(const uint64_t *hook)
 	OPAQUE(result); /* the verifier allows no load from a context at a computed offset */
 	return result;
 }
-
-static __always_inline struct task_struct *hook_child_get(const uint64_t *hook)
-{
-	if (CLASSIC)
-		return task_find(((struct trace_event_raw_sched_process_fork *)hook)->child_pid);
-	return (struct task_struct *)hook[1];
-}
-
-static __always_inline void hook_child_put(struct task_struct *child)
-{
-	if (CLASSIC)
-		task_put(child);
-}

@@ -3,6 +3,11 @@
 
 #include "capture/bpf/maps.h"
 
+static __always_inline uint32_t workspace_index(uint32_t cpu, enum workspace_hook hook)
+{
+	return WORKSPACE_HOOKS + cpu * WORKSPACES_OF_CPU + hook;
+}
+
 static __always_inline struct workspace *workspace_get(uint32_t index)
 {
 	return bpf_map_lookup_elem(&workspaces, &index);

@@ -135,5 +135,12 @@ struct workspace {
 
 enum workspace_index {
 	WORKSPACE_SWEEP,
-	WORKSPACE_HOOKS, /* two for each CPU */
+	WORKSPACE_HOOKS, /* then for each CPU, one for each of these */
+};
+
+enum workspace_hook {
+	AT_ENTRY,
+	AT_RETURN,
+	AT_EXIT,
+	WORKSPACES_OF_CPU,
 };

@@ -62,30 +62,35 @@ int tally_return(uint64_t *hook)
 	return PASS_ON;
 }
 
-SEC("tp_btf/sched_process_fork")
-int on_fork(uint64_t *hook)
+static __always_inline void child_follow(struct task_struct *parent, struct task_struct *child)
 {
-	struct task_struct *parent = bpf_get_current_task_btf();
-	struct task_state *state = task_state(parent);
-	struct task_struct *child = state && !state->alone ? hook_child_get(hook) : NULL;
-
-	if (!child)
-		return PASS_ON;
 	/* The child comes to life returning from a call that was its parent's. */
 	if (config.everyone || config.follow_children || child->tgid == parent->tgid)
 		task_adopt(child, MODE_TRACED, PHASE_SKIPPED);
-	hook_child_put(child);
+}
+
+static __always_inline bool task_passes_tracing_on(struct task_struct *task)
+{
+	struct task_state *state = task_state(task);
+
+	return state && !state->alone;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	if (task_passes_tracing_on(parent))
+		child_follow(parent, child);
 	return PASS_ON;
 }
 
-SEC("tp_btf/sched_process_exec")
-int on_exec(uint64_t *hook)
+/* Returns the state, if it has the execve staged. */
+static __always_inline struct task_state *exec_follow(struct task_struct *task)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_state(task);
 
 	if (!state || state->mode == MODE_IGNORED)
-		return PASS_ON;
+		return NULL;
 	state->mode = MODE_TRACED;
 	if (config.tally && shared.since && state->tid != state->pid)
 		tallies_flush(task, state, true);
@@ -93,24 +98,21 @@ int on_exec(uint64_t *hook)
 	state->restart.sp = 0;
 	if (state->phase != PHASE_STAGED) {
 		state->phase = PHASE_SKIPPED;
-		return PASS_ON;
+		return NULL;
 	}
 	record_name(&state->call.head, task);
 	state->call.head.flags |= CALL_EXECED;
-	return PASS_ON;
+	return state;
 }
 
-/* Only the raw tracepoint tells how the program was found. */
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_program, struct task_struct *task, int old_tid, struct linux_binprm *program)
+int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm *program)
 {
-	struct task_state *state = task_state(task);
+	struct task_state *state = exec_follow(task);
 
-	if (!state || state->phase != PHASE_STAGED)
-		return PASS_ON;
-	if (program->interp != program->filename)
+	if (state && program->interp != program->filename)
 		state->call.head.flags |= CALL_EXEC_SCRIPT;
-	if (program->fdpath)
+	if (state && program->fdpath)
 		state->call.head.flags |= CALL_EXEC_BY_FD;
 	return PASS_ON;
 }
@@ -200,14 +202,12 @@ static __always_inline void exit_send(struct task_struct *task, struct task_stat
 		notice_lose();
 }
 
-SEC("tp_btf/sched_process_exit")
-int on_exit(uint64_t *hook)
+static __always_inline void exit_follow(struct task_struct *task)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
 	struct task_state *state = task_state(task);
 
 	if (!state)
-		return PASS_ON;
+		return;
 	if (state->mode == MODE_TRACED) {
 		call_abandon(task, state);
 		if (config.tally && shared.since) /* after the end, a pass may be doing so */
@@ -217,6 +217,45 @@ int on_exit(uint64_t *hook)
 	state->mode = MODE_IGNORED;
 	if (task_release(state))
 		reader_wake();
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	exit_follow(task);
+	return PASS_ON;
+}
+
+/*
+ * To miss a fork or an exec is to miss all of a task. So beside classic hooks on calls, these three
+ * repeat the raw ones above, which are skipped for another reason. The second to run finds the
+ * work done.
+ */
+SEC("tp_btf/sched_process_fork")
+int spare_fork(struct trace_event_raw_sched_process_fork *event)
+{
+	struct task_struct *parent = bpf_get_current_task_btf();
+	struct task_struct *child =
+		CLASSIC && task_passes_tracing_on(parent) ? task_find(event->child_pid) : NULL;
+
+	if (child) {
+		child_follow(parent, child);
+		task_put(child);
+	}
+	return PASS_ON;
+}
+
+SEC("tp_btf/sched_process_exec")
+int spare_exec(void *event)
+{
+	exec_follow(bpf_get_current_task_btf());
+	return PASS_ON;
+}
+
+SEC("tp_btf/sched_process_exit")
+int spare_exit(void *event)
+{
+	exit_follow(bpf_get_current_task_btf());
 	return PASS_ON;
 }
 

@@ -355,6 +355,16 @@ bool sampler_is_deserted(struct sampler *sampler)
 	return counters_are_deserted(&sampler->counters);
 }
 
+uint64_t sampler_count(const struct sampler *sampler, const struct perf_event *event)
+{
+	uint64_t count = 0, words[8];
+
+	VECTOR_EACH(counter, &sampler->counters.all)
+		if (counter->event == event && read(counter->fd, words, sizeof words) > 0)
+			count += words[0];
+	return sampler->counters.may_double ? 0 : count;
+}
+
 struct sampler_losses sampler_losses(const struct sampler *sampler)
 {
 	return (struct sampler_losses){ sampler->losses[RING_SAMPLES],

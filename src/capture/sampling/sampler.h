@@ -82,5 +82,8 @@ struct sampler_losses {
 	uint64_t tracking; /* records of threads and mappings */
 };
 
+/* What an event that is in no group has counted; or 0 if a thread may have counted it twice. */
+uint64_t sampler_count(const struct sampler *sampler, const struct perf_event *event);
+
 /* Known once it has ended. */
 struct sampler_losses sampler_losses(const struct sampler *sampler);

@@ -411,6 +411,7 @@ static struct tracer_doubts bpf_doubts(const struct tracer *base)
 
 	return (struct tracer_doubts){ .skipped_hooks = program_skipped_runs(&tracer->program),
 				       .hooks_are_raw = !tracer->config.classic,
+				       .classic_obstacle = tracer->program.classic_obstacle,
 				       .lost_tasks = tracer->program.shared->lost_tasks };
 }
 

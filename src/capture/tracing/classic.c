@@ -7,24 +7,11 @@
 #include "events/parse.h"
 #include "host/system.h"
 
-/* Only debugfs knows for certain, since most kernels now ignore a request for these two modes. */
-static bool preemption_is_off(const char *root)
-{
-	AUTO_FREE char *modes = system_read("%s/sys/kernel/debug/sched/preempt", root);
-	AUTO_FREE char *boot = system_read("%s/proc/cmdline", root);
-
-	if (modes)
-		return strstr(modes, "(none)") || strstr(modes, "(voluntary)");
-	return boot && (strstr(boot, "preempt=none") || strstr(boot, "preempt=voluntary"));
-}
-
 bool classic_is_needed(const char *root)
 {
 	AUTO_FREE char *release = system_read("%s/proc/sys/kernel/osrelease", root);
-	AUTO_FREE char *build = system_read("%s/proc/sys/kernel/version", root);
 
-	return release && strverscmp(release, "7.0") >= 0 && build && strstr(build, "PREEMPT") &&
-	       !preemption_is_off(root);
+	return release && strverscmp(release, "7.0") >= 0 && system_kernel_preempts(root);
 }
 
 struct error *classic_open(const char *tracepoint, int *ret)

@@ -18,13 +18,16 @@ extern const unsigned long tracer_direct_extras_size, tracer_helpers_extras_size
 /* Those that keep track of tasks come first, and a call's return is hooked before its entry. */
 static const struct hook_kind {
 	const char *name;
-	const char *classic;	/* its tracepoint of that kind, if it can use one and may need to */
+	const char *classic;	/* the tracepoint that it is on, where those are used */
 	const char *tally_name; /* of what takes its place for a summary alone */
+	bool is_spare;		/* for the next, and used only as a classic one */
 } hook_kinds[HOOK_COUNT] = {
-	{ "on_exit", "sched:sched_process_exit" },
-	{ "on_fork", "sched:sched_process_fork" },
-	{ "on_exec", "sched:sched_process_exec" },
-	{ "on_program" },
+	{ "spare_exit", "sched:sched_process_exit", .is_spare = true },
+	{ "on_exit" },
+	{ "spare_fork", "sched:sched_process_fork", .is_spare = true },
+	{ "on_fork" },
+	{ "spare_exec", "sched:sched_process_exec", .is_spare = true },
+	{ "on_exec" },
 	{ "on_signal" },
 	{ "on_kill" },
 	{ "on_return", "raw_syscalls:sys_exit", "tally_return" },
@@ -92,11 +95,15 @@ static void hooks_select(struct program *program, bool tally)
 {
 	for (int i = 0; i < HOOK_COUNT; i++) {
 		const struct hook_kind *kind = &hook_kinds[i];
-		const char *unused = tally ? kind->name : kind->tally_name;
 		struct hook *hook = &program->hooks[i];
+		const char *unused = kind->tally_name;
 
-		hook->name = tally && kind->tally_name ? kind->tally_name : kind->name;
-		if (kind->tally_name)
+		hook->name = kind->name;
+		if (kind->is_spare ? hook->counter <= 0 : tally && kind->tally_name) {
+			hook->name = kind->tally_name;
+			unused = kind->name;
+		}
+		if (unused)
 			bpf_program__set_autoload(program_named(program, unused), false);
 		if (hook->counter > 0)
 			loader_make_classic(program->loader, hook->name);
@@ -126,7 +133,7 @@ static struct error *program_configure(struct program *program, const struct pro
 	    bpf_map__set_value_size(map_named(program, "ring"), program->ring_bytes) ||
 	    bpf_map__set_max_entries(map_named(program, "doorbell"), getpagesize()) ||
 	    bpf_map__set_max_entries(map_named(program, "wanted"), setup->wish_count) ||
-	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + 2 * cpus) ||
+	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + WORKSPACES_OF_CPU * cpus) ||
 	    bpf_map__set_value_size(
 		    workspaces,
 		    roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
@@ -190,11 +197,11 @@ static struct error *hooks_place(struct program *program, const struct program_s
 	if (setup->place == HOOKS_RAW || (setup->place == HOOKS_BEST && !classic_is_needed("")))
 		return NULL;
 
-	AUTO(error) struct error *error = classics_open(program);
-	setup->config->classic = !error;
-	if (error)
+	program->classic_obstacle = classics_open(program);
+	setup->config->classic = !program->classic_obstacle;
+	if (program->classic_obstacle)
 		counters_close(program);
-	return setup->place == HOOKS_CLASSIC ? TAKE(error) : NULL;
+	return setup->place == HOOKS_CLASSIC ? TAKE(program->classic_obstacle) : NULL;
 }
 
 struct error *program_load(struct program *program, const struct program_setup *setup)
@@ -233,11 +240,18 @@ void program_wait(struct program *program, uint64_t level, int milliseconds)
 	program->shared->wake_level = 0;
 }
 
+static bool hook_attach(struct hook *hook)
+{
+	if (hook->counter > 0)
+		return classic_attach(hook->counter, hook->fd);
+	hook->link = bpf_raw_tracepoint_open(NULL, hook->fd);
+	return hook->link >= 0;
+}
+
 struct error *program_attach(struct program *program)
 {
 	for (struct hook *hook = program->hooks; hook < program->hooks + HOOK_COUNT; hook++)
-		if (hook->counter > 0 ? !classic_attach(hook->counter, hook->fd)
-				      : (hook->link = bpf_raw_tracepoint_open(NULL, hook->fd)) < 0)
+		if (hook->name && !hook_attach(hook))
 			return error_errno("cannot attach the BPF hook %s", hook->name);
 	return NULL;
 }
@@ -265,6 +279,7 @@ void program_cleanup(struct program *program)
 	loader_cleanup(&program->loader);
 	bpf_object__close(program->object);
 	counters_close(program);
+	error_cleanup(&program->classic_obstacle);
 }
 
 struct error *program_run(struct program *program, const char *name)
@@ -295,15 +310,26 @@ struct error *program_pass(struct program *program, enum pass pass)
 	return count < 0 ? error_errno("cannot visit the running tasks") : NULL;
 }
 
+/* One that is not loaded has missed everything. */
+static uint64_t hook_misses(const struct hook *hook)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof info;
+
+	if (!hook->name)
+		return UINT64_MAX;
+	return bpf_obj_get_info_by_fd(hook->fd, &info, &size) ? 0 : info.recursion_misses;
+}
+
 uint64_t program_skipped_runs(const struct program *program)
 {
 	uint64_t count = 0;
 
 	for (int i = 0; i < HOOK_COUNT; i++) {
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof info;
-		if (!bpf_obj_get_info_by_fd(program->hooks[i].fd, &info, &size))
-			count += info.recursion_misses;
+		uint64_t spare =
+			hook_kinds[i].is_spare ? hook_misses(&program->hooks[i++]) : UINT64_MAX;
+		uint64_t misses = hook_misses(&program->hooks[i]);
+		count += MIN(misses, spare);
 	}
 	return count;
 }

@@ -14,7 +14,7 @@ enum pass {
 };
 
 enum {
-	HOOK_COUNT = 8
+	HOOK_COUNT = 10
 };
 
 /* The kind of tracepoint that hooks are put on: see classic.h. */
@@ -34,7 +34,7 @@ struct program_setup {
 
 /* Here and below, fds are positive while they are open. */
 struct hook {
-	const char *name;
+	const char *name; /* NULL if it is not used */
 	int fd;
 	int link, counter; /* what holds it on a raw tracepoint, or on a classic one */
 };
@@ -47,6 +47,7 @@ struct program {
 	struct loader *loader;
 	struct bpf_object *object;
 	struct hook hooks[HOOK_COUNT];
+	struct error *classic_obstacle; /* why hooks that should be classic are not; or NULL */
 	struct iterator passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;
 	void *ring;
@@ -69,5 +70,6 @@ void program_wait(struct program *program, uint64_t level, int milliseconds);
 struct error *program_run(struct program *program, const char *name) MUST_CHECK;
 struct error *program_pass(struct program *program, enum pass pass) MUST_CHECK;
 
-/* How often the kernel left a hook out, because BPF was already at work on that CPU. */
+/* At most how often the kernel left a hook out, for any task, because BPF was already at work on
+ * that CPU. */
 uint64_t program_skipped_runs(const struct program *program);

@@ -66,6 +66,7 @@ struct tracer_options {
 struct tracer_doubts {
 	uint64_t skipped_hooks;
 	bool hooks_are_raw;
+	const struct error *classic_obstacle; /* borrowed; or NULL */
 	uint64_t lost_tasks;
 	/* Each is the first process of its kind, or 0. */
 	uint32_t unreadable_pid; /* its memory and its fds were closed to the tracer */
