@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from binaries import compile_to
-from recording import MARKS, MARKS, record
+from recording import MARKS, record
 
 RECORDERS = ["record -e page-faults:u", "trace record", "profile"]
 

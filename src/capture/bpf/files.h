@@ -77,10 +77,10 @@ static __always_inline bool walk_step_within(struct walk *walk, uint64_t room)
 
 	uint32_t version = dentry_version(dentry) & ~1U;
 	uint64_t length = PEEK(dentry, d_name.len);
-	uint64_t size = ONCE(piece->size);
 	struct dentry *parent = PEEK(dentry, d_parent);
+	uint64_t size = size_limit(ONCE(piece->size), room);
 	OPAQUE(length);
-	if (parent == dentry || length > NAME_BYTES || size >= room)
+	if (parent == dentry || length > NAME_BYTES || size == room)
 		return 1;
 
 	uint8_t *to = (uint8_t *)(piece + 1) + size;
