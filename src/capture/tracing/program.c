@@ -8,6 +8,7 @@
 #include "capture/loader.h"
 #include "capture/tracing/classic.h"
 #include "host/bpf_support.h"
+#include "host/thread.h"
 
 /* bpf/tracer.bpf.c, compiled in the ways that bpf/peek.h and bpf/maps.h describe. */
 extern const unsigned char tracer_direct[], tracer_helpers[];
@@ -91,6 +92,13 @@ static struct error *program_open(struct program *program, struct loader *loader
 	return program->object ? NULL : error_errno("cannot prepare the BPF tracer");
 }
 
+/* The verifier must see room for the longest of each part after the longest of the rest. */
+static size_t longest_record(const struct tracer_config *config)
+{
+	return config->record_limit + PIECE_SPAN(config->plan.longest_piece) +
+	       (config_has_extras(config) ? 2 * EXTRA_BYTES : 0);
+}
+
 static void hooks_select(struct program *program, bool tally)
 {
 	for (int i = 0; i < HOOK_COUNT; i++) {
@@ -114,29 +122,23 @@ static struct error *program_configure(struct program *program, const struct pro
 {
 	const struct tracer_config *config = setup->config;
 	struct bpf_map *workspaces = map_named(program, "workspaces");
-	size_t longest_record = config->record_limit + PIECE_SPAN(config->plan.longest_piece);
 	int cpus = libbpf_num_possible_cpus();
 
 	if (cpus < 0)
 		return error_hint(error_errno("cannot count the CPUs"), "mount sysfs on /sys");
-	/* The verifier must see room for the longest of each part after the longest of the rest. */
-	if (config_has_extras(config))
-		longest_record += 2 * EXTRA_BYTES;
-	program->ring_bytes =
-		config->ring_size + ring_span(longest_record + config->stacks.most_bytes);
 	hooks_select(program, config->tally);
 	for (int pass = 0; pass < PASS_COUNT; pass++)
 		bpf_program__set_autoload(program_named(program, pass_names[pass]),
 					  setup->passes[pass]);
 	if (bpf_map__set_initial_value(map_named(program, ".rodata.config"), config,
 				       sizeof *config) ||
-	    bpf_map__set_value_size(map_named(program, "ring"), program->ring_bytes) ||
+	    bpf_map__reuse_fd(map_named(program, "ring"), program->ring_fd) ||
 	    bpf_map__set_max_entries(map_named(program, "doorbell"), getpagesize()) ||
 	    bpf_map__set_max_entries(map_named(program, "wanted"), setup->wish_count) ||
 	    bpf_map__set_max_entries(workspaces, WORKSPACE_HOOKS + WORKSPACES_OF_CPU * cpus) ||
 	    bpf_map__set_value_size(
 		    workspaces,
-		    roundup(offsetof(struct workspace, call) + longest_record, CACHE_LINE)))
+		    roundup(offsetof(struct workspace, call) + longest_record(config), CACHE_LINE)))
 		return error_errno("cannot configure the BPF tracer");
 	return NULL;
 }
@@ -204,17 +206,46 @@ static struct error *hooks_place(struct program *program, const struct program_s
 	return setup->place == HOOKS_CLASSIC ? TAKE(program->classic_obstacle) : NULL;
 }
 
+static void *ring_create(void *context)
+{
+	struct program *program = context;
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+
+	program->ring_fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "ring", sizeof(uint32_t),
+					  program->ring_bytes, 1, &options);
+	return NULL;
+}
+
+/* The kernel takes as long to clear the ring as the rest of this takes, so they go side by side. */
+static struct error *program_prepare(struct program *program, const struct program_setup *setup)
+{
+	struct tracer_config *config = setup->config;
+	pthread_t thread;
+
+	program->ring_bytes =
+		config->ring_size + ring_span(longest_record(config) + config->stacks.most_bytes);
+	bool has_thread = thread_start_beside(&thread, ring_create, program);
+	program->loader = loader_new(setup->verbose);
+
+	struct error *error = program->loader ? program_open(program, program->loader, config)
+					      : refusal_explain(errno);
+	if (has_thread)
+		pthread_join(thread, NULL);
+	else
+		ring_create(program);
+	return error ?: program->ring_fd < 0 ? refusal_explain(-program->ring_fd) : NULL;
+}
+
 struct error *program_load(struct program *program, const struct program_setup *setup)
 {
 	if (bpf_support_is_denied(""))
 		return refusal_explain(EPERM);
-
-	struct loader *loader = program->loader = loader_new(setup->verbose);
-	if (!loader)
-		return refusal_explain(errno);
 	TRY(hooks_place(program, setup));
-	TRY(program_open(program, loader, setup->config));
+	TRY(program_prepare(program, setup));
 	TRY(program_configure(program, setup));
+	fd_release(&program->ring_fd);
+
+	struct loader *loader = program->loader;
 	/* It takes as long as a hook, and has nothing to do until a call has had time to block. */
 	loader_postpone(loader, pass_names[PASS_ANNOUNCE]);
 	if (!loader_load(loader, program->object))
@@ -275,6 +306,7 @@ void program_cleanup(struct program *program)
 		munmap((void *)program->shared, sizeof *program->shared);
 	if (program->ring)
 		munmap(program->ring, program->ring_bytes);
+	fd_release(&program->ring_fd);
 	ring_buffer__free(program->doorbell);
 	loader_cleanup(&program->loader);
 	bpf_object__close(program->object);

@@ -50,6 +50,7 @@ struct program {
 	struct error *classic_obstacle; /* why hooks that should be classic are not; or NULL */
 	struct iterator passes[PASS_COUNT];
 	volatile struct tracer_shared *shared;
+	int ring_fd; /* until the object has taken it */
 	void *ring;
 	size_t ring_bytes; /* with the spare room at its end */
 	struct ring_buffer *doorbell;
