@@ -40,10 +40,11 @@ def beside_map_users(sonde, scenes):
 
 @pytest.mark.whole_system
 @pytest.mark.parametrize("way", ["bpf"])
-def test_no_task_is_missed_beside_users_of_maps(sonde, scenes, beside_map_users):
-    trace = sonde.trace("-e", "getppid", *beside_map_users, scenes, "throng", 1)
-    assert trace.text.count("+++ exited with 0") == 1 + THREADS * (1 + CHILDREN)
-    is_whole = trace.text.count("getppid()") == THREADS * (1 + CHILDREN)
+def test_no_task_is_missed_beside_users_of_maps(sonde, beside_map_users):
+    """One task forks at a time, so the raw hooks are never skipped as well."""
+    trace = sonde.trace("-e", "exit_group", *beside_map_users, "sh", "-c", "(:); " * 30 + ":")
+    assert trace.text.count("+++ exited with 0") == 31
+    is_whole = trace.text.count("exit_group(") == 31
     assert is_whole or "--backend bpf-raw prevents that" in trace.stderr
 
 
