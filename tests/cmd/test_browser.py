@@ -6,6 +6,7 @@ import shutil
 import signal
 
 import pytest
+from perf_data import cut_amid_samples
 from recording import MARKS, record
 from screen import Screen
 
@@ -106,8 +107,7 @@ def test_notes_and_damage_are_in_the_browser_and_stay_after_it(sonde, screen):
     screen.press("q q", "sonde: names are missing")
     screen.check_restored(0)
 
-    data = sonde.folder / "perf.data"
-    os.truncate(data, data.stat().st_size // 2)
+    cut_amid_samples(sonde.folder / "perf.data")
     damage = sonde.run("report").stderr.split("sonde: ")[-1][:40]
     screen.start("report")
     screen.until("q: quit")

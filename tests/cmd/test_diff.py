@@ -6,6 +6,7 @@ import re
 
 import pytest
 from harness import Sonde
+from perf_data import cut_amid_samples
 from recording import MARKS, perf, record
 
 
@@ -166,7 +167,7 @@ def test_names_add_up_and_one_that_selects_nothing_is_told(sonde):
 def test_recordings_that_cannot_be_trusted_or_compared(sonde, grown):
     marks(sonde, 2000, 3000)
     assert "have no event in common" in diff(sonde, grown[0], "perf.data", status=1).stderr
-    os.truncate(sonde.folder / "perf.data", (sonde.folder / "perf.data").stat().st_size // 2)
+    cut_amid_samples(sonde.folder / "perf.data")
     assert "[.] mark" in diff(sonde, "--fail-above", 5, status=1).stdout
 
 

@@ -13,6 +13,7 @@ import pytest
 import reports
 from exports import READERS, export, exported
 from harness import status_of, wait_for
+from perf_data import cut_amid_samples
 from recording import MARKS, perf, record
 
 
@@ -140,7 +141,7 @@ def test_recording_is_never_overwritten(sonde, busy):
 
 def test_damaged_recording_is_exported_as_far_as_it_goes(sonde, busy):
     record(sonde, *MARKS, busy, "marks", 1, 2000)
-    os.truncate(sonde.folder / "perf.data", (sonde.folder / "perf.data").stat().st_size // 2)
+    cut_amid_samples(sonde.folder / "perf.data")
     data, said = export(sonde, "svg", status=1)
     assert 0 < exports.svg(data)["busy", "mark"] < 2000
     assert said.splitlines()[-1].strip()[:30].encode() in data

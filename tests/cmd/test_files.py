@@ -13,6 +13,7 @@ from subprocess import DEVNULL
 
 import pytest
 from harness import needs, wait_for
+from perf_data import data_section
 
 BUSY = ["sh", "-c", "head -c 30000000 /dev/zero | md5sum >/dev/null"]
 EVENTS = ["-e", "{cpu-clock,page-faults}", "-e", "sched:sched_switch"]
@@ -54,10 +55,6 @@ def refusal(sonde, *arguments, **options):
 def samples(text):
     """From a pipe with stacks, perf shows places that were not asked for."""
     return sorted(line.split()[:4] for line in text.splitlines() if line[:1] not in "\t")
-
-
-def data_section(path):
-    return struct.unpack_from("QQ", path.read_bytes(), 40)
 
 
 def manifest(corpus):
@@ -195,7 +192,7 @@ def test_dump_is_perfs(sonde):
 def test_perfs_unfinished_file(sonde, form):
     path = record(sonde, perf, *FORMS[form], "-e", "cpu-clock", *BUSY)
     expected = ours(sonde, "script", "-F", "tid,time")
-    start = bytearray(path.read_bytes()[: sum(data_section(path))])
+    start = bytearray(path.read_bytes()[: sum(data_section(path.read_bytes()))])
     start[48:56] = bytes(8)
     path.write_bytes(start)
     ran = refusal(sonde, "script", "-F", "tid,time")
@@ -205,7 +202,7 @@ def test_perfs_unfinished_file(sonde, form):
 def test_a_cut_file_says_what_is_missing(sonde):
     path = record(sonde, perf, *EVENTS, *BUSY)
     whole = ours(sonde, "script", "-F", "tid,time").splitlines()
-    offset, size = data_section(path)
+    offset, size = data_section(path.read_bytes())
 
     os.truncate(path, offset + size)
     ran = refusal(sonde, "script", "-F", "tid,time")

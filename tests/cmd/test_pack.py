@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from binaries import compile_to, tool
+from perf_data import data_section
 from recording import perf, record
 
 TESTS = Path(__file__).parents[1]
@@ -55,7 +56,7 @@ def stacks_of(sonde, *arguments):
 
 def records_of(path):
     whole = path.read_bytes()
-    start, size = struct.unpack_from("QQ", whole, 40)
+    start, size = data_section(whole)
     return whole[start : start + size]
 
 
@@ -200,7 +201,7 @@ def test_wrong_path_is_told_though_the_pack_has_the_names(sonde, option, message
 
 @pytest.mark.parametrize("kept", [1, 9, 60])
 def test_recording_cut_before_its_first_sample_still_says_so(sonde, example, kept):
-    (start,) = struct.unpack_from("Q", example.read_bytes(), 40)
+    start, _ = data_section(example.read_bytes())
     os.truncate(example, start + kept)
     ours(sonde, "pack", status=1)
     assert "a damaged recording" in ours(sonde, "report", status=1).stderr
@@ -209,7 +210,7 @@ def test_recording_cut_before_its_first_sample_still_says_so(sonde, example, kep
 def test_cut_recording_is_packed_and_still_says_so(sonde, app):
     record(sonde, "-g", *CLOCK, app)
     path = sonde.folder / "perf.data"
-    start, size = struct.unpack_from("QQ", path.read_bytes(), 40)
+    start, size = data_section(path.read_bytes())
     os.truncate(path, start + size - 100)
     cut, before = path.read_bytes(), script(sonde, status=1)
     ours(sonde, "pack", status=1)
@@ -268,7 +269,7 @@ def test_pack_is_not_trusted(sonde, example):
     tool("zstd", "-qd", sonde.folder / "pack.zst")
     plain = (sonde.folder / "pack").read_bytes()
     features = bin(int.from_bytes(whole[72:104], "little")).count("1")
-    entry = sum(struct.unpack_from("QQ", whole, 40)) + 16 * (features - 1)
+    entry = sum(data_section(whole)) + 16 * (features - 1)
     own = struct.unpack_from("Q", whole, entry)[0]
     chance, statuses = random.Random(0), set()
     for _ in range(25):

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from perf_data import cut_amid_samples
 from reports import folded, perf, record, report, rows
 
 WHOLE_STACKS = ("--call-graph", "dwarf,40000")
@@ -154,11 +155,14 @@ def test_symfs_names_a_binary_that_has_moved(sonde):
 def test_damaged_file_is_reported_as_far_as_it_goes(sonde):
     one_cpu = [min(os.sched_getaffinity(0))]  # so that the exec's record is before the cut
     record(sonde, sonde.workload("graph"), preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
-    os.truncate(sonde.folder / "perf.data", 2000)
-    for way in ["-s", "comm"], ["--stats"]:
+    kept = cut_amid_samples(sonde.folder / "perf.data")
+    for way, shown in (["-ns", "comm"], "100.00% +{}  graph"), (
+        ["--stats"],
+        r"SAMPLE events: +{}\b",
+    ):
         ran = sonde.run("report", *way)
-        assert ran.returncode == 1 and ran.stderr
-        assert re.search(r"100.00%  graph|SAMPLE events", ran.stdout)
+        assert ran.returncode == 1 and "is cut short" in ran.stderr
+        assert re.search(shown.format(kept), ran.stdout)
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,11 @@ from pathlib import Path
 
 import pytest
 from exports import export, load
+from perf_data import SAMPLE, records
 from recording import perf
 
 PERFS, OURS = "sched-perf", "sched1"
-LOST, FORK, SAMPLE, NOTHING = 2, 7, 9, 82
+LOST, FORK, NOTHING = 2, 7, 82
 TIMES = ("wait_ns", "delay_ns", "run_ns")
 
 
@@ -69,16 +70,6 @@ def delays(samples):
             if start and fields["next_pid"] != "0":
                 found[int(fields["next_pid"])].append((start, time))
     return found
-
-
-def records(data):
-    """The place, type and size of each."""
-    at, size = struct.unpack_from("QQ", data, 40)
-    end = at + size
-    while at < end:
-        kind, _, length = struct.unpack_from("IHH", data, at)
-        yield at, kind, length
-        at += length
 
 
 def samples_on(data, cpu):

@@ -5,12 +5,12 @@ import random
 import re
 import select
 import signal
-import struct
 import time
 from pathlib import Path
 
 import pytest
 from harness import wait_for
+from perf_data import samples
 from recording import finish, hear, perf
 
 BACKENDS = ["bpf", "perf", "ptrace"]
@@ -204,16 +204,6 @@ def test_example_of_version_1(sonde):
     assert trace.text == EXAMPLE.with_suffix(".txt").read_text()
 
 
-def samples(data):
-    at, size = struct.unpack_from("QQ", data, 40)
-    end = at + size
-    while at < end:
-        kind, _, size = struct.unpack_from("IHH", data, at)
-        if kind == 9:
-            yield at, size
-        at += size
-
-
 @pytest.mark.parametrize("offset, value", [(4, 7), (4, 5), (4, 200), (5, 9), (0, 8)])
 def test_record_of_a_wrong_kind_abi_or_size_is_damage(sonde, offset, value):
     data = bytearray(EXAMPLE.read_bytes())
@@ -232,7 +222,7 @@ def test_seeded_damage_never_crashes(sonde, scenes, maker):
         sonde.require_privilege()
         perf(sonde, "trace", "record", "-N", "-o", "perf.data", "--user-regs", scenes, "tour")
     whole = (sonde.folder / "perf.data").read_bytes()
-    places, chance = list(samples(whole)), random.Random(4)
+    places, chance = samples(whole), random.Random(4)
     for turn in range(int(os.environ.get("SONDE_DAMAGE_ROUNDS", 30))):
         data = bytearray(whole)
         for at, size in chance.choices(places, k=150):
