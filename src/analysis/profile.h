@@ -27,6 +27,8 @@ enum graph_mode {
 	GRAPH_FOLDED,
 };
 
+#define TIME_QUANTUM_USUAL (100 * MILLISECOND)
+
 struct graph_settings {
 	enum graph_mode mode;
 	bool from_callers;

@@ -24,6 +24,7 @@ const struct ability abilities[] = {
 	{ "locked-memory", "record with rings of the usual size", PERF, trial_locked_memory },
 	{ "tracepoints", "record tracepoints and their fields", PERF, trial_tracepoints },
 	{ "bpf", "trace system calls at full speed", "bpf", trial_bpf },
+	{ "busy-threads", "do so where threads outnumber CPUs", "bpf", trial_busy_threads },
 	{ "kprobes", "probe the kernel's functions", PERF, trial_kprobes },
 	{ "uprobes", "probe a program's functions", PERF, trial_uprobes },
 	{ "ptrace", "trace system calls without privilege", "ptrace", trial_ptrace },

@@ -23,4 +23,5 @@ struct error *trial_lbr(void) MUST_CHECK;
 struct error *trial_pt(void) MUST_CHECK;
 
 struct error *trial_bpf(void) MUST_CHECK;
+struct error *trial_busy_threads(void) MUST_CHECK;
 struct error *trial_ptrace(void) MUST_CHECK;

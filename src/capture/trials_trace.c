@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "capture/tracing/classic.h"
 #include "capture/tracing/tracer.h"
 #include "capture/trials.h"
 
@@ -50,6 +51,11 @@ static struct error *backend_try(const struct tracer_backend *backend)
 struct error *trial_bpf(void)
 {
 	return backend_try(&bpf_backend);
+}
+
+struct error *trial_busy_threads(void)
+{
+	return backend_try(classic_is_needed("") ? &bpf_classic_backend : &bpf_backend);
 }
 
 struct error *trial_ptrace(void)

@@ -1,6 +1,7 @@
 sources += files(
   'command.c',
   'completion.c',
+  'conflict.c',
   'help.c',
   'man.c',
   'options.c',

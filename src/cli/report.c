@@ -7,6 +7,7 @@
 #include "base/file.h"
 
 #define PREFIX "sonde: "
+#define REPEATED_MOST 4096
 
 /* A hint is one line, or two if the second is a ^ that points into the first. */
 static void hint_add(struct buffer *out, const char *hint)
@@ -76,6 +77,16 @@ struct error *report_collect(struct diversion *diversion, struct buffer *words)
 	fd_cleanup(&diversion->standard_error);
 	words->size = 0;
 	return file_read(kept, 0, lseek(kept, 0, SEEK_CUR), words);
+}
+
+void report_repeat(struct bytes words, const char *occasion)
+{
+	AUTO_FREE char *text = string_format("%.*s", (int)MIN(words.size, REPEATED_MOST),
+					     words.size ? (const char *)words.data : "");
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (!strncmp(line, PREFIX, strlen(PREFIX)))
+			report_note("%s, %s", occasion, line + strlen(PREFIX));
 }
 
 void report_attribute(struct buffer *out, struct bytes words, const char *subject)

@@ -22,5 +22,9 @@ struct diversion {
 struct error *report_divert(struct diversion *ret) MUST_CHECK;
 struct error *report_collect(struct diversion *diversion, struct buffer *words) MUST_CHECK;
 
+/* Says again each message of some words that were collected once, and may have been tampered with.
+ */
+void report_repeat(struct bytes words, const char *occasion);
+
 /* Adds collected words to `out`, with each message naming what it is about. */
 void report_attribute(struct buffer *out, struct bytes words, const char *subject);

@@ -26,6 +26,8 @@ struct error *annotating_set_strip(void *place, const char *text);
 /* clang-format on */
 
 struct error *annotating_check(const struct annotating *annotating) MUST_CHECK;
+/* For a run that shows no code. */
+void annotating_note(const struct annotating *annotating);
 /* A new one. Both are borrowed. */
 struct annotator annotating_start(const struct annotating *annotating, const struct facts *facts,
 				  const struct module_search *search);

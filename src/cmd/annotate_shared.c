@@ -1,5 +1,6 @@
 #include "base/parse.h"
 #include "base/suggest.h"
+#include "cli/conflict.h"
 #include "cmd/annotate.h"
 
 struct error *annotating_set_syntax(void *place, const char *text)
@@ -24,6 +25,16 @@ struct error *annotating_check(const struct annotating *annotating)
 	if (texts->prefix_strip && !texts->prefix)
 		return error_status(error_new("--prefix-strip needs --prefix"), STATUS_USAGE);
 	return NULL;
+}
+
+void annotating_note(const struct annotating *annotating)
+{
+	const struct conflict options[] = {
+		{ annotating->annotator.syntax != SYNTAX_ATT, "-M" },
+		{ annotating->annotator.texts.prefix, "--prefix" },
+	};
+
+	CONFLICTS_NOTE(options, "only the browser and 'sonde annotate' show code");
 }
 
 struct annotator annotating_start(const struct annotating *annotating, const struct facts *facts,

@@ -29,8 +29,8 @@ static const struct manual_section doctor_manual[] = {
 			 "works, why not, and the remedy that takes the least privilege. It "
 			 "observes only processes of its own, and changes nothing." },
 	{ "ABILITIES", "counters, hardware-counters, sampling, hardware-sampling, kernel-sampling, "
-		       "kernel-symbols, locked-memory, tracepoints, bpf, kprobes, uprobes, ptrace, "
-		       "lbr and pt. If none is named, all are tried." },
+		       "kernel-symbols, locked-memory, tracepoints, bpf, busy-threads, kprobes, "
+		       "uprobes, ptrace, lbr and pt. If none is named, all are tried." },
 	{ "EXIT STATUS", "0; 2 if an ability that was named does not work; 129 for a mistake in "
 			 "the options; 1 if the report cannot be written." },
 	{ 0 },

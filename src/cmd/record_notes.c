@@ -92,14 +92,39 @@ void notes_of_file(const struct record_settings *settings, const char *path, uin
 			    uncached->message);
 }
 
-static void losses_tell(const struct recorder *recorder)
+static struct sampler_losses losses_of(const struct recorder *recorder)
 {
-	struct sampler_losses lost = recorder->sampler ? sampler_losses(recorder->sampler)
-						       : (struct sampler_losses){ 0 };
-	const struct record_tally *tally = &recorder->tally;
+	return recorder->sampler ? sampler_losses(recorder->sampler) : (struct sampler_losses){ 0 };
+}
+
+/* These gaps leave no mark among the records. */
+static void doubts_tell(const struct recorder *recorder)
+{
+	struct sampler_losses lost = losses_of(recorder);
 
 	if (recorder->sampler)
 		notes_of_coverage(sampler_coverage(recorder->sampler), "the perf events");
+	if (!lost.samples && !recorder->tally.throttles && !recorder->is_full)
+		audit_tell(&recorder->audit, recorder->sampler);
+	notes_of_lost_tracking(lost.tracking);
+	if (recorder->calls && recorder->calls->tracer)
+		backend_doubts_report(recorder->calls->tracer);
+}
+
+struct error *notes_store(struct recorder *recorder)
+{
+	struct diversion diversion;
+
+	TRY(report_divert(&diversion));
+	doubts_tell(recorder);
+	return report_collect(&diversion, &recorder->facts.doubts);
+}
+
+static void losses_tell(const struct recorder *recorder)
+{
+	struct sampler_losses lost = losses_of(recorder);
+	const struct record_tally *tally = &recorder->tally;
+
 	if (recorder->calls && recorder->calls->lost)
 		report_note(
 			"%" PRIu64
@@ -115,9 +140,6 @@ static void losses_tell(const struct recorder *recorder)
 			    "rings with -m%s",
 			    lost.samples, percent_of(lost.samples, lost.samples + tally->samples),
 			    geteuid() ? " and ulimit -l" : "");
-	if (!lost.samples && !tally->throttles && !recorder->is_full)
-		audit_tell(&recorder->audit, recorder->sampler);
-	notes_of_lost_tracking(lost.tracking);
 	if (order_overflowed(recorder->order))
 		report_note(
 			"over %d MB of records waited to be put in order, so some stacks may have "
@@ -182,6 +204,7 @@ void notes_of_end(const struct recorder *recorder)
 	if (recorder->is_full)
 		report_note("the recording was stopped at --max-size");
 	losses_tell(recorder);
+	doubts_tell(recorder);
 	record_aux_tell_end(recorder->sampler);
 
 	struct record_tally tally = recorder->tally;
@@ -189,8 +212,6 @@ void notes_of_end(const struct recorder *recorder)
 		tally.stacks[cut] += recorder->calls->stacks[cut];
 	stacks_tell(&tally);
 	python_feed_tell(&recorder->python);
-	if (recorder->calls && recorder->calls->tracer)
-		backend_doubts_report(recorder->calls->tracer);
 	if (recorder->waits)
 		waits_tell(recorder->waits);
 	if (recorder->runtimes)

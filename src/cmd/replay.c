@@ -54,6 +54,14 @@ static bool recording_has_call_branches(const struct replay *replay)
 	return false;
 }
 
+static bool recording_has_stacks(const struct replay *replay)
+{
+	VECTOR_EACH(event, replay->events)
+		if (perf_event_has_stacks(*event))
+			return true;
+	return replay->settings->wants_branch_history;
+}
+
 /* Without them the samples can still be shown. */
 static void formats_read(struct replay *replay)
 {
@@ -356,6 +364,7 @@ void notes_of_reading(const struct reader *reader, const struct order *order)
 {
 	if (reader_warning(reader))
 		report_note("%s", reader_warning(reader));
+	report_repeat(buffer_bytes(&reader_facts(reader)->doubts), "while recording");
 	if (order_overflowed(order))
 		report_note(
 			"the recording goes %d MB without saying how far it is in order, so some "
@@ -411,6 +420,9 @@ struct error *replay_finish(struct replay *replay)
 	notes_of_trace(pass);
 	if (pass->replay.settings->stitches_calls && !recording_has_call_branches(replay))
 		report_note("--stitch-lbr has no effect: the recording has no LBR call stacks");
+	if (pass->replay.settings->max_stack && !recording_has_stacks(replay))
+		report_note(
+			"--max-stack has no effect: the samples have no stacks; record with -g");
 	notes_of_reading(pass->reader, pass->records.order);
 	notes_of_losses(replay_lost(replay), pass->throttles);
 	name_choice_tell(&pass->comms, "--comms");

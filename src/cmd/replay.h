@@ -63,7 +63,8 @@ bool replay_selects_call(const struct replay *replay, const struct record *call)
 /* How many samples the recording has said, so far, that it lacks. */
 uint64_t replay_lost(const struct replay *replay);
 
-/* Says what the reader passed over, and whether the order may be wrong. */
+/* Says what the recorder doubted, what the reader passed over, and whether the order may be wrong.
+ */
 void notes_of_reading(const struct reader *reader, const struct order *order);
 
 /*

@@ -264,7 +264,6 @@ struct report_settings report_defaults(void)
 	return (struct report_settings){
 		.replay.weighs = true,
 		.graph.settings = { GRAPH_TREE, .grain = GRAIN_FUNCTION, .threshold = 0.5 },
-		.time_quantum = 100 * MILLISECOND,
 		.skips_empty = true,
 	};
 }
@@ -296,6 +295,8 @@ struct error *report_show(struct report_settings *settings)
 	TRY(modes_settle(settings));
 	TRY(annotating_check(&settings->annotating));
 	TRY(terminal_choose(text_option(settings), &settings->tui));
+	if (!settings->tui)
+		annotating_note(&settings->annotating);
 	return shows_file ? report_file(settings) : report_tables(settings);
 }
 

@@ -19,7 +19,7 @@ struct report_settings {
 	struct annotating annotating;
 	bool starts_at_code; /* the browser does, for `sonde annotate` */
 	double percent_limit;
-	uint64_t time_quantum;
+	uint64_t time_quantum; /* 0 for the usual */
 	const char *parent;
 	enum choice children, inlines, groups, branches;
 	bool branch_history, memory_mode;

@@ -3,6 +3,7 @@
 
 #include "analysis/memory_keys.h"
 #include "base/escape.h"
+#include "cli/conflict.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/report.h"
@@ -92,6 +93,20 @@ static struct error *subject_choose(const struct report *report, enum subject *r
 	return NULL;
 }
 
+static void idle_options_note(const struct report *report, bool has_stacks)
+{
+	const struct report_settings *settings = report->settings;
+	const struct conflict of_stacks[] = {
+		{ settings->children == CHOICE_ON, "--children" },
+		{ settings->inverted, "-G" },
+	};
+
+	if (!has_stacks)
+		CONFLICTS_NOTE(of_stacks, "the samples have no stacks; record with -g");
+	if (settings->time_quantum && !layout_find(&report->layout, "time"))
+		report_note("--time-quantum has no effect: rows are not by time; add -s +time");
+}
+
 /* Settles the defaults that depend on the recording. */
 static struct error *report_plan(struct report *report)
 {
@@ -121,6 +136,7 @@ static struct error *report_plan(struct report *report)
 		return error_hint(error_new("the samples have no stacks to find %s in",
 					    finds_parents ? "a parent" : "call graphs"),
 				  "record with -g");
+	idle_options_note(report, has_stacks);
 	graph.mode = has_stacks ? graph.mode : GRAPH_NONE;
 	graph.from_callers =
 		settings->inverted || choice_or(settings->graph.from_callers, children);
@@ -131,7 +147,7 @@ static struct error *report_plan(struct report *report)
 		.inlines = choice_or(settings->inlines, replay->shows_inlines),
 		.relative = settings->relative,
 		.full_paths = settings->full_paths,
-		.time_quantum = settings->time_quantum,
+		.time_quantum = settings->time_quantum ?: TIME_QUANTUM_USUAL,
 		.parent = report->plan.parent,
 		.needs_parent = settings->needs_parent,
 		.keeps_notes = settings->replay.wants_branch_history && graph.mode,

@@ -1,8 +1,11 @@
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "cmd/sched.h"
 #include "view/output.h"
+
+#define USUAL_FRAMES 5
 
 struct timehist_settings {
 	struct replay_settings replay;
@@ -75,6 +78,11 @@ static const struct manual_section timehist_manual[] = {
 	{ 0 },
 };
 
+static bool has_lines(const struct timehist_settings *settings)
+{
+	return !settings->only_summary || settings->with_summary;
+}
+
 static bool list_admits(const id_list *list, uint32_t id)
 {
 	return !list->count || id_list_has(list, id);
@@ -132,12 +140,11 @@ static struct error *history_write(struct history *history, struct sched_walk *w
 	const struct sched_style *style = &settings->style;
 	const struct schedule *schedule = style->schedule;
 	struct buffer *out = &history->output.buffer;
-	bool has_lines = !settings->only_summary || settings->with_summary;
 
-	if (has_lines && !settings->json)
+	if (has_lines(settings) && !settings->json)
 		sched_heading_text(out, style);
 	for (struct sched_step step; sched_walk_next(walk, &step);) {
-		if (step_take(history, &step) && has_lines)
+		if (step_take(history, &step) && has_lines(settings))
 			(settings->json ? sched_step_json : sched_step_text)(out, style, &step);
 		TRY(output_relieve(&history->output));
 	}
@@ -150,10 +157,27 @@ static struct error *history_write(struct history *history, struct sched_walk *w
 	return output_close(&history->output);
 }
 
+static void lines_settle(struct timehist_settings *settings)
+{
+	struct sched_style *style = &settings->style;
+	const struct conflict options[] = {
+		{ style->wakeups, "-w" }, { settings->migrations, "-M" },
+		{ style->next, "-n" },	  { style->state, "--state" },
+		{ style->visual, "-V" },  { style->max_stack, "--max-stack" },
+	};
+
+	if (!has_lines(settings))
+		CONFLICTS_NOTE(options, "-s shows no switches; -S shows both");
+	else if (style->max_stack && !settings->stacks)
+		report_note("--max-stack has no effect: --no-call-graph shows no stacks");
+	style->max_stack =
+		settings->stacks && has_lines(settings) ? style->max_stack ?: USUAL_FRAMES : 0;
+}
+
 static struct error *timehist_run(const struct command *self, char **argv, int *status)
 {
 	AUTO(timehist_settings)
-	struct timehist_settings settings = { .style.max_stack = 5, .stacks = true };
+	struct timehist_settings settings = { .stacks = true };
 	AUTO(sched_reading) struct sched_reading reading = { 0 };
 	AUTO(history) struct history history = { &settings };
 	struct sched_style *style = &settings.style;
@@ -163,14 +187,9 @@ static struct error *timehist_run(const struct command *self, char **argv, int *
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
-	if (settings.only_summary && !settings.with_summary &&
-	    (style->wakeups || style->next || style->state || style->visual || settings.migrations))
-		report_note("-w, -M, -n, -V and --state have no effect with -s, which shows no "
-			    "switches; -S shows both");
+	lines_settle(&settings);
 	TRY(sched_reading_open(&reading, &settings.replay));
 	TRY(time_ranges_resolve(&settings.replay.time, reading.facts, &history.times));
-	if (!settings.stacks || (settings.only_summary && !settings.with_summary))
-		style->max_stack = 0;
 	sched_reading_fill(&reading, style->max_stack);
 
 	style->schedule = &reading.schedule;

@@ -1,4 +1,5 @@
 #include "view/script.h"
+#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -201,6 +202,28 @@ static struct error *script_print(const struct script_settings *settings, struct
 	return NULL;
 }
 
+/* The kernel sends these only if it is asked to. */
+static void unrecorded_note(const struct script_settings *settings,
+			    const struct perf_events *events)
+{
+	struct perf_event_attr any = { 0 };
+
+	VECTOR_EACH(event, events) {
+		any.context_switch |= (*event)->attr.context_switch;
+		any.namespaces |= (*event)->attr.namespaces;
+		any.cgroup |= (*event)->attr.cgroup;
+		any.text_poke |= (*event)->attr.text_poke;
+	}
+
+	const struct conflict options[] = {
+		{ settings->shows[SIDE_SWITCH] && !any.context_switch, "--show-switch-events" },
+		{ settings->shows[SIDE_NAMESPACE] && !any.namespaces, "--show-namespace-events" },
+		{ settings->shows[SIDE_CGROUP] && !any.cgroup, "--show-cgroup-events" },
+		{ settings->shows[SIDE_TEXT_POKE] && !any.text_poke, "--show-text-poke-events" },
+	};
+	CONFLICTS_NOTE(options, "those were not recorded");
+}
+
 static void script_settings_cleanup(struct script_settings *settings)
 {
 	replay_settings_cleanup(&settings->replay);
@@ -270,6 +293,7 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 	TRY(trace_options_apply(&settings));
 	TRY(replay_open(&settings.replay, &replay));
 	TRY(script_print(&settings, replay));
+	unrecorded_note(&settings, replay->events);
 	return replay_finish(replay);
 }
 

@@ -102,7 +102,7 @@ static struct error *top_plan(struct top *top)
 		.graph = { has_stacks ? GRAPH_TREE : GRAPH_NONE, children, GRAIN_FUNCTION, 0.5 },
 		.children = request.children || layout_find(&top->layout, "overhead_children"),
 		.relative = true,
-		.time_quantum = 100 * MILLISECOND,
+		.time_quantum = TIME_QUANTUM_USUAL,
 		.keeps_threads = settings->tui,
 		.keeps_heat = settings->tui,
 		.is_live = true,

@@ -134,6 +134,27 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 	return NULL;
 }
 
+static void line_options_note(const struct trace_settings *settings)
+{
+	const struct trace_style *style = &settings->style;
+	const struct conflict options[] = {
+		{ style->absolute_time, "-T" },
+		{ style->cpu, "--show-cpu" },
+		{ style->kernel_formats, "--libtraceevent_print" },
+		{ style->kernel_types, "--force-btf" },
+		{ style->raw_samples, "--print-sample" },
+		{ !style->comm, "--no-comm" },
+		{ settings->sorts, "--sort-events" },
+		{ settings->fixes_string_limit, "--string-limit" },
+		{ !settings->min_stack && settings->sampling.call_graph, "--call-graph" },
+		{ !settings->min_stack && settings->max_stack, "--max-stack" },
+		{ !settings->min_stack && settings->tracer.stacks.kernel,
+		  "--kernel-syscall-graph" },
+	};
+
+	CONFLICTS_NOTE(options, "a summary shows no calls; -S shows both");
+}
+
 struct error *trace_settle(struct trace_settings *settings)
 {
 	struct tracer_options *tracer = &settings->tracer;
@@ -141,6 +162,8 @@ struct error *trace_settle(struct trace_settings *settings)
 	target_settle(settings);
 	summary_settle(settings);
 	syscalls_settle(settings);
+	if (!trace_shows_calls(settings))
+		line_options_note(settings);
 	stacks_settle(settings);
 	TRY(conflicts_check(settings));
 

@@ -27,6 +27,7 @@ void facts_cleanup(struct facts *facts)
 	buffer_cleanup(&facts->totals);
 	buffer_cleanup(&facts->packed);
 	buffer_cleanup(&facts->damage);
+	buffer_cleanup(&facts->doubts);
 	buffer_cleanup(&facts->later_parts);
 	if (facts->pack)
 		pack_cleanup(facts->pack);

@@ -37,6 +37,7 @@ struct facts {
 	struct buffer totals; /* as datafile/totals.h has them */
 	struct buffer packed; /* a pack, encoded */
 	struct buffer damage; /* the words for that of the recording which this was made from */
+	struct buffer doubts; /* the recorder's notes on what the records cannot show is missing */
 	struct buffer later_parts; /* of sonde's own section, whole, whose tags are not known */
 
 	/* A writer finds these out for itself, and the times of the samples too. */

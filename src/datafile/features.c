@@ -375,10 +375,11 @@ static void simpleperf_code(struct codec *codec)
 }
 
 /* Each is a tag, a size and bytes. A tag is a place in this list, so only ever append. */
-static const size_t own_parts[] = { offsetof(struct facts, jit_logs),
-				    offsetof(struct facts, content_hashes),
-				    offsetof(struct facts, totals), offsetof(struct facts, packed),
-				    offsetof(struct facts, damage) };
+static const size_t own_parts[] = {
+	offsetof(struct facts, jit_logs), offsetof(struct facts, content_hashes),
+	offsetof(struct facts, totals),	  offsetof(struct facts, packed),
+	offsetof(struct facts, damage),	  offsetof(struct facts, doubts)
+};
 
 static struct buffer *own_part(struct facts *facts, uint32_t tag)
 {

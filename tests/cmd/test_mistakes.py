@@ -96,12 +96,36 @@ def test_pack_follows_its_output(sonde, busy):
         ("report --time 1,2 --time 10%", "seconds and shares cannot be mixed"),
         ("annotate -s mark -s main", "only one can be given, and not both 'mark' and 'main'"),
         ("stat --region mark --region main true", "only one can be given"),
-        ("sched timehist -s -w", "have no effect with -s"),
+        ("stat --pre true --pre false true", "only one can be given"),
+        ("stat -I 10 --summary --no-csv-summary true", "needs -x and --summary"),
+        ("sched timehist -s -w", "-w has no effect: -s shows no switches"),
+        ("sched timehist --no-call-graph --max-stack 2", "--max-stack has no effect"),
+        ("trace -s -T true", "-T has no effect: a summary shows no calls"),
+        ("trace --histogram --max-stack 3 true", "--max-stack has no effect"),
+        ("report --time-quantum 1ms", "--time-quantum has no effect"),
+        ("report --children", "--children has no effect: the samples have no stacks"),
+        ("report -M intel", "-M has no effect"),
+        ("script --max-stack 2", "--max-stack has no effect: the samples have no stacks"),
+        ("script --show-switch-events", "has no effect: those were not recorded"),
     ],
 )
 def test_option_is_never_passed_over_in_silence(sonde, words, said):
     record(sonde, *MARKS, sonde.workload("busy"), "marks", 1, 20)
     assert said in sonde.run(*words.split()).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "report --children -G --max-stack 2 --time-quantum 1ms -s +time",
+        "script --show-switch-events",
+        "trace -S -T true",
+    ],
+)
+def test_option_that_has_an_effect_is_not_said_to_have_none(sonde, words):
+    record(sonde, *MARKS, "-g", "--switch-events", sonde.workload("busy"), "marks", 1, 20)
+    ran = sonde.run(*words.split())
+    assert ran.returncode == 0 and "no effect" not in ran.stderr
 
 
 def test_repeated_times_add_up(sonde):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 from harness import hiding, needs
@@ -52,7 +53,9 @@ def test_no_task_is_missed_beside_users_of_maps(sonde, beside_map_users):
 def test_samples_that_are_dropped_beside_users_of_maps_are_told(sonde, beside_map_users):
     busy = [*beside_map_users, sonde.workload("busy"), "marks", 1, 500]
     said = sonde.run("record", "-e", "page-faults", "-c", 1, "-g", *busy).stderr
-    kept = sonde.run("script", "-G", "-S", "mark", "-F", "tid").stdout.count("\n")
+    read = sonde.run("script", "-G", "-S", "mark", "-F", "tid")
+    kept = read.stdout.count("\n")
+    assert ("has no samples" in said) == ("has no samples" in read.stderr)
     assert kept > 400 or "of page-faults has no samples" in said
     assert kept < 500 or "has no samples" not in said
 
@@ -102,3 +105,9 @@ def test_without_tracefs_raw_hooks_are_used_unless_classic_ones_were_asked_for(s
     ran = sonde.run(*trace, "bpf-classic", "echo", "ran", under=under)
     assert (ran.returncode, ran.stdout) == (1, "")
     assert ("tracefs is not mounted" if RELEASE >= (6, 12) else "need Linux 6.12") in ran.stderr
+
+    is_turned_off = re.search("preempt=(none|voluntary)", Path("/proc/cmdline").read_text())
+    preempts = "PREEMPT" in os.uname().version and not is_turned_off
+    ran = sonde.run("doctor", "busy-threads", under=under)
+    assert ran.returncode == (2 if RELEASE >= (7, 0) and preempts else 0)
+    assert ("tracefs is not mounted" in ran.stdout) == bool(ran.returncode)

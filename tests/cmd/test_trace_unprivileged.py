@@ -97,6 +97,18 @@ def test_process_that_closes_itself_is_named(sonde):
     assert f"process {int(trace.stdout)} could not be read" in trace.stderr
 
 
+def test_quiet_recording_keeps_its_doubts_through_a_pack(sonde):
+    (sonde.folder / "out").mkdir()
+    (sonde.folder / "out").chmod(0o777)
+    recording = ["trace", "record", "-q", "-o", "out/perf.data", "./manners", "secretive"]
+    ran = sonde.run(*recording, under=NOBODY)
+    assert ran.returncode == 0 and "could not be read" not in ran.stderr
+    doubt = f"sonde: while recording, process {int(ran.stdout)} could not be read"
+    assert doubt in sonde.run("trace", "-f", "-i", "out/perf.data").stderr
+    assert sonde.run("pack", "-f", "-i", "out/perf.data", "-o", "packed").returncode == 0
+    assert doubt in sonde.run("trace", "-i", "packed").stderr
+
+
 @pytest.mark.parametrize("selection", [[], ["-e", "openat"]])
 def test_set_uid_program(sonde, selection):
     program = shutil.copy(shutil.which("id"), sonde.folder)
