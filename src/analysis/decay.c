@@ -84,7 +84,7 @@ void profile_decay(struct profile *old, struct profile *young, unsigned *seed)
 		*VECTOR_ADD(&move.to) = context_move(&move, context);
 		for (uint32_t depth = 1; depth < path->length; depth++)
 			step_move(&move, move.from.items[depth]);
-		paths_add(&young->paths, move.to.items, move.to.count, weight);
+		path_queue_add(&young->paths, move.to.items, move.to.count, weight);
 		profile_count(young, context[CONTEXT_EVENT], weight);
 	}
 }

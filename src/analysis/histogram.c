@@ -60,14 +60,12 @@ const struct row *histogram_row(const struct histogram *histogram, size_t rank)
 		return &rows[*order];
 
 	const struct row *later = &rows[order[3 * LOOK_AHEAD]];
-	__builtin_prefetch(later);
-	__builtin_prefetch(row_sums(histogram, later, 0));
-	__builtin_prefetch(tuples_get(&histogram->keys, later - rows));
+	PREFETCH(later);
+	PREFETCH(row_sums(histogram, later, 0));
+	PREFETCH(tuples_get(&histogram->keys, later - rows));
 	if (histogram->symbol) {
-		__builtin_prefetch(
-			row_site(histogram, &rows[order[2 * LOOK_AHEAD]], histogram->symbol));
-		__builtin_prefetch(
-			row_site(histogram, &rows[order[LOOK_AHEAD]], histogram->symbol)->place);
+		PREFETCH(row_site(histogram, &rows[order[2 * LOOK_AHEAD]], histogram->symbol));
+		PREFETCH(row_site(histogram, &rows[order[LOOK_AHEAD]], histogram->symbol)->place);
 	}
 	return &rows[*order];
 }
@@ -234,6 +232,40 @@ static void leaf_count(struct sweep *sweep, uint32_t site, uint32_t at)
 	sums[MEASURE_USER] += mode == PERF_RECORD_MISC_USER ? weight.period : 0;
 }
 
+/* Of the first or the last of a path's own steps. */
+static uint32_t end_site(const struct sorted_paths *paths, uint32_t at, bool is_last)
+{
+	const struct sorted_path *path = &paths->items[at];
+
+	return paths->steps[path->steps + (is_last ? path->length - 1 - path->fork : !path->fork)] &
+	       ~STEP_LEAF;
+}
+
+/* Neighbouring paths were made far apart, so each link of a later one is fetched in advance. */
+static void paths_prefetch(const struct sweep *sweep, uint32_t at)
+{
+	const struct sorted_paths *paths = sweep->paths;
+	const struct site *sites = sweep->histogram->profile->sites.all.items;
+
+	if (at + 4 * LOOK_AHEAD >= paths->end)
+		return;
+	PREFETCH(paths->steps + paths->items[at + 4 * LOOK_AHEAD].steps);
+	for (int is_last = 0; is_last < 2 && !sweep->keeps_spans; is_last++) {
+		uint32_t far = end_site(paths, at + 2 * LOOK_AHEAD, is_last);
+		uint32_t near = end_site(paths, at + LOOK_AHEAD, is_last);
+		uint32_t row = sweep->site_rows[near].row;
+
+		PREFETCH(&sweep->site_rows[far]);
+		PREFETCH(&sites[far]);
+		PREFETCH(sites[near].place);
+		if (row >= sweep->entries.count)
+			continue;
+		PREFETCH(&sweep->entries.items[row]);
+		PREFETCH(&sweep->histogram->rows.items[row]);
+		PREFETCH(row_sums(sweep->histogram, &sweep->histogram->rows.items[row], 0));
+	}
+}
+
 static void context_sweep(struct sweep *sweep, uint32_t first, uint32_t end)
 {
 	for (uint32_t at = first; at < end; at++) {
@@ -241,6 +273,7 @@ static void context_sweep(struct sweep *sweep, uint32_t first, uint32_t end)
 		const uint32_t *own = sweep->paths->steps + path->steps;
 		uint32_t last = path->length - 1 - path->fork;
 
+		paths_prefetch(sweep, at);
 		levels_leave(sweep, MAX(path->fork, 1) - 1, at);
 		for (uint32_t i = !path->fork; sweep->settings->children && i < last; i++)
 			level_enter(sweep, own[i], at);

@@ -27,6 +27,7 @@ sources += files(
   'memory_keys.c',
   'nesting.c',
   'path_filter.c',
+  'path_queue.c',
   'paths.c',
   'payload.c',
   'payload_filter.c',

@@ -27,7 +27,7 @@ void profile_free(struct profile *profile)
 	heat_cleanup(&profile->heat);
 	sites_cleanup(&profile->sites);
 	tuples_cleanup(&profile->contexts);
-	paths_cleanup(&profile->paths);
+	path_queue_cleanup(&profile->paths);
 	sorted_paths_cleanup(&profile->sorted);
 	strings_cleanup(&profile->texts);
 	map_cleanup(&profile->thread_names);
@@ -137,7 +137,7 @@ static bool sample_keep(struct profile *profile, const struct observation *sampl
 		steps->count = 1;
 	steps->items[0] = context_of(profile, sample, notes);
 	*VECTOR_ADD(steps) = sites_of_leaf(&profile->sites, sample->leaf) | STEP_LEAF;
-	paths_add(&profile->paths, steps->items, steps->count, weight);
+	path_queue_add(&profile->paths, steps->items, steps->count, weight);
 	if (profile->sorted.items)
 		free(TAKE(profile->sorted.items));
 	return true;
@@ -213,6 +213,6 @@ struct event_total profile_total(const struct profile *profile, const struct per
 const struct sorted_paths *profile_paths(struct profile *profile)
 {
 	if (!profile->sorted.items)
-		profile->sorted = paths_sort(&profile->paths);
+		profile->sorted = paths_sort(path_queue_settle(&profile->paths));
 	return &profile->sorted;
 }

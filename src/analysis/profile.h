@@ -14,7 +14,7 @@
 #include "analysis/branch_tally.h"
 #include "analysis/heat.h"
 #include "analysis/layout.h"
-#include "analysis/paths.h"
+#include "analysis/path_queue.h"
 #include "base/intern.h"
 
 #define STEP_LEAF (UINT32_C(1) << 31)
@@ -82,7 +82,7 @@ struct profile {
 	struct tracepoints *tracepoints;
 	struct sites sites;
 	struct tuples contexts;
-	struct paths paths;
+	struct path_queue paths;
 	VECTOR(struct event_total) totals; /* by event */
 	struct heat heat;
 	VECTOR(struct branch_note) notes;

@@ -192,7 +192,7 @@ void timeline_sum(struct timeline *timeline, uint64_t weight, const char *comm, 
 		timeline->subtotals = memory_new(1 << SUBTOTAL_BITS, sizeof *timeline->subtotals);
 	timeline->pending =
 		(struct subtotal){ stack.frames->place, comm, weight, stack_of(timeline, callers) };
-	__builtin_prefetch(subtotal_slot(timeline, &timeline->pending));
+	PREFETCH(subtotal_slot(timeline, &timeline->pending));
 }
 
 void timeline_finish(struct timeline *timeline)

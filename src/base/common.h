@@ -17,6 +17,12 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+/* Without the asm, GCC drops every call of a function that does nothing else. */
+#define PREFETCH(address)                    \
+	({                                   \
+		__builtin_prefetch(address); \
+		__asm__ volatile("");        \
+	})
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* `AUTO(thing) struct thing *t` calls thing_cleanup(&t) when t goes out of scope. */

@@ -30,6 +30,12 @@ void *map_get(const struct map *map, uint64_t key)
 	return map->count ? entry_find(map, key)->value : NULL;
 }
 
+void map_expect(const struct map *map, uint64_t key)
+{
+	if (map->count)
+		PREFETCH(&map->entries[home_of(map, key)]);
+}
+
 void *map_put(struct map *map, uint64_t key, void *value)
 {
 	if (map->count * 2 >= map->capacity)

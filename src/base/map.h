@@ -15,6 +15,8 @@ struct map {
 };
 
 void *map_get(const struct map *map, uint64_t key);
+/* Has the key's entry fetched, for a lookup that is soon to come. */
+void map_expect(const struct map *map, uint64_t key);
 /* Each returns the value that the key had, which is now the caller's, or NULL. */
 void *map_put(struct map *map, uint64_t key, void *value);
 void *map_remove(struct map *map, uint64_t key);

@@ -78,7 +78,7 @@ void perf_ring_start_batch(struct perf_ring *ring)
 static void ring_prefetch(const struct perf_ring *ring)
 {
 	for (uint64_t at = ring->position - 8; at < MIN(ring->end, ring->position + 1024); at += 64)
-		__builtin_prefetch(ring->data + (at & (ring->shape.size - 1)));
+		PREFETCH(ring->data + (at & (ring->shape.size - 1)));
 }
 
 const struct perf_event_header *perf_ring_next(struct perf_ring *ring, void *spare)

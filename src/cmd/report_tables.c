@@ -320,7 +320,7 @@ static void emptiness_explain(const struct report *report)
 {
 	struct error *note;
 
-	if (report->profile->paths.all.count)
+	if (report->profile->paths.has_any)
 		return;
 	if (report->selected && report->branch_walker)
 		note = error_hint(error_new("the samples' branch stacks are empty"),
@@ -414,7 +414,7 @@ struct error *report_tables(const struct report_settings *settings)
 	report.profile = profile_new(&report.plan, report.replay->machine, report.replay->places,
 				     report.replay->tracepoints);
 	samples_gather(&report);
-	if (settings->starts_at_code || (settings->tui && report.profile->paths.all.count))
+	if (settings->starts_at_code || (settings->tui && report.profile->paths.has_any))
 		return report_browse(&report);
 	TRY(tables_print(&report));
 	return notes_tell(&report);

@@ -96,8 +96,8 @@ static size_t child_toward(const struct space *branch, uint64_t address)
 static const struct mapping *mapping_toward(const struct space *space, uint64_t address)
 {
 	while (space->count) {
-		__builtin_prefetch(&space->starts[WIDTH - 1]); /* it spans three cache lines */
-		__builtin_prefetch(&space->children[WIDTH - 1]);
+		PREFETCH(&space->starts[WIDTH - 1]); /* it spans three cache lines */
+		PREFETCH(&space->children[WIDTH - 1]);
 		space = space->children[child_toward(space, address)];
 	}
 	return &space->mapping;

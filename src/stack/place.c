@@ -44,12 +44,22 @@ void places_free(struct places *places)
 	free(places);
 }
 
+static uint64_t place_hash(const struct place *place)
+{
+	return ((uintptr_t)place->module << 20) + place->offset * 8 + place->is_return * 4 +
+	       (uintptr_t)place->jit_symbol;
+}
+
+void places_expect_stray(const struct places *places, uint64_t address)
+{
+	map_expect(&places->by_hash, place_hash(&(struct place){ .offset = address }));
+}
+
 static const struct place *exact_intern(struct places *places, struct place place)
 {
 	place.is_return &= place.module != NULL; /* there is nothing to name it by */
 
-	uint64_t key = ((uintptr_t)place.module << 20) + place.offset * 8 + place.is_return * 4 +
-		       (uintptr_t)place.jit_symbol;
+	uint64_t key = place_hash(&place);
 	struct known_place *known;
 
 	for (; (known = map_get(&places->by_hash, key)); key++)

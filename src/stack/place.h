@@ -60,6 +60,8 @@ struct coarseness {
 void places_coarsen(struct places *places, struct coarseness coarseness);
 
 const struct place *places_intern(struct places *places, const struct place *place);
+/* Hastens the interning of an address that may soon turn out to be in no mapping. */
+void places_expect_stray(const struct places *places, uint64_t address);
 /* By its number; NULL past the last. */
 const struct place *places_at(const struct places *places, uint32_t number);
 

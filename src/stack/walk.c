@@ -196,11 +196,12 @@ struct frame walker_leaf(struct walker *walker, const struct perf_record *sample
 	/* Its stack is likely to be asked for next. */
 	if (chain.count >= FRESH_CALLERS)
 		for (size_t i = 2; i < FRESH_CALLERS; i++)
-			__builtin_prefetch(caller_slot(walker, sample, chain.items[i]));
+			PREFETCH(caller_slot(walker, sample, chain.items[i]));
 	else if (chain.count)
 		for (size_t i = 2; i < 4; i++)
-			__builtin_prefetch(
-				caller_slot(walker, sample, chain.items[MIN(i, chain.count - 1)]));
+			PREFETCH(caller_slot(walker, sample, chain.items[MIN(i, chain.count - 1)]));
+	if (chain.count) /* which is how a broken chain ends */
+		places_expect_stray(walker->places, chain.items[chain.count - 1]);
 	if (chain_has_virtual_at(chain, 1) && chain.items[0] >= PERF_CONTEXT_MAX)
 		return virtual_frame_find(walker, chain.items[1]);
 	return (struct frame){ ip, place_recall(walker, &walker->leaf, sample,
@@ -359,7 +360,7 @@ static enum cut stack_unwind(struct walker *walker, const struct perf_record *sa
 
 	/* Another CPU made the copy, and each step would otherwise wait for its line in turn. */
 	for (size_t at = 0; at < MIN(stack.bytes.size, PREFETCHED_STACK); at += 64)
-		__builtin_prefetch(stack.bytes.data + at);
+		PREFETCH(stack.bytes.data + at);
 	while (step == STEP_TAKEN && walker->frames.count < MOST_FRAMES) {
 		uint64_t pc = registers->pc, sp = registers->values[file->sp];
 		bool is_return = !registers->interrupted;

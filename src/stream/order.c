@@ -174,8 +174,7 @@ struct error *order_next(struct order *order, bool live, const struct perf_event
 	*ret = held_record(order, order->next++);
 	if (order->next + LOOK_AHEAD < order->held.count)
 		for (size_t at = 0; at < 3 * 64; at += 64)
-			__builtin_prefetch((char *)held_record(order, order->next + LOOK_AHEAD) +
-					   at);
+			PREFETCH((char *)held_record(order, order->next + LOOK_AHEAD) + at);
 	return NULL;
 }
 

@@ -111,7 +111,7 @@ struct error *relay_next(struct relay *relay, const struct perf_event_header **r
 	*ret = (const void *)relay->next;
 	relay->next += roundup((*ret)->size, 8);
 	for (size_t at = 0; at < 3 * 64; at += 64) /* they are in another CPU's cache */
-		__builtin_prefetch(relay->next + LOOK_AHEAD + at);
+		PREFETCH(relay->next + LOOK_AHEAD + at);
 	return NULL;
 }
 

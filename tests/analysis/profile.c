@@ -295,7 +295,7 @@ Test(profile, a_very_deep_stack_is_kept_once_and_needs_no_recursion)
 			frames[i].place = place_at(&scene, 1);
 		for (int i = 0; i < 3; i++)
 			scene_observe(&scene, &sample, (struct stack){ frames, depth });
-		cr_assert_eq(scene.profile->paths.steps.count, depth + 2);
+		cr_assert_eq(path_queue_settle(&scene.profile->paths)->steps.count, depth + 2);
 
 		AUTO(histogram) struct histogram *histogram = histogram_of(&scene);
 		cr_assert_eq(histogram->rows.count, 1);
@@ -303,5 +303,31 @@ Test(profile, a_very_deep_stack_is_kept_once_and_needs_no_recursion)
 		call_tree_build(&tree, histogram, histogram->rows.items);
 		cr_assert_eq(tree.branches.count, depth + 1);
 		cr_assert_eq(tree.branches.items[depth].own.samples, 3);
+	}
+}
+
+Test(profile, a_queue_of_many_batches_gives_the_paths_of_adding_each_at_once)
+{
+	AUTO(path_queue) struct path_queue queue = { 0 };
+	AUTO(paths) struct paths direct = { 0 };
+	struct random random = { 0 };
+
+	for (uint32_t i = 1; i <= 60000; i++) {
+		uint32_t steps[12];
+		size_t length = 1 + random_below(&random, COUNT_OF(steps));
+		for (size_t depth = 0; depth < length; depth++)
+			steps[depth] = random_below(&random, 4);
+		steps[length - 1] |= STEP_LEAF;
+		paths_add(&direct, steps, length, (struct weight){ i, 1 });
+		path_queue_add(&queue, steps, length, (struct weight){ i, 1 });
+		if (i % 20000)
+			continue;
+
+		const struct paths *queued = path_queue_settle(&queue);
+		cr_assert_eq(queued->all.count, direct.all.count);
+		cr_assert_arr_eq(queued->all.items, direct.all.items,
+				 direct.all.count * sizeof *direct.all.items);
+		cr_assert_arr_eq(queued->steps.items, direct.steps.items,
+				 direct.steps.count * sizeof *steps);
 	}
 }

@@ -101,7 +101,7 @@ Test(browser, every_screen_is_filled_exactly_with_text)
 		browser_show(&browser, shown);
 		if (past)
 			generation_free(past);
-		cr_assert_lt(shown->paths.all.count, 120); /* eight rounds bring 44 samples */
+		cr_assert_lt(profile_paths(shown)->end, 120); /* eight rounds bring 44 samples */
 		for (int i = 0; i < 15; i++)
 			key_check(&browser, &random);
 	}

@@ -43,7 +43,7 @@ static void ring_prefetch(const struct ring *ring, uint64_t span)
 
 	for (uint64_t at = ring->position + PAGE_BYTES - MIN(span, PAGE_BYTES); at < end;
 	     at += CACHE_LINE)
-		__builtin_prefetch(ring->data + (at & (ring->size - 1)));
+		PREFETCH(ring->data + (at & (ring->size - 1)));
 }
 
 const struct record *ring_next(struct ring *ring)
