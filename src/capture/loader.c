@@ -192,7 +192,15 @@ struct bpf_object *loader_open(struct loader *loader, struct bytes elf)
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "sonde",
 		    .btf_custom_path = access(extract, R_OK) ? NULL : extract);
 
-	return bpf_object__open_mem(elf.data, elf.size, &options);
+	struct bpf_object *object = bpf_object__open_mem(elf.data, elf.size, &options);
+	if (!object ||
+	    kernel_types_extract(loader->kernel, bpf_object__btf(object), loader->extract))
+		return object;
+
+	int cause = errno;
+	bpf_object__close(object);
+	errno = cause;
+	return NULL;
 }
 
 void loader_postpone(struct loader *loader, const char *name)
@@ -253,8 +261,7 @@ static bool job_finish(struct job *job)
 
 bool loader_load(struct loader *loader, struct bpf_object *object)
 {
-	if (!kernel_types_extract(loader->kernel, bpf_object__btf(object), loader->extract) ||
-	    bpf_object__load(object))
+	if (bpf_object__load(object))
 		return false;
 	handlers_unregister(loader);
 	fd_cleanup(&loader->extract);

@@ -120,3 +120,16 @@ def test_json_fields_are_all_documented(sonde):
     assert {key for each in events + rows for key in each} | kinds <= set(
         re.findall(r"`(\w+)`", schema)
     )
+
+
+def test_reader_that_stalls_for_more_than_a_buffer_loses_nothing(sonde, scenes):
+    burst, bursts = 20000, 6  # of 4 MB each
+    target = sonde.spawn(scenes, "bursts", burst)
+    tracer = sonde.attach("-e", "lseek", "-o", "-", "-p", target.pid).process
+    for _ in range(bursts):
+        target.cue()
+        target.hear()
+        time.sleep(0.05)
+    target.stdin.close()
+    offsets = re.findall(r"offset: (\d+)", tracer.stdout.read())
+    assert list(map(int, offsets)) == list(range(burst * bursts))

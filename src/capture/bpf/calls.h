@@ -26,18 +26,21 @@ static __always_inline plan_t *record_plan(const struct call_record *call)
 	return call_plan(call->head.abi == ABI_COMPAT, call->number);
 }
 
+/* A call that is only counted needs no more than its number. */
 static __always_inline void call_describe(struct call_record *call, struct task_struct *task,
 					  const struct task_state *state, struct pt_regs *regs,
 					  uint32_t cpu)
 {
 	bool compat = call_is_compat(task);
 
-	call->head.size = sizeof *call;
-	call->head.kind = RECORD_CALL;
 	call->head.abi = compat ? ABI_COMPAT : ABI_NATIVE;
 	call->head.flags = 0;
-	call->head.cpu = cpu;
 	call->number = registers_number(regs);
+	if (config.tally)
+		return;
+	call->head.size = sizeof *call;
+	call->head.kind = RECORD_CALL;
+	call->head.cpu = cpu;
 	record_sign(&call->head, task, state);
 	registers_arguments(regs, compat, call);
 }

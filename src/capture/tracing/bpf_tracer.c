@@ -15,6 +15,8 @@
 #include "syscalls/plan.h"
 
 #define RESERVOIR_MOST (UINT64_C(512) << 20)
+#define RESERVOIR_PLAIN (UINT64_C(24) << 20)
+#define RING_OF_TALLIES (UINT64_C(2) << 20)
 #define CROWD_MOST (UINT64_C(32) << 20)
 #define NAP (2 * MILLISECOND)
 
@@ -148,24 +150,32 @@ static uint64_t memory_share(void)
 	return MIN((uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize() / 32, memory_limit("") / 4);
 }
 
-/* Copies of stacks must find room between two looks of the reservoir's, whatever makes them. */
-static uint64_t ring_default(enum call_graph mode)
+/*
+ * Copies of stacks must find room between two looks of the reservoir's, whatever makes them. But
+ * clearing a ring delays the start, by 3 ms a megabyte where a hypervisor has taken the memory
+ * back.
+ */
+static uint64_t ring_default(const struct tracer_options *options)
 {
 	uint64_t size = TRACER_BUFFER_DEFAULT, wish = size * get_nprocs();
 
-	while (mode >= CALL_GRAPH_DWARF &&
+	if (options->detail == DETAIL_TALLIES && !options->spreads_tallies)
+		return RING_OF_TALLIES;
+	while (options->stacks.mode >= CALL_GRAPH_DWARF &&
 	       2 * size <= MIN(MIN(wish, TRACER_BUFFER_MAX), memory_share()))
 		size *= 2;
 	return size;
 }
 
-/* A plain trace has none: its reader is as quick as its writers, and never stops for long. */
-static uint64_t reservoir_limit(const struct tracer_options *options)
+/* The reader of a plain trace is as quick as its writers, and only has to get over a hiccup. */
+static void reservoir_configure(struct reservoir *reservoir, const struct tracer_options *options)
 {
-	bool is_wanted = options->stacks.mode || options->is_recorded;
+	bool is_plain = !options->stacks.mode && !options->is_recorded;
 	bool is_sparing = options->buffer_size && options->buffer_size < TRACER_BUFFER_DEFAULT;
 
-	return is_wanted && !is_sparing ? MIN(RESERVOIR_MOST, memory_share()) : 0;
+	reservoir->limit =
+		is_sparing ? 0 : MIN(is_plain ? RESERVOIR_PLAIN : RESERVOIR_MOST, memory_share());
+	reservoir->fills_slowly = is_plain && reservoir->ring.size >= TRACER_BUFFER_DEFAULT;
 }
 
 static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)
@@ -199,7 +209,7 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->spreads_tallies = config->tally && options->spreads_tallies;
 	TRY(cgroups_configure(config, options));
 	stacks_configure(config, options);
-	config->ring_size = options->buffer_size ?: ring_default(options->stacks.mode);
+	config->ring_size = options->buffer_size ?: ring_default(options);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
 	config->full_level = config->ring_size - config->ring_size / 16;
 	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);
@@ -295,7 +305,7 @@ static struct error *bpf_open_on(enum hook_place place, const struct target *tar
 						.data = program->ring,
 						.size = tracer->config.ring_size,
 						.secret = tracer->config.ring_secret };
-	tracer->reservoir.limit = reservoir_limit(options);
+	reservoir_configure(&tracer->reservoir, options);
 	reservoir_start(&tracer->reservoir);
 	TRY(program_run(program, "identify"));
 	TRY(wishes_add(tracer, target));

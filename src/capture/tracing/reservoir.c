@@ -76,8 +76,8 @@ static void *reservoir_run(void *context)
 	while (!stop_await(&reservoir->stop, period)) {
 		uint64_t before = claimed;
 		claimed = ring_claimed(&reservoir->ring);
-		period = claimed - before > period / 1000 * 16 ? BUSY_PERIOD
-							       : QUIET_PERIOD; /* 16 MB/s */
+		bool is_busy = claimed - before > period / 1000 * 16; /* 16 MB/s */
+		period = is_busy && !reservoir->fills_slowly ? BUSY_PERIOD : QUIET_PERIOD;
 		for (bool has_any = true; has_any && ring_needs_relief(reservoir);) {
 			/* On the reader's CPU it would only put the reader further behind. */
 			if (shunned != reservoir->readers_cpu)

@@ -1,7 +1,7 @@
 /*
- * Memory behind the BPF tracer's ring, for a reader that falls behind or stops to load a debug
- * file. The kernel clears all of a ring before a trace can start, and this costs nothing until it
- * is used.
+ * Memory behind the BPF tracer's ring, for a reader that falls behind, or stops to write or to load
+ * a debug file. The kernel clears all of a ring before a trace can start, and this costs nothing
+ * until it is used.
  *
  * The reader takes copies of the ring's records, so that none that it has borrowed holds the ring
  * up. Once the ring is a quarter full, a thread does the same for it. One other thread calls the
@@ -26,7 +26,8 @@ struct scoop {
 struct reservoir {
 	/* Set by the caller. */
 	struct ring ring;
-	uint64_t limit; /* of bytes held. With 0, records are read where they lie */
+	uint64_t limit;	   /* of bytes held. With 0, records are read where they lie */
+	bool fills_slowly; /* so the thread need never take a CPU from the writers often */
 
 	struct scoop current;
 	size_t read; /* of it */
