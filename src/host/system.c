@@ -143,6 +143,14 @@ uint32_t system_process_own_pid(uint32_t pid)
 	return pid;
 }
 
+bool system_thread_is_awake(uint32_t tid)
+{
+	AUTO_FREE char *line = system_read("/proc/%u/task/%u/stat", tid, tid);
+	const char *name_end = line ? strrchr(line, ')') : NULL;
+
+	return name_end && strncmp(name_end, ") S", 3) != 0;
+}
+
 void system_process_age(uint32_t pid, uint64_t *ret)
 {
 	enum {

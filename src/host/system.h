@@ -24,6 +24,8 @@ struct error *system_parse_user(const char *text, uid_t *ret) MUST_CHECK;
 
 /* Whether any thread of the process has yet to exit. */
 bool system_process_runs(uint32_t pid);
+/* Whether it is there, and in no sleep that a signal would end. */
+bool system_thread_is_awake(uint32_t tid);
 /* Its id in its own namespace; or `pid`, if it has gone. */
 uint32_t system_process_own_pid(uint32_t pid);
 /* The nanoseconds since it started, to a clock tick. Leaves *ret alone if it has gone. */

@@ -19,8 +19,8 @@
 
 #define CROWD 512
 #define LIKELY_AGE 8
-/* For each tracee, in nanoseconds: about what a search takes, and how far apart searches may be. */
-#define SEARCH_COST 30
+#define LIKELY_PATIENCE (MILLISECOND / 25)
+/* In nanoseconds for each tracee, of which a search takes 30 to 100. */
 #define SEARCH_SPACING 500
 /* Once so many searches in a row have found a stop, it is quicker to ask everyone. */
 #define MOST_SEARCHES 4
@@ -69,21 +69,46 @@ static bool anyone_take(struct waits *waits)
 	return stop_take(waits, -1, WNOHANG) > 0;
 }
 
-static bool spin(struct waits *waits, bool (*take)(struct waits *), uint64_t limit)
+static bool spin(struct waits *waits, bool (*take)(struct waits *), uint64_t until)
 {
-	uint64_t start = clock_now(), spent = 0;
-	bool found = false;
+	do {
+		sched_yield(); /* the tracee may be waiting for this very CPU */
+		if (take(waits))
+			return true;
+	} while (clock_now() < until);
+	return false;
+}
 
+static bool anyone_poll(struct waits *waits, uint64_t start)
+{
 	if (!waits->come_quickly || start < waits->spins_from)
 		return false;
-	while (!found && spent < limit) {
-		sched_yield(); /* the tracee may be waiting for this very CPU */
-		found = take(waits);
-		spent = clock_now() - start;
-	}
+
+	bool found = spin(waits, anyone_take, start + SPIN_LIMIT);
+	uint64_t spent = clock_now() - start;
 	if (spent > 4 * SPIN_LIMIT)
 		waits->spins_from = start + spent * SPIN_BACKOFF;
 	return found;
+}
+
+static bool likely_are_asleep(const struct waits *waits)
+{
+	VECTOR_EACH(likely, &waits->likely)
+		if (likely->tid && system_thread_is_awake(likely->tid))
+			return false;
+	return true;
+}
+
+/* One that is awake will stop before long. If none is, only a search can find the next stop. */
+static bool likely_poll(struct waits *waits)
+{
+	for (uint64_t now; (now = clock_now()) < waits->search_due;) {
+		if (likely_take(waits) || spin(waits, likely_take, now + LIKELY_PATIENCE))
+			return true;
+		if (likely_are_asleep(waits))
+			break;
+	}
+	return false;
 }
 
 /*
@@ -102,18 +127,16 @@ static void others_take(struct waits *waits, const struct map *tracees)
 bool waits_gather(struct waits *waits, const struct map *tracees)
 {
 	bool is_crowded = tracees->count >= CROWD;
-	/* To wait for the likely any longer would cost more than it could save. */
-	uint64_t patience = MIN(tracees->count * SEARCH_COST, SPIN_LIMIT), start = clock_now();
+	uint64_t start = clock_now();
 
 	waits->stops.count = 0;
-	if (is_crowded && start < waits->search_due &&
-	    (likely_take(waits) || spin(waits, likely_take, patience))) {
+	if (is_crowded && likely_poll(waits)) {
 		likely_renew(waits);
 		return true;
 	}
-	if (!spin(waits, anyone_take, SPIN_LIMIT) && stop_take(waits, -1, 0) < 0)
+	if ((is_crowded || !anyone_poll(waits, start)) && stop_take(waits, -1, 0) < 0)
 		return errno == EINTR;
-	waits->come_quickly = is_crowded || clock_now() - start < 2 * SPIN_LIMIT;
+	waits->come_quickly = clock_now() - start < 2 * SPIN_LIMIT;
 	others_take(waits, tracees);
 	if (is_crowded) {
 		likely_renew(waits);
