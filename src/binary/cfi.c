@@ -24,12 +24,16 @@ const struct convention *convention_find(unsigned machine)
 	return NULL;
 }
 
+#define BUILTINS_LEAST \
+	(128 << 10) /* bytes: a tenth of V8's, and more than any routine in assembly */
+
 struct cfi {
 	struct code code;
 	uint64_t entry;
 	bool is_linked;	     /* to a loader, so it holds no C library */
 	struct chart *chart; /* or NULL */
 	bool has_own_debug_frame, debug_frame_sought;
+	bool is_v8, v8_sought;
 	Dwarf_CFI *debug_frame; /* or NULL */
 	uint64_t dropped_end;	/* below this, .debug_frame may describe code that was not linked */
 	struct map by_address[2]; /* interrupted, and returned to */
@@ -262,18 +266,41 @@ static bool code_rule(struct cfi *cfi, uint64_t address, bool is_return, struct 
 	return true;
 }
 
+static bool gap_runs_on(const struct cfi *cfi, uint64_t address, int64_t stride)
+{
+	for (int i = 1; i <= BUILTINS_LEAST / llabs(stride); i++) {
+		AUTO_FREE Dwarf_Frame *row = row_find(cfi->code.eh_frame, address + i * stride);
+		if (row)
+			return false;
+	}
+	return true;
+}
+
 /*
- * A function that sets a frame pointer has it whenever it calls. V8's builtins are a JIT's code
- * that was compiled ahead of time, and share their frames.
+ * V8's builtins are a JIT's code that was compiled ahead of time, and share their frames. Once
+ * they are stripped, as Debian's are, they are known as V8's one long stretch without rules.
  */
+static bool is_builtin(struct cfi *cfi, uint64_t address, const struct symbol *symbol)
+{
+	if (symbol)
+		return !strncmp(symbol->name, "Builtins_", strlen("Builtins_"));
+	if (!cfi->v8_sought)
+		cfi->is_v8 =
+			symbols_named(object_symbols(cfi->code.object), "_ZN2v82V810GetVersionEv");
+	cfi->v8_sought = true;
+	return cfi->is_v8 && cfi->code.eh_frame &&
+	       (gap_runs_on(cfi, address, 4096) || gap_runs_on(cfi, address, -4096));
+}
+
+/* A function that sets a frame pointer has it whenever it calls. */
 static void pointer_rule(struct cfi *cfi, uint64_t address, bool is_return, struct rule *rule)
 {
 	const struct symbol *symbol =
 		symbols_find(object_symbols(cfi->code.object), address - is_return);
 	int word = cfi->code.convention->word;
 
-	if (!symbol || (strncmp(symbol->name, "Builtins_", strlen("Builtins_")) != 0 &&
-			!(is_return && x86_sets_frame_pointer(&cfi->code, symbol->start))))
+	if (!is_builtin(cfi, address, symbol) &&
+	    !(symbol && is_return && x86_sets_frame_pointer(&cfi->code, symbol->start)))
 		return;
 	rule->kind = RULE_OFFSETS;
 	rule->cfa_register = cfi->code.convention->fp;

@@ -151,3 +151,32 @@ def test_stock_programs_reach_the_root(sonde, command):
     found = recorded(sonde, "sonde", *command, rate=2000)
     assert found.total() > 100
     assert count(found, r"\[cut\].*") <= found.total() / 50
+
+
+STRIPPED_BUILTIN = r"""
+volatile long sink;
+void spin(void) { for (long i = 0; i < 1e8; i++) sink++; }
+void builtin(void);
+int main(void) { builtin(); return 0; }
+void version(void) __asm__(NAME);
+void version(void) {}
+#define RULED ".cfi_startproc; .fill 8192; .cfi_endproc;"
+__asm__(".text;" RULED ".fill " GAP "; builtin: push %rbp; mov %rsp, %rbp; call spin;"
+        "pop %rbp; pop %rax; jmp *%rax;" RULED);
+"""
+
+
+@pytest.mark.x86
+@pytest.mark.parametrize(
+    "name, gap, is_whole",
+    [
+        ("_ZN2v82V810GetVersionEv", 1 << 20, True),
+        ("_ZN2v82V810GetVersionEv", 1 << 10, False),
+        ("other", 1 << 20, False),
+    ],
+)
+def test_only_v8s_long_stretch_without_rules_is_taken_for_builtins(sonde, name, gap, is_whole):
+    words = [f'-DNAME="{name}"', f'-DGAP="{gap}"', "-rdynamic", "-s"]
+    program = compile_to(sonde.folder / "v8", STRIPPED_BUILTIN, *words)
+    found = recorded(sonde, "sonde", program)
+    assert_spins_under(found, (MAIN if is_whole else r"\[cut\];") + r"\[unknown\]")
