@@ -167,3 +167,14 @@ def test_compressed_section(sonde, capped, library):
     library.write_bytes(whole)
     said = capped("script", "--symfs", ".", "-F", "ip,sym,srcline").stderr
     assert "the limit is 256 MB plus 64 times the file's size" in said
+
+
+def test_trace_that_is_held_up_stays_within_a_tight_limit(sonde, scenes, has_asan):
+    sonde.require_privilege()
+    under = [] if has_asan else ["prlimit", f"--as={56 * MB}"]
+    script = f"{scenes} bursts 300000; echo done"
+    tracer = sonde.spawn(*under, sonde.program, "trace", "-e", "lseek", "sh", "-c", script)
+    tracer.cue()
+    tracer.stdin.close()
+    assert [tracer.stdout.readline() for _ in range(2)] == ["300000\n", "done\n"]
+    assert "LOST" in tracer.stderr.read() and tracer.wait() == 0

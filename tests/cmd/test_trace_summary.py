@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from binaries import compile_to
 from harness import LIVE_WAYS
 
 CALLS = "getppid,chdir,nanosleep"
@@ -210,3 +211,36 @@ def test_tool_stats(sonde):
 def test_bpf_summary_names_what_prevents_it(sonde, option):
     ran = sonde.run("trace", "--bpf-summary", option, "true")
     assert ran.returncode == 129 and f"with {option.split('=')[0]}," in ran.stderr
+
+
+CROWD = r"""
+#include <pthread.h>
+#include <unistd.h>
+pthread_barrier_t all_here;
+void *work(void *unused)
+{
+    for (int number = 1000; number < 1020; number++)
+        syscall(number);
+    getppid();
+    pthread_barrier_wait(&all_here);
+    for (;;)
+        pause();
+}
+int main(void)
+{
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 256 << 10);
+    pthread_barrier_init(&all_here, 0, 5001);
+    for (int i = 0; i < 5000; i++)
+        if (pthread_create(&(pthread_t){ 0 }, &small, work, 0))
+            return 1;
+    pthread_barrier_wait(&all_here);
+}
+"""
+
+
+def test_thousands_of_threads_that_end_at_once_keep_their_tallies(sonde):
+    crowd = compile_to(sonde.folder / "crowd", CROWD, "-pthread")
+    text = sonde.trace("--summary-mode", "total", crowd).text
+    assert re.search(r"getppid +5000 ", text) and "LOST" not in text

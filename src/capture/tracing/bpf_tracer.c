@@ -16,7 +16,6 @@
 
 #define RESERVOIR_MOST (UINT64_C(512) << 20)
 #define RESERVOIR_PLAIN (UINT64_C(24) << 20)
-#define RING_OF_TALLIES (UINT64_C(2) << 20)
 #define CROWD_MOST (UINT64_C(32) << 20)
 #define NAP (2 * MILLISECOND)
 
@@ -151,17 +150,14 @@ static uint64_t memory_share(void)
 }
 
 /*
- * Copies of stacks must find room between two looks of the reservoir's, whatever makes them. But
- * clearing a ring delays the start, by 3 ms a megabyte where a hypervisor has taken the memory
- * back.
+ * Copies of stacks must find room between two looks of the reservoir's, whatever makes them. Even
+ * tallies need all of the least: each thread sends its own as it ends, and thousands end at once.
  */
-static uint64_t ring_default(const struct tracer_options *options)
+static uint64_t ring_default(enum call_graph mode)
 {
 	uint64_t size = TRACER_BUFFER_DEFAULT, wish = size * get_nprocs();
 
-	if (options->detail == DETAIL_TALLIES && !options->spreads_tallies)
-		return RING_OF_TALLIES;
-	while (options->stacks.mode >= CALL_GRAPH_DWARF &&
+	while (mode >= CALL_GRAPH_DWARF &&
 	       2 * size <= MIN(MIN(wish, TRACER_BUFFER_MAX), memory_share()))
 		size *= 2;
 	return size;
@@ -172,10 +168,14 @@ static void reservoir_configure(struct reservoir *reservoir, const struct tracer
 {
 	bool is_plain = !options->stacks.mode && !options->is_recorded;
 	bool is_sparing = options->buffer_size && options->buffer_size < TRACER_BUFFER_DEFAULT;
+	uint64_t share = is_sparing ? 0 : memory_share();
 
-	reservoir->limit =
-		is_sparing ? 0 : MIN(is_plain ? RESERVOIR_PLAIN : RESERVOIR_MOST, memory_share());
-	reservoir->fills_slowly = is_plain && reservoir->ring.size >= TRACER_BUFFER_DEFAULT;
+	if (!is_plain)
+		reservoir->limit = MIN(RESERVOIR_MOST, share);
+	else if (share >=
+		 RESERVOIR_PLAIN) /* under a tighter limit, the reader needs what is left */
+		reservoir->limit = RESERVOIR_PLAIN;
+	reservoir->fills_slowly = is_plain;
 }
 
 static void stacks_configure(struct tracer_config *config, const struct tracer_options *options)
@@ -209,7 +209,7 @@ static struct error *config_fill(struct tracer_config *config, const struct targ
 	config->spreads_tallies = config->tally && options->spreads_tallies;
 	TRY(cgroups_configure(config, options));
 	stacks_configure(config, options);
-	config->ring_size = options->buffer_size ?: ring_default(options);
+	config->ring_size = options->buffer_size ?: ring_default(options->stacks.mode);
 	arc4random_buf(&config->ring_secret, sizeof config->ring_secret);
 	config->full_level = config->ring_size - config->ring_size / 16;
 	return plan_build(&options->selection, host_abis, options->string_limit, &config->plan);

@@ -72,7 +72,9 @@ static void *reservoir_run(void *context)
 
 	int shunned = -1;
 
-	thread_hurry();
+	/* Priority has a price: the kernel moves other work off this CPU, and onto the reader's. */
+	if (!reservoir->fills_slowly)
+		thread_hurry();
 	while (!stop_await(&reservoir->stop, period)) {
 		uint64_t before = claimed;
 		claimed = ring_claimed(&reservoir->ring);

@@ -27,7 +27,7 @@ struct reservoir {
 	/* Set by the caller. */
 	struct ring ring;
 	uint64_t limit;	   /* of bytes held. With 0, records are read where they lie */
-	bool fills_slowly; /* so the thread need never take a CPU from the writers often */
+	bool fills_slowly; /* the ring does, so the thread need not look often, nor at once */
 
 	struct scoop current;
 	size_t read; /* of it */
