@@ -40,6 +40,14 @@ def hiding(folder):
     return ["unshare", "--mount", "sh", "-c", f'mount -t tmpfs none {folder} && exec "$@"', "-"]
 
 
+def in_user_namespace():
+    needs("unshare")
+    under = ["unshare", "--map-root-user"]
+    if subprocess.run([*under, "true"], stderr=DEVNULL).returncode:
+        pytest.skip("no user namespace can be made, as in a chroot")
+    return under
+
+
 def wait_for(condition):
     while not condition():
         time.sleep(0.005)

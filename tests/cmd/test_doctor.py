@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import NOBODY, hiding, needs
+from harness import NOBODY, hiding, in_user_namespace, needs
 
 PMUS = Path("/sys/bus/event_source/devices")
 SETTINGS = Path("/proc/sys/kernel")
@@ -120,7 +120,7 @@ def test_other_commands_give_the_same_diagnosis(sonde, command):
 
 
 def test_a_user_namespace_is_named(sonde):
-    system, found = examine(sonde, "bpf", "uprobes", under=["unshare", "--map-root-user"])
+    system, found = examine(sonde, "bpf", "uprobes", under=in_user_namespace())
     assert system["user_namespace"]
     assert all("this is a user namespace" in text for text in found.values())
 

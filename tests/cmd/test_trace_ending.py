@@ -8,7 +8,7 @@ import signal
 import sys
 
 import pytest
-from harness import LIVE_WAYS, needs
+from harness import LIVE_WAYS, in_user_namespace, needs
 
 
 @pytest.mark.parametrize(
@@ -174,9 +174,8 @@ def test_missing_privilege_is_named(sonde, held, lacking):
 
 @pytest.mark.ways("bpf")
 def test_user_namespace_is_named(sonde):
-    needs("unshare")
     sonde.program = shutil.copy(sonde.program, sonde.folder)  # out of any other user's home
-    trace = sonde.trace("true", under=["unshare", "--map-root-user"], status=1)
+    trace = sonde.trace("true", under=in_user_namespace(), status=1)
     assert "this is a user namespace\n  run sonde on the host" in trace.stderr
 
 
