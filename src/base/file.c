@@ -49,8 +49,7 @@ struct error *file_spare_program(const char *path)
 		return NULL;
 	error_free(file_open_regular(AT_FDCWD, path, 0, &fd));
 
-	bool may_run = read(fd, start, sizeof start) < 0 ? !(file.st_mode & S_IRUSR)
-							 : !memcmp(start, "#!", 2);
+	bool may_run = read(fd, start, sizeof start) < 0 || !memcmp(start, "#!", 2);
 	if (memcmp(start, ELFMAG, SELFMAG) != 0 && !(may_run && file.st_mode & S_IXUSR))
 		return NULL;
 	return error_hint(error_new("%s is a program, which would be overwritten", path),
