@@ -98,25 +98,25 @@ static struct sampler_losses losses_of(const struct recorder *recorder)
 }
 
 /* These gaps leave no mark among the records. */
-static void doubts_tell(const struct recorder *recorder)
+static void doubts_tell(const struct recorder *recorder, bool has_ended)
 {
 	struct sampler_losses lost = losses_of(recorder);
 
 	if (recorder->sampler)
 		notes_of_coverage(sampler_coverage(recorder->sampler), "the perf events");
-	if (!lost.samples && !recorder->tally.throttles && !recorder->is_full)
+	if (has_ended && !lost.samples && !recorder->tally.throttles && !recorder->is_full)
 		audit_tell(&recorder->audit, recorder->sampler);
 	notes_of_lost_tracking(lost.tracking);
 	if (recorder->calls && recorder->calls->tracer)
 		backend_doubts_report(recorder->calls->tracer);
 }
 
-struct error *notes_store(struct recorder *recorder)
+struct error *notes_store(struct recorder *recorder, bool has_ended)
 {
 	struct diversion diversion;
 
 	TRY(report_divert(&diversion));
-	doubts_tell(recorder);
+	doubts_tell(recorder, has_ended);
 	return report_collect(&diversion, &recorder->facts.doubts);
 }
 
@@ -204,7 +204,7 @@ void notes_of_end(const struct recorder *recorder)
 	if (recorder->is_full)
 		report_note("the recording was stopped at --max-size");
 	losses_tell(recorder);
-	doubts_tell(recorder);
+	doubts_tell(recorder, true);
 	record_aux_tell_end(recorder->sampler);
 
 	struct record_tally tally = recorder->tally;

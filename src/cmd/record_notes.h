@@ -11,7 +11,7 @@ void notes_of_file(const struct record_settings *settings, const char *path, uin
 		   uint64_t traced, uint64_t size, const struct error *uncached);
 
 /* Adds to the facts those of the notes below that a reader could not work out, even under -q. */
-struct error *notes_store(struct recorder *recorder) MUST_CHECK;
+struct error *notes_store(struct recorder *recorder, bool has_ended) MUST_CHECK;
 
 /* Losses, throttling, cut stacks, and binaries that got away. */
 void notes_of_end(const struct recorder *recorder);

@@ -164,8 +164,7 @@ struct error *recorder_close_file(struct recorder *recorder, bool more)
 	builds_list(&recorder->facts, recorder->machine, settings);
 	if (settings->packs) /* a failure must not cost the recording */
 		unpacked = names_pack(recorder);
-	if (!more) /* nor must this, which is also said */
-		error_free(notes_store(recorder));
+	error_free(notes_store(recorder, !more)); /* nor must this, which is also said */
 	TRY(writer_finish(recorder->writer));
 	builds_forget(&recorder->facts);
 
