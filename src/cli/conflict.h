@@ -22,9 +22,5 @@ static inline MUST_CHECK struct error *conflict_refuse(const char *message)
 	return message ? error_status(error_new("%s", message), STATUS_USAGE) : NULL;
 }
 
-void conflicts_note(const struct conflict *options, size_t count, const char *reason);
-
 /* The text of the first that holds, or NULL. */
 #define CONFLICTS_FIRST(table) conflicts_first(table, COUNT_OF(table))
-/* Says of each option that holds that it has no effect, and why. perf takes these in silence. */
-#define CONFLICTS_NOTE(table, reason) conflicts_note(table, COUNT_OF(table), reason)

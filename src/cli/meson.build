@@ -1,7 +1,6 @@
 sources += files(
   'command.c',
   'completion.c',
-  'conflict.c',
   'help.c',
   'man.c',
   'options.c',

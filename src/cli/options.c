@@ -1,9 +1,11 @@
 #include "cli/options.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "cli/report.h"
 
 struct parser {
 	const struct command *command;
@@ -12,6 +14,7 @@ struct parser {
 	void *settings;
 	bool spells; /* then the settings are option_words */
 	bool wants_help;
+	bool *given;
 };
 
 struct match {
@@ -70,6 +73,7 @@ static struct error *option_apply(struct parser *parser, struct match match, con
 		text = *parser->argv++;
 	if (option->value && !text && option->argument == ARGUMENT_REQUIRED)
 		return error_new("%s needs a value: %s %s", spelling, spelling, option->value);
+	parser->given[option - parser->command->options] = true;
 	if (parser->spells) {
 		option_words *words = parser->settings;
 		*VECTOR_ADD(words) = string_format("--%s%s%s%s", match.negated ? "no-" : "",
@@ -229,13 +233,18 @@ static struct error *words_parse(struct parser *parser)
 static struct error *parser_run(struct parser parser, struct parsed *ret)
 {
 	char **argv = parser.kept = parser.argv;
-	struct error *error = words_parse(&parser);
 
+	assert(parser.command->option_count <= MOST_OPTIONS);
+	*ret = (struct parsed){ .command = parser.command };
+	parser.given = ret->given;
+
+	struct error *error = words_parse(&parser);
 	if (parser.kept != argv) {
 		size_t count = parser.kept - argv;
 		parser.argv = memmove(parser.argv - count, argv, count * sizeof *argv);
 	}
-	*ret = (struct parsed){ parser.argv, parser.wants_help };
+	ret->operands = parser.argv;
+	ret->wants_help = parser.wants_help;
 	return error ? error_status(error, STATUS_USAGE) : NULL;
 }
 
@@ -249,6 +258,30 @@ struct error *options_spell(const struct command *command, char **argv, option_w
 			    struct parsed *ret)
 {
 	return parser_run((struct parser){ command, argv, .settings = words, .spells = true }, ret);
+}
+
+static void idle_note(const struct parsed *parsed, const char *names, bool are_idle,
+		      const char *reason)
+{
+	AUTO_FREE char *list = string_format(" %s ", names);
+
+	OPTION_EACH(option, parsed->command) {
+		if (!parsed->given[option - parsed->command->options])
+			continue;
+		AUTO_FREE char *name = string_format(" %s ", option->name);
+		if (!strstr(list, name) != are_idle)
+			report_note("--%s has no effect: %s", option->name, reason);
+	}
+}
+
+void options_note_idle(const struct parsed *parsed, const char *names, const char *reason)
+{
+	idle_note(parsed, names, true, reason);
+}
+
+void options_note_idle_but(const struct parsed *parsed, const char *names, const char *reason)
+{
+	idle_note(parsed, names, false, reason);
 }
 
 void option_words_cleanup(option_words *words)

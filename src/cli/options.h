@@ -10,14 +10,25 @@
 #include "base/vector.h"
 #include "cli/command.h"
 
+#define MOST_OPTIONS 256 /* rows of one table */
+
 struct parsed {
 	char **operands; /* the rest of argv, which ends with NULL */
 	bool wants_help; /* -h or --help came up, and parsing stopped there */
+	const struct command *command;
+	bool given[MOST_OPTIONS]; /* by row */
 };
 
 /* Every error has STATUS_USAGE. */
 struct error *options_parse(const struct command *command, char **argv, void *settings,
 			    struct parsed *ret) MUST_CHECK;
+
+/*
+ * Say of each option that was given, and is or is not among some names, that it has no effect, and
+ * why. perf takes these in silence. The names are long ones, with a space between each two.
+ */
+void options_note_idle(const struct parsed *parsed, const char *names, const char *reason);
+void options_note_idle_but(const struct parsed *parsed, const char *names, const char *reason);
 
 typedef VECTOR(char *) option_words;
 

@@ -1,6 +1,7 @@
 /* What `sonde annotate` shares with report and top, whose browser annotates too. */
 #pragma once
 
+#include "cli/options.h"
 #include "cmd/replay.h"
 #include "view/annotation.h"
 
@@ -27,7 +28,7 @@ struct error *annotating_set_strip(void *place, const char *text);
 
 struct error *annotating_check(const struct annotating *annotating) MUST_CHECK;
 /* For a run that shows no code. */
-void annotating_note(const struct annotating *annotating);
+void annotating_note(const struct parsed *parsed);
 /* A new one. Both are borrowed. */
 struct annotator annotating_start(const struct annotating *annotating, const struct facts *facts,
 				  const struct module_search *search);

@@ -1,6 +1,5 @@
 #include "base/parse.h"
 #include "base/suggest.h"
-#include "cli/conflict.h"
 #include "cmd/annotate.h"
 
 struct error *annotating_set_syntax(void *place, const char *text)
@@ -27,14 +26,10 @@ struct error *annotating_check(const struct annotating *annotating)
 	return NULL;
 }
 
-void annotating_note(const struct annotating *annotating)
+void annotating_note(const struct parsed *parsed)
 {
-	const struct conflict options[] = {
-		{ annotating->annotator.syntax != SYNTAX_ATT, "-M" },
-		{ annotating->annotator.texts.prefix, "--prefix" },
-	};
-
-	CONFLICTS_NOTE(options, "only the browser and 'sonde annotate' show code");
+	options_note_idle(parsed, "disassembler-style prefix prefix-strip",
+			  "only the browser and 'sonde annotate' show code");
 }
 
 struct annotator annotating_start(const struct annotating *annotating, const struct facts *facts,

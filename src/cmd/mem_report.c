@@ -149,7 +149,7 @@ static struct error *mem_report_run(const struct command *self, char **argv, int
 			      settings.physical ? ",phys_daddr" : "",
 			      settings.page_sizes ? ",data_page_size" : "");
 	report->layout.usual_keys = keys;
-	return report_show(report);
+	return report_show(report, &parsed);
 }
 
 const struct command mem_report_command = {

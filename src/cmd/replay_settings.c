@@ -128,12 +128,6 @@ bool input_is_pipe(const char *path)
 	return !strcmp(path, "-") || (!stat(path, &file) && S_ISFIFO(file.st_mode));
 }
 
-bool replay_has_filters(const struct replay_settings *settings)
-{
-	return settings->comms || settings->modules || settings->symbols || settings->pids.count ||
-	       settings->tids.count || settings->cpus.count || settings->time.text;
-}
-
 const char *replay_only_value(const struct replay_settings *settings, const char *key)
 {
 	const char *list = !strcmp(key, "comm")	    ? settings->comms

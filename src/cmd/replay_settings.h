@@ -25,8 +25,6 @@ struct replay_settings {
 
 void replay_settings_cleanup(struct replay_settings *settings);
 
-bool replay_has_filters(const struct replay_settings *settings);
-
 /* The one name that the filter on a sort key lets through, or NULL. */
 const char *replay_only_value(const struct replay_settings *settings, const char *key);
 

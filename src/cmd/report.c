@@ -282,7 +282,7 @@ static struct error *modes_settle(struct report_settings *settings)
 	return NULL;
 }
 
-struct error *report_show(struct report_settings *settings)
+struct error *report_show(struct report_settings *settings, const struct parsed *parsed)
 {
 	bool shows_file = settings->header_only || settings->stats || settings->dump;
 
@@ -290,14 +290,16 @@ struct error *report_show(struct report_settings *settings)
 			       settings->style.widths.count))
 		return error_status(error_new("-t, -w, --header, --stats and -D have no JSON form"),
 				    STATUS_USAGE);
-	if (shows_file && replay_has_filters(&settings->replay))
-		report_note("filters have no effect on --stats, -D and --header-only");
 	TRY(modes_settle(settings));
 	TRY(annotating_check(&settings->annotating));
 	TRY(terminal_choose(text_option(settings), &settings->tui));
+	if (shows_file)
+		return report_file(settings, parsed);
 	if (!settings->tui)
-		annotating_note(&settings->annotating);
-	return shows_file ? report_file(settings) : report_tables(settings);
+		annotating_note(parsed);
+	if (!settings->graph.settings.mode && !settings->parent && !settings->needs_parent)
+		options_note_idle(parsed, "inverted", "-g none shows no call graphs");
+	return report_tables(settings);
 }
 
 static struct error *report_run(const struct command *self, char **argv, int *status)
@@ -309,7 +311,7 @@ static struct error *report_run(const struct command *self, char **argv, int *st
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
-	return report_show(&settings);
+	return report_show(&settings, &parsed);
 }
 
 const struct command report_command = {

@@ -85,7 +85,8 @@ struct error *report_set_graph(void *place, const char *text);
 size_t report_table_size(const struct perf_events *events, enum choice groups, size_t first);
 
 /* Checks the options against each other, and does one of the two below. */
-struct error *report_show(struct report_settings *settings) MUST_CHECK;
+struct error *report_show(struct report_settings *settings, const struct parsed *parsed) MUST_CHECK;
 struct error *report_tables(const struct report_settings *settings) MUST_CHECK;
 /* --header-only, --stats and -D, which show the file and not the profile. */
-struct error *report_file(const struct report_settings *settings) MUST_CHECK;
+struct error *report_file(const struct report_settings *settings,
+			  const struct parsed *parsed) MUST_CHECK;

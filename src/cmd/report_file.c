@@ -48,12 +48,14 @@ static struct error *records_show(struct reader *reader, bool dumps, struct outp
 	return NULL;
 }
 
-struct error *report_file(const struct report_settings *settings)
+struct error *report_file(const struct report_settings *settings, const struct parsed *parsed)
 {
 	AUTO(reader) struct reader *reader = NULL;
 	AUTO(output) struct output output = { 0 };
 	AUTO(error) struct error *damage = NULL;
 
+	options_note_idle_but(parsed, "input force stdio header header-only stats dump-raw-trace",
+			      "--stats, -D and --header-only show the file as it is");
 	TRY(reader_open(settings->replay.input ?: replay_default_input(), settings->replay.force,
 			&reader));
 	output_open_paged(&output);

@@ -3,7 +3,6 @@
 
 #include "analysis/memory_keys.h"
 #include "base/escape.h"
-#include "cli/conflict.h"
 #include "cli/report.h"
 #include "cmd/interrupt.h"
 #include "cmd/report.h"
@@ -93,16 +92,22 @@ static struct error *subject_choose(const struct report *report, enum subject *r
 	return NULL;
 }
 
-static void idle_options_note(const struct report *report, bool has_stacks)
+static void idle_options_note(const struct report *report)
 {
 	const struct report_settings *settings = report->settings;
-	const struct conflict of_stacks[] = {
-		{ settings->children == CHOICE_ON, "--children" },
-		{ settings->inverted, "-G" },
-	};
+	uint64_t fields = 0;
 
-	if (!has_stacks)
-		CONFLICTS_NOTE(of_stacks, "the samples have no stacks; record with -g");
+	VECTOR_EACH(event, report->replay->events)
+		fields |= (*event)->attr.sample_type;
+	/* Where there are branches, each of these asks for a report of samples instead. */
+	if (!(fields &
+	      (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_BRANCH_STACK)) &&
+	    (settings->children == CHOICE_ON || settings->inverted))
+		report_note("%s has no effect: the samples have no stacks; record with -g",
+			    settings->inverted ? "--inverted" : "--children");
+	if (settings->replay.max_stack && fields & PERF_SAMPLE_CALLCHAIN &&
+	    report->layout.subject == SUBJECT_BRANCHES)
+		report_note("--max-stack has no effect: a report of branches has no stacks");
 	if (settings->time_quantum && !layout_find(&report->layout, "time"))
 		report_note("--time-quantum has no effect: rows are not by time; add -s +time");
 }
@@ -136,7 +141,7 @@ static struct error *report_plan(struct report *report)
 		return error_hint(error_new("the samples have no stacks to find %s in",
 					    finds_parents ? "a parent" : "call graphs"),
 				  "record with -g");
-	idle_options_note(report, has_stacks);
+	idle_options_note(report);
 	graph.mode = has_stacks ? graph.mode : GRAPH_NONE;
 	graph.from_callers =
 		settings->inverted || choice_or(settings->graph.from_callers, children);

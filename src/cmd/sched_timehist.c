@@ -1,4 +1,3 @@
-#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cli/report.h"
@@ -157,19 +156,15 @@ static struct error *history_write(struct history *history, struct sched_walk *w
 	return output_close(&history->output);
 }
 
-static void lines_settle(struct timehist_settings *settings)
+static void lines_settle(struct timehist_settings *settings, const struct parsed *parsed)
 {
 	struct sched_style *style = &settings->style;
-	const struct conflict options[] = {
-		{ style->wakeups, "-w" }, { settings->migrations, "-M" },
-		{ style->next, "-n" },	  { style->state, "--state" },
-		{ style->visual, "-V" },  { style->max_stack, "--max-stack" },
-	};
 
 	if (!has_lines(settings))
-		CONFLICTS_NOTE(options, "-s shows no switches; -S shows both");
-	else if (style->max_stack && !settings->stacks)
-		report_note("--max-stack has no effect: --no-call-graph shows no stacks");
+		options_note_idle(parsed, "wakeups migrations next state cpu-visual max-stack",
+				  "-s shows no switches; -S shows both");
+	else if (!settings->stacks)
+		options_note_idle(parsed, "max-stack", "--no-call-graph shows no stacks");
 	style->max_stack =
 		settings->stacks && has_lines(settings) ? style->max_stack ?: USUAL_FRAMES : 0;
 }
@@ -187,7 +182,7 @@ static struct error *timehist_run(const struct command *self, char **argv, int *
 	if (parsed.wants_help)
 		return help_print(self);
 	TRY(replay_refuse_operands(parsed.operands));
-	lines_settle(&settings);
+	lines_settle(&settings, &parsed);
 	TRY(sched_reading_open(&reading, &settings.replay));
 	TRY(time_ranges_resolve(&settings.replay.time, reading.facts, &history.times));
 	sched_reading_fill(&reading, style->max_stack);

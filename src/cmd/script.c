@@ -1,5 +1,4 @@
 #include "view/script.h"
-#include "cli/conflict.h"
 #include "cli/documents.h"
 #include "cli/options.h"
 #include "cmd/commands.h"
@@ -203,25 +202,22 @@ static struct error *script_print(const struct script_settings *settings, struct
 }
 
 /* The kernel sends these only if it is asked to. */
-static void unrecorded_note(const struct script_settings *settings,
-			    const struct perf_events *events)
+static void unrecorded_note(const struct parsed *parsed, const struct perf_events *events)
 {
-	struct perf_event_attr any = { 0 };
+	bool switches = false, namespaces = false, cgroups = false, pokes = false;
 
 	VECTOR_EACH(event, events) {
-		any.context_switch |= (*event)->attr.context_switch;
-		any.namespaces |= (*event)->attr.namespaces;
-		any.cgroup |= (*event)->attr.cgroup;
-		any.text_poke |= (*event)->attr.text_poke;
+		switches |= (*event)->attr.context_switch;
+		namespaces |= (*event)->attr.namespaces;
+		cgroups |= (*event)->attr.cgroup;
+		pokes |= (*event)->attr.text_poke;
 	}
 
-	const struct conflict options[] = {
-		{ settings->shows[SIDE_SWITCH] && !any.context_switch, "--show-switch-events" },
-		{ settings->shows[SIDE_NAMESPACE] && !any.namespaces, "--show-namespace-events" },
-		{ settings->shows[SIDE_CGROUP] && !any.cgroup, "--show-cgroup-events" },
-		{ settings->shows[SIDE_TEXT_POKE] && !any.text_poke, "--show-text-poke-events" },
-	};
-	CONFLICTS_NOTE(options, "those were not recorded");
+	AUTO_FREE char *names = string_format("%s %s %s %s", switches ? "" : "show-switch-events",
+					      namespaces ? "" : "show-namespace-events",
+					      cgroups ? "" : "show-cgroup-events",
+					      pokes ? "" : "show-text-poke-events");
+	options_note_idle(parsed, names, "those were not recorded");
 }
 
 static void script_settings_cleanup(struct script_settings *settings)
@@ -258,7 +254,8 @@ static struct error *trace_options_apply(struct script_settings *settings)
 	return NULL;
 }
 
-static struct error *script_dump(const struct script_settings *settings)
+static struct error *script_dump(const struct script_settings *settings,
+				 const struct parsed *parsed)
 {
 	if (settings->style.json)
 		return error_status(error_new("-D is text, and cannot go with --json"),
@@ -266,7 +263,8 @@ static struct error *script_dump(const struct script_settings *settings)
 	return report_file(&(struct report_settings){ .replay = settings->replay,
 						      .dump = true,
 						      .header = settings->header,
-						      .header_only = settings->header_only });
+						      .header_only = settings->header_only },
+			   parsed);
 }
 
 static struct error *script_run(const struct command *self, char **argv, int *status)
@@ -289,11 +287,17 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 		return error_status(error_new("the header is text, and cannot go with --json"),
 				    STATUS_USAGE);
 	if (settings.dumps)
-		return script_dump(&settings);
+		return script_dump(&settings, &parsed);
 	TRY(trace_options_apply(&settings));
 	TRY(replay_open(&settings.replay, &replay));
 	TRY(script_print(&settings, replay));
-	unrecorded_note(&settings, replay->events);
+	if (settings.header_only)
+		options_note_idle_but(&parsed, "input force header header-only",
+				      "--header-only shows no records");
+	else
+		unrecorded_note(&parsed, replay->events);
+	if (settings.hides_stacks)
+		options_note_idle(&parsed, "max-stack", "-G shows no stacks");
 	return replay_finish(replay);
 }
 

@@ -196,8 +196,9 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 		{ aggregations && stat_events_take_usage(&settings->events),
 		  "user_time and system_time are of the whole target, so they cannot be split in "
 		  "rows" },
-		{ settings->counts_nothing && (settings->events.count || settings->detail),
-		  "-n counts nothing, so it cannot go with -e or -d" },
+		{ settings->counts_nothing &&
+			  (settings->events.count || settings->detail || settings->is_one_group),
+		  "-n counts nothing, so it cannot go with -e, -d or -g" },
 		{ settings->only_user && settings->only_kernel,
 		  "--all-user and --all-kernel leave nothing to count: give one" },
 		{ repeats && !settings->command, "-r needs a command to repeat" },
@@ -208,6 +209,7 @@ static struct error *conflicts_check(const struct stat_settings *settings, size_
 		{ settings->printing.style.table && !stat_style_is_text(&settings->printing.style),
 		  "--table is text, so it cannot go with -x or -j" },
 		{ settings->most_intervals && !settings->interval, "--interval-count needs -I" },
+		{ settings->summary && !settings->interval, "--summary needs -I" },
 		{ settings->printing.style.plain_summary &&
 			  !(settings->summary && settings->printing.style.separator),
 		  "--no-csv-summary needs -x and --summary" },

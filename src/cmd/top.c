@@ -156,6 +156,8 @@ static struct error *top_run(const struct command *self, char **argv, int *statu
 	TRY(events_check(&settings.record.events));
 	TRY(annotating_check(&settings.annotating));
 	TRY(terminal_choose(settings.stdio ? "--stdio" : NULL, &settings.tui));
+	if (!settings.tui)
+		annotating_note(&parsed);
 	TRY(record_settle(&settings.record));
 
 	AUTO_FREE char *keys =

@@ -93,6 +93,8 @@ static struct error *top_plan(struct top *top)
 		has_stacks |= sampling_call_graph(&settings->record.sampler.sampling, *event) !=
 			      CALL_GRAPH_NONE;
 	request.children = children && has_stacks;
+	if (settings->children == CHOICE_ON && !has_stacks)
+		report_note("--children has no effect: the samples have no stacks; add -g");
 	request.events = &settings->record.events;
 	request.tracepoints = top->tracepoints;
 	request.is_live = true;

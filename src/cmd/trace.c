@@ -230,7 +230,7 @@ static struct error *trace_run(const struct command *self, char **argv, int *sta
 	if (settings.command && !escaped && !strcmp(*settings.command, "record"))
 		return self->subcommand->run(self->subcommand, argv, status);
 
-	struct error *error = trace_settle(&settings);
+	struct error *error = trace_settle(&settings, &parsed);
 	if (error)
 		return error_status(error, STATUS_USAGE);
 	return settings.input ? trace_replay(&settings) : trace_live(&settings, status);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/call_summary.h"
-#include "cli/command.h"
+#include "cli/options.h"
 #include "cmd/backend.h"
 #include "view/trace_view.h"
 
@@ -55,7 +55,7 @@ static inline bool trace_shows_calls(const struct trace_settings *settings)
 }
 
 /* Works out what the options mean together, or why they cannot be. */
-struct error *trace_settle(struct trace_settings *settings) MUST_CHECK;
+struct error *trace_settle(struct trace_settings *settings, const struct parsed *parsed) MUST_CHECK;
 void trace_settings_cleanup(struct trace_settings *settings);
 
 struct error *trace_live(struct trace_settings *settings, int *status) MUST_CHECK;

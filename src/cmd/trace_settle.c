@@ -134,38 +134,38 @@ static struct error *conflicts_check(const struct trace_settings *settings)
 	return NULL;
 }
 
-static void line_options_note(const struct trace_settings *settings)
+/* A summary hides calls and faults, but not the other events, which a recording may have. */
+static bool has_lines(const struct trace_settings *settings)
 {
-	const struct trace_style *style = &settings->style;
-	const struct conflict options[] = {
-		{ style->absolute_time, "-T" },
-		{ style->cpu, "--show-cpu" },
-		{ style->kernel_formats, "--libtraceevent_print" },
-		{ style->kernel_types, "--force-btf" },
-		{ style->raw_samples, "--print-sample" },
-		{ !style->comm, "--no-comm" },
-		{ settings->sorts, "--sort-events" },
-		{ settings->fixes_string_limit, "--string-limit" },
-		{ !settings->min_stack && settings->sampling.call_graph, "--call-graph" },
-		{ !settings->min_stack && settings->max_stack, "--max-stack" },
-		{ !settings->min_stack && settings->tracer.stacks.kernel,
-		  "--kernel-syscall-graph" },
-	};
-
-	CONFLICTS_NOTE(options, "a summary shows no calls; -S shows both");
+	return trace_shows_calls(settings) || settings->wishes.count || settings->probes.count ||
+	       settings->input;
 }
 
-struct error *trace_settle(struct trace_settings *settings)
+static void idle_options_note(const struct trace_settings *settings, const struct parsed *parsed)
+{
+	const char *reason = "a summary shows no calls; -S shows both";
+
+	if (has_lines(settings))
+		return;
+	options_note_idle(parsed,
+			  "time comm show-cpu sort-events libtraceevent_print force-btf "
+			  "print-sample string-limit",
+			  reason);
+	if (!settings->min_stack)
+		options_note_idle(parsed, "call-graph max-stack kernel-syscall-graph", reason);
+}
+
+struct error *trace_settle(struct trace_settings *settings, const struct parsed *parsed)
 {
 	struct tracer_options *tracer = &settings->tracer;
 
 	target_settle(settings);
 	summary_settle(settings);
 	syscalls_settle(settings);
-	if (!trace_shows_calls(settings))
-		line_options_note(settings);
 	stacks_settle(settings);
 	TRY(conflicts_check(settings));
+	idle_options_note(settings, parsed);
+	settings->style.kernel_types &= has_lines(settings);
 
 	if (settings->needs_tallies && !settings->backend)
 		settings->backend = BACKEND_BPF;
