@@ -1,6 +1,7 @@
 #include "cmd/trace_show.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "capture/sampling/sampler.h"
 #include "cli/report.h"
@@ -262,8 +263,8 @@ struct error *show_finish(struct show *show)
 	TRY(output_close(&show->output));
 
 	notes_of_names(show->sighter.machine, show->settings->style.verbose);
-	/* On standard error the trace has said the rest, and may be read by a program. */
-	if (!show->settings->output_path)
+	/* A trace on standard error has said the rest, and may be on its way to a program. */
+	if (!show->settings->output_path && !isatty(STDERR_FILENO))
 		return NULL;
 	notes_of_cuts(show->cuts);
 	if (show->lost)

@@ -27,6 +27,18 @@ def test_storm_into_a_stalled_pipe(sonde, scenes):
     assert tracer.wait() == 0
 
 
+def test_loss_on_a_terminal_ends_with_its_remedy(sonde, scenes):
+    sonde.require_privilege()
+    ours, theirs = os.openpty()
+    words = ("trace", "-e", "getppid", "-m1", scenes, "storm", 10000)
+    tracer = sonde.spawn(sonde.program, *words, stderr=theirs)
+    os.close(theirs)
+    with open(ours) as terminal:
+        last = next(line for line in terminal if line.startswith("sonde:"))
+    assert re.match(r"sonde: \d+ events were lost; select fewer", last)
+    assert tracer.wait() == 0
+
+
 def test_loss_stands_where_it_happened_and_spoils_no_name(sonde, scenes):
     burst = 2000
     target = sonde.spawn(scenes, "bursts", burst)
