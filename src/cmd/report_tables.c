@@ -105,6 +105,9 @@ static void idle_options_note(const struct report *report)
 	    (settings->children == CHOICE_ON || settings->inverted))
 		report_note("%s has no effect: the samples have no stacks; record with -g",
 			    settings->inverted ? "--inverted" : "--children");
+	else if (settings->branch_history && settings->children == CHOICE_ON &&
+		 !layout_find(&report->layout, "overhead_children"))
+		report_note("--children has no effect: the samples have branches, but no callers");
 	if (settings->replay.max_stack && fields & PERF_SAMPLE_CALLCHAIN &&
 	    report->layout.subject == SUBJECT_BRANCHES)
 		report_note("--max-stack has no effect: a report of branches has no stacks");

@@ -1,6 +1,7 @@
 #include "view/script.h"
 #include "cli/documents.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cmd/commands.h"
 #include "cmd/machine_notes.h"
 #include "cmd/report.h"
@@ -198,6 +199,9 @@ static struct error *script_print(const struct script_settings *settings, struct
 	if (!samples[true] && !settings->header_only)
 		replay_explain_emptiness(replay, samples[false]);
 	notes_of_source(&texts);
+	if (settings->replay.max_stack && (settings->hides_stacks || !(view.shown & FIELD(IP))))
+		report_note("--max-stack has no effect: %s shows no stacks",
+			    settings->hides_stacks ? "-G" : "-F without ip");
 	return NULL;
 }
 
@@ -296,8 +300,6 @@ static struct error *script_run(const struct command *self, char **argv, int *st
 				      "--header-only shows no records");
 	else
 		unrecorded_note(&parsed, replay->events);
-	if (settings.hides_stacks)
-		options_note_idle(&parsed, "max-stack", "-G shows no stacks");
 	return replay_finish(replay);
 }
 

@@ -17,16 +17,14 @@ field_set script_fields(struct script_view *view, const struct perf_event *event
 
 struct error *script_view_start(struct script_view *view)
 {
-	field_set shown = 0;
-
 	VECTOR_EACH(event, view->events) {
 		view->event_width = MAX(view->event_width, strlen((*event)->name));
-		shown |= script_fields(view, *event);
+		view->shown |= script_fields(view, *event);
 	}
 	TRY(fields_check(&view->style.fields, view->events));
-	if (fields_asked(&view->style.fields) & NAME_FIELDS && !(shown & ADDRESS_FIELDS))
+	if (fields_asked(&view->style.fields) & NAME_FIELDS && !(view->shown & ADDRESS_FIELDS))
 		report_note("-F: sym, symoff, dso and srcline describe an address; add ip");
-	return shown & FIELD(DISASM) ? disassembler_open(&view->disassembler) : NULL;
+	return view->shown & FIELD(DISASM) ? disassembler_open(&view->disassembler) : NULL;
 }
 
 void script_view_cleanup(struct script_view *view)

@@ -31,6 +31,7 @@ struct script_view {
 	size_t event_width, source_width, call_width;
 	const struct perf_event *last_event;
 	field_set last_fields;
+	field_set shown;		   /* of any event */
 	struct disassembler *disassembler; /* or NULL */
 	struct buffer scratch;
 };

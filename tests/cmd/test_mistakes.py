@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from binaries import compile_to
+from harness import NOBODY
 from recording import MARKS, record
 
 RECORDERS = ["record -e page-faults:u", "trace record", "profile"]
@@ -43,6 +44,18 @@ def test_program_is_never_overwritten(sonde, words):
     ran = sonde.run(*words.split())
     assert ran.returncode and "is a program, which would be overwritten" in ran.stderr
     assert contents(sonde.folder, "app*") == before
+
+
+def test_program_that_cannot_be_read_is_spared_too(sonde):
+    sonde.publish()
+    app = sonde.folder / "app"
+    shutil.copy("/bin/true", app)
+    shutil.chown(app, "nobody")
+    app.chmod(0o311)
+    before = app.read_bytes()
+    ran = sonde.run("trace", "-o", app, "true", under=NOBODY)
+    assert "is a program, which would be overwritten" in ran.stderr
+    assert app.read_bytes() == before
 
 
 @pytest.mark.parametrize("recorder", RECORDERS)
@@ -110,6 +123,8 @@ def test_pack_follows_its_output(sonde, busy):
         ("script --header-only --pid 1", "--pid has no effect"),
         ("stat --summary true", "--summary needs -I"),
         ("script --max-stack 2", "--max-stack has no effect: the samples have no stacks"),
+        ("script -G --max-stack 2", "--max-stack has no effect: -G shows no stacks"),
+        ("script -F tid --max-stack 2", "--max-stack has no effect: -F without ip"),
         ("script --show-switch-events", "has no effect: those were not recorded"),
     ],
 )
@@ -123,6 +138,7 @@ def test_option_is_never_passed_over_in_silence(sonde, words, said):
     [
         "report --children -G --max-stack 2 --time-quantum 1ms -s +time",
         "script --show-switch-events",
+        "script -F ip --max-stack 2",
         "trace -S -T true",
         "trace -s -T -e page-faults true",
         "report --stdio --header --stats",

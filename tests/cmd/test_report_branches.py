@@ -110,6 +110,10 @@ def test_history_has_the_counts_of_its_branches(sonde, path, order):
     assert [frame["cycles"] for frame in row["graph"] if frame.get("cycles")] == [28]
 
 
+def test_history_without_callers_has_no_children(sonde, path):
+    assert "--children has no effect" in report(sonde, "--branch-history", "--children").stderr
+
+
 def test_browser_shows_branches(sonde, path):
     with Screen(sonde) as screen:
         screen.start("report")
