@@ -148,6 +148,7 @@ class TestInChromium:
 
         assert chosen("lines") == ["strider.c:5", "300 75.0%", ODD_LINE]
         page.press("5", "n")
+        assert page.each("#lines", "it.getBoundingClientRect().bottom < innerHeight + 1") == [True]
         assert chosen("lines")[:2] == ["strider.c:7", "100 25.0%"]
         page.click("#lines .body .row:has(.meter)")
         assert chosen("instructions")[1] == "300 75.0%"

@@ -1,5 +1,5 @@
 // One of the hottest functions: its source and its instructions, which follow each other.
-import { byId, element } from "./dom.js";
+import { byId, element, visit } from "./dom.js";
 import { formatPlural, formatShare, formatWeight } from "./format.js";
 import { bindKeys } from "./keys.js";
 import { Table, meter } from "./table.js";
@@ -53,7 +53,7 @@ export class CodeView {
     this.positions = new Map();
     this.lines = new Table(byId("lines"), this.lineColumns(), {
       follow: line => this.followLine(line),
-      open: () => byId("instructions").focus(),
+      open: () => visit("instructions"),
     });
     this.instructions = new Table(byId("instructions"), this.instructionColumns(), {
       follow: instruction => this.followInstruction(instruction),

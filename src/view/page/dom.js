@@ -7,6 +7,15 @@ export function byId(id) {
   return found;
 }
 
+/**
+ * Firefox does not scroll for focus() while a sliver of the element is in view.
+ * @param {string} id
+ */
+export function visit(id) {
+  byId(id).scrollIntoView({ block: "nearest" });
+  byId(id).focus();
+}
+
 /** @param {string} tag @param {string} className @param {...(Node | string)} children */
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);

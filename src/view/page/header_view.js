@@ -1,5 +1,5 @@
 // What stands above the graphs: the title, the notes, the search and the choice of time.
-import { button, byId, element, setPressed, swatch } from "./dom.js";
+import { button, byId, element, setPressed, swatch, visit } from "./dom.js";
 import { formatCost, formatPlural, formatShare, formatTime } from "./format.js";
 import { costOfMatches, functionsMatching } from "./functions.js";
 import { EVERY_STATE, STATES } from "./profile.js";
@@ -69,7 +69,7 @@ export class SearchBox {
     this.input = /** @type {HTMLInputElement} */ (byId("search"));
     this.input.addEventListener("input", () => this.search(this.input.value));
     this.input.addEventListener("keydown", event => {
-      if (event.key === "Enter") byId("functions").focus();
+      if (event.key === "Enter") visit("functions");
       if (event.key !== "Escape") return;
       this.search("");
       this.input.blur();

@@ -1,6 +1,6 @@
 // Reads the data, sets up the views, and binds the keys that work anywhere.
 import { CodeView } from "./code_view.js";
-import { byId } from "./dom.js";
+import { byId, visit } from "./dom.js";
 import { FlameView } from "./flame_view.js";
 import { FunctionsView } from "./functions_view.js";
 import { SearchBox, showHeader, showMeasures } from "./header_view.js";
@@ -31,7 +31,7 @@ function main() {
   byId("dismiss").addEventListener("click", () => help.close());
   help.addEventListener("click", ({ target }) => target === help && help.close());
   bindKeys(document.documentElement, "Anywhere", [
-    ["1 2 3 4 5", "Go to threads, graph, functions, waits, code", at => byId(PARTS[at]).focus()],
+    ["1 2 3 4 5", "Go to threads, graph, functions, waits, code", at => visit(PARTS[at])],
     ["/", "Search for a text or a /pattern/", () => search.input.select()],
     ["i", "Invert the graph", () => flame.invert()],
     ["f", "Graph the chosen function, or go back", () => functions.toggleFocus()],
