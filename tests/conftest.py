@@ -25,11 +25,12 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """sonde never mounts tracefs, and perf does. A shell's & would have Ctrl-C ignored."""
+    """sonde never mounts tracefs, and perf does. A shell's & and nohup have signals ignored."""
     if shutil.which("perf") and not os.path.exists("/sys/kernel/tracing/events"):
         subprocess.run("perf stat -e sched:sched_switch true".split(), capture_output=True)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_generate_tests(metafunc):

@@ -65,6 +65,12 @@ def perf(sonde, *arguments, **options):
     return printed
 
 
+def on_intel(sonde, environment):
+    """In this environment, perf takes the processor for one of Intel's."""
+    preloads = f"{environment.get('LD_PRELOAD', '')} {sonde.workload('intel_vendor.so')}"
+    return environment | {"LD_PRELOAD": preloads}
+
+
 def rows(sonde, fields, *arguments, **options):
     """One for each sample, as perf has it."""
     text = perf(sonde, "script", "-f", "-G", "-F", fields, *arguments, **options)

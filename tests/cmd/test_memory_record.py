@@ -9,6 +9,7 @@ import re
 import pytest
 from binaries import tool
 from harness import needs
+from recording import on_intel
 
 DEVICES = "bus/event_source/devices"
 CORE = {"type": "1", "format/event": "config:0-7", "format/ldlat": "config1:0-15"}
@@ -72,7 +73,7 @@ def test_attrs_are_those_of_perf(sonde, machine, words):
     under = prepare(sonde, machine)
     ran = sonde.run(*words.split(), "-N", "true", under=under)
     assert ran.returncode == 0, ran.stderr
-    environment = os.environ | {"SYSFS_PATH": str(sonde.folder / "sys")}
+    environment = on_intel(sonde, os.environ | {"SYSFS_PATH": str(sonde.folder / "sys")})
     theirs = sonde.folder / "theirs.data"
     tool("perf", *words.split(), "-BN", "--no-bpf-event", "-o", theirs, "true", env=environment)
     assert attrs_in(sonde.folder / "perf.data") == attrs_in(theirs) != {}

@@ -18,7 +18,8 @@ def app(sonde):
     needs("taskset")
     app = shutil.copy(sonde.workload("graph"), sonde.folder / "app")
     options = "-N -F 10000 --call-graph dwarf,512 -e cpu-clock:u".split()
-    record(sonde, *options, "sh", "-c", "./app;" * 6)
+    until_large = 'until [ "$(stat -c %s perf.data)" -gt 4000000 ]; do ./app; done'
+    record(sonde, *options, "sh", "-c", until_large)
     assert (sonde.folder / "perf.data").stat().st_size > 4000 * 800
     return app
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from binaries import addresses_by_name, compile_to, file_offsets
 from harness import NOBODY
-from recording import finish, hear, perf, record
+from recording import finish, hear, on_intel, perf, record
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the trace is x86's")
 
@@ -85,7 +85,7 @@ def attr_in(sonde, path="perf.data"):
 def attrs_of_both(sonde, env, words):
     record(sonde, "-N", *words.split(), "true", env=env)
     quick = "-o theirs -B -N --no-bpf-event --synth=no".split()
-    perf(sonde, "record", *quick, *words.split(), "true", env=env)
+    perf(sonde, "record", *quick, *words.split(), "true", env=on_intel(sonde, env))
     return attr_in(sonde), attr_in(sonde, "theirs")
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from itertools import pairwise
 from pathlib import Path
 from select import select
 from subprocess import DEVNULL
@@ -192,8 +193,12 @@ def test_time_range(sonde, stacks):
 
 @pytest.mark.parametrize("ranges", ["10%/2", "0%-35%", "10%/1,10%/10", "25%", "{1},{4} {7},"])
 def test_time_ranges_are_perfs(sonde, stacks, ranges):
-    record(sonde, stacks, "big")
-    times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
+    while True:  # a busy machine can leave a tenth of the run without a sample
+        record(sonde, stacks, "big")
+        times = script(sonde, "--ns", "-F", "time").stdout.replace(":", "").split()
+        seconds = list(map(float, times))
+        if max(b - a for a, b in pairwise(seconds)) < (seconds[-1] - seconds[0]) / 11:
+            break
     options = ["--ns", "-F", "time", "--time", ranges.format(*times)]
     theirs = sonde.spawn("perf", "script", "-i", "perf.data", *options).communicate()[0]
     assert script(sonde, *options).stdout == theirs and 0 < theirs.count("\n") < len(times)

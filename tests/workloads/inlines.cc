@@ -44,7 +44,7 @@ static INLINE void dropped_inner()
 
 void dropped()
 {
-	TIMES_8(TIMES_8(dropped_inner(); sink++;))
+	TIMES_8(TIMES_8(dropped_inner(); sink += 1;))
 }
 
 int main(int argc, char **argv)

@@ -58,3 +58,10 @@ foreach name, recipe : workloads
     override_options: ['b_sanitize=none', 'b_lto=false'],
   )
 endforeach
+
+shared_module(
+  'intel_vendor',
+  'intel_vendor.c',
+  name_prefix: '',
+  override_options: ['b_sanitize=none', 'b_lto=false'],
+)
