@@ -218,21 +218,23 @@ static bool bytes_inflate(uint32_t method, struct bytes packed, void *plain, siz
 
 /*
  * libelf knows zstd only from 0.189, and takes three times as long over zlib. So the section is
- * made to look as if it had never been packed.
+ * made to look as if it had never been packed, in both of libelf's views: libdw reads the converted
+ * one or the raw one, depending on its version.
  */
 static bool contents_inflate(struct elf_file *file, struct section *section, GElf_Chdr packing)
 {
 	file->room_to_inflate -= packing.ch_size;
 
 	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *raw = elf_rawdata(section->handle, NULL);
 	size_t size = packing.ch_size, skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
 	struct bytes packed = { (uint8_t *)data->d_buf + skipped, data->d_size - skipped };
 	void *plain = *VECTOR_ADD(&file->inflated) = malloc(size ?: 1);
 	if (!plain || !bytes_inflate(packing.ch_type, packed, plain, size))
 		return false;
-	data->d_buf = plain;
-	data->d_size = section->header.sh_size = size;
-	data->d_type = ELF_T_BYTE;
+	raw->d_buf = data->d_buf = plain;
+	raw->d_size = data->d_size = section->header.sh_size = size;
+	raw->d_type = data->d_type = ELF_T_BYTE;
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 	return gelf_update_shdr(section->handle, &section->header);
 }

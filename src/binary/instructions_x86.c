@@ -80,8 +80,8 @@ static void x86_free(struct decoder *decoder)
 struct error *zydis_load(void **ret)
 {
 	/* Its structs change with each minor version. */
-	AUTO_FREE char *version = string_format("%d.%d", ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
-						ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
+	AUTO_FREE char *version = string_format("%d.%d", (int)ZYDIS_VERSION_MAJOR(ZYDIS_VERSION),
+						(int)ZYDIS_VERSION_MINOR(ZYDIS_VERSION));
 	AUTO_FREE char *name = string_format("libZydis.so.%s", version);
 	void *library = dlopen(name, RTLD_LAZY); /* for good, so that only the first call is slow */
 

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ttydefaults.h>
 #include <term.h>
 
 #define ESCAPE_PATIENCE 50 /* milliseconds, for the rest of a key's sequence */
