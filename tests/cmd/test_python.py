@@ -15,7 +15,7 @@ UNKNOWN = "[unknown Python frames]"
 UNDER = {"bpf": [], "late": ["setpriv", "--bounding-set=-bpf,-sys_admin"]}
 WHOLE = ["-g", "-e", "cpu-clock:u"]
 
-each_version = pytest.mark.parametrize("version", ["3.11", "3.12", "3.13"])
+each_version = pytest.mark.parametrize("version", ["3.11", "3.12", "3.13", "3.14", "3.15"])
 each_way = pytest.mark.ways(*UNDER)
 
 

@@ -4,6 +4,9 @@
 #include <internal/pycore_frame.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_interpframe.h>
+#endif
 
 #include "python/layouts.h"
 
@@ -31,7 +34,10 @@ static void constants_check(void)
 	SAME(PYTHON_STRING_COMPACT, state_of((PyASCIIObject){ .state.compact = 1 }));
 	SAME(PYTHON_STRING_ASCII, state_of((PyASCIIObject){ .state.ascii = 1 }));
 	SAME(PYTHON_UNIT_BYTES, sizeof(_Py_CODEUNIT));
-#if PY_MINOR_VERSION >= 12
+#if PY_MINOR_VERSION >= 14
+	SAME(PYTHON_OWNED_BY_C_STACK, FRAME_OWNED_BY_INTERPRETER);
+	SAME(PYTHON_REFERENCE_TAGS, Py_TAG_BITS);
+#elif PY_MINOR_VERSION >= 12
 	SAME(PYTHON_OWNED_BY_C_STACK, FRAME_OWNED_BY_CSTACK);
 #endif
 }
@@ -58,6 +64,11 @@ int main(void)
 	SAME(layout->cframe_frame | layout->cframe_previous, 0);
 	AT(frame_code, _PyInterpreterFrame, f_executable);
 	AT(frame_instruction, _PyInterpreterFrame, instr_ptr);
+#endif
+#if PY_MINOR_VERSION >= 15
+	AT(thread_base, PyThreadState, base_frame);
+#else
+	SAME(layout->thread_base, 0);
 #endif
 	AT(frame_previous, _PyInterpreterFrame, previous);
 	AT(frame_owner, _PyInterpreterFrame, owner);

@@ -16,6 +16,7 @@ struct python_layout {
 	uint16_t interpreter_next, interpreter_threads;
 	uint8_t thread_next, thread_interpreter, thread_id;
 	uint8_t thread_top;		       /* its cframe, or without those its frame */
+	uint8_t thread_base;		       /* a frame below all of its own; or 0 */
 	uint8_t cframe_frame, cframe_previous; /* both 0 if there are none */
 	uint8_t frame_code, frame_previous, frame_instruction, frame_owner;
 	uint8_t code_first_line, code_file, code_name, code_lines, code_first_traced, code_bytecode;
@@ -31,7 +32,8 @@ enum {
 	PYTHON_STRING_COMPACT = 1 << 5,
 	PYTHON_STRING_ASCII = 1 << 6,
 	PYTHON_OWNED_BY_C_STACK = 3,
-	PYTHON_UNIT_BYTES = 2, /* of bytecode */
+	PYTHON_REFERENCE_TAGS = 3, /* in a frame's pointer to its code, from 3.14 on */
+	PYTHON_UNIT_BYTES = 2,	   /* of bytecode */
 };
 
 /* An interpreter in a process. */

@@ -25,6 +25,7 @@ struct python_walk {
 	uint64_t thread; /* where its state was last time, or 0; and afterwards, where it is */
 
 	uint64_t interpreter, frame;
+	uint64_t base;	   /* where the frames end, which before 3.15 is at 0 */
 	uint64_t landmark; /* a frame that has been passed */
 	uint64_t cframe, outer_cframe, outer_frame;
 	uint32_t anchored; /* how many frames have their anchors */
@@ -233,7 +234,7 @@ static long frame_step(uint32_t index, struct python_walk **context)
 		cframe_enter(walk, walk->outer_cframe);
 		return frame_add(walk, frame);
 	}
-	if (!frame.address && !walk->cframe && walk->anchored == walk->reading.count)
+	if (frame.address == walk->base && !walk->cframe && walk->anchored == walk->reading.count)
 		return walk_end(walk, PYTHON_WHOLE);
 	/* While a call is being set up, dead frames may lead in a circle. This is Brent's test. */
 	if (frame.address == walk->landmark ||
@@ -245,7 +246,7 @@ static long frame_step(uint32_t index, struct python_walk **context)
 	if (MEMBER(uint8_t, LAYOUT.frame_owner) == PYTHON_OWNED_BY_C_STACK)
 		return walk->cframe ? 0 : frame_add(walk, frame);
 
-	uint64_t code = MEMBER(uint64_t, LAYOUT.frame_code);
+	uint64_t code = MEMBER(uint64_t, LAYOUT.frame_code) & ~(uint64_t)PYTHON_REFERENCE_TAGS;
 	frame.instruction = MEMBER(uint64_t, LAYOUT.frame_instruction);
 	if (code != walk->code.address && !code_identify(walk, code))
 		return walk_end(walk, PYTHON_BROKEN);
@@ -271,6 +272,9 @@ static __always_inline bool thread_adopt(struct python_walk *walk)
 	if (MEMBER(uint64_t, LAYOUT.thread_id) != walk->own_tid &&
 	    (!walk->is_leader || MEMBER(uint64_t, LAYOUT.thread_next) ||
 	     word_fetch(walk, walk->interpreter + LAYOUT.interpreter_next)))
+		return false;
+	walk->base = LAYOUT.thread_base ? MEMBER(uint64_t, LAYOUT.thread_base) : 0;
+	if (top == walk->base)
 		return false;
 	walk->cframe = LAYOUT.cframe_previous ? top : 0;
 	walk->frame = walk->cframe ? word_fetch(walk, top + LAYOUT.cframe_frame) : top;
