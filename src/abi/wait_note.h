@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <linux/futex.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,12 +33,23 @@ struct wait_note {
 	uint16_t kernel_frames;
 	uint16_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if it has no stack */
 	uint64_t arguments[3];
+	bool is_join; /* see wait_note_may_join() */
 	char file_name[64];
 	uint64_t register_mask, registers[NOTE_REGISTERS];
 	uint64_t holes; /* a bit for each page of the stack that could not be read */
 	uint32_t stack_start, stack_size; /* the first is how far into its page the stack begins */
 	uint64_t words[];		  /* the kernel's frames, and then the stack */
 };
+
+/*
+ * From glibc 2.43 on, a futex with these arguments joins a thread. So might one that waits for a
+ * lock that processes share, and whoever takes the note tells the two apart by the address.
+ */
+static inline bool wait_note_may_join(const struct wait_note *note)
+{
+	return ((uint32_t)note->arguments[1] & ~FUTEX_CLOCK_REALTIME) == FUTEX_WAIT_BITSET &&
+	       (uint32_t)note->arguments[2] == 2;
+}
 
 static inline uint64_t wait_note_size(const struct wait_note *note)
 {

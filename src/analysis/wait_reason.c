@@ -43,15 +43,16 @@ bool wait_is_for_futex(const struct wait_note *note)
 	       (!strcmp(call->name.text, "futex") || !strcmp(call->name.text, "futex_time64"));
 }
 
-/* To join a thread is to wait on a word that holds its id, and that the kernel shares. */
+/* Before glibc 2.43, to join a thread is to wait on a shared word that holds its id. */
 static void futex_describe(struct buffer *out, const struct wait_note *note,
 			   struct machine *machine, const struct map *threads)
 {
 	uint32_t operation = note->arguments[1], value = note->arguments[2];
 	uint32_t command = operation & FUTEX_CMD_MASK;
 
-	if (!(operation & FUTEX_PRIVATE_FLAG) && value > 2 && map_get(threads, value) &&
-	    (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET)) {
+	if (note->is_join ||
+	    (!(operation & FUTEX_PRIVATE_FLAG) && value > 2 && map_get(threads, value) &&
+	     (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET))) {
 		buffer_add_string(out, "thread");
 		return;
 	}

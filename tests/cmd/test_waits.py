@@ -8,6 +8,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
+from binaries import compile_to
 from harness import NOBODY, wait_for
 from recording import finish, perf, record, start
 from reports import report, rows
@@ -15,6 +16,28 @@ from reports import report, rows
 Sample = namedtuple("Sample", "comm tid event period stack")
 both_ways = pytest.mark.ways("bpf", "proc")
 SECOND = 10**9
+# Waits as glibc 2.43 does: to join a thread, or with an argument for a lock that processes share.
+JOINER = """#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+static pthread_barrier_t ready;
+static void *run(void *word) {
+    if (word) syscall(SYS_set_tid_address, word);
+    pthread_barrier_wait(&ready);
+    return usleep(300000), word ? NULL : (_exit(0), NULL);
+}
+int main(int argc, char **argv) {
+    int sharing = argc > 1 ? MAP_SHARED : MAP_PRIVATE;
+    int *word = mmap(0, 4, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    *word = 2;
+    pthread_barrier_init(&ready, NULL, 2);
+    pthread_create(&(pthread_t){ 0 }, NULL, run, argc > 1 ? NULL : word);
+    pthread_barrier_wait(&ready);
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, 2, 0, 0, ~0);
+}
+"""
 
 
 @pytest.fixture
@@ -77,6 +100,15 @@ def test_lock_is_named_with_its_waker(sonde, idlers, under):
     wakers = [a for a, b in pairs if a.event == "offcpu-waker" and "db_lock" in b.stack[0]]
     assert ("none has a waker" in said) == bool(under) == (not wakers)
     assert all(waker.comm == "holder" and "hold" in waker.stack for waker in wakers)
+
+
+@both_ways
+@pytest.mark.parametrize("words, reason", [([], "thread"), (["shared"], "lock")])
+def test_join_is_told_from_a_shared_lock(sonde, under, words, reason):
+    joiner = compile_to(sonde.folder / "joiner", JOINER)
+    record(sonde, "--off-cpu", joiner, *words, under=under)
+    long = {s.stack[0] for s in samples(sonde) if s.period > SECOND / 5}
+    assert long == {"[blocked: sleep]", f"[blocked: {reason}]"}
 
 
 @both_ways

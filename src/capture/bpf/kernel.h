@@ -182,7 +182,12 @@ struct k_sigaction {
 	struct sigaction sa;
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
 struct signal_struct {
+	struct list_head thread_head;
 	int group_exit_code;
 	struct task_struct *group_exec_task;
 };
@@ -214,6 +219,8 @@ struct task_struct {
 	uint64_t self_exec_id;
 	unsigned long nivcsw;
 	struct pid *thread_pid;
+	struct list_head thread_node;
+	int *clear_child_tid;
 	const struct cred *cred;
 	char comm[COMM_SIZE];
 	struct mm_struct *mm;

@@ -19,6 +19,7 @@ enum {
 	LARGEST_STACK = 8 << 20,
 	UNKNOWN_STACK_BYTES = 16 << 10,
 	ROOT_BYTES = 64,
+	JOINED_THREADS_MOST = 256, /* interrupts are off during the search */
 	FUTEX_WAKING =
 		1 << 1 | 1 << 3 | 1 << 4 | 1 << 5 | 1 << 7 | 1 << 10 | 1 << 12, /* by command */
 };
@@ -74,7 +75,7 @@ static __always_inline struct wait_note *note_begin(bool remote, enum note_kind 
 	note->time = note->until = bpf_ktime_get_ns();
 	note->kind = kind;
 	note->waker = note->file_mode = note->kernel_frames = note->register_abi = 0;
-	note->holes = note->stack_size = 0;
+	note->holes = note->stack_size = note->is_join = 0;
 	return note;
 }
 
@@ -183,6 +184,34 @@ static __always_inline void call_add(struct wait_note *note, struct task_struct 
 	note->arguments[2] = compat ? call.arguments.narrow[2] : call.arguments.wide[2];
 }
 
+struct search {
+	struct wait_note *note;
+	struct list_head *head, *at;
+};
+
+/* The kernel clears one word, and wakes its futex, when a thread ends. */
+static long join_step(uint32_t index, struct search *search)
+{
+	struct list_head *at = search->at;
+
+	search->at = at = BPF_CORE_READ(at, next);
+	if (at == search->head)
+		return 1;
+
+	struct task_struct *thread =
+		(void *)at - bpf_core_field_offset(struct task_struct, thread_node);
+	search->note->is_join =
+		(uint64_t)BPF_CORE_READ(thread, clear_child_tid) == search->note->arguments[0];
+	return search->note->is_join;
+}
+
+static __always_inline void join_add(struct wait_note *note, struct task_struct *task)
+{
+	struct list_head *head = &BPF_CORE_READ(task, signal)->thread_head;
+
+	bpf_loop(JOINED_THREADS_MOST, join_step, &(struct search){ note, head, head }, 0);
+}
+
 static __always_inline void sleeper_list(struct task_struct *task, const struct wait_note *note)
 {
 	uint64_t key = (uint64_t)task;
@@ -221,6 +250,8 @@ static __always_inline void task_note(struct task_struct *task, void *hook, bool
 	if (state & (TASK_SLEEPING | TASK_HALTED)) {
 		sleeper_list(task, note);
 		file_add(note, task, note->arguments[0]);
+		if (wait_note_may_join(note))
+			join_add(note, task);
 	}
 	/* The call says little of such a sleep, which may be for a disk or for a kernel's lock. */
 	if (state & TASK_UNINTERRUPTIBLE) {

@@ -14,6 +14,7 @@
 #include "host/system.h"
 
 #define STACK_BYTES (64 << 10)
+#define PAGEMAP_SHARED (UINT64_C(1) << 61)
 
 #ifdef __x86_64__
 #define REGISTER_MASK (1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
@@ -83,6 +84,17 @@ static void file_add(struct wait_note *note)
 	snprintf(note->file_name, sizeof note->file_name, "%.63s", basename(path));
 }
 
+/* No other process could wake a futex in private memory, so it waits for the kernel. */
+static void join_add(struct wait_note *note)
+{
+	AUTO_FREE char *path = string_format("/proc/%u/pagemap", note->tid);
+	AUTO_CLOSE int pages = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t page, at = note->arguments[0] / getpagesize() * sizeof page;
+
+	note->is_join = pread(pages, &page, sizeof page, (off_t)at) == sizeof page &&
+			!(page & PAGEMAP_SHARED);
+}
+
 /* The line is "NUMBER ARGUMENT... SP PC", with no arguments outside a call. */
 static void sleeper_describe(struct wait_note *note, char *line)
 {
@@ -100,6 +112,8 @@ static void sleeper_describe(struct wait_note *note, char *line)
 	note->register_mask = REGISTER_MASK;
 	if (note->call >= 0 && note->arguments[0] <= INT32_MAX)
 		file_add(note);
+	if (wait_note_may_join(note))
+		join_add(note);
 
 	struct iovec to = { note->words, STACK_BYTES };
 	struct iovec from = { (void *)sp, STACK_BYTES }; /* NOLINT(performance-no-int-to-ptr) */
