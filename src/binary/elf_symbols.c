@@ -74,22 +74,30 @@ static struct function_starts function_starts_read(const struct elf_file *file)
 					 cursor_array(&cursor, cursor_u32(&cursor), 8) };
 }
 
-static uint64_t function_start_after(const struct function_starts *starts, uint64_t address)
+static struct function_bounds bounds_find(const struct function_starts *starts, uint64_t address)
 {
-	uint64_t after = UINT64_MAX;
+	struct function_bounds bounds = { 0, UINT64_MAX };
 
 	for (size_t low = 0, high = starts->pairs.size / 8; low < high;) {
 		size_t middle = (low + high) / 2;
 		int32_t distance;
 		memcpy(&distance, starts->pairs.data + middle * 8, sizeof distance);
 		if (starts->base + distance > address) {
-			after = starts->base + distance;
+			bounds.end = starts->base + distance;
 			high = middle;
 		} else {
+			bounds.start = starts->base + distance;
 			low = middle + 1;
 		}
 	}
-	return after;
+	return bounds;
+}
+
+struct function_bounds elf_function_bounds(const struct elf_file *file, uint64_t address)
+{
+	struct function_starts starts = function_starts_read(file);
+
+	return bounds_find(&starts, address);
 }
 
 /* How far code that has no size can go: never out of its section, or into another function. */
@@ -101,7 +109,7 @@ static uint64_t label_reach(const struct gathering *gathering, const GElf_Shdr *
 	if (!gathering->has_symtab) /* a dynsym leaves code out, so anything may follow */
 		return 1;
 	return MIN(section->sh_addr + section->sh_size,
-		   function_start_after(&gathering->starts, address)) -
+		   bounds_find(&gathering->starts, address).end) -
 	       address;
 }
 

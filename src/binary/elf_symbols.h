@@ -17,6 +17,13 @@ const char *symbol_table_get(const struct symbol_table *table, size_t number, GE
 /* From a section with addends or without. Returns false past the last. */
 bool relocation_get(Elf_Data *data, int number, GElf_Rela *ret);
 
+struct function_bounds {
+	uint64_t start, end; /* 0 before the first function, and UINT64_MAX for the last */
+};
+
+/* From where one function starts to where the next does, even if neither has a name. */
+struct function_bounds elf_function_bounds(const struct elf_file *file, uint64_t address);
+
 /* Whether it has a symtab, and the local functions have not been stripped from that. */
 bool elf_symbols_are_whole(const struct elf_file *file);
 

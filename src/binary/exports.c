@@ -50,3 +50,16 @@ bool object_export(const struct object *object, const char *name, struct exporte
 	}
 	return false;
 }
+
+bool object_function_at(const struct object *object, uint64_t offset, struct exported *ret)
+{
+	uint64_t address;
+
+	if (!object_address(object, offset, &address))
+		return false;
+
+	struct function_bounds bounds = elf_function_bounds(object_file(object), address);
+	*ret = (struct exported){ bounds.start, bounds.end - bounds.start,
+				  offset - (address - bounds.start) };
+	return bounds.start && bounds.end != UINT64_MAX;
+}

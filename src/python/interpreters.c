@@ -1,5 +1,7 @@
 #include "python/interpreters.h"
 
+#define BULK_BYTES_LEAST (32 << 10)
+
 /* Builds whose objects have longer headers, each known by a function that only it has. */
 static const struct {
 	const char *function, *description;
@@ -73,9 +75,23 @@ void interpreters_cleanup(struct interpreters *set)
 	map_cleanup(&set->considered);
 }
 
+static bool function_has(const struct exported *function, const struct place *place)
+{
+	return place->offset - place->is_return - function->offset < function->size;
+}
+
 bool interpreter_loop_has(const struct interpreter *interpreter, const struct place *place)
 {
-	return place->offset - place->is_return - interpreter->loop.offset < interpreter->loop.size;
+	return function_has(&interpreter->loop, place) || function_has(&interpreter->bulk, place);
+}
+
+bool interpreter_bulk_guess(const struct interpreter *interpreter, const struct place *place,
+			    struct exported *ret)
+{
+	return interpreter->loop.size < BULK_BYTES_LEAST &&
+	       object_function_at(module_object(place->module), place->offset - place->is_return,
+				  ret) &&
+	       ret->size >= BULK_BYTES_LEAST;
 }
 
 bool interpreter_locate(const struct interpreter *interpreter, const struct mapping_record *mapping,

@@ -15,7 +15,8 @@ struct interpreter {
 	uint64_t runtime;		    /* the address of _PyRuntime */
 
 	/* Learnt from samples that are read late. */
-	uint64_t loop_size; /* of its frame on the native stack */
+	uint64_t loop_size;   /* of its frame on the native stack */
+	struct exported bulk; /* a cold part that is most of the loop; or empty */
 	struct habit habit;
 };
 
@@ -30,8 +31,11 @@ const struct interpreter *interpreters_consider(struct interpreters *set, struct
 struct interpreter *interpreters_at(const struct interpreters *set, const struct place *place);
 void interpreters_cleanup(struct interpreters *set);
 
-/* The parts that a compiler has moved out as cold are not known to belong to it. */
+/* A part that a compiler has moved out as cold has no name, so only the bulk may be known. */
 bool interpreter_loop_has(const struct interpreter *interpreter, const struct place *place);
+/* Whether the place is in a function so large that it could be the loop's bulk. */
+bool interpreter_bulk_guess(const struct interpreter *interpreter, const struct place *place,
+			    struct exported *ret);
 
 /* False unless this is the mapping of its loop. */
 bool interpreter_locate(const struct interpreter *interpreter, const struct mapping_record *mapping,

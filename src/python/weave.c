@@ -193,6 +193,17 @@ static bool late_frame_add(struct weaver *weaver, const struct python_history *h
 	return is_loop;
 }
 
+/* Where nearly all of the loop has been moved out as cold, samples miss the part with the name. */
+static void bulk_seek(struct interpreter *interpreter, const struct python_history *history,
+		      struct witness witness, struct exported guess)
+{
+	struct run run;
+	uint64_t instruction;
+
+	if (late_match(history, &witness, &(struct habit){ 0 }, &run, &instruction))
+		interpreter->bulk = guess;
+}
+
 struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
 			struct stack native)
 {
@@ -201,6 +212,12 @@ struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
 	for (const struct frame *frame = native.frames; frame < native.frames + native.count;
 	     frame++) {
 		struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
+		struct exported guess;
+		if (interpreter && !interpreter->bulk.size &&
+		    interpreter_bulk_guess(interpreter, frame->place, &guess))
+			bulk_seek(interpreter, history, witness_of(weaver, sample, native, frame),
+				  guess);
+
 		bool is_loop = interpreter && interpreter_loop_has(interpreter, frame->place);
 		/* A cold part of the loop has a frame of the same size as the rest has. */
 		if (is_loop)
