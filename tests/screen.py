@@ -17,7 +17,8 @@ class Screen:
     def __init__(self, sonde, width=100, height=24):
         needs("tmux")
         self.sonde = sonde
-        self.tmux("new", "-d", "-x", width, "-y", height, "PS1='$ ' exec bash --norc --noediting")
+        shell = f"PS1='$ ' COLUMNS={width} LINES={height} exec bash --norc --noediting"
+        self.tmux("new", "-d", "-x", width, "-y", height, shell)
 
     def __enter__(self):
         return self

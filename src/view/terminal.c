@@ -77,6 +77,9 @@ struct error *terminal_open(struct terminal **ret)
 	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESETHAND };
 
 	setlocale(LC_CTYPE, "");
+	/* Curses would keep to these, whatever becomes of the window. */
+	unsetenv("LINES");
+	unsetenv("COLUMNS");
 
 	SCREEN *screen = newterm(NULL, stdout, stdin);
 	if (!screen)

@@ -22,7 +22,7 @@ UNKNOWN = "[unknown]"
 CALLS = """
 int puts(const char *), getpid(void), getuid(void), getgid(void);
 static int chosen(void) { return 1; }
-static void *choose(void) { return chosen; }
+static void *choose(void) { void *volatile hidden = chosen; return hidden; }
 static int indirect(void) __attribute__((ifunc("choose")));
 void *volatile taken;
 #define CALLER(callee, ...) \\

@@ -9,6 +9,7 @@ import pytest
 from harness import wait_for
 from recording import hear
 
+READ = r"(;?\w*(read|syscall_cancel))+"  # from glibc 2.41 on, it has helpers
 MAIN = r"_start;.*;main;"
 THREAD = r"\w*(clone3?|thread_start);start_thread;worker;"
 ASK = r"ask;\w*getppid(;__kernel_vsyscall)?"
@@ -158,10 +159,10 @@ def test_asleep_at_the_attach_with_the_kernels_frames(sonde, mode):
     process.cue()
     trace.finish()
 
-    user = MAIN + r"listener;\w*read;" if mode == "dwarf" else r".*main;(listener;)?\w*read;"
-    assert_match(stacks_of(trace, "blocked")[:1], user + r".*;ksys_read;.*pipe_read.*")
-    assert_match(stacks_of(trace), user + r"(entry_SYSCALL|el0).*", r".*_[eE]xit;(entry_|el0).*")
-    assert not re.search("bpf|traceiter|None", stacks_of(trace)[0].split("read;")[1])
+    user = MAIN + f"listener;{READ}" if mode == "dwarf" else f".*main;(listener;)?{READ}"
+    assert_match(stacks_of(trace, "blocked")[:1], user + r";.*;ksys_read;.*pipe_read.*")
+    assert_match(stacks_of(trace), user + r";(entry_SYSCALL|el0).*", r".*_[eE]xit;(entry_|el0).*")
+    assert not re.search("bpf|traceiter|None", stacks_of(trace)[0].split(";main;")[1])
 
 
 def test_blocked_call(sonde, callers):
@@ -170,7 +171,7 @@ def test_blocked_call(sonde, callers):
     trace.process.cue()
     trace.finish()
     for kind in ("blocked", "syscall"):
-        assert_match(stacks_of(trace, kind)[-1:], MAIN + r"listener;(\w*read;?)+")
+        assert_match(stacks_of(trace, kind)[-1:], MAIN + f"listener;{READ}")
 
 
 def test_max_stack(sonde, callers):
