@@ -78,6 +78,7 @@ static const struct option c2c_report_options[] = {
 	{ 0, "source", NULL, "Show source lines, or not.", AT(view.shows_source), .on_by_default = true },
 	{ 0, "json", NULL, "Print a JSON object of totals, and one for each line.", AT(json), .ours = true },
 	{ 'g', "call-graph" }, { 0, "stitch-lbr" }, { 'v', "verbose" },
+	{ 'M', "disassembler-style", "STYLE" }, { 0, "objdump", "PATH" },
 };
 /* clang-format on */
 

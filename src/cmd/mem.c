@@ -21,7 +21,7 @@ static const struct option mem_options[] = {
 	{ 'f', "force", NULL, "Read it whoever owns it." },
 	{ 'D', "dump-raw-samples", NULL, "Print each sample on a line of its own." },
 	{ 'x', "field-separator", "TEXT", "Put this between the columns." },
-	{ 'U', "hide-unresolved" },
+	{ 'U', "hide-unresolved" }, { 'v', "verbose" },
 };
 /* clang-format on */
 

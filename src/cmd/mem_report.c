@@ -61,7 +61,7 @@ static const struct option mem_report_options[] = {
 	{ 'D', "dump-raw-samples", NULL, "Print a line for each sample, and no table.", OWN(dumps) },
 	{ 0, "header", NULL, "First say where and how it was recorded.", AT(header) },
 
-	{ 'U', "hide-unresolved" }, { 'v', "verbose" }, { 0, "hierarchy" },
+	{ 'U', "hide-unresolved" }, { 'v', "verbose" }, { 0, "hierarchy" }, { 'T', "type-profile" },
 };
 /* clang-format on */
 

@@ -143,5 +143,6 @@
 	{ 0, "switch-max-files", "N" }, { 0, "switch-output-event", "EVENT" },                     \
 	{ 0, "synth", "WHAT" }, { 0, "tail-synthesize" }, { 0, "threads" },                        \
 	{ 0, "timestamp-boundary" }, { 0, "timestamp-filename" }, { 0, "transaction" },            \
-	{ 0, "vmlinux", "FILE" }, { 0, "clang-opt", "OPTIONS" }, { 0, "clang-path", "FILE" }
+	{ 0, "data-mmap" }, { 0, "vmlinux", "FILE" },                                              \
+	{ 0, "clang-opt", "OPTIONS" }, { 0, "clang-path", "FILE" }
 /* clang-format on */

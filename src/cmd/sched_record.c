@@ -15,7 +15,7 @@ static const struct option sched_record_options[] = {
 	{ .help = "Events" },
 	{ 'e', "event", "EVENTS", "Record these as well.", 0, record_set_events },
 	RECORD_OPTIONS,
-	{ 0, "off-cpu" },
+	{ 0, "latency" }, { 0, "off-cpu" },
 };
 /* clang-format on */
 

@@ -101,7 +101,8 @@ static const struct option script_options[] = {
 	{ 0, "guest-code" }, { 0, "guestkallsyms", "FILE" }, { 0, "guestmodules", "FILE" },
 	{ 0, "guestmount", "FOLDER" }, { 0, "guestvmlinux", "FILE" }, { 0, "per-event-dump" },
 	{ 0, "show-kernel-path" }, { 0, "show-on-off-events" }, { 0, "stop-bt", "NAMES" },
-	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" },
+	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "addr2line", "PATH" },
+	{ 0, "merge-callchains" }, { 0, "unwind-style", "STYLE" },
 };
 /* clang-format on */
 

@@ -140,7 +140,9 @@ static const struct option stat_options[] = {
 	{ 0, "bpf-counters" }, { 0, "cputype", "TYPE" }, { 0, "hybrid-merge" },
 	{ 0, "interval-clear" }, { 0, "iostat" }, { 0, "metric-no-group" }, { 0, "metric-no-merge" },
 	{ 0, "metric-only" }, { 0, "no-merge" }, { 0, "percore-show-thread" }, { 0, "smi-cost" },
-	{ 0, "td-level", "N" }, { 0, "topdown" },
+	{ 0, "td-level", "N" }, { 0, "topdown" }, { 0, "affinity" }, { 0, "metric-no-threshold" },
+	{ 0, "per-cache" }, { 0, "per-cluster" }, { 0, "pmu-filter", "PMU" }, { 0, "record-tpebs" },
+	{ 0, "tpebs-mode", "MODE" },
 };
 /* clang-format on */
 

@@ -21,6 +21,7 @@ static const struct option stat_report_options[] = {
 	{ 'f', "force", NULL, "Read it whoever owns it.", AT(force) },
 	STAT_PRINTING_OPTIONS,
 	{ 'A', "no-aggr" }, { 0, "per-core" }, { 0, "per-die" }, { 0, "per-node" }, { 0, "per-socket" },
+	{ 0, "per-cache" }, { 0, "per-cluster" }, { 0, "per-thread" },
 };
 /* clang-format on */
 

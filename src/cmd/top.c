@@ -84,14 +84,15 @@ static const struct option top_options[] = {
 	{ 'r', "realtime", "PRIORITY" }, { 'v', "verbose" }, { 'w', "column-widths", "WIDTHS" },
 	{ 0, "all-cgroups" }, { 0, "asm-raw" }, { 0, "comms", "NAMES" }, { 0, "demangle-kernel" },
 	{ 0, "dsos", "NAMES" }, { 0, "fields", "LIST" }, { 0, "force" }, { 0, "group" },
-	{ 0, "group-sort-idx", "N" }, { 0, "hierarchy" }, { 0, "ignore-callees", "REGEX" },
+	{ 0, "group-sort-idx", "N" }, { 'H', "hierarchy" }, { 0, "ignore-callees", "REGEX" },
 	{ 0, "ignore-vmlinux" }, { 0, "kallsyms", "FILE" }, { 0, "max-stack", "N" }, { 0, "namespaces" },
 	{ 0, "no-bpf-event" }, { 0, "num-thread-synthesize", "N" }, { 0, "objdump", "PATH" },
 	{ 0, "overwrite" }, { 0, "percent-limit", "PERCENT" }, { 0, "percentage", "HOW" },
 	{ 0, "proc-map-timeout", "MS" },
 	{ 0, "raw-trace" }, { 0, "show-on-off-events" }, { 0, "source" }, { 0, "stitch-lbr" },
 	{ 0, "switch-off", "EVENT" }, { 0, "switch-on", "EVENT" }, { 0, "sym-annotate", "NAME" },
-	{ 0, "symbols", "NAMES" },
+	{ 0, "symbols", "NAMES" }, { 0, "addr2line", "PATH" }, { 0, "branch-history" },
+	{ 0, "filter", "FILTER" },
 };
 /* clang-format on */
 

@@ -48,7 +48,7 @@ static const struct option trace_record_options[] = {
 	  "Only these syscalls, named as for 'sonde trace', and these other events as well.",
 	  0, set_events },
 	RECORD_OPTIONS,
-	{ 0, "off-cpu" },
+	{ 0, "latency" }, { 0, "off-cpu" },
 };
 
 /* As in perf, these may stand between the two words, where -F is not yet a frequency. */
