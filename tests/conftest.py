@@ -11,7 +11,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "page", "recording", "screen")
 
-from harness import PATIENCE, Sonde  # noqa: E402
+from harness import PATIENCE, Sonde, needs  # noqa: E402
 
 NO_CORPUS = "the public recordings are not in ../shared/corpus"
 
@@ -52,6 +52,14 @@ def pytest_collection_modifyitems(config, items):
         return not marks & {"whole_system", "pmu"}
 
     items[:] = filter(belongs, items)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("perf_6_1"):
+        needs("perf")
+        version = subprocess.check_output(["perf", "version"], text=True).split()[2]
+        if version.split(".")[:2] != ["6", "1"]:
+            pytest.skip(f"sonde follows perf 6.1 in this, and here is {version}")
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -49,6 +49,7 @@ def test_the_list_is_perfs(sonde, app, options):
         assert sorted(printed) == sorted(perf(sonde, "buildid-list", *way).splitlines())
 
 
+@pytest.mark.perf_6_1
 def test_an_unknown_id_is_left_blank(sonde, app):
     record(sonde, app, "-B")
     assert f"{'':40} {app}" in ours(sonde, "buildid-list").splitlines()

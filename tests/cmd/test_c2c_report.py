@@ -148,6 +148,7 @@ def test_intels_recording_is_as_perf_has_it(sonde, corpus):
     agree(sonde, "-i", corpus / "pebs-load-latency.data")
 
 
+@pytest.mark.perf_6_1
 def test_perf_reads_the_made_up_recording_alike(sonde, program):
     write(sonde, program, scene(program))
     agree(sonde, "-c", "tid,iaddr")
@@ -159,6 +160,7 @@ def random_source(rng):
 
 
 @pytest.mark.parametrize("options", ["-N", "-d lcl -NN", "-d rmt -c tid", "-d peer --show-all"])
+@pytest.mark.perf_6_1
 def test_random_sources_are_counted_as_perf_counts_them(sonde, program, options):
     rng = random.Random(options)
     records = [

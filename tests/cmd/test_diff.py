@@ -110,6 +110,7 @@ BASELINE, DELTA, RATIO, WEIGHTED = r"^ {1,5}[\d.]+%", r"[-+][\d.]+%", r"\d+\.\d{
         ("-S mark,main --percentage relative -c delta", DELTA),
     ],
 )
+@pytest.mark.perf_6_1
 def test_table_of_perf(sonde, unlike, words, order):
     """Rows that tie may come in any order, and perf misnames some entries of the PLT."""
     texts = diff(sonde, *words.split(), *unlike).stdout, perf(

@@ -51,6 +51,7 @@ def ours(sonde):
         "raw_syscalls:sys_exit:u",
     ],
 )
+@pytest.mark.perf_6_1
 def test_the_events_are_those_that_perf_makes(perf, ours, text):
     def events(tool):
         tool(*RECORD, "-e", text, "true")

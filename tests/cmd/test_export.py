@@ -34,6 +34,7 @@ def in_function(stacks, name):
     return +found
 
 
+@pytest.mark.perf_6_1
 def test_every_format_has_the_stacks_of_perf_script(sonde):
     graph = sonde.workload("graph")
     reports.record(sonde, "-g", graph)

@@ -139,7 +139,9 @@ def test_target_that_ends_during_the_attach(sonde, observer, life):
 @pytest.fixture(scope="module")
 def swarm(tmp_path_factory):
     source = (Path(__file__).parents[1] / "workloads/swarm.c").read_text()
-    return compile_to(tmp_path_factory.mktemp("swarm") / "swarm", source, "-static", "-D_GNU_SOURCE")
+    return compile_to(
+        tmp_path_factory.mktemp("swarm") / "swarm", source, "-static", "-D_GNU_SOURCE"
+    )
 
 
 @EACH

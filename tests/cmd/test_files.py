@@ -154,6 +154,7 @@ def test_both_tools_read_ours_after_a_kill(sonde, form):
     assert "sched:sched_switch" in refusal(sonde, "evlist").stdout
 
 
+@pytest.mark.perf_6_1
 def test_evlist_is_perfs(sonde):
     record(sonde, perf, "-k", "mono", *EVENTS, "-e", "mem:0x1000:w", "true")
     for options in [[], ["-v"], ["-F"], ["-g"], ["--trace-fields"], ["-F", "--trace-fields"]]:
@@ -163,6 +164,7 @@ def test_evlist_is_perfs(sonde):
 
 
 @pytest.mark.parametrize("tool", [perf, ours])
+@pytest.mark.perf_6_1
 def test_header_and_stats_are_perfs(sonde, tool):
     record(sonde, tool, "-z", "-k", "mono", *EVENTS, *BUSY)
     header = perf(sonde, "report", "--header-only")
@@ -173,6 +175,7 @@ def test_header_and_stats_are_perfs(sonde, tool):
     assert ours(sonde, "report", "--stats") == perf(sonde, "report", "--stats")
 
 
+@pytest.mark.perf_6_1
 def test_dump_is_perfs(sonde):
     options = "-d --sample-cpu --namespaces --switch-events --call-graph dwarf,64".split()
     record(sonde, perf, "-e", "cpu-clock", "-F", 500, *options, *BUSY)

@@ -22,6 +22,7 @@ def names(sonde, *words):
 
 
 @pytest.mark.parametrize("word", ["hw", "sw", "cache", "sched:*wak*", "cpu-cl"])
+@pytest.mark.perf_6_1
 def test_lines_are_those_of_perf(sonde, word):
     needs("perf")
     theirs = subprocess.run(["perf", "list", word], capture_output=True, text=True).stdout

@@ -69,6 +69,7 @@ def attrs_in(path):
         ("sapphire", "c2c record -k -- -c 100000"),
     ],
 )
+@pytest.mark.perf_6_1
 def test_attrs_are_those_of_perf(sonde, machine, words):
     under = prepare(sonde, machine)
     ran = sonde.run(*words.split(), "-N", "true", under=under)

@@ -84,7 +84,7 @@ def test_map_of_an_earlier_process_is_not_used(sonde):
 
 
 @pytest.mark.x86
-@pytest.mark.parametrize("tool", ["sonde", "perf"])
+@pytest.mark.parametrize("tool", ["sonde", pytest.param("perf", marks=pytest.mark.perf_6_1)])
 def test_vdso_of_a_32_bit_process_is_kept(sonde, tool):
     source = """#include <time.h>
         struct timespec now;

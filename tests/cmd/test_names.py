@@ -98,6 +98,7 @@ def test_static_program_has_stubs_only_for_ifuncs(sonde, options):
 
 
 @pytest.mark.parametrize("file", ["libc.so.6", "libstdc++.so.6", "libm.so.6"])
+@pytest.mark.perf_6_1
 def test_aliases_versions_and_demangling_are_perfs(sonde, file):
     library = Path(tool("g++", f"-print-file-name={file}").strip()).resolve()
     ours = names_at(sonde, library, code_sections(library)[".text"][::64])

@@ -268,6 +268,7 @@ def test_transactions(sonde, paths):
         "--call-ret-trace",
     ],
 )
+@pytest.mark.perf_6_1
 def test_the_text_is_perfs(sonde, paths, options):
     """
     It stops short of libc, among whose aliases the two may choose. No thread changes its CPU, since

@@ -120,6 +120,7 @@ def test_a_caller_is_at_the_line_of_its_call(sonde):
         assert f"{callee['symbol']}(" in source[caller["line"] - 1]
 
 
+@pytest.mark.perf_6_1
 def test_standard_input_and_header(sonde):
     record(sonde, sonde.workload("graph"))
     with open(sonde.folder / "piped", "w") as piped:

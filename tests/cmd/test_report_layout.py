@@ -25,6 +25,7 @@ def graph(sonde):
     return sonde.workload("graph")
 
 
+@pytest.mark.perf_6_1
 def test_call_graphs(sonde, graph):
     record(sonde, "-g", graph)
     ways = ["", "-g callee", "-g fractal,5", "-g graph,0,1", "-g count", "--percent-limit 20"]
@@ -36,18 +37,21 @@ def test_call_graphs(sonde, graph):
     assert_same(sonde, [f"--no-children -g {way}" for way in ways], unordered)
 
 
+@pytest.mark.perf_6_1
 def test_our_own_recording(sonde):
     ran = sonde.run("record", "-g", "-e", "cpu-clock:u", "-F", 1000, sonde.workload("graph"))
     assert ran.returncode == 0, ran.stderr
     assert_same(sonde, ["--no-inline --no-children -g none -n", "-s comm -g none"])
 
 
+@pytest.mark.perf_6_1
 def test_parent(sonde, graph):
     record(sonde, "-g", graph)
     ways = ["-p ^large$", "-p small|large -G", "-p small|large", "-p recurse -x -s parent"]
     assert_same(sonde, [f"--no-children -g none {way}" for way in ways])
 
 
+@pytest.mark.perf_6_1
 def test_columns(sonde, graph):
     record(sonde, "--sample-cpu", graph)
     assert_same(
@@ -71,6 +75,7 @@ def test_columns(sonde, graph):
     )
 
 
+@pytest.mark.perf_6_1
 def test_filters(sonde, graph):
     record(sonde, "--sample-cpu", graph)
     steps = sorted(row["time_ns"] for row in rows(sonde, "-s", "time", "--time-quantum", "1ms"))
@@ -91,6 +96,7 @@ def test_filters(sonde, graph):
     )
 
 
+@pytest.mark.perf_6_1
 def test_several_events(sonde, graph):
     record(sonde, graph, events="cpu-clock:u,task-clock:u,major-faults:u")
     assert_same(sonde, ["", "--group -n", "--no-skip-empty"])
@@ -111,12 +117,14 @@ def test_tracepoints(sonde):
     assert rows(sonde, "-s", "fd,%1.count")[0]["fields"] == {"fd": "0", "count": "512"}
 
 
+@pytest.mark.perf_6_1
 def test_cgroup(sonde, graph):
     sonde.require_privilege()
     record(sonde, "--all-cgroups", graph)
     assert_same(sonde, ["-s cgroup,sym"])
 
 
+@pytest.mark.perf_6_1
 def test_unwound_stacks(sonde, graph):
     record(sonde, "--call-graph", "dwarf,2048", graph)
     assert_same(sonde, ["--no-children -g none", "-s comm -g none"])

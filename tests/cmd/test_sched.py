@@ -98,6 +98,7 @@ def drop(data, samples, following=None):
 
 @pytest.mark.parametrize("name", [PERFS, OURS])
 @pytest.mark.parametrize("options", [[], ["-wM"], ["-wMVn"], ["-C", "1"], ["--tid", "15", "-w"]])
+@pytest.mark.perf_6_1
 def test_timehist_has_perfs_lines(sonde, name, options):
     unpack(sonde, name)
     options = ["timehist", "--no-call-graph", *options]
@@ -116,6 +117,7 @@ def test_timehist_has_perfs_lines(sonde, name, options):
             assert peer.rstrip() in (own.rstrip(), lenient.rstrip())
 
 
+@pytest.mark.perf_6_1
 def test_summary_has_perfs_rows(sonde):
     unpack(sonde)
     ours = sched(sonde, "timehist", "-s").splitlines()
@@ -150,6 +152,7 @@ def test_states_and_delays_are_those_of_the_events(sonde):
         assert (rows[tid]["max_start_ns"], rows[tid]["max_delay_ns"]) == (start, end - start)
 
 
+@pytest.mark.perf_6_1
 def test_latency_has_perfs_layout_and_run_times(sonde):
     unpack(sonde)
     ours, theirs = sched(sonde, "latency"), perf(sonde, "sched", "latency")

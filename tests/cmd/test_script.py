@@ -60,6 +60,7 @@ def stacks_in(text, leaf="spin"):
         (["-g"], [[], ["-G"], ["--max-stack", 1]]),
     ],
 )
+@pytest.mark.perf_6_1
 def test_text_is_perfs(sonde, stacks, recording, ways):
     record(sonde, *recording, stacks, "callers")
     for way in ways:

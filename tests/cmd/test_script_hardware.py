@@ -58,6 +58,7 @@ def test_what_autofdo_reads_is_perfs(sonde, corpus):
     assert ours and ours == without_speculation(theirs)
 
 
+@pytest.mark.perf_6_1
 def test_any_branch_is_perfs(sonde, program):
     chance = random.Random(8)
 
@@ -192,6 +193,7 @@ def tour(tmp_path_factory):
     ],
     ids=" ".join,
 )
+@pytest.mark.perf_6_1
 def test_a_trace_reads_as_in_perf(sonde, tour, arguments):
     """But for perf's own kinds of sample, and for the PLT, which it misnames."""
     ours, theirs = both(sonde, tour[0] / "whole", "--symfs", "/", *arguments)

@@ -86,6 +86,21 @@ def test_lines_are_addr2lines(source, tmp_path, toolchain, oracle):
                 assert name == plain or name.endswith("::" + plain)
 
 
+def test_package_of_split_units_reads_as_its_parts(source, tmp_path):
+    """An older libdw reads no package, which leaves the lines of the innermost frames."""
+    program = compiled(tmp_path, "clang++ -gdwarf-5 -gsplit-dwarf")
+    addresses = code_addresses(program)
+    expected = lines(source(program, addresses))
+    run("llvm-dwp", "-e", program, "-o", f"{program}.dwp", cwd=tmp_path)
+    (part,) = tmp_path.glob("*.dwo")
+    part.unlink()
+    found = lines(source(program, addresses))
+    if subprocess.call(["pkg-config", "--atleast-version=0.191", "libdw"]):
+        assert any(found) and all(ours in ([], whole[:1]) for ours, whole in zip(found, expected))
+    else:
+        assert found == expected
+
+
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
     return compiled(tmp_path_factory.mktemp("plain"), "g++ -g")

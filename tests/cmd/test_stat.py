@@ -51,6 +51,7 @@ def shape(text):
     ["", "-x,", "-j", "-ddd -x;", "-n", "-r2 -x,", "-r2 -j", "-I 5000 --summary -x,", "-I 5000"]
     + ["-I 5000 -j --summary", "-e duration_time,cs -j"],
 )
+@pytest.mark.perf_6_1
 def test_layouts_are_perfs(sonde, counted, options):
     needs("perf")
     words = [*options.split(), "sleep", "0.05" if "-I" in options else "0"]

@@ -59,6 +59,7 @@ def test_perf_reads_the_calls(sonde, scenes):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.perf_6_1
 def test_perf_trace_reads_the_calls(sonde, scenes, backend):
     record(sonde, "--backend", backend, "-g", "-e", "getppid", scenes, "storm", 50)
     perf(sonde, "trace", "-i", "perf.data", "-o", "perfs")
