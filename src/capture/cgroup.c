@@ -2,21 +2,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <mntent.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* The controller belongs to version 2 unless a hierarchy of version 1 has taken it. */
+#include "host/system.h"
+
+/* It belongs to version 2 unless a hierarchy of version 1 has taken it, mounted here or not. */
+static bool controller_is_taken(void)
+{
+	AUTO_FREE char *memberships = system_read("/proc/self/cgroup");
+
+	return memberships && !fnmatch("*[:,]perf_event[:,]*", memberships, 0);
+}
+
 static char *cgroup_mount(void)
 {
+	bool is_taken = controller_is_taken();
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char *found = NULL;
 
 	if (!mounts)
 		return NULL;
 	for (const struct mntent *mount; (mount = getmntent(mounts));) {
-		if ((!found && !strcmp(mount->mnt_type, "cgroup2")) ||
+		if ((!found && !is_taken && !strcmp(mount->mnt_type, "cgroup2")) ||
 		    (!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event"))) {
 			free(found);
 			found = string_format("%s", mount->mnt_dir);
@@ -29,6 +40,11 @@ static char *cgroup_mount(void)
 struct error *cgroup_open(const char *name, int *ret)
 {
 	AUTO_FREE char *mount = cgroup_mount();
+	if (!mount && controller_is_taken())
+		return error_hint(error_new("cannot find the cgroup %s: events follow a hierarchy "
+					    "of version 1, which is not mounted here",
+					    name),
+				  "mount -t cgroup -o perf_event none FOLDER");
 	if (!mount)
 		return error_new("cannot find the cgroup %s: no cgroup file system is mounted",
 				 name);

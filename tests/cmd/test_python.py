@@ -21,7 +21,8 @@ each_way = pytest.mark.ways(*UNDER)
 
 @pytest.fixture
 def version():
-    return "3.11"
+    """That of the system."""
+    return Path("/usr/bin/python3").resolve().name.removeprefix("python")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from harness import wait_for
 from recording import FIRST_MARK, STRIDE, ask, cued
 
 pytestmark = pytest.mark.whole_system
@@ -88,6 +89,11 @@ def test_tracepoints_with_limits(sonde):
     )
 
 
+def controller():
+    """The number of its hierarchy, which is 0 in version 2, and how many cgroups that has."""
+    return re.search(r"perf_event\t(\d+)\t(\d+)", Path("/proc/cgroups").read_text()).groups()
+
+
 @pytest.fixture(params=["v2", "v1"])
 def hierarchy(request, tmp_path):
     root = Path("/sys/fs/cgroup") if request.param == "v2" else tmp_path / "v1"
@@ -100,7 +106,17 @@ def hierarchy(request, tmp_path):
     for name in ("A", "B"):
         (root / name).rmdir()
     if request.param == "v1":
+        wait_for(lambda: controller()[1] == "1")  # or the hierarchy outlives its mount
         subprocess.run(["umount", root], check=True)
+        wait_for(lambda: controller()[0] == "0")
+
+
+@pytest.mark.parametrize("hierarchy", ["v1"], indirect=True)
+def test_hierarchy_that_is_out_of_sight_is_named(hierarchy, sonde):
+    hidden = ["unshare", "-m", "sh", "-c", 'umount "$0" && exec "$@"', hierarchy]
+    for words in "trace -G /", "record -a -e cs -G /", "stat -a -e cs -G /":
+        ran = sonde.run(*words.split(), "true", under=hidden)
+        assert ran.returncode and "version 1, which is not mounted here" in ran.stderr
 
 
 def test_cgroups_in_order(hierarchy, sonde):
