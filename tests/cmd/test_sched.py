@@ -339,10 +339,9 @@ def test_recording_without_switches_is_refused(sonde):
 
 @pytest.mark.whole_system
 def test_record(sonde):
-    sched(sonde, "record", "-N", "sleep", 0.2)
-    runs = [
-        each for each in switches(sonde).values() if each["comm"] == "sleep" and each["delay_ns"]
-    ]
+    """The shell waits again, since perf 6.12 forgets a thread before its last switch."""
+    sched(sonde, "record", "-N", "sh", "-c", "sleep 0.2; sleep 0.01; :")
+    runs = [each for each in switches(sonde).values() if each["comm"] == "sh" and each["delay_ns"]]
     slept = max(runs, key=lambda each: each["wait_ns"] or 0)
     assert slept["wait_ns"] >= max(100e6, slept["delay_ns"])
     wait = f"{slept['wait_ns'] // 1000 / 1000:.3f}"
