@@ -1,5 +1,6 @@
 /* Finds the rule for an address, once. */
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <gelf.h>
 
 #include "binary/cfi_chart.h"
@@ -309,6 +310,15 @@ static void pointer_rule(struct cfi *cfi, uint64_t address, bool is_return, stru
 	rule_add_slot(rule, cfi->code.convention->fp, -2 * word);
 }
 
+/* Go's table gives these callers, which they lack: a goroutine's root, and those of threads. */
+static bool is_go_root(const struct cfi *cfi, uint64_t address)
+{
+	const struct symbol *symbol = symbols_find(object_symbols(cfi->code.object), address);
+
+	return symbol &&
+	       !fnmatch("runtime.@(goexit|rt0_go|clone)?(.abi0)", symbol->name, FNM_EXTMATCH);
+}
+
 /* A debug file is opened late, since that is slow and most gaps in .eh_frame are the linker's. */
 static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 {
@@ -330,8 +340,11 @@ static struct rule rule_make(struct cfi *cfi, uint64_t address, bool is_return)
 	}
 	if (rule.convention->machine == EM_AARCH64)
 		arm64_resolver_mend(&cfi->code, address, &rule);
-	if (rule.kind == RULE_NONE && cfi->has_own_debug_frame)
+	if (rule.kind == RULE_NONE && cfi->has_own_debug_frame) {
+		if (is_return && is_go_root(cfi, address - 1))
+			return (struct rule){ rule.convention, .kind = RULE_ROOT };
 		debug_frame_rule(cfi, address - is_return, &rule);
+	}
 	if (rule.kind == RULE_NONE && !code_rule(cfi, address, is_return, &rule) &&
 	    !debug_frame_rule(cfi, address - is_return, &rule))
 		pointer_rule(cfi, address, is_return, &rule);

@@ -113,3 +113,15 @@ def test_node_in_a_folder_that_it_cannot_write_to(sonde, start, words, note):
     assert (";hot" in sonde.run("export", "-f", "--format", "folded").stdout) == (
         "run" not in str(note)
     )
+
+
+def test_goroutine_reaches_its_root(sonde):
+    needs("go")
+    (sonde.folder / "work.go").write_text(
+        "package main\nvar sink = 3\n"
+        "//go:noinline\nfunc spin() { for i := 0; i < 1e8; i++ { sink *= sink + i } }\n"
+        "func main() { done := make(chan int); go func() { spin(); done <- 1 }(); <-done }\n"
+    )
+    tool("go", "build", "work.go", cwd=sonde.folder)
+    record(sonde, "-g", "-e", "cpu-clock:u", "./work")
+    assert_whole(samples_in(sonde, "main.spin"), "runtime.goexit", "main.main.func1;main.spin")
