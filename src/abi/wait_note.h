@@ -13,6 +13,7 @@ enum {
 	NOTE_STACK_MOST = 128 << 10,
 	NOTE_KERNEL_FRAMES = 64,
 	NOTE_REGISTERS = 33,
+	NOTE_JOINED_MOST = 256, /* threads that are searched for the one that is being joined */
 	NOTE_RING_BYTES = 32 << 20,
 };
 

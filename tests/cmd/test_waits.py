@@ -19,21 +19,24 @@ SECOND = 10**9
 # Waits as glibc 2.43 does: to join a thread, or with an argument for a lock that processes share.
 JOINER = """#include <linux/futex.h>
 #include <pthread.h>
-#include <sys/mman.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 static pthread_barrier_t ready;
-static void *run(void *word) {
-    if (word) syscall(SYS_set_tid_address, word);
+static void *run(void *descriptor) {
+    if (descriptor) {
+        syscall(SYS_set_robust_list, descriptor, sizeof(struct robust_list_head));
+        syscall(SYS_set_tid_address, descriptor + 840);
+    }
     pthread_barrier_wait(&ready);
-    return usleep(300000), word ? NULL : (_exit(0), NULL);
+    return usleep(300000), descriptor ? NULL : (_exit(0), NULL);
 }
 int main(int argc, char **argv) {
-    int sharing = argc > 1 ? MAP_SHARED : MAP_PRIVATE;
-    int *word = mmap(0, 4, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    void *memory = calloc(1, 1024);
+    int *word = memory + 840;
     *word = 2;
     pthread_barrier_init(&ready, NULL, 2);
-    pthread_create(&(pthread_t){ 0 }, NULL, run, argc > 1 ? NULL : word);
+    pthread_create(&(pthread_t){ 0 }, NULL, run, argc > 1 ? NULL : memory);
     pthread_barrier_wait(&ready);
     syscall(SYS_futex, word, FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME, 2, 0, 0, ~0);
 }

@@ -19,7 +19,6 @@ enum {
 	LARGEST_STACK = 8 << 20,
 	UNKNOWN_STACK_BYTES = 16 << 10,
 	ROOT_BYTES = 64,
-	JOINED_THREADS_MOST = 256, /* interrupts are off during the search */
 	FUTEX_WAKING =
 		1 << 1 | 1 << 3 | 1 << 4 | 1 << 5 | 1 << 7 | 1 << 10 | 1 << 12, /* by command */
 };
@@ -209,7 +208,7 @@ static __always_inline void join_add(struct wait_note *note, struct task_struct 
 {
 	struct list_head *head = &BPF_CORE_READ(task, signal)->thread_head;
 
-	bpf_loop(JOINED_THREADS_MOST, join_step, &(struct search){ note, head, head }, 0);
+	bpf_loop(NOTE_JOINED_MOST, join_step, &(struct search){ note, head, head }, 0);
 }
 
 static __always_inline void sleeper_list(struct task_struct *task, const struct wait_note *note)

@@ -6,15 +6,18 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "abi/trace_record.h"
+#include "capture/proc.h"
 #include "capture/tracing/tracer.h"
 #include "host/ptrace_support.h"
 #include "host/system.h"
 
 #define STACK_BYTES (64 << 10)
-#define PAGEMAP_SHARED (UINT64_C(1) << 61)
+#define DESCRIPTOR_REST \
+	1024 /* bytes of glibc's struct pthread that surely follow its robust list */
 
 #ifdef __x86_64__
 #define REGISTER_MASK (1 << PERF_REG_X86_SP | 1 << PERF_REG_X86_IP)
@@ -84,15 +87,16 @@ static void file_add(struct wait_note *note)
 	snprintf(note->file_name, sizeof note->file_name, "%.63s", basename(path));
 }
 
-/* No other process could wake a futex in private memory, so it waits for the kernel. */
+/* The word lies in the other thread's descriptor, as does a list that the kernel knows of. */
 static void join_add(struct wait_note *note)
 {
-	AUTO_FREE char *path = string_format("/proc/%u/pagemap", note->tid);
-	AUTO_CLOSE int pages = open(path, O_RDONLY | O_CLOEXEC);
-	uint64_t page, at = note->arguments[0] / getpagesize() * sizeof page;
+	AUTO(id_list) id_list threads = proc_threads(note->pid);
+	uintptr_t list;
+	size_t size;
 
-	note->is_join = pread(pages, &page, sizeof page, (off_t)at) == sizeof page &&
-			!(page & PAGEMAP_SHARED);
+	for (size_t i = 0; i < MIN(threads.count, NOTE_JOINED_MOST) && !note->is_join; i++)
+		note->is_join = !syscall(SYS_get_robust_list, threads.items[i], &list, &size) &&
+				note->arguments[0] - list < DESCRIPTOR_REST;
 }
 
 /* The line is "NUMBER ARGUMENT... SP PC", with no arguments outside a call. */
