@@ -88,7 +88,7 @@ bool interpreter_loop_has(const struct interpreter *interpreter, const struct pl
 bool interpreter_bulk_guess(const struct interpreter *interpreter, const struct place *place,
 			    struct exported *ret)
 {
-	return interpreter->loop.size < BULK_BYTES_LEAST &&
+	return !interpreter->bulk.size && interpreter->loop.size < BULK_BYTES_LEAST &&
 	       object_function_at(module_object(place->module), place->offset - place->is_return,
 				  ret) &&
 	       ret->size >= BULK_BYTES_LEAST;

@@ -13,10 +13,10 @@ struct interpreter {
 	char *description;		    /* such as "a free-threaded Python 3.13" */
 	struct exported loop;		    /* the function that executes bytecode */
 	uint64_t runtime;		    /* the address of _PyRuntime */
+	struct exported bulk; /* a cold part that is most of the loop, once a sample has shown it */
 
 	/* Learnt from samples that are read late. */
-	uint64_t loop_size;   /* of its frame on the native stack */
-	struct exported bulk; /* a cold part that is most of the loop; or empty */
+	uint64_t loop_size; /* of its frame on the native stack */
 	struct habit habit;
 };
 
@@ -33,7 +33,7 @@ void interpreters_cleanup(struct interpreters *set);
 
 /* A part that a compiler has moved out as cold has no name, so only the bulk may be known. */
 bool interpreter_loop_has(const struct interpreter *interpreter, const struct place *place);
-/* Whether the place is in a function so large that it could be the loop's bulk. */
+/* Whether the bulk is yet to be found, and the place is in a function large enough to be it. */
 bool interpreter_bulk_guess(const struct interpreter *interpreter, const struct place *place,
 			    struct exported *ret);
 

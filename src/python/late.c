@@ -99,6 +99,16 @@ bool late_match(const struct python_history *history, const struct witness *witn
 	return true;
 }
 
+bool late_is_anchored(const struct python_history *history, const struct witness *witness)
+{
+	const struct reading *before = reading_before(history, witness->time);
+	const struct reading *after = before ? before->newer : history->oldest;
+	struct run run;
+
+	return (before && run_find(before, witness, &run)) ||
+	       (after && run_find(after, witness, &run));
+}
+
 /* Leaves in `run` the outer frames that `other` has too. */
 static void run_intersect(struct run *run, struct run other)
 {

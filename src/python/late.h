@@ -32,5 +32,8 @@ struct witness {
 bool late_match(const struct python_history *history, const struct witness *witness,
 		struct habit *habit, struct run *ret, uint64_t *ret_instruction);
 
-/* Failing that: the outer frames, if any, that stood still in all readings around the sample. */
+/* Whether a reading next to the sample has a call of the loop in that frame. */
+bool late_is_anchored(const struct python_history *history, const struct witness *witness);
+
+/* Failing a match: the outer frames, if any, that stood still in all readings around the sample. */
 struct run late_settled(const struct python_history *history, const struct witness *witness);

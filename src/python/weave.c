@@ -10,7 +10,7 @@
 static const char *const gap_reasons[GAP_COUNT] = {
 	[GAP_UNREAD] = "the interpreter had only just started, or its frames could not be read",
 	[GAP_TOO_DEEP] = "they have too many frames",
-	[GAP_IN_FLUX] = "the interpreter was between two frames, or its memory was paged out",
+	[GAP_IN_FLUX] = "the interpreter was between two frames, paged out, or in a subinterpreter",
 	[GAP_UNMATCHED] = "no reading agreed with the sample",
 };
 
@@ -89,6 +89,12 @@ static struct interpreter *frame_interpreter(const struct weaver *weaver, struct
 		       : NULL;
 }
 
+static bool frame_is_jitted(struct stack native, const struct frame *frame)
+{
+	return frame->unwound && frame + 1 < native.frames + native.count && frame->place->module &&
+	       frame->place->module->kind == MODULE_JIT;
+}
+
 static const struct reading *reading_at(const struct python_history *history, uint64_t time)
 {
 	const struct reading *best = NULL;
@@ -127,11 +133,16 @@ struct stack weave_exact(struct weaver *weaver, const struct perf_record *sample
 	bool has_run = reading && reading_next_run(reading, &run);
 
 	for (const struct frame *frame = native.frames; frame <= last; frame++) {
-		const struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
+		struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
 		bool is_loop = interpreter && interpreter_loop_has(interpreter, frame->place);
-		bool is_anchored =
-			interpreter && has_run && run.anchor - frame->sp < frame[1].sp - frame->sp;
+		/* The code of 3.14's JIT has no frame of its own, so it stands for its loop. */
+		bool is_anchored = (interpreter || frame_is_jitted(native, frame)) && has_run &&
+				   run.anchor - frame->sp < frame[1].sp - frame->sp;
+		struct exported guess;
 
+		if (is_anchored && interpreter &&
+		    interpreter_bulk_guess(interpreter, frame->place, &guess))
+			interpreter->bulk = guess;
 		if (is_anchored || (is_loop && has_run && !run.anchor)) {
 			run_add(weaver, run);
 			if (!run.count) /* the loop is starting, or has finished */
@@ -194,14 +205,38 @@ static bool late_frame_add(struct weaver *weaver, const struct python_history *h
 }
 
 /* Where nearly all of the loop has been moved out as cold, samples miss the part with the name. */
-static void bulk_seek(struct interpreter *interpreter, const struct python_history *history,
-		      struct witness witness, struct exported guess)
+static void bulk_seek(struct weaver *weaver, const struct python_history *history,
+		      const struct perf_record *sample, struct stack native,
+		      const struct frame *frame)
 {
+	struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
+	struct exported guess;
 	struct run run;
 	uint64_t instruction;
 
+	if (!interpreter || !interpreter_bulk_guess(interpreter, frame->place, &guess))
+		return;
+
+	struct witness witness = witness_of(weaver, sample, native, frame);
 	if (late_match(history, &witness, &(struct habit){ 0 }, &run, &instruction))
 		interpreter->bulk = guess;
+}
+
+/* A JIT's code leaves nothing to check a reading against. False if no loop runs it here. */
+static bool jitted_frame_add(struct weaver *weaver, const struct python_history *history,
+			     uint64_t time, struct stack native, const struct frame *frame)
+{
+	bool calls_jit = frame > native.frames && frame_is_jitted(native, frame - 1) &&
+			 frame_interpreter(weaver, native, frame);
+	if (!calls_jit && !frame_is_jitted(native, frame))
+		return false;
+
+	struct witness witness = { time, { frame->sp, { .size = frame[1].sp - frame->sp } } };
+	if (!late_is_anchored(history, &witness))
+		return false;
+	gap_add(weaver, GAP_UNMATCHED);
+	run_add(weaver, late_settled(history, &witness));
+	return true;
 }
 
 struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
@@ -211,20 +246,18 @@ struct stack weave_late(struct weaver *weaver, const struct perf_record *sample,
 
 	for (const struct frame *frame = native.frames; frame < native.frames + native.count;
 	     frame++) {
-		struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
-		struct exported guess;
-		if (interpreter && !interpreter->bulk.size &&
-		    interpreter_bulk_guess(interpreter, frame->place, &guess))
-			bulk_seek(interpreter, history, witness_of(weaver, sample, native, frame),
-				  guess);
+		bulk_seek(weaver, history, sample, native, frame);
 
+		struct interpreter *interpreter = frame_interpreter(weaver, native, frame);
 		bool is_loop = interpreter && interpreter_loop_has(interpreter, frame->place);
 		/* A cold part of the loop has a frame of the same size as the rest has. */
 		if (is_loop)
 			interpreter->loop_size = frame[1].sp - frame->sp;
-		if (!interpreter || frame[1].sp - frame->sp != interpreter->loop_size ||
-		    !late_frame_add(weaver, history, &interpreter->habit,
-				    witness_of(weaver, sample, native, frame), is_loop))
+		if (interpreter && frame[1].sp - frame->sp == interpreter->loop_size &&
+		    late_frame_add(weaver, history, &interpreter->habit,
+				   witness_of(weaver, sample, native, frame), is_loop))
+			continue;
+		if (!jitted_frame_add(weaver, history, sample->time, native, frame))
 			*VECTOR_ADD(&weaver->frames) = *frame;
 	}
 

@@ -128,6 +128,18 @@ def test_functions_lines_and_shares(sonde, python, way):
     assert usual(map(names, odd)) == "<module>;names;Größe.__init__;Größe.生成;outer;hot_loop"
 
 
+@pytest.mark.parametrize("version", ["3.14", "3.15"])
+@each_way
+def test_code_of_the_jit_has_its_frames_or_a_mark(sonde, python, way, monkeypatch):
+    monkeypatch.setenv("PYTHON_JIT", "1")
+    record(sonde, *WHOLE, python, "-S", SCRIPT, 0.3, "outer", under=UNDER[way])
+    found = samples(sonde)
+    assert "True" in subprocess.getoutput(f"{python} -c 'import sys; print(sys._jit.is_enabled())'")
+    marks = {"hot_loop", UNKNOWN} if way == "late" else {"hot_loop"}
+    told = [s for s in found if marks & {*symbols(s)} or (way == "late" and s["cut"])]
+    assert len(told) > 0.8 * len(found)
+
+
 @pytest.mark.every_kernel
 def test_bpf_reads_frames_of_samples_and_waits(sonde, python):
     """And perf names them."""
