@@ -109,9 +109,8 @@ def test_json_keeps_bytes_that_are_not_text(sonde, scenes):
 
 
 def test_json_fields_are_all_documented(sonde):
-    script = (
-        f"(kill -SEGV $(exec sh -c 'echo $PPID')); sleep 0.1; {sonde.workload('scenes')} storm 999"
-    )
+    unread_storm = f"kill -STOP $PPID; {sonde.workload('scenes')} storm 9999; kill -CONT $PPID"
+    script = f"(kill -SEGV $(exec sh -c 'echo $PPID')); sleep 0.1; {unread_storm}"
     events = sonde.trace("--json", "-S", "--errno-summary", "-m", "16K", "sh", "-c", script).events
     rows = [row for event in events for row in event.get("syscalls", [])]
     kinds = {event["type"] for event in events}
