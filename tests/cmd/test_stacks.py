@@ -26,7 +26,7 @@ def recorded(sonde, recorder, *command, rate=500, copy=32768):
     if recorder == "perf":
         needs("perf")
         process = sonde.spawn(
-            "perf", "record", "--no-bpf-event", f"--call-graph=dwarf,{copy}", *options
+            "perf", "record", "--no-bpf-event", "-m", "16M", f"--call-graph=dwarf,{copy}", *options
         )
     else:
         process = sonde.spawn(sonde.program, "record", "-g", *options)
