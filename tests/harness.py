@@ -53,6 +53,12 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
+def unread(command):
+    """For a shell that sonde started: runs it with sonde stopped, which a signal is not at once."""
+    stopped = "until grep -q '^State:.T' /proc/$PPID/status; do :; done"
+    return f"kill -STOP $PPID; {stopped}; {command}; kill -CONT $PPID"
+
+
 def status_of(pid, key):
     with open(f"/proc/{pid}/status") as status:
         return re.search(rf"^{key}:\s*(.*)", status.read(), re.MULTILINE)[1]

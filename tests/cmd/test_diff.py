@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from harness import Sonde
+from harness import Sonde, unread
 from perf_data import cut_amid_samples
 from recording import MARKS, perf, record
 
@@ -142,7 +142,7 @@ def test_each_recording_has_its_own_times(sonde):
 def test_gate_has_no_verdict_that_lost_samples_could_change(sonde):
     marks(sonde, 500)
     mark = f"{sonde.workload('busy')} marks 1"
-    script = f"{mark} 10; sleep 0.1; kill -STOP $PPID; {mark} 2000; kill -CONT $PPID"
+    script = f"{mark} 10; sleep 0.1; " + unread(f"{mark} 2000")
     one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     record(sonde, *MARKS, "-m", 4, *one_cpu, "sh", "-c", script)
     for words in (["perf.data.old", "perf.data"], ["perf.data", "perf.data.old"]):

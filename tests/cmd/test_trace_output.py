@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from harness import unread
 
 TIME = r"[ \d]{5}\d\.\d{3} "
 DURATION = r"\([ \d]+\.\d{3} ms\): "
@@ -109,7 +110,7 @@ def test_json_keeps_bytes_that_are_not_text(sonde, scenes):
 
 
 def test_json_fields_are_all_documented(sonde):
-    unread_storm = f"kill -STOP $PPID; {sonde.workload('scenes')} storm 9999; kill -CONT $PPID"
+    unread_storm = unread(f"{sonde.workload('scenes')} storm 9999")
     script = f"(kill -SEGV $(exec sh -c 'echo $PPID')); sleep 0.1; {unread_storm}"
     events = sonde.trace("--json", "-S", "--errno-summary", "-m", "16K", "sh", "-c", script).events
     rows = [row for event in events for row in event.get("syscalls", [])]
